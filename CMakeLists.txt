@@ -1,0 +1,49 @@
+cmake_minimum_required(VERSION 3.24)
+project(fibril VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "N-dimensional sparse tensors, exact at any size")
+
+option(FIBRIL_PYTHON "Build the Python extension instead of the C++ package" OFF)
+option(FIBRIL_TESTS "Build the C++ tests" OFF)
+option(FIBRIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(FIBRIL_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${FIBRIL_WERROR}>:-Werror>)
+if(FIBRIL_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+  add_link_options(${sanitizers})
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp src/plan/*.cpp src/cpu/*.cpp src/ops/*.cpp
+     src/io/*.cpp)
+add_library(fibril STATIC ${sources})
+add_library(fibril::fibril ALIAS fibril)
+set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+target_compile_features(fibril PUBLIC cxx_std_20)
+target_include_directories(fibril PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
+target_link_libraries(fibril PRIVATE OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB)
+# No fused multiply-add, so that results are the same bits on every processor. No traps, so that
+# floor() vectorises.
+target_compile_options(fibril PRIVATE -ffp-contract=off -fno-trapping-math)
+
+if(FIBRIL_PYTHON)
+  add_subdirectory(python)
+else()
+  include(cmake/Install.cmake)
+endif()
+
+if(FIBRIL_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

@@ -1,0 +1,95 @@
+// One-dimensional arrays that know their dtype.
+#pragma once
+
+#include <fibril/dtype.h>
+
+#include <cstdint>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <utility>
+
+namespace fibril {
+
+template <class R>
+concept ElementRange = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
+                       Element<std::ranges::range_value_t<R>>;
+
+/// Elements that the caller owns, for the length of one call.
+class ArrayView {
+ public:
+  /// `stride` counts elements, and may be zero or negative.
+  ArrayView(Dtype dtype, const void* data, std::int64_t size, std::int64_t stride = 1)
+      : data_(data), size_(size), stride_(size > 1 ? stride : 1), dtype_(dtype) {}
+
+  template <ElementRange R>
+  ArrayView(const R& range)
+      : ArrayView(dtype_of<std::ranges::range_value_t<R>>, std::ranges::data(range),
+                  std::ranges::ssize(range)) {}
+
+  Dtype dtype() const { return dtype_; }
+  const void* data() const { return data_; }
+  std::int64_t size() const { return size_; }
+  std::int64_t stride() const { return stride_; }
+
+ private:
+  const void* data_;
+  std::int64_t size_;
+  std::int64_t stride_;
+  Dtype dtype_;
+};
+
+/// Contiguous elements that the caller owns and a call writes.
+class MutableArrayView {
+ public:
+  MutableArrayView(Dtype dtype, void* data, std::int64_t size)
+      : data_(data), size_(size), dtype_(dtype) {}
+
+  template <ElementRange R>
+    requires std::ranges::borrowed_range<R>
+  MutableArrayView(R&& range)
+      : MutableArrayView(dtype_of<std::ranges::range_value_t<R>>, std::ranges::data(range),
+                         std::ranges::ssize(range)) {}
+
+  Dtype dtype() const { return dtype_; }
+  void* data() const { return data_; }
+  std::int64_t size() const { return size_; }
+
+ private:
+  void* data_;
+  std::int64_t size_;
+  Dtype dtype_;
+};
+
+/// Contiguous, immutable elements. Copies share them and keep them alive.
+class Array {
+ public:
+  /// No array at all, which differs from an array of no elements.
+  Array() = default;
+
+  Array(Dtype dtype, std::shared_ptr<const void> data, std::int64_t size)
+      : data_(std::move(data)), size_(size), dtype_(dtype), exists_(true) {}
+
+  explicit operator bool() const { return exists_; }
+  operator ArrayView() const { return {dtype_, data(), size_}; }
+
+  Dtype dtype() const { return dtype_; }
+  const void* data() const { return data_.get(); }
+  std::int64_t size() const { return size_; }
+  std::int64_t nbytes() const { return size_ * itemsize(dtype_); }
+
+  /// The elements. Throws std::invalid_argument unless `T` is their type.
+  template <Element T>
+  std::span<const T> as() const {
+    detail::require_dtype(dtype_, dtype_of<T>);
+    return {static_cast<const T*>(data()), static_cast<std::size_t>(size_)};
+  }
+
+ private:
+  std::shared_ptr<const void> data_;
+  std::int64_t size_ = 0;
+  Dtype dtype_ = Dtype::uint8;
+  bool exists_ = false;
+};
+
+}  // namespace fibril

@@ -1,0 +1,85 @@
+// Storage formats: how axes map to levels, as in MLIR's sparse tensor encoding.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fibril {
+
+enum class LevelKind : std::uint8_t { dense, compressed, singleton, loose_compressed, structured };
+
+std::string_view to_string(LevelKind kind);
+
+/// What a level holds of its axis's coordinate `i`.
+enum class AxisPart : std::uint8_t {
+  whole,     ///< i
+  floordiv,  ///< i floordiv block
+  mod,       ///< i mod block
+};
+
+struct Level {
+  int axis = 0;
+  LevelKind kind = LevelKind::dense;
+  bool unique = true;
+  AxisPart part = AxisPart::whole;
+  std::int64_t block = 1;
+  std::int64_t slots = 0;  ///< The n of structured[n, m], whose m is `block`.
+
+  friend bool operator==(const Level&, const Level&) = default;
+};
+
+/// Pinned widths in bits: 8, 16, 32 or 64. Zero lets each array choose.
+struct Widths {
+  int positions = 0;
+  int coordinates = 0;
+
+  friend bool operator==(const Widths&, const Widths&) = default;
+};
+
+class Format {
+ public:
+  /// COO, at any rank.
+  Format() = default;
+
+  /// Parses a name ("csr"), a list of level kinds ("dense,compressed") or MLIR's map text.
+  Format(std::string_view spelling);
+  Format(const char* spelling) : Format(std::string_view(spelling)) {}
+  Format(const std::string& spelling) : Format(std::string_view(spelling)) {}
+
+  explicit Format(std::vector<Level> levels, Widths widths = {});
+
+  /// Nothing for "coo", "csf" and "dense", until `with_ndim` gives them a rank.
+  std::optional<int> ndim() const;
+
+  /// This format for a tensor of that rank. Throws if it describes another.
+  Format with_ndim(int ndim) const;
+
+  /// Throws if the format has no rank yet.
+  const std::vector<Level>& levels() const;
+
+  Widths widths() const { return widths_; }
+  Format with_widths(Widths widths) const;
+
+  /// A spelling that parses back to an equal format with the same widths.
+  std::string to_string() const;
+
+  /// Widths are ignored, and a format without a rank takes the other's.
+  friend bool operator==(const Format& a, const Format& b);
+
+ private:
+  enum class Family : std::uint8_t { none, coo, csf, dense };
+  friend class FormatParser;
+
+  explicit Format(Family family) : family_(family) {}
+  static Level level_of(Family family, int axis, int ndim);
+  bool belongs_to(Family family) const;
+
+  std::vector<Level> levels_;
+  Widths widths_;
+  Family family_ = Family::coo;
+};
+
+}  // namespace fibril

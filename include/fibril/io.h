@@ -1,0 +1,41 @@
+// Reading and writing files, by extension: .fib, .mtx and .ttx (Matrix Market), and .tns and .txt
+// (FROSTT and its relatives). Text files may end in .gz. docs/files.md has the details.
+#pragma once
+
+#include <fibril/tensor.h>
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+
+namespace fibril {
+
+/// Told the share of the work that is done, by one thread at a time. It may throw to cancel.
+using Progress = std::function<void(double share)>;
+
+struct ReadOptions {
+  std::optional<Format> format{};  ///< By default that of a .fib file, and else COO.
+  std::optional<Shape> shape{};    ///< Every entry must lie inside it.
+  std::optional<Dtype> dtype{};    ///< Floats round, but an integer dtype must hold every value.
+
+  // These three apply to text files.
+  std::optional<int> index_base{};  ///< 0 or 1. By default 1, unless the file says otherwise.
+  bool pattern = false;             ///< The rows have no value, and every entry is 1.
+  std::optional<bool> header{};     ///< Whether a .tns file starts with sizes.
+
+  Progress progress{};
+};
+
+/// Throws ParseError for anything wrong with the contents, and std::system_error if the file
+/// cannot be read.
+Tensor read(const std::filesystem::path& path, const ReadOptions& options = {});
+
+struct WriteOptions {
+  Progress progress{};
+};
+
+/// Replaces the file only once the new one is whole.
+void write(const std::filesystem::path& path, const Tensor& tensor,
+           const WriteOptions& options = {});
+
+}  // namespace fibril

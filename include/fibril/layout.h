@@ -1,0 +1,78 @@
+// Changing a tensor's layout. Every stored entry is kept unless a function says otherwise, and
+// every buffer that does not change is shared with the source.
+#pragma once
+
+#include <fibril/tensor.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace fibril {
+
+struct LayoutOptions {
+  std::optional<Format> format{};
+};
+
+struct ReshapeOptions {
+  Order order = Order::row_major;
+  std::optional<Format> format{};
+};
+
+/// One extent may be -1. The result is COO by default, or CSF if the source is CSF of rank 2+.
+Tensor reshape(const Tensor& tensor, const Shape& shape, const ReshapeOptions& options = {});
+
+/// Runs of neighbouring axes that together list each axis once, in order: {{0, 1}, {2}}.
+using AxisGroups = std::vector<Axes>;
+
+/// Merges each group of the tensor's axes into one.
+Tensor collapse_shape(const Tensor& tensor, const AxisGroups& groups,
+                      const LayoutOptions& options = {});
+
+/// Splits each axis into its group of `shape`'s axes. One extent per group may be -1.
+Tensor expand_shape(const Tensor& tensor, const AxisGroups& groups, const Shape& shape,
+                    const LayoutOptions& options = {});
+
+/// Without a format, a view: the same levels, relabelled.
+Tensor transpose(const Tensor& tensor, const Axes& axes, const LayoutOptions& options = {});
+
+/// Reverses the axes.
+Tensor transpose(const Tensor& tensor);
+
+/// The matrix of `axis` by all the other axes, in order. COO by default.
+Tensor unfold(const Tensor& tensor, int axis, const LayoutOptions& options = {});
+
+/// The inverse of `unfold`.
+Tensor fold(const Tensor& matrix, int axis, const Shape& shape, const LayoutOptions& options = {});
+
+struct AsFormatOptions {
+  bool prune = false;
+};
+
+Tensor asformat(const Tensor& tensor, const Format& format, const AsFormatOptions& options = {});
+
+/// Drops the entries that equal the fill.
+Tensor prune(const Tensor& tensor);
+
+/// Crops or grows each axis. Coordinates stay.
+Tensor with_shape(const Tensor& tensor, const Shape& shape);
+
+/// Casts the values and the fill, as NumPy's `astype` does.
+Tensor astype(const Tensor& tensor, Dtype dtype);
+
+/// One new value for each of `tensor.data()`. The fill is cast to their dtype.
+Tensor with_values(const Tensor& tensor, ArrayView values);
+
+/// The same entries, with `value` in the unstored cells.
+Tensor with_fill(const Tensor& tensor, const Scalar& value);
+
+/// What a layout change would do.
+struct Plan {
+  bool sorts = false;
+  std::string description;  ///< For people: its wording may change.
+};
+
+/// The plan of `reshape`, and with the tensor's own shape that of `asformat`. It reads no entries.
+Plan plan(const Tensor& tensor, const Shape& shape, const ReshapeOptions& options = {});
+
+}  // namespace fibril

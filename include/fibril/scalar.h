@@ -1,0 +1,43 @@
+// One value of any dtype.
+#pragma once
+
+#include <fibril/dtype.h>
+
+#include <array>
+#include <cstddef>
+#include <cstring>
+#include <string>
+
+namespace fibril {
+
+class Scalar {
+ public:
+  template <Element T>
+  Scalar(T value) : Scalar(dtype_of<T>, &value) {}
+
+  /// Copies one element of `dtype` from `bytes`.
+  Scalar(Dtype dtype, const void* bytes);
+
+  Dtype dtype() const { return dtype_; }
+  const void* data() const { return bytes_.data(); }
+
+  /// The value. Throws std::invalid_argument unless `T` is its type.
+  template <Element T>
+  T as() const {
+    detail::require_dtype(dtype_, dtype_of<T>);
+    T value;
+    std::memcpy(static_cast<void*>(&value), bytes_.data(), sizeof(T));
+    return value;
+  }
+
+  /// The same number in another dtype. Floats round; any other change of value throws.
+  Scalar to(Dtype dtype) const;
+
+  std::string to_string() const;
+
+ private:
+  alignas(16) std::array<std::byte, 16> bytes_{};
+  Dtype dtype_;
+};
+
+}  // namespace fibril

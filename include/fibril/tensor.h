@@ -1,0 +1,103 @@
+// The tensor, and ways to look at it.
+#pragma once
+
+#include <fibril/array.h>
+#include <fibril/format.h>
+#include <fibril/scalar.h>
+#include <fibril/shape.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace fibril {
+
+namespace detail {
+
+struct LevelArrays {
+  Array positions;
+  Array coordinates;
+};
+
+struct TensorState;
+
+}  // namespace detail
+
+/// A tensor's raw arrays, laid out as MLIR does.
+class Storage {
+ public:
+  const std::vector<std::int64_t>& level_sizes() const { return level_sizes_; }
+
+  /// Each tests false where the level has no such array.
+  const Array& positions(int level) const { return at(level).positions; }
+  const Array& coordinates(int level) const { return at(level).coordinates; }
+
+  const Array& values() const { return values_; }
+
+ private:
+  friend struct detail::TensorState;
+  Storage() = default;
+  const detail::LevelArrays& at(int level) const;
+
+  std::vector<std::int64_t> level_sizes_;
+  std::vector<detail::LevelArrays> levels_;
+  Array values_;
+};
+
+/// An immutable sparse tensor: sorted in the order of its levels, with each cell stored at most
+/// once. Copies are cheap, and any number of threads may share one.
+class Tensor {
+ public:
+  const Shape& shape() const;
+  int ndim() const { return static_cast<int>(shape().size()); }
+  Dtype dtype() const { return fill_value().dtype(); }
+  const Format& format() const;
+  const Storage& storage() const;
+
+  /// What every unstored cell holds.
+  const Scalar& fill_value() const;
+
+  /// Stored entries, counting stored zeros and the padding inside the shape.
+  std::int64_t nnz() const;
+
+  /// The size of the storage's arrays.
+  std::int64_t nbytes() const;
+
+  /// The entries' coordinates in storage order, one array per axis.
+  std::vector<Array> coords() const;
+
+  /// The entries' values in storage order.
+  Array data() const;
+
+  /// Calls `visit(coord, value)` on each entry, in storage order, on the calling thread.
+  template <Element T, class Visit>
+  void for_each(Visit visit) const {
+    detail::require_dtype(dtype(), dtype_of<T>);
+    const std::size_t rank = shape().size();
+    for_each_batch([&](const std::int64_t* coords, const void* values, std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) {
+        visit(std::span(coords + (i * rank), rank), static_cast<const T*>(values)[i]);
+      }
+    });
+  }
+
+ private:
+  friend struct detail::TensorState;
+  explicit Tensor(std::shared_ptr<const detail::TensorState> state) : state_(std::move(state)) {}
+
+  void for_each_batch(
+      const std::function<void(const std::int64_t*, const void*, std::size_t)>& visit) const;
+
+  std::shared_ptr<const detail::TensorState> state_;
+};
+
+/// Writes every cell, row-major, into `out`, which must have the tensor's dtype and cell count.
+void to_dense(const Tensor& tensor, MutableArrayView out);
+
+/// Every cell, row-major, in a new array that nothing else shares.
+Array to_dense(const Tensor& tensor);
+
+}  // namespace fibril

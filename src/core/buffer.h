@@ -1,0 +1,70 @@
+// Allocating arrays.
+#pragma once
+
+#include <fibril/array.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "core/natural.h"
+
+namespace fibril {
+
+/// Throws OutOfMemory, naming `purpose` and the `advice`, unless that many bytes are to be had.
+/// The system would grant them regardless, and kill the process when they are touched.
+void require_memory(const Natural& bytes, std::string_view purpose, std::string_view advice = "");
+
+/// An array while it is being written.
+class Buffer {
+ public:
+  Buffer() = default;
+
+  /// The elements are not initialised.
+  Buffer(Dtype dtype, std::int64_t size) : Buffer(dtype, size, false) {}
+
+  /// Costs nothing more when large, since fresh pages are already clear.
+  static Buffer zeroed(Dtype dtype, std::int64_t size) { return {dtype, size, true}; }
+
+  explicit operator bool() const { return data_ != nullptr; }
+  Dtype dtype() const { return dtype_; }
+  int width() const { return width_; }
+  std::int64_t size() const { return size_; }
+  std::int64_t nbytes() const { return size_ * width_; }
+
+  /// The address of an element.
+  std::byte* at(std::int64_t index) const { return data<std::byte>() + (index * width_); }
+
+  template <class T>
+  T* data() const {
+    return static_cast<T*>(data_.get());
+  }
+
+  /// Faults in a fresh buffer, each thread its own pages, before they all write all over it.
+  void touch_pages() const;
+
+  /// Shares the elements, which from now on must not change.
+  Array array() const { return *this ? Array(dtype_, data_, size_) : Array(); }
+
+ private:
+  Buffer(Dtype dtype, std::int64_t size, bool zeroed);
+
+  std::shared_ptr<void> data_;
+  std::int64_t size_ = 0;
+  int width_ = 1;
+  Dtype dtype_ = Dtype::uint8;
+};
+
+/// The address of an element.
+inline const std::byte* address_of(ArrayView view, std::int64_t index) {
+  return static_cast<const std::byte*>(view.data()) +
+         (index * view.stride() * itemsize(view.dtype()));
+}
+
+/// Contiguous elements as an array that keeps only `owner` alive.
+inline Array borrow(ArrayView view, const std::shared_ptr<const void>& owner = {}) {
+  return {view.dtype(), std::shared_ptr<const void>(owner, view.data()), view.size()};
+}
+
+}  // namespace fibril

@@ -1,0 +1,62 @@
+// Errors that learn which operation they came from on their way out.
+#pragma once
+
+#include <new>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/text.h"
+
+namespace fibril {
+
+class Failure {
+ public:
+  const std::string& reason() const { return reason_; }
+  void name_operation(std::string_view operation) { message_ = cat(operation, ": ", reason_); }
+
+ protected:
+  explicit Failure(std::string reason) : reason_(std::move(reason)), message_(reason_) {}
+  const char* message() const { return message_.c_str(); }
+
+ private:
+  std::string reason_;
+  std::string message_;
+};
+
+template <class Standard>
+class Error : public Standard, public Failure {
+ public:
+  template <class... Parts>
+  [[gnu::cold]] explicit Error(const Parts&... parts) : Standard(blank()), Failure(cat(parts...)) {}
+
+  const char* what() const noexcept override { return message(); }
+
+ private:
+  static Standard blank() {
+    if constexpr (std::default_initializable<Standard>) {
+      return {};
+    } else {
+      return Standard("");
+    }
+  }
+};
+
+using InvalidArgument = Error<std::invalid_argument>;
+using OutOfRange = Error<std::out_of_range>;
+using Overflow = Error<std::overflow_error>;
+using OutOfMemory = Error<std::bad_alloc>;
+
+/// Runs a public operation. Its errors carry the outermost name, which is the one the user called.
+template <class Body>
+auto as_operation(std::string_view name, Body body) {
+  try {
+    return body();
+  } catch (Failure& failure) {
+    failure.name_operation(name);
+    throw;
+  }
+}
+
+}  // namespace fibril

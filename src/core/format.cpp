@@ -1,0 +1,203 @@
+#include <fibril/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "core/errors.h"
+#include "core/format_parser.h"
+#include "core/shape.h"
+
+namespace fibril {
+namespace {
+
+constexpr std::int64_t max_block = std::numeric_limits<std::int32_t>::max();
+
+int rank_of(const std::vector<Level>& levels) {
+  const auto is_mod = [](const Level& level) { return level.part == AxisPart::mod; };
+  return static_cast<int>(std::ssize(levels) - std::ranges::count_if(levels, is_mod));
+}
+
+void check_axes(const std::vector<Level>& levels) {
+  const int rank = rank_of(levels);
+  check_rank(rank);
+  for (const Level& level : levels) {
+    const bool whole = level.part == AxisPart::whole;
+    if (whole ? level.block != 1 : level.block < 1 || level.block > max_block) {
+      throw InvalidArgument("a block size must be from 1 to ", max_block, ", not ", level.block);
+    }
+    const auto same_axis = std::ranges::count(levels, level.axis, &Level::axis);
+    const bool paired = std::ranges::any_of(levels, [&](const Level& other) {
+      return other.axis == level.axis && other.block == level.block &&
+             other.part != AxisPart::whole && other.part != level.part;
+    });
+    if (level.axis < 0 || level.axis >= rank || same_axis != (whole ? 1 : 2) ||
+        !(whole || paired)) {
+      throw InvalidArgument(
+          "each axis must appear once, or once under floordiv and once under "
+          "mod with the same block size; axis ",
+          level.axis, " does not");
+    }
+  }
+}
+
+void check_kinds(const std::vector<Level>& levels) {
+  bool after_nonunique = false;
+  for (const Level& level : levels) {
+    if (level.kind == LevelKind::singleton && !after_nonunique) {
+      throw InvalidArgument("a singleton level must follow a nonunique level");
+    }
+    const bool last = &level == &levels.back();
+    if (!level.unique && (last || (&level + 1)->kind != LevelKind::singleton)) {
+      throw InvalidArgument("a nonunique level must precede a singleton level");
+    }
+    const bool structured = level.kind == LevelKind::structured;
+    if (!level.unique && (level.kind == LevelKind::dense || structured)) {
+      throw InvalidArgument("a ", level.kind, " level cannot be nonunique");
+    }
+    if (structured && (!last || level.part != AxisPart::mod)) {
+      throw InvalidArgument("structured[n, m] must be the last level, on an axis mod m");
+    }
+    if (structured ? level.slots < 1 || level.slots > level.block : level.slots != 0) {
+      throw InvalidArgument("structured[n, m] needs n from 1 to m, not ", level.slots, " of ",
+                            level.block);
+    }
+    after_nonunique = !level.unique;
+  }
+}
+
+void check_widths(Widths widths) {
+  for (const int bits : {widths.positions, widths.coordinates}) {
+    if (bits != 0 && bits != 8 && bits != 16 && bits != 32 && bits != 64) {
+      throw InvalidArgument("a width must be 8, 16, 32 or 64, not ", bits);
+    }
+  }
+}
+
+std::string kind_text(const Level& level) {
+  if (level.kind == LevelKind::structured) {
+    return cat("structured[", level.slots, ", ", level.block, "]");
+  }
+  return cat(level.kind, level.unique ? "" : "(nonunique)");
+}
+
+std::string map_text(const std::vector<Level>& levels) {
+  std::string axes;
+  for (int axis = 0; axis < rank_of(levels); ++axis) axes += cat(axis > 0 ? ", d" : "d", axis);
+  std::string results;
+  for (const Level& level : levels) {
+    results += cat(results.empty() ? "d" : ", d", level.axis);
+    if (level.part != AxisPart::whole) {
+      results += cat(level.part == AxisPart::mod ? " mod " : " floordiv ", level.block);
+    }
+    results += cat(" : ", kind_text(level));
+  }
+  return cat("(", axes, ") -> (", results, ")");
+}
+
+/// A matrix format's name, if the levels have one.
+std::optional<std::string> matrix_name(const std::vector<Level>& levels) {
+  std::vector<std::string> names{"csr", "csc", "dcsc"};
+  if (levels.size() == 4) {
+    const std::string blocks = cat("(", levels[2].block, ",", levels[3].block, ")");
+    names = {"bsr" + blocks, "bsc" + blocks};
+  }
+  const auto found = std::ranges::find_if(
+      names, [&](const std::string& name) { return Format(name).levels() == levels; });
+  return found == names.end() ? std::nullopt : std::optional(*found);
+}
+
+/// The levels as one kind per axis, if they are whole axes in order.
+std::optional<std::string> kind_list(const std::vector<Level>& levels) {
+  std::string kinds;
+  for (int axis = 0; const Level& level : levels) {
+    if (level.axis != axis++) return std::nullopt;
+    kinds += cat(kinds.empty() ? "" : ",", kind_text(level));
+  }
+  return kinds;
+}
+
+}  // namespace
+
+std::string_view to_string(LevelKind kind) {
+  constexpr std::array<std::string_view, 5> names{"dense", "compressed", "singleton",
+                                                  "loose_compressed", "structured"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Format::Format(std::string_view spelling) : Format(FormatParser::parse(spelling)) {}
+
+Format::Format(std::vector<Level> levels, Widths widths)
+    : levels_(std::move(levels)), widths_(widths), family_(Family::none) {
+  check_axes(levels_);
+  check_kinds(levels_);
+  check_widths(widths_);
+}
+
+Level Format::level_of(Family family, int axis, int ndim) {
+  if (family == Family::dense) return {axis, LevelKind::dense};
+  if (family == Family::csf) return {axis, LevelKind::compressed};
+  return {axis, axis == 0 ? LevelKind::compressed : LevelKind::singleton, axis == ndim - 1};
+}
+
+bool Format::belongs_to(Family family) const {
+  if (family_ != Family::none) return family_ == family;
+  const int count = static_cast<int>(levels_.size());
+  for (int axis = 0; axis < count; ++axis) {
+    if (levels_[axis] != level_of(family, axis, count)) return false;
+  }
+  return true;
+}
+
+std::optional<int> Format::ndim() const {
+  return family_ == Family::none ? std::optional(rank_of(levels_)) : std::nullopt;
+}
+
+Format Format::with_ndim(int ndim) const {
+  check_rank(ndim);
+  if (family_ == Family::none) {
+    if (rank_of(levels_) == ndim) return *this;
+    throw InvalidArgument("format '", *this, "' is for rank ", rank_of(levels_), ", not ", ndim,
+                          "; 'coo', 'csf' and 'dense' take any rank");
+  }
+  Format ranked(Family::none);
+  ranked.widths_ = widths_;
+  ranked.levels_.resize(ndim);
+  for (int axis = 0; axis < ndim; ++axis) ranked.levels_[axis] = level_of(family_, axis, ndim);
+  return ranked;
+}
+
+const std::vector<Level>& Format::levels() const {
+  if (family_ != Family::none) {
+    throw InvalidArgument("format '", *this,
+                          "' takes any rank, so it needs an ndim to have levels");
+  }
+  return levels_;
+}
+
+Format Format::with_widths(Widths widths) const {
+  check_widths(widths);
+  Format pinned = *this;
+  pinned.widths_ = widths;
+  return pinned;
+}
+
+std::string Format::to_string() const {
+  std::string text = [&]() -> std::string {
+    if (belongs_to(Family::coo)) return "coo";
+    if (belongs_to(Family::csf)) return "csf";
+    if (belongs_to(Family::dense)) return "dense";
+    return matrix_name(levels_).value_or(kind_list(levels_).value_or(map_text(levels_)));
+  }();
+  if (widths_.positions != 0) text += cat(", posWidth = ", widths_.positions);
+  if (widths_.coordinates != 0) text += cat(", crdWidth = ", widths_.coordinates);
+  return text;
+}
+
+bool operator==(const Format& a, const Format& b) {
+  if (a.family_ != Format::Family::none) return b.belongs_to(a.family_);
+  if (b.family_ != Format::Family::none) return a.belongs_to(b.family_);
+  return a.levels_ == b.levels_;
+}
+
+}  // namespace fibril

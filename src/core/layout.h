@@ -1,0 +1,82 @@
+// A shape in a format: everything about a tensor's structure that is known without its entries.
+#pragma once
+
+#include <fibril/dtype.h>
+#include <fibril/format.h>
+#include <fibril/shape.h>
+
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace fibril {
+
+constexpr bool has_coordinates(LevelKind kind) { return kind != LevelKind::dense; }
+
+constexpr bool has_positions(LevelKind kind) {
+  return kind == LevelKind::compressed || kind == LevelKind::loose_compressed;
+}
+
+/// Whether a level stores slots that no entry asked for.
+constexpr bool is_padded(LevelKind kind) {
+  return kind == LevelKind::dense || kind == LevelKind::structured;
+}
+
+/// The dtype of indices into something of this size, where no width is pinned.
+constexpr Dtype index_dtype(std::int64_t size) {
+  return size <= std::numeric_limits<std::int32_t>::max() ? Dtype::int32 : Dtype::int64;
+}
+
+/// The dtype that storage uses for indices of this many bytes.
+Dtype index_dtype_of_width(int bytes);
+
+std::int64_t largest_index(Dtype dtype);
+
+/// The format with its axes renumbered, so that axis `a` becomes `new_axis[a]`.
+Format relabel(const Format& format, std::span<const int> new_axis);
+
+/// The format with its axes in reverse, which turns row-major into column-major.
+Format reverse_axes(const Format& format);
+
+class Layout {
+ public:
+  /// Checks the shape, and that the format is for its rank.
+  Layout(Shape shape, const Format& format);
+
+  const Shape& shape() const { return shape_; }
+  int rank() const { return static_cast<int>(shape_.size()); }
+  const Format& format() const { return format_; }
+
+  const std::vector<Level>& levels() const { return format_.levels(); }
+  int level_count() const { return static_cast<int>(level_sizes_.size()); }
+  const std::vector<std::int64_t>& level_sizes() const { return level_sizes_; }
+
+  /// The level that holds that part of an axis, or -1.
+  int level_of(int axis, AxisPart part) const;
+
+  /// The number of levels down to the last that is not dense.
+  int sparse_depth() const;
+
+  bool is_structured() const;
+
+  bool ends_inside_block(int axis) const;
+
+  /// Whether an axis ends inside a block whose padding is stored.
+  bool pads_outside(int axis) const;
+  bool pads_outside() const;
+
+  /// The coordinates by axis of the cell that has these coordinates by level.
+  std::vector<std::int64_t> cell_at(std::span<const std::int64_t> by_level) const;
+
+  /// Both throw Overflow if a pinned width is too narrow.
+  Dtype coordinate_dtype(int level) const;
+  Dtype position_dtype(int level, std::int64_t count) const;
+
+ private:
+  Shape shape_;
+  Format format_;
+  std::vector<std::int64_t> level_sizes_;
+};
+
+}  // namespace fibril

@@ -1,0 +1,28 @@
+#include "core/natural.h"
+
+#include <algorithm>
+
+namespace fibril {
+
+Natural& Natural::operator+=(const Natural& other) {
+  UInt128 carry = 0;
+  int limb = 0;
+  for (; limb < std::max(size_, other.size_) || carry != 0; ++limb) {
+    if (limb < size_) carry += limbs_[limb];
+    if (limb < other.size_) carry += other.limbs_[limb];
+    limbs_[limb] = static_cast<std::uint64_t>(carry);
+    carry >>= 64;
+  }
+  size_ = limb;
+  return *this;
+}
+
+std::string Natural::to_string() const {
+  if (size_ == 0) return "0";
+  std::string digits;
+  for (Natural rest = *this; rest.size_ > 0;) digits += static_cast<char>('0' + rest.divide(10));
+  std::ranges::reverse(digits);
+  return digits;
+}
+
+}  // namespace fibril

@@ -1,0 +1,86 @@
+// Cutting work into parts for threads, and parts into tiles for the cache.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "core/tuning.h"
+
+namespace fibril {
+
+struct Range {
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+
+  std::int64_t size() const { return end - begin; }
+  friend bool operator==(const Range&, const Range&) = default;
+};
+
+constexpr std::int64_t ceil_div(std::int64_t dividend, std::int64_t divisor) {
+  return (dividend / divisor) + (dividend % divisor != 0 ? 1 : 0);
+}
+
+/// How many threads `count` items deserve: one for small work, and one inside another task.
+int threads_for(std::int64_t count);
+
+/// Runs tasks 0 to `count - 1` on up to `threads` threads. Once one throws, no more are started,
+/// and the error of the lowest-numbered task is rethrown.
+void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
+
+/// One contiguous part of [0, count) per thread. Finer interleaving would have two threads fault
+/// in, and both clear, the same huge page of a fresh output.
+class Parts {
+ public:
+  explicit Parts(std::int64_t count) : Parts(count, threads_for(count)) {}
+  Parts(std::int64_t count, int parts) : count_(count), parts_(parts) {}
+
+  int size() const { return parts_; }
+  Range operator[](int part) const { return {start(part), start(part + 1)}; }
+
+  /// Calls `work(part, range)` for every part, in parallel.
+  template <class Work>
+  void run(Work work) const {
+    if (parts_ == 1) return work(0, Range{0, count_});
+    parallel_for(parts_, parts_, [&](std::int64_t task) {
+      const int part = static_cast<int>(task);
+      work(part, (*this)[part]);
+    });
+  }
+
+ private:
+  std::int64_t start(int part) const {
+    return (count_ / parts_ * part) + std::min<std::int64_t>(part, count_ % parts_);
+  }
+
+  std::int64_t count_;
+  int parts_;
+};
+
+/// Calls `work(range)` on parts that cover [0, count), in parallel.
+template <class Work>
+void for_each_part(std::int64_t count, Work work) {
+  if (count > 0) Parts(count).run([&](int /*part*/, Range range) { work(range); });
+}
+
+/// Calls `work(tile)` on tiles that cover the range, in order.
+template <class Work>
+void for_each_tile(Range range, Work work) {
+  for (std::int64_t begin = range.begin; begin < range.end; begin += tuning.tile) {
+    work(Range{begin, std::min(range.end, begin + tuning.tile)});
+  }
+}
+
+/// For a sequence that is stored in pieces, which begin at `starts` and end at the last of them.
+/// Calls `work(piece, range within it, offset within range)` for each that the range overlaps.
+template <class Work>
+void for_each_piece(std::span<const std::int64_t> starts, Range range, Work work) {
+  std::size_t piece = std::ranges::upper_bound(starts, range.begin) - starts.begin() - 1;
+  for (std::int64_t begin = range.begin; begin < range.end; begin = starts[++piece]) {
+    const std::int64_t end = std::min(range.end, starts[piece + 1]);
+    work(piece, Range{begin - starts[piece], end - starts[piece]}, begin - range.begin);
+  }
+}
+
+}  // namespace fibril

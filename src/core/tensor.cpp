@@ -1,0 +1,37 @@
+#include "core/tensor.h"
+
+#include "core/errors.h"
+
+namespace fibril {
+
+Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz) {
+  Storage storage;
+  storage.level_sizes_ = layout.level_sizes();
+  storage.levels_ = std::move(arrays.levels);
+  storage.values_ = std::move(arrays.values);
+  return Tensor(std::make_shared<const TensorState>(
+      TensorState{std::move(layout), std::move(storage), fill, nnz}));
+}
+
+const LevelArrays& Storage::at(int level) const {
+  if (level < 0 || level >= std::ssize(levels_)) {
+    throw OutOfRange("storage: there is no level ", level, " among ", levels_.size(), " levels");
+  }
+  return levels_[level];
+}
+
+const Shape& Tensor::shape() const { return state_->layout.shape(); }
+const Format& Tensor::format() const { return state_->layout.format(); }
+const Storage& Tensor::storage() const { return state_->storage; }
+const Scalar& Tensor::fill_value() const { return state_->fill; }
+std::int64_t Tensor::nnz() const { return state_->nnz; }
+
+std::int64_t Tensor::nbytes() const {
+  std::int64_t total = storage().values().nbytes();
+  for (const LevelArrays& level : state_->levels()) {
+    total += level.positions.nbytes() + level.coordinates.nbytes();
+  }
+  return total;
+}
+
+}  // namespace fibril

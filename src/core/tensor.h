@@ -1,0 +1,45 @@
+// What a tensor is made of.
+#pragma once
+
+#include <fibril/tensor.h>
+
+#include <cstdint>
+#include <vector>
+
+#include "core/layout.h"
+
+namespace fibril {
+
+using detail::LevelArrays;
+
+/// The arrays of a tensor, as the kernels take and make them.
+struct Arrays {
+  std::vector<LevelArrays> levels;
+  Array values;
+};
+
+struct detail::TensorState {
+  Layout layout;
+  Storage storage;
+  Scalar fill;
+  std::int64_t nnz;
+
+  /// Checks nothing: the arrays must be canonical, with `nnz` slots inside the shape.
+  static Tensor make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz);
+
+  static const TensorState& of(const Tensor& tensor) { return *tensor.state_; }
+  const std::vector<LevelArrays>& levels() const { return storage.levels_; }
+};
+
+using detail::TensorState;
+
+inline const Layout& layout_of(const Tensor& tensor) { return TensorState::of(tensor).layout; }
+
+inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {
+  return TensorState::of(tensor).levels();
+}
+
+/// The tensor's format without its pins, for results that choose their own widths.
+inline Format unpinned_format(const Tensor& tensor) { return tensor.format().with_widths({}); }
+
+}  // namespace fibril

@@ -1,0 +1,39 @@
+// The sizes at which kernels change strategy. No result depends on them: tests shrink them to
+// drive every path with small inputs.
+#pragma once
+
+#include <cstdint>
+
+namespace fibril {
+
+/// The ways to hold a flat index, narrowest first. plan/arithmetic.h gives their exact ranges.
+enum class Arithmetic : std::uint8_t { word32, reciprocal, word64, word128, multiword };
+
+struct Tuning {
+  /// Entries decoded at a time. A few columns of them fit the first-level cache.
+  std::int64_t tile = 1024;
+
+  /// The fewest entries that are worth a thread.
+  std::int64_t grain = 1 << 15;
+
+  /// The most entries that are sorted in cache, and the number that partitioning aims for.
+  std::int64_t segment_limit = 1 << 16;
+  std::int64_t segment_goal = 1 << 13;
+
+  /// The widest digit of a partition pass. Each of its values is a stream of writes.
+  int partition_bits = 12;
+
+  /// Bytes of text that a thread parses or formats at a time.
+  std::int64_t text_chunk = 1 << 18;
+
+  Arithmetic narrowest_arithmetic = Arithmetic::word32;
+  bool use_vector_extensions = true;
+
+  /// With false, every change sorts whole keys: the plain pipeline, which is the others' oracle.
+  bool use_known_order = true;
+};
+
+/// Changed only by tests, and never while an operation runs.
+inline constinit Tuning tuning{};
+
+}  // namespace fibril

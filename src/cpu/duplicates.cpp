@@ -1,0 +1,120 @@
+#include "cpu/duplicates.h"
+
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "core/dtype.h"
+#include "core/errors.h"
+
+namespace fibril::cpu {
+namespace {
+
+/// In input order, in the widest type of its kind, rounded once. Nothing if an integer overflows.
+template <class T>
+std::optional<T> sum_of(std::span<const T> run) {
+  if constexpr (std::same_as<T, bool>) {
+    return std::ranges::any_of(run, std::identity{});
+  } else if constexpr (std::integral<T>) {
+    Int128 total = 0;
+    for (const T value : run) total += value;
+    const bool fits =
+        total >= std::numeric_limits<T>::min() && total <= std::numeric_limits<T>::max();
+    return fits ? std::optional(static_cast<T>(total)) : std::nullopt;
+  } else {
+    using Wide = std::conditional_t<Complex<T>, std::complex<double>, double>;
+    Wide total = cast<Wide>(run[0]);
+    for (const T value : run.subspan(1)) total += cast<Wide>(value);
+    return cast<T>(total);
+  }
+}
+
+template <class T>
+bool is_less(T a, T b) {
+  if constexpr (Complex<T>) {
+    return std::pair(a.real(), a.imag()) < std::pair(b.real(), b.imag());
+  } else if constexpr (Half<T>) {
+    return cast<float>(a) < cast<float>(b);
+  } else {
+    return a < b;
+  }
+}
+
+/// As in NumPy, NaN wins, and complex numbers compare by their real part first.
+template <class T>
+T extreme_of(std::span<const T> run, bool least) {
+  T best = run[0];
+  for (const T value : run) {
+    if (is_nan(value)) return value;
+    if (least ? is_less(value, best) : is_less(best, value)) best = value;
+  }
+  return best;
+}
+
+}  // namespace
+
+DuplicateCombiner::DuplicateCombiner(const Lanes& lanes, const KeyLayout& key, const Layout& layout,
+                                     Duplicates rule)
+    : lanes_(lanes), key_(key), layout_(layout), rule_(rule) {}
+
+std::int64_t DuplicateCombiner::combine(Range segment) {
+  const std::int64_t count = segment.size();
+  if (count > tuning.segment_limit) {  // Only a run of one key is left this long.
+    combine_run(segment);
+    return 1;
+  }
+  is_head_.assign(count, 0);
+  is_head_[0] = 1;
+  for (int w = 0; w < std::ssize(key_.words); ++w) {
+    flag_changes(lanes_.word(w, segment.begin), 0, is_head_.data(), count);
+  }
+  // Entries before the first duplicate stay where they are.
+  const std::int64_t first = std::ranges::find(is_head_, 0) - is_head_.begin() - 1;
+  if (first == count - 1) return count;
+
+  const std::int64_t start = segment.begin + first;
+  heads_.resize(std::max<std::size_t>(heads_.size(), count + 1));
+  const std::int64_t runs = list_flags(&is_head_[first], heads_.data(), count - first);
+  heads_[runs] = count - first;
+  for (std::int64_t r = 0; r < runs; ++r) {
+    if (heads_[r + 1] - heads_[r] > 1) combine_run({start + heads_[r], start + heads_[r + 1]});
+  }
+  for (const Buffer& lane : lanes_.all()) {
+    gather(lane.at(start), heads_.data(), lane.at(start), lane.width(), runs);
+  }
+  return first + runs;
+}
+
+/// Leaves the result in the run's first value.
+void DuplicateCombiner::combine_run(Range run) const {
+  visit_dtype(lanes_.values().dtype(), [&]<class T>() {
+    const std::span values(lanes_.values().data<T>() + run.begin, run.size());
+    switch (rule_) {
+      case Duplicates::first: break;
+      case Duplicates::last: values[0] = values.back(); break;
+      case Duplicates::min:
+      case Duplicates::max: values[0] = extreme_of<T>(values, rule_ == Duplicates::min); break;
+      case Duplicates::sum:
+        if (const std::optional<T> total = sum_of<T>(values)) {
+          values[0] = *total;
+          break;
+        }
+        throw Overflow("the ", run.size(), " values at ", cell_at(run.begin),
+                       " add up to more than ", dtype_of<T>, " holds; use a wider dtype");
+      case Duplicates::error:
+        throw InvalidArgument("cell ", cell_at(run.begin), " is given ", run.size(),
+                              " times; duplicates = sum, first, last, min or max combines them");
+    }
+  });
+}
+
+std::vector<std::int64_t> DuplicateCombiner::cell_at(std::int64_t entry) const {
+  std::vector<std::int64_t> by_level(key_.fields.size());
+  for (std::size_t level = 0; level < by_level.size(); ++level) {
+    const KeyField& field = key_.fields[level];
+    unpack(lanes_.word(field.word, entry), field, &by_level[level], 8, 1);
+  }
+  return layout_.cell_at(by_level);
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,80 @@
+#include "cpu/integers.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/errors.h"
+#include "cpu/columns.h"
+#include "cpu/vectorized.h"
+
+namespace fibril::cpu {
+namespace {
+
+/// Calls `loop(element)`, where `element(i)` reads the range's i-th integer, with the stride known
+/// at compile time if it is 1.
+template <class T, class Loop>
+auto over_integers(ArrayView view, Range range, Loop loop) {
+  const auto* first = reinterpret_cast<const T*>(address_of(view, range.begin));
+  if (view.stride() == 1) {
+    return vectorized([=] { return loop([first](std::int64_t i) { return first[i]; }); });
+  }
+  return loop([first, stride = view.stride()](std::int64_t i) { return first[i * stride]; });
+}
+
+}  // namespace
+
+std::optional<std::int64_t> copy_checked(ArrayView from, Range range, std::uint64_t limit, void* to,
+                                         int width) {
+  return visit_integer(from.dtype(), [&]<class T>() -> std::optional<std::int64_t> {
+    // As unsigned, a negative integer is larger than any that is in range.
+    using Bits = std::make_unsigned_t<T>;
+    const auto last = static_cast<Bits>(
+        std::min(limit - 1, static_cast<std::uint64_t>(std::numeric_limits<T>::max())));
+    const std::int64_t count = range.size();
+    const bool in_range = over_integers<T>(from, range, [=](auto element) {
+      Bits outside = 0;
+      for (std::int64_t i = 0; i < count; ++i) outside |= static_cast<Bits>(element(i)) > last;
+      return outside == 0;
+    });
+    if (!in_range || limit == 0) {
+      const auto* all = static_cast<const T*>(from.data());
+      for (std::int64_t i = range.begin; i < range.end; ++i) {
+        if (limit == 0 || static_cast<Bits>(all[i * from.stride()]) > last) return i;
+      }
+    }
+    if (to == nullptr) return std::nullopt;
+    visit_index(width, [&]<class Index>() {
+      over_integers<Bits>(from, range, [count, out = static_cast<Index*>(to)](auto element) {
+        for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<Index>(element(i));
+      });
+    });
+    return std::nullopt;
+  });
+}
+
+std::uint64_t upper_bound_of(ArrayView integers) {
+  if (integers.size() == 0) return 0;
+  const Parts parts(integers.size());
+  std::vector<std::uint64_t> bounds(parts.size());
+  parts.run([&](int part, Range range) {
+    bounds[part] = visit_integer(integers.dtype(), [&]<class T>() {
+      const T largest = over_integers<T>(integers, range, [count = range.size()](auto element) {
+        T most = 0;
+        for (std::int64_t i = 0; i < count; ++i) most = std::max(most, element(i));
+        return most;
+      });
+      constexpr auto saturated = std::numeric_limits<std::uint64_t>::max() - 1;
+      return std::min(static_cast<std::uint64_t>(largest), saturated) + 1;
+    });
+  });
+  return std::ranges::max(bounds);
+}
+
+void require_integers(ArrayView array, std::string_view name) {
+  if (array.size() > 0 && !is_integer(array.dtype())) {
+    throw InvalidArgument(name, " must be integers, not ", array.dtype(), "; cast them first");
+  }
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,25 @@
+// Checking a user's integers, of any dtype and stride, on their way to becoming indices.
+#pragma once
+
+#include <fibril/array.h>
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "core/parallel.h"
+
+namespace fibril::cpu {
+
+/// Copies a range of integers to indices of `width` bytes. Returns the position of the first that
+/// is not in [0, limit), if any. With `to` null, only checks.
+std::optional<std::int64_t> copy_checked(ArrayView from, Range range, std::uint64_t limit, void* to,
+                                         int width);
+
+/// One more than the largest of the integers, and at least zero.
+std::uint64_t upper_bound_of(ArrayView integers);
+
+/// Throws unless the array holds integers or nothing. `name` says what it is to the user.
+void require_integers(ArrayView array, std::string_view name);
+
+}  // namespace fibril::cpu

@@ -1,0 +1,58 @@
+// Entries while they are being sorted.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cpu/entries.h"
+#include "plan/keys.h"
+
+namespace fibril::cpu {
+
+/// One array for each word of the key, and one for the values. Sorting moves all of them alike.
+class Lanes {
+ public:
+  Lanes(const KeyLayout& key, Dtype dtype, std::int64_t size);
+
+  std::int64_t size() const { return values().size(); }
+  std::span<const Buffer> all() const { return lanes_; }
+  std::span<const Buffer> words() const { return all().first(lanes_.size() - 1); }
+  const Buffer& values() const { return lanes_.back(); }
+
+  /// One word of the keys from entry `first` on.
+  Column word(int index, std::int64_t first = 0) const {
+    return {.width = lanes_[index].width(), .data = lanes_[index].at(first)};
+  }
+
+ private:
+  std::vector<Buffer> lanes_;
+};
+
+/// A range of lanes, with a column for each word of the key.
+class LaneEntries final : public Entries {
+ public:
+  LaneEntries(const Lanes& lanes, Range range);
+  std::unique_ptr<Reader> reader() const override;
+
+ private:
+  const Lanes& lanes_;
+  std::int64_t first_;
+};
+
+/// The source's entries, with a column for each word of their packed keys.
+class PackedEntries final : public Entries {
+ public:
+  /// Fields that lie wholly below `lowest_bit` of their word are not read, and pack as zero.
+  PackedEntries(const Entries& source, const KeyLayout& key, int lowest_bit = 0);
+  std::unique_ptr<Reader> reader() const override;
+
+ private:
+  const Entries& source_;
+  const KeyLayout& key_;
+  int lowest_bit_;
+};
+
+/// Writes one field of `count` keys as coordinates of `width` bytes.
+void unpack(const Column& word, const KeyField& field, void* to, int width, std::int64_t count);
+
+}  // namespace fibril::cpu

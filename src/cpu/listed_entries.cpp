@@ -1,0 +1,74 @@
+#include "cpu/listed_entries.h"
+
+#include <fibril/scalar.h>
+
+#include "core/errors.h"
+#include "cpu/integers.h"
+#include "cpu/values.h"
+
+namespace fibril::cpu {
+
+class ListedEntries::ListReader final : public Reader {
+ public:
+  explicit ListReader(const ListedEntries& list) : list_(list) {}
+
+  void read(Range range, std::span<Column> columns) override {
+    for (std::size_t axis = 0; axis < columns.size(); ++axis) {
+      Column& column = columns[axis];
+      if (column.room == nullptr) continue;
+      const ArrayView from = list_.coords_[axis];
+      const bool in_place = from.stride() == 1 && itemsize(from.dtype()) == column.width;
+      column.data = in_place ? address_of(from, range.begin) : column.room;
+      list_.check_and_copy(axis, range, in_place ? nullptr : column.room);
+    }
+  }
+
+  const void* values(Range range, void* room) override {
+    const ArrayView from = list_.values_;
+    if (from.stride() == 1 && from.dtype() == list_.dtype()) return address_of(from, range.begin);
+    cast_elements(from, range, list_.dtype(), room);
+    return room;
+  }
+
+ private:
+  const ListedEntries& list_;
+};
+
+ListedEntries::ListedEntries(std::vector<ArrayView> coords, ArrayView values, Shape shape,
+                             Dtype dtype)
+    : Entries(values.size(), dtype, widths_for(shape)),
+      coords_(std::move(coords)),
+      values_(values),
+      shape_(std::move(shape)) {
+  if (coords_.size() != shape_.size()) {
+    throw InvalidArgument("shape ", shape_, " needs ", shape_.size(),
+                          " arrays of coordinates, one per axis, but there are ", coords_.size());
+  }
+  for (std::size_t axis = 0; axis < coords_.size(); ++axis) {
+    require_integers(coords_[axis], "coordinates");
+    if (coords_[axis].size() != values.size()) {
+      throw InvalidArgument("axis ", axis, " has ", coords_[axis].size(),
+                            " coordinates, but there are ", values.size(), " values");
+    }
+    // Plans never read a coordinate that can only be zero.
+    if (shape_[axis] <= 1) {
+      for_each_part(size(), [&](Range part) { check_and_copy(axis, part, nullptr); });
+    }
+  }
+}
+
+void ListedEntries::check_and_copy(std::size_t axis, Range range, void* to) const {
+  const ArrayView from = coords_[axis];
+  if (const auto bad = copy_checked(from, range, shape_[axis], to, widths()[axis])) {
+    throw InvalidArgument("entry ", *bad, " has coordinate ",
+                          Scalar(from.dtype(), address_of(from, *bad)), " on axis ", axis,
+                          ", outside shape ", shape_,
+                          "; coordinates run from 0 to one less than the extent");
+  }
+}
+
+std::unique_ptr<Reader> ListedEntries::reader() const {
+  return std::make_unique<ListReader>(*this);
+}
+
+}  // namespace fibril::cpu

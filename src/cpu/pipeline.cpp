@@ -1,0 +1,93 @@
+#include "cpu/pipeline.h"
+
+#include <atomic>
+#include <cstring>
+
+#include "cpu/assemble.h"
+#include "cpu/observed_order.h"
+#include "cpu/remapped_entries.h"
+#include "cpu/sorted_entries.h"
+#include "cpu/stored_entries.h"
+
+namespace fibril::cpu {
+namespace {
+
+Arrays run_plan(const Entries& source, const LayoutPlan& plan, const Layout& target,
+                const Scalar& fill) {
+  const RemappedEntries remapped(source, plan.remap);
+  if (plan.sorts) {
+    return assemble_levels(SortedEntries::sort(remapped, target, plan.ordering), target, fill,
+                           Sorted::fully);
+  }
+  const Sorted sorted = plan.ordering.is_complete() ? Sorted::fully : Sorted::above_dense_levels;
+  return assemble_levels(remapped, target, fill, sorted);
+}
+
+bool same_contents(const Array& a, const Array& b) {
+  if (!a || !b || a.dtype() != b.dtype() || a.size() != b.size()) return false;
+  if (a.data() == b.data()) return true;
+  std::atomic<bool> same = true;
+  for_each_part(a.size(), [&](Range part) {
+    const std::size_t bytes = part.size() * itemsize(a.dtype());
+    if (std::memcmp(address_of(a, part.begin), address_of(b, part.begin), bytes) != 0) same = false;
+  });
+  return same;
+}
+
+/// Whether an upper level's array changed can depend on the entries, as when CSR has no empty row
+/// and becomes DCSR. Those that did not are swapped for the source's, so that both hold one copy.
+void share_unchanged(std::span<LevelArrays> built, std::span<const LevelArrays> source) {
+  for (LevelArrays& level : built) {
+    for (const LevelArrays& old : source) {
+      if (same_contents(level.positions, old.positions)) level.positions = old.positions;
+      if (same_contents(level.coordinates, old.coordinates)) level.coordinates = old.coordinates;
+    }
+  }
+}
+
+/// The layout with its levels in the same order, but stored as plain lists.
+Layout as_lists(const Layout& layout) {
+  std::vector<Level> levels = layout.levels();
+  for (Level& level : levels) {
+    level.kind = &level == &levels.front() ? LevelKind::compressed : LevelKind::singleton;
+    level.unique = &level == &levels.back();
+    level.slots = 0;
+  }
+  return {layout.shape(), Format(std::move(levels))};
+}
+
+}  // namespace
+
+Tensor make_tensor(Layout layout, Arrays arrays, const Scalar& fill) {
+  const std::int64_t nnz = layout.pads_outside()
+                               ? StoredEntries::inside(layout, arrays.levels, arrays.values).size()
+                               : arrays.values.size();
+  return TensorState::make(std::move(layout), std::move(arrays), fill, nnz);
+}
+
+Tensor change_layout(const Tensor& source, const LayoutPlan& plan, Layout target, Filter filter) {
+  const Scalar& fill = source.fill_value();
+  if (target.is_structured()) filter.fill = fill;
+  Arrays arrays = run_plan(StoredEntries::of(source, filter), plan, target, fill);
+  if (!plan.sorts) share_unchanged(arrays.levels, levels_of(source));
+  return make_tensor(std::move(target), std::move(arrays), fill);
+}
+
+Tensor build(const Entries& entries, const Layout& source, Layout target, const Scalar& fill,
+             Duplicates duplicates) {
+  if (target.is_structured()) {  // Fills are dropped, but only once duplicates are combined.
+    const Tensor lists = build(entries, source, as_lists(target), fill, duplicates);
+    return change_layout(lists, plan_layout(layout_of(lists), target), target);
+  }
+  const Remap remap = plan_remap(source, target, Order::row_major);
+  const RemappedEntries remapped(entries, remap);
+  const ObservedOrder seen = tuning.use_known_order ? observe_order(remapped) : ObservedOrder{};
+  const Ordering ordering{.sorted = seen.sorted_columns, .unsettled = target.level_count()};
+  Arrays arrays = seen.is_canonical
+                      ? assemble_levels(remapped, target, fill, Sorted::fully)
+                      : assemble_levels(SortedEntries::sort(remapped, target, ordering, duplicates),
+                                        target, fill, Sorted::fully);
+  return make_tensor(std::move(target), std::move(arrays), fill);
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,143 @@
+#include "cpu/selection.h"
+
+#include <bit>
+#include <cstring>
+#include <numeric>
+
+#include "cpu/values.h"
+#include "cpu/vectorized.h"
+
+namespace fibril::cpu {
+namespace {
+
+constexpr std::int64_t block_words = 64;
+constexpr std::int64_t block_slots = block_words * 64;
+
+/// Keeps an axis below `limit`. Its coordinate is outer * block + inner.
+struct Bound {
+  int outer;
+  int inner;
+  std::uint64_t block;
+  std::uint64_t limit;
+};
+
+std::vector<Bound> bounds_of(const Layout& layout, const Filter& filter) {
+  std::vector<Bound> bounds;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    const std::int64_t extent = layout.shape()[axis];
+    const std::uint64_t limit = filter.window ? std::min(extent, (*filter.window)[axis]) : extent;
+    const bool ragged = filter.window ? layout.ends_inside_block(axis) : layout.pads_outside(axis);
+    if (std::cmp_equal(limit, extent) && !ragged) continue;
+    if (const int whole = layout.level_of(axis, AxisPart::whole); whole >= 0) {
+      bounds.push_back({whole, whole, 0, limit});
+    } else {
+      const int inner = layout.level_of(axis, AxisPart::mod);
+      const std::uint64_t block = layout.levels()[inner].block;
+      bounds.push_back({layout.level_of(axis, AxisPart::floordiv), inner, block, limit});
+    }
+  }
+  return bounds;
+}
+
+void unflag_outside(const Tile& tile, Bound bound, std::uint8_t* flags, std::int64_t count) {
+  visit_column(tile[bound.outer].width, [&]<class Outer>() {
+    visit_column(tile[bound.inner].width, [&]<class Inner>() {
+      vectorized([=, outer = tile[bound.outer].as<Outer>(), inner = tile[bound.inner].as<Inner>()] {
+        for (std::int64_t i = 0; i < count; ++i) {
+          flags[i] &= static_cast<std::uint8_t>((outer[i] * bound.block) + inner[i] < bound.limit);
+        }
+      });
+    });
+  });
+}
+
+/// 64 flags as the bits of a word.
+std::uint64_t pack_flags(const std::uint8_t* flags) {
+  static_assert(std::endian::native == std::endian::little);
+  constexpr std::uint64_t low_bits_to_top_byte = 0x0102'0408'1020'4080;
+  std::uint64_t word = 0;
+  for (int bit = 0; bit < 64; bit += 8) {
+    std::uint64_t eight = 0;
+    std::memcpy(&eight, flags + bit, sizeof eight);
+    word |= (eight * low_bits_to_top_byte) >> 56 << bit;
+  }
+  return word;
+}
+
+}  // namespace
+
+Selection::Selection(std::int64_t slots)
+    : words_(Dtype::uint64, ceil_div(slots, 64)),
+      selected_before_(ceil_div(slots, block_slots) + 1) {}
+
+std::optional<Selection> Selection::of(const Entries& slots, const Layout& layout,
+                                       const Filter& filter) {
+  const std::vector<Bound> bounds = bounds_of(layout, filter);
+  if (bounds.empty() && !filter.fill) return std::nullopt;
+
+  Selection selection(slots.size());
+  const Parts parts(ceil_div(slots.size(), block_slots), threads_for(slots.size()));
+  parts.run([&](int /*part*/, Range blocks) {
+    Tile tile(slots);
+    for (const Bound& bound : bounds) {
+      tile.want(bound.outer);
+      tile.want(bound.inner);
+    }
+    std::array<std::uint8_t, block_slots> flags{};
+    for (std::int64_t b = blocks.begin; b < blocks.end; ++b) {
+      const Range block{b * block_slots, std::min(slots.size(), (b + 1) * block_slots)};
+      std::fill_n(flags.begin(), block.size(), 1);
+      for_each_tile(block, [&](Range range) {
+        std::uint8_t* keep = &flags[range.begin - block.begin];
+        tile.read(range);
+        for (const Bound& bound : bounds) unflag_outside(tile, bound, keep, range.size());
+        if (filter.fill) unflag_fills(tile.values(range), *filter.fill, keep, range.size());
+      });
+      selection.record(block, flags.data());
+    }
+  });
+  auto& counts = selection.selected_before_;
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  if (selection.size() == slots.size()) return std::nullopt;
+  return selection;
+}
+
+void Selection::record(Range block, std::uint8_t* flags) {
+  const std::int64_t word_count = ceil_div(block.size(), 64);
+  std::fill(flags + block.size(), flags + (word_count * 64), 0);
+  selected_before_[(block.begin / block_slots) + 1] =
+      vectorized([=, words = words_.data<std::uint64_t>() + (block.begin / 64)] {
+        std::int64_t selected = 0;
+        for (std::int64_t w = 0; w < word_count; ++w) {
+          words[w] = pack_flags(flags + (w * 64));
+          selected += std::popcount(words[w]);
+        }
+        return selected;
+      });
+}
+
+void Selection::list_slots(Range range, std::int64_t* slots) const {
+  const auto block = std::ranges::upper_bound(selected_before_, range.begin) - 1;
+  vectorized([=, words = words_.data<const std::uint64_t>(), count = range.size(),
+              first_word = (block - selected_before_.begin()) * block_words] {
+    std::int64_t w = first_word;
+    std::int64_t skip = range.begin - *block;
+    while (skip >= std::popcount(words[w])) skip -= std::popcount(words[w++]);
+    std::uint64_t word = words[w];
+    for (; skip > 0; --skip) word &= word - 1;
+
+    // Writing a few slots per word regardless spares a branch that could not be predicted.
+    for (std::int64_t listed = 0;;) {
+      const int found = std::min(std::popcount(word), overrun);
+      for (int k = 0; k < overrun; ++k) {
+        slots[listed + k] = (w * 64) + std::countr_zero(word);
+        word &= word - 1;
+      }
+      listed += found;
+      if (listed >= count) return;
+      if (word == 0) word = words[++w];
+    }
+  });
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,69 @@
+#include "cpu/values.h"
+
+#include <algorithm>
+
+#include "core/dtype.h"
+#include "cpu/columns.h"
+#include "cpu/vectorized.h"
+
+namespace fibril::cpu {
+
+void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
+  if (from.dtype() == dtype) return copy_elements(from, range, to);
+  visit_dtype(from.dtype(), [&]<class From>() {
+    visit_dtype(dtype, [&]<class To>() {
+      const auto* in = reinterpret_cast<const From*>(address_of(from, range.begin));
+      auto* out = static_cast<To*>(to);
+      const std::int64_t stride = from.stride();
+      for (std::int64_t i = 0; i < range.size(); ++i) out[i] = cast<To>(in[i * stride]);
+    });
+  });
+}
+
+Array cast_array(ArrayView from, Dtype dtype) {
+  const Buffer to(dtype, from.size());
+  for_each_part(from.size(),
+                [&](Range part) { cast_elements(from, part, dtype, to.at(part.begin)); });
+  return to.array();
+}
+
+Scalar cast_scalar(const Scalar& value, Dtype dtype) {
+  alignas(16) std::array<std::byte, 16> element{};
+  cast_elements({value.dtype(), value.data(), 1}, {0, 1}, dtype, element.data());
+  return {dtype, element.data()};
+}
+
+void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count) {
+  visit_dtype(fill.dtype(), [&]<class T>() {
+    const auto keep_where = [&](auto differs) {
+      vectorized([=, in = static_cast<const T*>(values)] {
+        for (std::int64_t i = 0; i < count; ++i) {
+          flags[i] &= static_cast<std::uint8_t>(differs(in[i]));
+        }
+      });
+    };
+    const T empty = fill.as<T>();
+    if (is_nan(empty)) return keep_where([](T value) { return !is_nan(value); });
+    keep_where([empty](T value) { return value != empty; });
+  });
+}
+
+void fill_all(const Scalar& value, MutableArrayView to) {
+  const int width = itemsize(value.dtype());
+  for_each_part(to.size(), [&](Range part) {
+    fill(value.data(), static_cast<std::byte*>(to.data()) + (part.begin * width), width,
+         part.size());
+  });
+}
+
+Buffer filled_buffer(const Scalar& value, std::int64_t size) {
+  const std::span bytes(static_cast<const std::byte*>(value.data()), itemsize(value.dtype()));
+  if (std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{0}; })) {
+    return Buffer::zeroed(value.dtype(), size);
+  }
+  Buffer buffer(value.dtype(), size);
+  fill_all(value, {value.dtype(), buffer.at(0), size});
+  return buffer;
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,27 @@
+// Choosing the instruction set at run time, so that one binary runs anywhere.
+#pragma once
+
+#include "core/tuning.h"
+
+namespace fibril::cpu {
+
+#ifdef __x86_64__
+template <class Loop>
+[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] auto with_avx2(Loop loop) {
+  return loop();
+}
+
+inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+#endif
+
+/// Runs `loop`, compiled for the best instruction set that this processor has. It should capture
+/// by value: a captured reference may alias what it writes, which stops vectorisation.
+template <class Loop>
+auto vectorized(Loop loop) {
+#ifdef __x86_64__
+  if (tuning.use_vector_extensions && has_avx2()) return with_avx2(loop);
+#endif
+  return loop();
+}
+
+}  // namespace fibril::cpu

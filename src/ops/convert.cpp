@@ -1,0 +1,36 @@
+#include <fibril/layout.h>
+
+#include "core/errors.h"
+#include "cpu/pipeline.h"
+#include "ops/relayout.h"
+
+namespace fibril {
+
+Tensor asformat(const Tensor& tensor, const Format& format, const AsFormatOptions& options) {
+  return as_operation("asformat", [&] {
+    const Layout target(tensor.shape(), format);
+    if (!options.prune) return relayout(tensor, target);
+    return cpu::change_layout(tensor, plan_layout(layout_of(tensor), target), target,
+                              {.fill = tensor.fill_value()});
+  });
+}
+
+Tensor prune(const Tensor& tensor) {
+  return as_operation("prune",
+                      [&] { return asformat(tensor, unpinned_format(tensor), {.prune = true}); });
+}
+
+Tensor with_shape(const Tensor& tensor, const Shape& shape) {
+  return as_operation("with_shape", [&] {
+    if (shape.size() != tensor.shape().size()) {
+      throw InvalidArgument("shape ", shape, " must have the rank of ", tensor.shape(),
+                            "; reshape changes the rank");
+    }
+    // No coordinate changes, so the plan is that of leaving the layout alone.
+    const Layout& source = layout_of(tensor);
+    return cpu::change_layout(tensor, plan_layout(source, source), {shape, unpinned_format(tensor)},
+                              {.window = shape});
+  });
+}
+
+}  // namespace fibril

@@ -1,0 +1,78 @@
+// To and from dense arrays, which are tensors whose levels are all dense.
+#include <fibril/create.h>
+
+#include "core/errors.h"
+#include "core/tensor.h"
+#include "cpu/assemble.h"
+#include "cpu/axis_entries.h"
+#include "cpu/pipeline.h"
+#include "cpu/values.h"
+
+namespace fibril {
+namespace {
+
+Layout dense_layout(const Shape& shape, Order order = Order::row_major) {
+  static const Format dense = "dense";
+  Layout layout(shape, dense);
+  return order == Order::row_major ? layout : Layout(shape, reverse_axes(layout.format()));
+}
+
+void check_cell_count(const Shape& shape, std::int64_t count) {
+  if (Natural::product(shape) != Natural(count)) {
+    throw InvalidArgument("shape ", shape, " has ", Natural::product(shape),
+                          " cells, but the array has ", count);
+  }
+}
+
+/// Writes the entries into cells that already hold the fill.
+void write_entries(const Tensor& tensor, void* cells) {
+  cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);
+}
+
+}  // namespace
+
+void to_dense(const Tensor& tensor, MutableArrayView out) {
+  as_operation("to_dense", [&] {
+    if (out.dtype() != tensor.dtype()) {
+      throw InvalidArgument("the tensor is ", tensor.dtype(), ", but the array is ", out.dtype(),
+                            "; use astype first");
+    }
+    check_cell_count(tensor.shape(), out.size());
+    cpu::fill_all(tensor.fill_value(), out);
+    write_entries(tensor, out.data());
+  });
+}
+
+Array to_dense(const Tensor& tensor) {
+  return as_operation("to_dense", [&] {
+    const Natural count = Natural::product(tensor.shape());
+    require_memory(count * itemsize(tensor.dtype()), cat("a dense array of shape ", tensor.shape()),
+                   "crop the tensor first, or use its coords and data");
+    const Buffer cells =
+        cpu::filled_buffer(tensor.fill_value(), static_cast<std::int64_t>(count.low_word()));
+    write_entries(tensor, cells.at(0));
+    return cells.array();
+  });
+}
+
+Tensor from_dense(ArrayView cells, const Shape& shape, const FromDenseOptions& options) {
+  return as_operation("from_dense", [&] {
+    const Layout source = dense_layout(shape, options.order);
+    const Layout target(shape, options.format);
+    check_cell_count(shape, cells.size());
+    const Dtype dtype = options.dtype.value_or(cells.dtype());
+    const Scalar fill = options.fill_value.to(dtype);
+
+    const bool in_place = cells.stride() == 1 && dtype == cells.dtype();
+    Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),
+                  .values = in_place ? borrow(cells) : cpu::cast_array(cells, dtype)};
+    const Tensor result = cpu::change_layout(TensorState::make(source, arrays, fill, cells.size()),
+                                             plan_layout(source, target), target, {.fill = fill});
+    if (result.storage().values().data() != cells.data()) return result;
+    // No cell was dropped or moved, but the caller's memory is not ours to share.
+    arrays = {levels_of(result), cpu::cast_array(cells, dtype)};
+    return TensorState::make(target, std::move(arrays), fill, result.nnz());
+  });
+}
+
+}  // namespace fibril

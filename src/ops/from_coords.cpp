@@ -1,0 +1,35 @@
+#include <fibril/create.h>
+
+#include <limits>
+
+#include "core/errors.h"
+#include "cpu/integers.h"
+#include "cpu/listed_entries.h"
+#include "cpu/pipeline.h"
+
+namespace fibril {
+
+Tensor from_coords(const std::vector<ArrayView>& coords, ArrayView values, const Shape& shape,
+                   const FromCoordsOptions& options) {
+  return as_operation("from_coords", [&] {
+    const Layout source(shape, Format());
+    const Dtype dtype = options.dtype.value_or(values.dtype());
+    return cpu::build(cpu::ListedEntries(coords, values, shape, dtype), source,
+                      {shape, options.format}, options.fill_value.to(dtype), options.duplicates);
+  });
+}
+
+Shape bounding_shape(const std::vector<ArrayView>& coords) {
+  return as_operation("bounding_shape", [&] {
+    Shape shape;
+    for (const ArrayView& axis : coords) {
+      cpu::require_integers(axis, "coordinates");
+      // A coordinate too large for any shape is reported where it is used, as out of range.
+      constexpr std::uint64_t longest = std::numeric_limits<std::int64_t>::max();
+      shape.push_back(static_cast<std::int64_t>(std::min(cpu::upper_bound_of(axis), longest)));
+    }
+    return shape;
+  });
+}
+
+}  // namespace fibril

@@ -1,0 +1,72 @@
+// Tensors made from nothing but a shape.
+#include <fibril/create.h>
+#include <fibril/layout.h>
+
+#include "core/errors.h"
+#include "core/shape.h"
+#include "cpu/columns.h"
+#include "cpu/random.h"
+
+namespace fibril {
+namespace {
+
+/// As COO. Where a flat index fits a word, distinct ones are drawn directly.
+Tensor random_cells(const Shape& shape, const Array& values, std::uint64_t seed) {
+  if (const auto cells = Natural::product(shape).to_int64()) {
+    const Array flat = cpu::random_distinct(cpu::derive_seed(seed, 0), *cells, values.size());
+    return reshape(from_coords({flat}, values, {*cells}), shape);
+  }
+  // Among 2^63 cells or more, a collision is rare enough that starting over costs nothing.
+  for (std::uint64_t stream = 0;;) {
+    std::vector<Array> coords;
+    for (const std::int64_t extent : shape) {
+      coords.push_back(
+          cpu::random_integers(cpu::derive_seed(seed, stream++), extent, values.size()));
+    }
+    Tensor tensor = from_coords({coords.begin(), coords.end()}, values, shape,
+                                {.duplicates = Duplicates::first});
+    if (tensor.nnz() == values.size()) return tensor;
+  }
+}
+
+}  // namespace
+
+Tensor zeros(const Shape& shape, const CreateOptions& options) {
+  return as_operation("zeros", [&] { return full(shape, 0.0, options); });
+}
+
+Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& options) {
+  return as_operation("full", [&] {
+    const ArrayView nothing(options.dtype.value_or(value.dtype()), nullptr, 0);
+    return from_coords(std::vector(shape.size(), nothing), nothing, shape,
+                       {.format = options.format, .fill_value = value});
+  });
+}
+
+Tensor eye(std::int64_t size, const CreateOptions& options) {
+  return as_operation("eye", [&] {
+    check_shape({size, size});
+    const Buffer diagonal(Dtype::int64, size);
+    for_each_part(size, [&](Range part) {
+      cpu::count_from(part.begin, diagonal.data<std::int64_t>() + part.begin, part.size());
+    });
+    const Scalar one = Scalar(1).to(options.dtype.value_or(Dtype::float64));
+    return from_coords({diagonal.array(), diagonal.array()}, {one.dtype(), one.data(), size, 0},
+                       {size, size}, {.format = options.format});
+  });
+}
+
+Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options) {
+  return as_operation("random", [&] {
+    check_shape(shape);
+    const Format format = options.format.with_ndim(static_cast<int>(shape.size()));
+    if (nnz < 0 || Natural(nnz) > Natural::product(shape)) {
+      throw InvalidArgument("nnz must be from 0 to the ", Natural::product(shape),
+                            " cells of shape ", shape, ", not ", nnz);
+    }
+    const Array values = cpu::random_values(cpu::derive_seed(options.seed, 0), options.dtype, nnz);
+    return asformat(random_cells(shape, values, cpu::derive_seed(options.seed, 1)), format);
+  });
+}
+
+}  // namespace fibril

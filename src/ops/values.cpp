@@ -1,0 +1,49 @@
+#include "cpu/values.h"
+
+#include <fibril/layout.h>
+
+#include "core/errors.h"
+#include "cpu/stored_entries.h"
+#include "ops/relayout.h"
+
+namespace fibril {
+namespace {
+
+Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
+  Layout layout(tensor.shape(), unpinned_format(tensor));
+  Arrays arrays{levels_at_widths(tensor, layout), std::move(slots)};
+  return TensorState::make(std::move(layout), std::move(arrays), fill, tensor.nnz());
+}
+
+}  // namespace
+
+Tensor astype(const Tensor& tensor, Dtype dtype) {
+  return as_operation("astype", [&] {
+    const Array& slots = tensor.storage().values();
+    return with_slots(tensor, dtype == tensor.dtype() ? slots : cpu::cast_array(slots, dtype),
+                      cpu::cast_scalar(tensor.fill_value(), dtype));
+  });
+}
+
+Tensor with_values(const Tensor& tensor, ArrayView values) {
+  return as_operation("with_values", [&] {
+    if (values.size() != tensor.nnz()) {
+      throw InvalidArgument("the tensor has ", tensor.nnz(), " entries, but there are ",
+                            values.size(), " values; give one for each");
+    }
+    const Scalar fill = cpu::cast_scalar(tensor.fill_value(), values.dtype());
+    const std::int64_t count = tensor.storage().values().size();
+    const Buffer slots =
+        count == tensor.nnz() ? Buffer(values.dtype(), count) : cpu::filled_buffer(fill, count);
+    cpu::StoredEntries::of(tensor).spread(values, slots);
+    return with_slots(tensor, slots.array(), fill);
+  });
+}
+
+Tensor with_fill(const Tensor& tensor, const Scalar& value) {
+  return as_operation("with_fill", [&] {
+    return with_slots(tensor, tensor.storage().values(), value.to(tensor.dtype()));
+  });
+}
+
+}  // namespace fibril
