@@ -1,0 +1,19 @@
+// Fibril's own file, which is also what a pickle holds. docs/fib.md specifies it.
+#pragma once
+
+#include <fibril/io.h>
+
+#include <string_view>
+
+#include "io/file.h"
+
+namespace fibril::io {
+
+Tensor read_fib(const Path& path);
+void write_fib(const Path& path, const Tensor& tensor, const Progress& progress);
+
+/// The file's bytes, as uint8, and back. `name` stands for the path in errors.
+Array to_fib_bytes(const Tensor& tensor);
+Tensor from_fib_bytes(std::string_view bytes, const Path& name);
+
+}  // namespace fibril::io

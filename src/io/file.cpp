@@ -1,0 +1,77 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+#include <utility>
+
+namespace fibril::io {
+
+namespace fs = std::filesystem;
+
+void throw_system_error(const char* operation, const Path& path) {
+  throw fs::filesystem_error(operation, path, std::error_code(errno, std::generic_category()));
+}
+
+InputFile::InputFile(Path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) throw_system_error("read", path_);
+  struct stat status{};
+  if (fstat(descriptor_, &status) == 0) size_ = status.st_size;
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+void InputFile::read_at(std::int64_t offset, void* to, std::int64_t bytes) const {
+  for (std::int64_t done = 0; done < bytes;) {
+    const auto got = pread(descriptor_, static_cast<char*>(to) + done, bytes - done, offset + done);
+    if (got == 0) throw parse_error(path_, 0, "the file shrank while it was being read");
+    if (got < 0 && errno != EINTR) throw_system_error("read", path_);
+    if (got > 0) done += got;
+  }
+}
+
+OutputFile::OutputFile(Path path) : path_(std::move(path)) {
+  const fs::file_status old = fs::status(path_);
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    target_ = draft_ = path_;
+  } else if (!fs::exists(old) || access(path_.c_str(), W_OK) == 0) {
+    for (target_ = path_; fs::is_symlink(target_);) {
+      target_ = target_.parent_path() / fs::read_symlink(target_);
+    }
+    std::random_device random;
+    draft_ = target_.parent_path() / cat(".fibril-", random(), random(), ".tmp");
+    const auto mode = fs::exists(old) ? static_cast<mode_t>(old.permissions()) : 0666;
+    descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor_ >= 0 && fs::exists(old)) fchmod(descriptor_, mode);  // Undoes the umask.
+  }
+  if (descriptor_ < 0) throw_system_error("write", path_);
+}
+
+void OutputFile::write(std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const auto written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw_system_error("write", path_);
+    if (written > 0) bytes.remove_prefix(written);
+  }
+}
+
+void OutputFile::commit() {
+  if (close(std::exchange(descriptor_, -1)) != 0 ||
+      (draft_ != target_ && rename(draft_.c_str(), target_.c_str()) != 0)) {
+    throw_system_error("write", path_);
+  }
+  draft_ = target_;
+}
+
+void OutputFile::discard() noexcept {
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+  if (draft_ != target_) unlink(draft_.c_str());
+}
+
+}  // namespace fibril::io

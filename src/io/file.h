@@ -1,0 +1,68 @@
+// Files, and errors that name them.
+#pragma once
+
+#include <fibril/errors.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "core/text.h"
+
+namespace fibril::io {
+
+using Path = std::filesystem::path;
+
+/// `line` counts from 1. Zero stands for the file as a whole.
+template <class... Parts>
+ParseError parse_error(const Path& path, std::int64_t line, const Parts&... parts) {
+  return ParseError(cat(path.string(), line > 0 ? cat(", line ", line) : "", ": ", parts...));
+}
+
+/// Throws the std::filesystem::filesystem_error for `errno`.
+[[noreturn]] void throw_system_error(const char* operation, const Path& path);
+
+class InputFile {
+ public:
+  explicit InputFile(Path path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  const Path& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  std::int64_t size() const { return size_; }
+
+  /// Reads exactly that many bytes. Safe from several threads.
+  void read_at(std::int64_t offset, void* to, std::int64_t bytes) const;
+
+ private:
+  Path path_;
+  int descriptor_;
+  std::int64_t size_ = 0;
+};
+
+/// A draft beside `path` that takes its place on `commit`, and is deleted otherwise. A link is
+/// followed, and the old file's permissions are kept. A pipe or device is written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(Path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile() { discard(); }
+
+  /// For libraries that open the file themselves.
+  const Path& draft() const { return draft_; }
+
+  void write(std::string_view bytes) const;
+  void commit();
+  void discard() noexcept;
+
+ private:
+  Path path_;
+  Path target_;
+  Path draft_;
+  int descriptor_ = -1;
+};
+
+}  // namespace fibril::io

@@ -1,0 +1,48 @@
+// The text engine's reading half: a file's rows, parsed on all threads as they stream past.
+#pragma once
+
+#include <fibril/io.h>
+
+#include <span>
+#include <vector>
+
+#include "cpu/entries.h"
+#include "io/row_parser.h"
+#include "io/text_input.h"
+
+namespace fibril::io {
+
+/// The rows of one chunk of text.
+struct Batch {
+  std::int64_t rows = 0;
+  std::vector<Array> columns;  ///< Each as narrow as its own coordinates allow.
+  Array values;
+};
+
+/// A file's entries in the order of its lines, with a column for each axis.
+class Rows final : public cpu::Entries {
+ public:
+  /// Parses `peeked`, the lines that were read ahead, and then the rest of the input.
+  static Rows read(TextInput& input, std::span<const Line> peeked, const RowFormat& format,
+                   const Progress& progress);
+
+  /// The smallest shape that holds the entries.
+  const Shape& bounding_shape() const { return bounding_shape_; }
+
+  /// The entries as a tensor, with duplicates summed.
+  Tensor to_tensor(const Shape& shape, const Format& format, const Scalar& fill) const;
+
+  std::unique_ptr<cpu::Reader> reader() const override;
+
+ private:
+  class BatchReader;
+
+  Rows(std::vector<Batch> batches, std::vector<std::int64_t> starts, Shape bounding_shape,
+       Dtype dtype);
+
+  std::vector<Batch> batches_;
+  std::vector<std::int64_t> starts_;  // The first entry of each batch, and last their number.
+  Shape bounding_shape_;
+};
+
+}  // namespace fibril::io

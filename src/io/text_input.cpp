@@ -1,0 +1,100 @@
+#include "io/text_input.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "core/tuning.h"
+
+namespace fibril::io {
+namespace {
+
+/// The length of the whole lines at the start. A final CR may be half of a CRLF, so it waits.
+std::size_t whole_lines(std::string_view text) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  return text.find_last_of("\r\n") + 1;
+}
+
+}  // namespace
+
+std::string_view cut_line(std::string_view& text) {
+  const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+  const std::string_view line(text.begin(), std::ranges::find_if(text, is_break));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  return line;
+}
+
+TextInput::TextInput(const Path& path) : file_(path), stream_(nullptr, gzclose) {
+  // zlib passes through what is not gzipped, and closes the descriptor that it is given.
+  const int descriptor = fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0);
+  if (descriptor < 0) throw_system_error("read", path);
+  stream_.reset(gzdopen(descriptor, "rb"));
+  if (!stream_) throw std::bad_alloc();
+}
+
+std::optional<Line> TextInput::next_line() {
+  try {
+    if (unread_header_.empty()) {
+      if (!next_chunk(header_)) return std::nullopt;
+      unread_header_ = header_.text();
+    }
+  } catch (const BadLine& bad) {
+    throw parse_error(path(), lines_read_ + 1, bad.reason);
+  }
+  std::string_view text = cut_line(unread_header_);
+  if (++lines_read_ == 1 && text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  if (text.find('\0') != std::string_view::npos) {
+    throw parse_error(path(), lines_read_,
+                      "this is not plain text; if it is UTF-16, save it as UTF-8 or ASCII");
+  }
+  return Line{std::string(text), lines_read_};
+}
+
+bool TextInput::next_chunk(Chunk& chunk) {
+  std::string& bytes = chunk.bytes_;
+  const auto reserve = [&](std::size_t size) {
+    bytes.resize(std::max(bytes.size(), size + 1 + Chunk::padding));
+  };
+  if (!unread_header_.empty()) {
+    reserve(chunk.size_ = unread_header_.size());
+    std::ranges::copy(std::exchange(unread_header_, {}), bytes.begin());
+    return true;
+  }
+  std::size_t size = carry_.size();
+  reserve(size);
+  std::ranges::copy(carry_, bytes.begin());
+  for (chunk.size_ = 0; chunk.size_ == 0;) {
+    if (std::cmp_greater(size, max_line_length)) {
+      throw BadLine{cat("the line is longer than the limit of ", max_line_length, " bytes")};
+    }
+    reserve(size + tuning.text_chunk);
+    const std::size_t got = read(&bytes[size], tuning.text_chunk);
+    if (got == 0 && size == 0) return false;
+    if (got == 0) bytes[size++] = '\n';
+    size += got;
+    chunk.size_ = whole_lines({bytes.data(), size});
+  }
+  carry_.assign(bytes, chunk.size_, size - chunk.size_);
+  return true;
+}
+
+std::size_t TextInput::read(char* to, std::size_t bytes) {
+  const int got = gzread(stream_.get(), to, static_cast<unsigned>(bytes));
+  int status = Z_OK;
+  gzerror(stream_.get(), &status);
+  if (status == Z_ERRNO) throw_system_error("read", path());
+  if (status == Z_MEM_ERROR) throw std::bad_alloc();
+  if (status == Z_BUF_ERROR && got <= 0) throw BadLine{"the gzipped file is cut short"};
+  if (got < 0) throw BadLine{"the gzipped data is damaged, here or further on"};
+  return got;
+}
+
+double TextInput::share_read() const {
+  const auto size = static_cast<double>(std::max<std::int64_t>(file_.size(), 1));
+  return std::clamp(static_cast<double>(gzoffset(stream_.get())) / size, 0.0, 1.0);
+}
+
+}  // namespace fibril::io

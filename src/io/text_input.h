@@ -1,0 +1,69 @@
+// A text file, gzipped or not, as lines and as chunks of whole lines.
+#pragma once
+
+#include <zlib.h>
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "io/file.h"
+
+namespace fibril::io {
+
+inline constexpr std::int64_t max_line_length = 1 << 20;
+
+struct Line {
+  std::string text;
+  std::int64_t number = 0;
+};
+
+/// What is wrong with a line, thrown where the line's place in the file is not known.
+struct BadLine {
+  std::string reason;
+};
+
+/// Whole lines. The last ends in a line break, and `padding` readable bytes follow it.
+class Chunk {
+ public:
+  static constexpr std::size_t padding = 8;
+  std::string_view text() const { return {bytes_.data(), size_}; }
+
+ private:
+  friend class TextInput;
+  std::string bytes_;
+  std::size_t size_ = 0;
+};
+
+/// Cuts the first line, and its LF, CRLF or CR, off text that ends in a line break.
+std::string_view cut_line(std::string_view& text);
+
+class TextInput {
+ public:
+  explicit TextInput(const Path& path);
+
+  const Path& path() const { return file_.path(); }
+
+  /// For the header. Gives nothing at the end of the file.
+  std::optional<Line> next_line();
+  std::int64_t lines_read() const { return lines_read_; }
+
+  /// Returns false at the end of the file. Throws BadLine for the chunk's first line.
+  bool next_chunk(Chunk& chunk);
+
+  double share_read() const;
+
+ private:
+  std::size_t read(char* to, std::size_t bytes);
+
+  InputFile file_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
+  std::string carry_;  // The start of a line that the last chunk cut short.
+  Chunk header_;
+  std::string_view unread_header_;
+  std::int64_t lines_read_ = 0;
+};
+
+}  // namespace fibril::io
