@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(fibril VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "N-dimensional sparse tensors, exact at any size")
 
-option(FIBRIL_PYTHON "Build the Python extension instead of the C++ package" OFF)
+option(FIBRIL_PYTHON "Build the Python extension" OFF)
 option(FIBRIL_TESTS "Build the C++ tests" OFF)
 option(FIBRIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FIBRIL_WERROR "Treat warnings as errors" OFF)
@@ -37,10 +37,9 @@ target_link_libraries(fibril PRIVATE OpenMP::OpenMP_CXX Threads::Threads ZLIB::Z
 # floor() vectorises.
 target_compile_options(fibril PRIVATE -ffp-contract=off -fno-trapping-math)
 
+include(cmake/Install.cmake)
 if(FIBRIL_PYTHON)
   add_subdirectory(python)
-else()
-  include(cmake/Install.cmake)
 endif()
 
 if(FIBRIL_TESTS)

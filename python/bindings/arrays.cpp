@@ -1,0 +1,67 @@
+// Dtypes, scalars and arrays, on their way from and to NumPy.
+
+#include <cstdint>
+#include <string>
+
+#include "bindings.h"
+#include "core/errors.h"
+
+namespace fibril::python {
+namespace {
+
+using Strided = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
+
+void check_width(Dtype dtype, std::size_t bytes) {
+  if (std::cmp_not_equal(bytes, itemsize(dtype))) {
+    throw InvalidArgument("an element of ", dtype, " does not have ", bytes, " bytes");
+  }
+}
+
+/// The array's bytes, which NumPy then holds on to.
+template <class Byte>
+nb::ndarray<nb::numpy, Byte, nb::ndim<1>> bytes_of(const Array& array) {
+  const nb::capsule owner(new Array(array),
+                          [](void* held) noexcept { delete static_cast<Array*>(held); });
+  return {const_cast<void*>(array.data()), {static_cast<std::size_t>(array.nbytes())}, owner};
+}
+
+}  // namespace
+
+void bind_arrays(nb::module_& module) {
+  nb::enum_<Dtype> dtypes(module, "Dtype");
+  for (int code = 0; code <= static_cast<int>(Dtype::complex128); ++code) {
+    const auto dtype = static_cast<Dtype>(code);
+    dtypes.value(std::string(to_string(dtype)).c_str(), dtype);
+  }
+
+  nb::class_<Scalar>(module, "Scalar")
+      .def(
+          "__init__",
+          [](Scalar* self, Dtype dtype, const nb::bytes& bytes) {
+            check_width(dtype, bytes.size());
+            new (self) Scalar(dtype, bytes.data());
+          },
+          "dtype"_a, "bytes"_a)
+      .def_prop_ro("dtype", &Scalar::dtype)
+      .def("tobytes",
+           [](const Scalar& self) { return nb::bytes(self.data(), itemsize(self.dtype())); });
+
+  nb::class_<View>(module, "View")
+      .def(
+          "__init__",
+          [](View* self, const Strided& array, Dtype dtype) {
+            check_width(dtype, array.itemsize());
+            const auto size = static_cast<std::int64_t>(array.size());
+            new (self) View{{dtype, array.data(), size, array.stride(0)},
+                            std::make_shared<Strided>(array)};
+          },
+          "array"_a.noconvert(), "dtype"_a);
+
+  nb::class_<Array>(module, "Array")
+      .def("__bool__", [](const Array& self) { return static_cast<bool>(self); })
+      .def_prop_ro("dtype", &Array::dtype)
+      .def("shared_bytes", &bytes_of<const std::uint8_t>)
+      .def("own_bytes", &bytes_of<std::uint8_t>, "For an array that nothing else shares.");
+}
+
+}  // namespace fibril::python

@@ -1,0 +1,45 @@
+// What the topics of fibril._core share. The module is private: the fibril package checks and
+// converts its users' arguments, and calls it with exact types.
+#pragma once
+
+#include <fibril/fibril.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <memory>
+#include <vector>
+
+namespace nb = nanobind;
+
+namespace fibril::python {
+
+using nb::literals::operator""_a;
+
+/// Lets other Python threads run during a call.
+using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+
+/// A one-dimensional array of the caller's. It names its own dtype, since NumPy cannot export all.
+struct View {
+  ArrayView elements;
+  std::shared_ptr<const void> owner;
+
+  operator ArrayView() const { return elements; }
+};
+
+inline std::vector<ArrayView> elements_of(const std::vector<View>& views) {
+  return {views.begin(), views.end()};
+}
+
+void bind_arrays(nb::module_& module);
+void bind_format(nb::module_& module);
+void bind_tensor(nb::module_& module);
+void bind_create(nb::module_& module);
+void bind_layout(nb::module_& module);
+void bind_files(nb::module_& module);
+
+}  // namespace fibril::python

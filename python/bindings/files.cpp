@@ -1,0 +1,51 @@
+// Files, and the parts of the readers and writers that the package's own containers share.
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
+
+#include "bindings.h"
+#include "io/conform.h"
+#include "io/fib.h"
+#include "io/file.h"
+#include "io/symmetry.h"
+
+namespace fibril::python {
+
+void bind_files(nb::module_& module) {
+  nb::class_<ReadOptions>(module, "ReadOptions")
+      .def(nb::init<std::optional<Format>, std::optional<Shape>, std::optional<Dtype>,
+                    std::optional<int>, bool, std::optional<bool>, Progress>(),
+           "format"_a.none(), "shape"_a.none(), "dtype"_a.none(), "index_base"_a.none(),
+           "pattern"_a, "header"_a.none(), "progress"_a.none());
+  module.def("read", &read, Unlocked());
+  module.def(
+      "write",
+      [](const io::Path& path, const Tensor& tensor, const Progress& progress) {
+        write(path, tensor, {progress});
+      },
+      "path"_a, "tensor"_a, "progress"_a.none(), Unlocked());
+
+  module.def("to_fib_bytes", &io::to_fib_bytes, Unlocked());
+  module.def(
+      "from_fib_bytes",
+      [](const View& view, const io::Path& name) {
+        const ArrayView bytes = view;
+        return io::from_fib_bytes(
+            {static_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())}, name);
+      },
+      Unlocked());
+
+  nb::enum_<io::Symmetry>(module, "Symmetry")
+      .value("symmetric", io::Symmetry::symmetric)
+      .value("skew_symmetric", io::Symmetry::skew_symmetric)
+      .value("hermitian", io::Symmetry::hermitian);
+  module.def("mirror", &io::mirror, Unlocked());
+  module.def("conform", &io::conform, Unlocked());
+  nb::class_<io::OutputFile>(module, "OutputFile")
+      .def(nb::init<io::Path>(), "path"_a, Unlocked())
+      .def_prop_ro("draft", &io::OutputFile::draft)
+      .def("commit", &io::OutputFile::commit)
+      .def("discard", &io::OutputFile::discard);
+}
+
+}  // namespace fibril::python

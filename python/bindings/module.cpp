@@ -1,0 +1,73 @@
+#include <cstring>
+#include <exception>
+#include <filesystem>
+
+#include "bindings.h"
+#include "core/buffer.h"
+
+namespace fibril::python {
+namespace {
+
+/// Messages may quote a path, whose bytes need not be UTF-8.
+void raise(PyObject* type, const std::exception& error) {
+  PyErr_SetObject(type, nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());
+}
+
+template <class Error>
+void translate(nb::handle type) {
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* python_type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Error& error) {
+          raise(static_cast<PyObject*>(python_type), error);
+        }
+      },
+      type.ptr());
+}
+
+template <class Error>
+void bind_error(nb::module_& module, const char* name, PyObject* base, const char* doc) {
+  const std::string qualified = std::string("fibril.") + name;
+  PyObject* type = PyErr_NewExceptionWithDoc(qualified.c_str(), doc, base, nullptr);
+  module.attr(name) = nb::handle(type);
+  translate<Error>(type);
+}
+
+void bind_errors(nb::module_& module) {
+  translate<std::invalid_argument>(PyExc_ValueError);
+  bind_error<ParseError>(module, "ParseError", PyExc_ValueError,
+                         "A file is malformed or ambiguous.");
+  bind_error<CapacityError>(module, "CapacityError", PyExc_ValueError,
+                            "A builder was given more entries than its capacity.");
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*unused*/) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const std::filesystem::filesystem_error& error) {
+      errno = error.code().value();
+      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+    }
+  });
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {
+  bind_errors(module);
+  bind_arrays(module);
+  bind_format(module);
+  bind_tensor(module);
+  bind_create(module);
+  bind_layout(module);
+  bind_files(module);
+
+  module.attr("__version__") = FIBRIL_VERSION;
+  module.def("set_num_threads", &set_num_threads, "count"_a);
+  module.def("get_num_threads", &get_num_threads);
+  module.def(
+      "require_memory",
+      [](std::uint64_t bytes, std::string_view purpose) { require_memory(bytes, purpose); },
+      "bytes"_a, "purpose"_a);
+}
+
+}  // namespace fibril::python

@@ -1,0 +1,101 @@
+"""NumPy's dtypes, scalars and arrays, on their way to and from the core."""
+
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from fibril import _core
+from fibril._extras import require
+
+Array: TypeAlias = NDArray[Any]
+Dtype: TypeAlias = np.dtype[Any]
+Number: TypeAlias = complex | np.generic
+
+
+def as_dtype(dtype: DTypeLike) -> Dtype:
+    """The native NumPy dtype that this names, if a tensor can hold it."""
+    if isinstance(dtype, str) and dtype == "bfloat16":
+        return numpy_dtype(_core.Dtype.bfloat16)
+    return numpy_dtype(_core_dtype_of(np.dtype(dtype)))
+
+
+def core_dtype(dtype: DTypeLike) -> _core.Dtype:
+    return _core_dtype_of(as_dtype(dtype))
+
+
+@cache
+def _core_dtype_of(dtype: Dtype) -> _core.Dtype:
+    if dtype.name not in _core.Dtype.__members__:
+        names = ", ".join(_core.Dtype.__members__)
+        raise TypeError(f"a tensor cannot hold {dtype}; cast to one of {names}")
+    return _core.Dtype[dtype.name]
+
+
+@cache
+def numpy_dtype(dtype: _core.Dtype) -> Dtype:
+    if dtype is _core.Dtype.bfloat16:
+        require("ml_dtypes", extra="bfloat16")
+    return np.dtype(dtype.name)
+
+
+def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+    """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
+    if isinstance(values, np.ma.MaskedArray):
+        raise TypeError("a tensor has no mask; choose a value for the masked cells with .filled()")
+    typed = dtype is None or hasattr(values, "dtype")
+    array = np.asarray(values, None if typed else as_dtype(dtype))
+    native = as_dtype(array.dtype)
+    usable = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
+    return array if usable and array.dtype == native else array.astype(native)
+
+
+def view(values: ArrayLike, name: str = "the values") -> _core.View:
+    """A one-dimensional array for the core to read. `name` says what it is to the user."""
+    array = as_array(values)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one-dimensional, but have shape {array.shape}")
+    dtype = _core_dtype_of(array.dtype)
+    return _core.View(array.view(np.uint16) if dtype is _core.Dtype.bfloat16 else array, dtype)
+
+
+def index_view(indices: ArrayLike, name: str) -> _core.View:
+    array = np.asanyarray(indices)
+    if array.size == 0:
+        array = np.empty(array.shape, np.int64)
+    if array.dtype.kind not in "iu":
+        raise ValueError(f"{name} must be integers below 2^63, not {array.dtype}")
+    return view(array, name)
+
+
+def coordinate_views(coords: Any) -> list[_core.View]:
+    return [index_view(row, f"the coordinates of axis {axis}") for axis, row in enumerate(coords)]
+
+
+def shared_array(array: _core.Array) -> Array:
+    """A read-only view that keeps the core's array alive."""
+    return array.shared_bytes().view(numpy_dtype(array.dtype))
+
+
+def own_array(array: _core.Array) -> Array:
+    """Takes over an array that the core has just made."""
+    return array.own_bytes().view(numpy_dtype(array.dtype))
+
+
+def core_scalar(value: Number) -> _core.Scalar:
+    if isinstance(value, int) and not -(2**63) <= value < 2**64:
+        value = float(value)  # Fits no integer dtype, which the core then says.
+    array = as_array(value)
+    if array.ndim != 0:
+        raise ValueError(f"expected one number, not an array of shape {array.shape}")
+    return _core.Scalar(_core_dtype_of(array.dtype), array.tobytes())
+
+
+def numpy_scalar(value: _core.Scalar) -> Any:
+    return np.frombuffer(value.tobytes(), numpy_dtype(value.dtype))[0]
+
+
+def same_value(a: Number, b: Number) -> bool:
+    """Equality as fills have it: NaN equals NaN."""
+    return bool(a == b or (a != a and b != b))

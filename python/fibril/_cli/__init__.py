@@ -1,0 +1,47 @@
+"""The fibril command."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from fibril._cli.parser import build_parser, join_negative_lists
+
+_BAD_INPUT = (ValueError, TypeError, IndexError, OverflowError, MemoryError, OSError, ImportError)
+
+# The library's messages name its arguments. Here they are flags.
+_FLAGS = {
+    "index_base=": "--index-base ",
+    "pattern=True": "--pattern",
+    "pattern=False": "no --pattern",
+    "header=True": "--header",
+    "header=False": "--no-header",
+    "pass shape=": "pass --input-shape",
+    "dtype=": "--dtype ",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    arguments = build_parser().parse_args(join_negative_lists(words))
+    try:
+        status = arguments.run(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except _BAD_INPUT as error:
+        print(f"fibril: {_one_line(error)}", file=sys.stderr)
+        return 2
+    return int(status or 0)
+
+
+def _one_line(error: Exception) -> str:
+    message = str(error)
+    if isinstance(error, OSError) and error.filename:
+        message = f"{error.filename}: {error.strerror}"
+    for argument, flag in _FLAGS.items():
+        message = message.replace(f" {argument}", f" {flag}")
+    return " ".join(message.splitlines())

@@ -1,0 +1,103 @@
+"""What a file holds, at a glance."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict, dataclass
+from decimal import Decimal
+
+import fibril
+from fibril._arrays import Array
+from fibril._cli.files import load
+
+
+@dataclass(frozen=True)
+class _Spread:
+    """How the entries lie along one axis."""
+
+    extent: int
+    used: int
+    first: int | None
+    last: int | None
+    most_entries: int
+
+
+def info(arguments: Namespace) -> None:
+    """Show the shape, dtype, density, spread along each axis, and size in each format."""
+    tensor = load(arguments.input, arguments)
+    axes = [_spread(*axis) for axis in zip(tensor.coords, tensor.shape, strict=True)]
+    sizes = _sizes(tensor, axes)
+    density = Decimal(tensor.nnz) / max(tensor.size, 1)
+    if not arguments.json:
+        return _print_for_people(tensor, density, axes, sizes)
+    facts = {
+        "shape": tensor.shape,
+        "dtype": tensor.dtype.name,
+        "nnz": tensor.nnz,
+        "format": str(tensor.format),
+        "fill_value": str(tensor.fill_value),
+        "density": float(density),
+        "axes": list(map(asdict, axes)),
+        "nbytes": sizes,
+    }
+    print(json.dumps(facts))
+
+
+def _spread(coordinates: Array, extent: int) -> _Spread:
+    slices = fibril.from_coords([coordinates], 1, (extent,))
+    if slices.nnz == 0:
+        return _Spread(extent, 0, None, None, 0)
+    [used] = slices.coords
+    return _Spread(extent, slices.nnz, int(used[0]), int(used[-1]), int(slices.data.max()))
+
+
+def _sizes(tensor: fibril.Tensor, axes: list[_Spread]) -> dict[str, int]:
+    """Bytes in each common format, smallest first. Those that grow with the shape are not built."""
+    sizes = {name: tensor.asformat(name).nbytes for name in ("coo", "csf")[: max(tensor.ndim, 1)]}
+    if tensor.ndim == 2:
+        position = _index_bytes(tensor.nnz)
+        for name, (major, minor) in {"csr": axes, "csc": axes[::-1]}.items():
+            entries = tensor.nnz * (_index_bytes(minor.extent) + tensor.dtype.itemsize)
+            sizes[name] = entries + (major.extent + 1) * position
+        sizes["dcsc"] = tensor.asformat("dcsc").nbytes
+    sizes["dense"] = tensor.size * tensor.dtype.itemsize
+    return dict(sorted(sizes.items(), key=lambda item: item[1]))
+
+
+def _index_bytes(size: int) -> int:
+    return 4 if size < 2**31 else 8
+
+
+def _print_for_people(
+    tensor: fibril.Tensor, density: Decimal, axes: list[_Spread], sizes: dict[str, int]
+) -> None:
+    print(f"shape    {' x '.join(map(str, tensor.shape)) or 'scalar'}")
+    print(f"dtype    {tensor.dtype}, with {tensor.fill_value} in the unstored cells")
+    print(f"nnz      {tensor.nnz:,}")
+    print(f"density  {density:.3g} of {_count(tensor.size)} cells")
+    print(f"format   {tensor.format}")
+    rows = [["axis", "extent", "used", "first", "last", "most entries in a slice"]]
+    for number, axis in enumerate(axes):
+        rows.append([str(number), *("-" if n is None else f"{n:,}" for n in asdict(axis).values())])
+    if axes:
+        _print_table(rows)
+    rows = [[name, _size(nbytes), ""] for name, nbytes in sizes.items()]
+    rows[0][2] = "<- smallest"
+    _print_table([["format", "in memory", ""], *rows])
+
+
+def _print_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print()
+    for label, *cells in rows:
+        print(label.ljust(7), *map(str.rjust, cells, widths[1:]), sep="  ")
+
+
+def _count(number: int) -> str:
+    return f"{number:,}" if number < 10**15 else f"{Decimal(number):.3g}"
+
+
+def _size(nbytes: int) -> str:
+    for power, unit in enumerate(("B", "kB", "MB", "GB", "TB", "PB")):
+        if nbytes < 999.5 * 1000**power:
+            return f"{nbytes / 1000**power:.3g} {unit}"
+    return f"{Decimal(nbytes):.2g} B"

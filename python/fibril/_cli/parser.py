@@ -1,0 +1,126 @@
+"""The commands and their flags."""
+
+import re
+import textwrap
+from argparse import (
+    ArgumentParser,
+    ArgumentTypeError,
+    BooleanOptionalAction,
+    Namespace,
+    RawDescriptionHelpFormatter,
+)
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import fibril
+from fibril._cli import diff, info, layout, spy
+
+_FILES = """\
+Files go by extension: .fib, .npz and .h5, and .mtx, .ttx, .tns and .txt with or without .gz.
+Axes and coordinates count from 0."""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help\n")
+
+
+def _integer_list(text: str) -> tuple[int, ...]:
+    items = text.strip("()[] ").rstrip(",")
+    try:
+        return tuple(map(int, re.split("[,x]", items))) if items else ()
+    except ValueError:
+        raise ArgumentTypeError(f"expected integers with commas between, not {text!r}") from None
+
+
+def _tolerance(text: str) -> float:
+    try:
+        if float(text) >= 0:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError(f"expected a number of at least 0, not {text!r}")
+
+
+def join_negative_lists(words: Sequence[str]) -> list[str]:
+    """Turns `--shape -1,4` into `--shape=-1,4`, since argparse would take the list for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in ("--shape", "--axes") and re.match(r"-\d", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _add_reading_flags(command: ArgumentParser) -> None:
+    add = command.add_argument_group("reading").add_argument
+    add("--index-base", type=int, choices=(0, 1), help="a text file's first index (default: 1)")
+    add("--pattern", action="store_true", help="rows have no value, and every entry is 1")
+    add("--header", action=BooleanOptionalAction, help="whether a .tns file starts with sizes")
+    add("--input-shape", type=_integer_list, metavar="N,N", help="the shape, if the file has none")
+    add("--dtype", help="the type of the values, such as float32 or int64")
+
+
+def build_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="fibril",
+        description="Look at sparse tensor files, and change their layout exactly.",
+        epilog=f"examples:\n  fibril info events.tns.gz\n  fibril reshape --help\n\n{_FILES}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"fibril {fibril.__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def command(
+        run: Callable[[Namespace], int | None], files: str, *examples: str
+    ) -> Callable[..., object]:
+        name, summary = run.__name__, run.__doc__
+        lines = textwrap.indent("\n".join(examples), f"  fibril {name} ")
+        sub = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=f"examples:\n{lines}\n\n{_FILES}",
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        sub.set_defaults(run=run)
+        for dest, metavar in zip(("input", "other"), files.split(), strict=False):
+            sub.add_argument(dest, type=Path, metavar=metavar)
+        if files == "IN OUT":
+            sub.add_argument("--format", help="storage for .fib, .npz and .h5: coo, csr, csf, ...")
+        _add_reading_flags(sub)
+        return sub.add_argument
+
+    listed = {"type": _integer_list, "metavar": "N,N"}
+    add = command(info.info, "FILE", "events.tns.gz", "triples.txt --pattern --index-base 0 --json")
+    add("--json", action="store_true", help="print one JSON object")
+
+    add = command(
+        layout.reshape,
+        "IN OUT",
+        "cube.tns wide.mtx --shape 4000,-1",
+        "cube.tns tall.fib --axes 1,0,2 --shape -1,50 --format csr --explain",
+    )
+    add("--shape", required=True, help="the new extents, of which one may be -1", **listed)
+    add("--axes", help="permute the axes first", **listed)
+    add("--order", choices=("C", "F"), default="C", help="last axis fastest (C) or first (F)")
+    add("--explain", action="store_true", help="print the plan")
+
+    add = command(layout.transpose, "IN OUT", "cube.tns turned.tns --axes 2,0,1", "a.mtx at.mtx")
+    add("--axes", help="the old axis for each new one (default: reversed)", **listed)
+
+    add = command(layout.unfold, "IN OUT", "cube.tns mode1.npz --axis 1 --format csr")
+    add("--axis", type=int, required=True, metavar="N", help="the axis that becomes the rows")
+
+    command(layout.convert, "IN OUT", "events.tns.gz events.fib", "a.mtx a.h5 --format csc")
+
+    add = command(diff.diff, "A B", "a.mtx a.npz", "old.tns new.tns --rtol 1e-9")
+    add("--rtol", type=_tolerance, default=0.0, metavar="R", help="allow |a - b| up to R |b|")
+
+    add = command(spy.spy, "FILE OUT.png", "a.mtx a.png", "cube.tns side.png --axes 0,2")
+    add("--axes", default=(0, 1), help="the axes down and across (default: 0,1)", **listed)
+    return parser

@@ -1,0 +1,166 @@
+"""Making a tensor."""
+
+import math
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from fibril import _core
+from fibril._arguments import Integers, as_duplicates, as_shape, integer
+from fibril._arrays import (
+    Number,
+    as_array,
+    coordinate_views,
+    core_dtype,
+    core_scalar,
+    index_view,
+    view,
+)
+from fibril._format import FormatLike, core_format
+from fibril._tensor import Tensor, wrap
+
+
+def from_coords(
+    coords: Iterable[ArrayLike],
+    values: ArrayLike,
+    shape: Integers | None = None,
+    *,
+    format: FormatLike = "coo",
+    dtype: DTypeLike | None = None,
+    duplicates: str = "sum",
+    fill_value: Number = 0,
+) -> Tensor:
+    """A tensor of entries given in any order, as one integer array per axis.
+
+    Without `shape`, it is the smallest that holds them. One value may stand for all. Entries that
+    name the same cell are combined, after the cast to `dtype`, as `duplicates` says: "sum",
+    "first", "last", "min", "max" or "error".
+    """
+    rows = list(coords)
+    axes = coordinate_views(rows)
+    data = as_array(values, dtype)
+    if data.ndim == 0:
+        data = np.broadcast_to(data, np.shape(rows[0]) if rows else 1)
+    return wrap(
+        _core.from_coords(
+            axes,
+            view(data),
+            _core.bounding_shape(axes) if shape is None else as_shape(shape),
+            core_format(format),
+            core_dtype(data.dtype if dtype is None else dtype),
+            as_duplicates(duplicates),
+            core_scalar(fill_value),
+        )
+    )
+
+
+def assemble(
+    shape: Integers,
+    format: FormatLike,
+    positions: Mapping[int, ArrayLike | None],
+    coordinates: Mapping[int, ArrayLike | None],
+    values: ArrayLike,
+    *,
+    fill_value: Number = 0,
+    copy: bool = True,
+) -> Tensor:
+    """A tensor of raw level arrays, keyed by level number.
+
+    Unsorted coordinates are sorted, and repeated ones summed. With `copy=False` the arrays are
+    borrowed: they must be canonical, and must never change.
+    """
+    extents = as_shape(shape)
+    ranked = core_format(format).with_ndim(len(extents))
+    levels = range(len(ranked.levels))
+    if strays := [level for level in (*positions, *coordinates) if level not in levels]:
+        raise ValueError(f"assemble: format '{ranked}' has no level {strays[0]!r}")
+    if not copy:
+        _require_borrowable([*positions.values(), *coordinates.values(), values])
+
+    def indices(arrays: Mapping[int, Any], name: str, level: int) -> _core.View | None:
+        array = arrays.get(level)
+        return None if array is None else index_view(array, f"the {name} of level {level}")
+
+    pairs = [
+        (indices(positions, "positions", level), indices(coordinates, "coordinates", level))
+        for level in levels
+    ]
+    fill = core_scalar(fill_value)
+    return wrap(_core.assemble(extents, ranked, pairs, view(values), fill, bool(copy)))
+
+
+def _require_borrowable(arrays: Iterable[ArrayLike | None]) -> None:
+    for array in arrays:
+        if array is None or np.size(array) == 0:
+            continue
+        if isinstance(array, list | tuple) or not np.may_share_memory(as_array(array), array):
+            raise ValueError(
+                "assemble: only aligned arrays in native byte order can be borrowed; "
+                "leave copying on to have that put right"
+            )
+
+
+def from_dense(
+    cells: ArrayLike, format: FormatLike, dtype: DTypeLike | None, fill_value: Number
+) -> Tensor:
+    """The cells that differ from the fill."""
+    array = as_array(cells, dtype)
+    order = _core.Order.F if np.isfortran(array) else _core.Order.C
+    return wrap(
+        _core.from_dense(
+            view(array.ravel("F" if order is _core.Order.F else "C")),
+            array.shape,
+            core_format(format),
+            core_dtype(array.dtype if dtype is None else dtype),
+            core_scalar(fill_value),
+            order,
+        )
+    )
+
+
+def zeros(shape: Integers, *, dtype: DTypeLike = "float64", format: FormatLike = "coo") -> Tensor:
+    return full(shape, 0.0, dtype=dtype, format=format)
+
+
+def full(
+    shape: Integers, value: Number, *, dtype: DTypeLike | None = None, format: FormatLike = "coo"
+) -> Tensor:
+    """A tensor with no entries, whose fill is `value`."""
+    fill = core_scalar(value)
+    held = fill.dtype if dtype is None else core_dtype(dtype)
+    return wrap(_core.full(as_shape(shape), fill, held, core_format(format)))
+
+
+def eye(n: SupportsIndex, *, dtype: DTypeLike = "float64", format: FormatLike = "coo") -> Tensor:
+    """The identity matrix."""
+    return wrap(_core.eye(integer(n, "the size"), core_dtype(dtype), core_format(format)))
+
+
+def random(
+    shape: Integers,
+    nnz: SupportsIndex | None = None,
+    *,
+    density: float | None = None,
+    seed: Any = None,
+    dtype: DTypeLike = "float64",
+    format: FormatLike = "coo",
+) -> Tensor:
+    """Exactly `nnz` distinct, uniformly chosen cells, or that share of all cells.
+
+    No value is zero: floats lie in (0, 1], and integers run from 1 to 100. `seed` is an integer
+    or a NumPy generator.
+    """
+    extents = as_shape(shape)
+    if nnz is None and density is not None and 0 <= density <= 1:
+        nnz = round(Fraction(float(density)) * math.prod(extents))
+    elif nnz is None or density is not None:
+        raise ValueError("random: give either nnz, or a density from 0 to 1")
+    if int(nnz) >= 2**63:
+        raise MemoryError(f"random: {nnz} entries need more than {nnz} bytes; ask for fewer")
+    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**64):
+        seed = np.random.default_rng(seed).integers(2**63)
+    count = integer(nnz, "nnz")
+    return wrap(_core.random(extents, count, int(seed), core_dtype(dtype), core_format(format)))

@@ -1,0 +1,93 @@
+"""The .npz files of SciPy and pydata/sparse."""
+
+import math
+import tokenize
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+
+from fibril._arrays import Array
+from fibril._create import from_coords
+from fibril._files.common import blaming, check_claim
+from fibril._hosts import pydata, scipy
+from fibril._hosts.common import require_dtype
+from fibril._tensor import Tensor
+
+# Besides the usual ones. A damaged zip may ask for a password, or for a seek before its start.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, SyntaxError)
+
+
+class _Members:
+    """An archive's arrays as attributes, each read on first use and never unpickled."""
+
+    def __init__(self, archive: zipfile.ZipFile, file_size: int) -> None:
+        self._archive, self._file_size = archive, file_size
+
+    def __contains__(self, name: str) -> bool:
+        return f"{name}.npy" in self._archive.namelist()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise KeyError(name)
+        value = self.__dict__[name] = self._load(name)
+        return value
+
+    def _load(self, name: str) -> Array:
+        member = self._archive.getinfo(f"{name}.npy")
+        with self._archive.open(member) as file:
+            short = npy.read_magic(file) == (1, 0)
+            shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(
+                file
+            )
+            if dtype.hasobject:
+                raise ValueError(f"{name!r} is pickled, and unpickling could run any code")
+            stored = min(member.compress_size, self._file_size)
+            check_claim(name, math.prod(shape) * dtype.itemsize, stored)
+            file.seek(0)
+            return npy.read_array(file, allow_pickle=False)  # type: ignore[no-any-return]
+
+
+def read(path: Path) -> Tensor:
+    size = path.stat().st_size
+    with (
+        path.open("rb") as file,
+        blaming(path, *_DAMAGE, tokenize.TokenError),
+        zipfile.ZipFile(file) as archive,
+    ):
+        return _tensor_of(_Members(archive, size))
+
+
+def _tensor_of(members: Any) -> Tensor:
+    if "shape" not in members or "data" not in members:
+        raise ValueError("it holds no sparse array; for dense ones, use asarray(numpy.load(...))")
+    if "format" in members:
+        members.format = members.format.astype(str).item()
+        if "row" in members:
+            members.coords = members.row, members.col
+        tensor = scipy.load(members)
+        return tensor.with_fill(members.fill_value) if "fill_value" in members else tensor
+    if "coords" in members:
+        fill = members.fill_value
+        return from_coords(members.coords, members.data, members.shape, fill_value=fill)
+    return pydata.from_gcxs(members, members.data)
+
+
+def write(path: Path, tensor: Tensor) -> None:
+    """One set of members that both libraries take, as far as each can hold the tensor."""
+    require_dtype(tensor, "an .npz file", lacks=["bfloat16"])
+    zero_fill = tensor.fill_value == 0
+    named = zero_fill or tensor.format in ("csr", "csc")
+    name, members = scipy.members_of(tensor if named else tensor.asformat("coo"))
+    members |= {"shape": np.array(tensor.shape, np.int64), "fill_value": tensor.fill_value}
+    if name == "coo":
+        members["coords"] = np.stack(members["coords"] or [[]])[: tensor.ndim]
+    elif name != "bsr":
+        members["compressed_axes"] = np.array([0 if name == "csr" else 1])
+    if zero_fill:  # SciPy would ignore any other fill, but refuses a file that names no format.
+        members |= {"format": name.encode(), "_is_array": True}
+    with path.open("wb") as file:
+        np.savez(file, **members)

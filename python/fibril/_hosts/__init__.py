@@ -1,0 +1,45 @@
+"""Other libraries' arrays, coming and going. No host is imported until it is used."""
+
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from fibril._arrays import Number, same_value
+from fibril._create import from_dense
+from fibril._format import FormatLike
+from fibril._hosts import pydata, scipy
+from fibril._tensor import Tensor
+
+__all__ = ["asarray", "pydata", "scipy"]
+
+
+def asarray(
+    x: Any,
+    *,
+    format: FormatLike | None = None,
+    dtype: DTypeLike | None = None,
+    fill_value: Number | None = None,
+) -> Tensor:
+    """A tensor of a dense array's cells that differ from the fill, or of a sparse array's entries.
+
+    A sparse array keeps its format where Fibril has one like it, and its fill.
+    """
+    tensor = x if isinstance(x, Tensor) else _from_host(x, dtype)
+    if tensor is None:
+        fill = 0 if fill_value is None else fill_value
+        return from_dense(x, "coo" if format is None else format, dtype, fill)
+    if dtype is not None:
+        tensor = tensor.astype(dtype)
+    if fill_value is not None and not same_value(fill_value, tensor.fill_value):
+        raise ValueError(
+            f"asarray: the unstored cells hold {tensor.fill_value}, not {fill_value}; "
+            "use with_fill to change them"
+        )
+    return tensor if format is None else tensor.asformat(format)
+
+
+def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
+    for host in (scipy,):
+        if host.owns(x):
+            return host.load(x, dtype)
+    return None

@@ -1,0 +1,91 @@
+"""SciPy's sparse arrays, whose members are also those of its .npz files."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril._arguments import as_shape
+from fibril._arrays import Array
+from fibril._create import assemble, from_coords, from_dense
+from fibril._extras import require
+from fibril._format import block_shape
+from fibril._hosts.common import compressed_arrays, require_dtype, require_zero_fill
+from fibril._tensor import Tensor
+
+
+def owns(x: object) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(x))
+
+
+def load(matrix: Any, dtype: DTypeLike | None = None) -> Tensor:
+    """Takes any object with SciPy's members. Duplicates are summed after the cast to `dtype`."""
+    if matrix.format in ("lil", "dok"):
+        matrix = matrix.tocoo()
+    shape = as_shape(matrix.shape)
+    data = matrix.data if dtype is None else matrix.data.astype(dtype, copy=False)
+    if matrix.format == "coo":
+        return from_coords(matrix.coords, data, shape)
+    if matrix.format == "dia":
+        return _from_diagonals(data, matrix.offsets, shape)
+    if matrix.format not in ("csr", "csc", "bsr"):
+        raise ValueError(f"SciPy has no format {matrix.format!r}")
+
+    format = "bsr({},{})".format(*data.shape[1:]) if matrix.format == "bsr" else matrix.format
+    used = int(matrix.indptr[-1])  # The other arrays may have room to spare.
+    level = 0 if len(shape) == 1 else 1
+    return assemble(
+        shape,
+        "coo" if len(shape) == 1 else format,
+        {level: matrix.indptr},
+        {level: matrix.indices[:used]},
+        data[:used].reshape(-1),
+    )
+
+
+def _from_diagonals(data: Array, offsets: Array, shape: list[int]) -> Tensor:
+    """As in SciPy, a diagonal's zeros are not entries, nor is what sticks out of the matrix."""
+    if offsets.shape != data.shape[:1]:
+        raise ValueError(f"there are {offsets.size} offsets for diagonals of shape {data.shape}")
+    height, width = shape
+    stored = from_dense(data[:, :width], "coo", None, 0)
+    diagonals, columns = stored.coords
+    rows = columns - offsets.astype(np.int64, casting="safe")[diagonals]
+    inside = (rows >= 0) & (rows < height)
+    return from_coords([rows[inside], columns[inside]], stored.data[inside], shape)
+
+
+def members_of(tensor: Tensor) -> tuple[str, dict[str, Any]]:
+    """SciPy's format for the tensor, and its arrays, shared where SciPy can use them."""
+    index = np.int32 if max(*tensor.shape, tensor.nnz, 0) < 2**31 else np.int64
+    blocks = block_shape(tensor.format, "bsr")
+    if blocks and tensor.shape[0] % blocks[0] == tensor.shape[1] % blocks[1] == 0:
+        name, data = "bsr", tensor.storage.values.reshape(-1, *blocks)
+    elif tensor.format in ("csr", "csc"):
+        name, data = "csr" if tensor.format == "csr" else "csc", tensor.data
+    else:
+        listed = tensor.asformat("coo")
+        coords = tuple(axis.astype(index, copy=False) for axis in listed.coords)
+        return "coo", {"data": listed.data, "coords": coords}
+    indptr, indices = compressed_arrays(tensor, index)
+    return name, {"data": data, "indices": indices, "indptr": indptr}
+
+
+def export(tensor: Tensor, copy: bool) -> Any:
+    sparse = require("scipy.sparse", extra="scipy")
+    require_zero_fill(tensor, "SciPy")
+    require_dtype(tensor, "SciPy", lacks=("float16", "bfloat16"))
+    if tensor.ndim == 0:
+        raise ValueError("SciPy has no arrays of rank 0; reshape the tensor to (1,)")
+    name, members = members_of(tensor)
+    if name == "coo":
+        # The constructor would scan the coordinates for their range.
+        result = sparse.coo_array(tensor.shape, dtype=tensor.dtype)
+        result.data, result.coords = members["data"], members["coords"]
+    else:
+        result = getattr(sparse, f"{name}_array")(tuple(members.values()), shape=tensor.shape)
+    if copy:
+        result = result.copy()
+    result.has_canonical_format = True
+    return result

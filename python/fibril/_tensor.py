@@ -1,0 +1,244 @@
+"""The tensor."""
+
+from __future__ import annotations
+
+import copyreg
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pickle import PickleBuffer
+from typing import Any, NoReturn, Self, SupportsIndex
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+import fibril
+from fibril import _core
+from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, unpacked
+from fibril._arrays import (
+    Array,
+    Dtype,
+    Number,
+    core_dtype,
+    core_scalar,
+    numpy_dtype,
+    numpy_scalar,
+    own_array,
+    shared_array,
+    view,
+)
+from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
+from fibril._storage import Storage
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a layout change would do. Its text is for people, and its wording may change."""
+
+    sorts: bool
+    _description: str
+
+    def __repr__(self) -> str:
+        return self._description
+
+
+class Tensor:
+    """An immutable sparse tensor: sorted in the order of its levels, each cell stored once."""
+
+    __module__ = "fibril"
+    __slots__ = ("__weakref__", "_handle")
+    _handle: _core.Tensor
+
+    def __init__(self, *args: object, **kwargs: object) -> None:
+        raise TypeError("make a tensor with fibril.from_coords, asarray, assemble or read")
+
+    # Looking at it
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._handle.shape)
+
+    @property
+    def ndim(self) -> int:
+        return self._handle.ndim
+
+    @property
+    def size(self) -> int:
+        """The exact number of cells."""
+        return math.prod(self._handle.shape)
+
+    @property
+    def dtype(self) -> Dtype:
+        return numpy_dtype(self._handle.dtype)
+
+    @property
+    def nnz(self) -> int:
+        """Stored entries, counting stored zeros and the padding inside the shape."""
+        return self._handle.nnz
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the storage's arrays."""
+        return self._handle.nbytes
+
+    @property
+    def format(self) -> Format:
+        return wrap_format(self._handle.format)
+
+    @property
+    def fill_value(self) -> Any:
+        """What every unstored cell holds, as a NumPy scalar."""
+        return numpy_scalar(self._handle.fill_value)
+
+    @property
+    def device(self) -> str:
+        return "cpu"
+
+    @property
+    def coords(self) -> tuple[Array, ...]:
+        """The entries' coordinates in storage order, one read-only array per axis."""
+        return tuple(map(shared_array, self._handle.coords()))
+
+    @property
+    def data(self) -> Array:
+        """The entries' values in storage order, read-only."""
+        return shared_array(self._handle.data())
+
+    @property
+    def storage(self) -> Storage:
+        return Storage(self._handle)
+
+    def __repr__(self) -> str:
+        return (
+            f"<fibril.Tensor shape={self.shape} dtype={self.dtype} nnz={self.nnz} "
+            f"format={str(self.format)!r} fill_value={self.fill_value}>"
+        )
+
+    def todense(self, out: Array | None = None) -> Array:
+        """Every cell, in a new NumPy array or in `out`."""
+        if out is None:
+            return own_array(_core.to_dense(self._handle)).reshape(self.shape)
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"todense: out must be a NumPy array, not {type(out).__name__}")
+        if (out.shape, out.dtype) != (self.shape, self.dtype) or not out.flags.writeable:
+            raise ValueError(
+                f"todense: out must be a writable {self.dtype} array of shape {self.shape}, "
+                f"but is {out.dtype} of shape {out.shape}"
+            )
+        if out.flags.c_contiguous and out.flags.aligned:
+            _core.to_dense_into(self._handle, np.asarray(out).reshape(-1).view(np.uint8))
+        else:
+            out[...] = self.todense()
+        return out
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if self.ndim > 0:
+            self._refuse_to_densify()
+        return np.asarray(self.todense(), dtype)
+
+    def _refuse_to_densify(self) -> NoReturn:
+        raise TypeError(
+            f"a tensor of shape {self.shape} does not become a NumPy array unasked; call todense()"
+        )
+
+    # Changing the layout
+
+    def reshape(
+        self, *shape: Integers, order: str = "C", format: FormatLike | None = None
+    ) -> Tensor:
+        """The same cells in another shape, of which one extent may be -1."""
+        extents = as_shape(unpacked(shape))
+        return wrap(_core.reshape(self._handle, extents, as_order(order), maybe_format(format)))
+
+    def collapse_shape(
+        self, groups: Iterable[Integers], *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Merges each group of neighbouring axes into one."""
+        merged = list(map(as_axes, groups))
+        return wrap(_core.collapse_shape(self._handle, merged, maybe_format(format)))
+
+    def expand_shape(
+        self, groups: Iterable[Integers], shape: Integers, *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Splits each axis into its group of `shape`'s axes. One extent per group may be -1."""
+        split = list(map(as_axes, groups))
+        return wrap(_core.expand_shape(self._handle, split, as_shape(shape), maybe_format(format)))
+
+    def transpose(self, *axes: Integers | None, format: FormatLike | None = None) -> Tensor:
+        """Permutes the axes, or reverses them. Without a format, a view of the same levels."""
+        order = unpacked(axes) if axes else None
+        permutation = as_axes(range(self.ndim)[::-1] if order is None else order)
+        return wrap(_core.transpose(self._handle, permutation, maybe_format(format)))
+
+    @property
+    def T(self) -> Tensor:
+        return self.transpose()
+
+    def unfold(self, axis: SupportsIndex, *, format: FormatLike | None = None) -> Tensor:
+        """The matrix of `axis` by all the other axes, in order."""
+        return wrap(_core.unfold(self._handle, as_axis(axis), maybe_format(format)))
+
+    def asformat(self, format: FormatLike, *, prune: bool = False) -> Tensor:
+        """The same entries in another format, with `prune` less those that equal the fill."""
+        return wrap(_core.asformat(self._handle, core_format(format), bool(prune)))
+
+    def astype(self, dtype: DTypeLike) -> Tensor:
+        """Casts the values and the fill, as NumPy does."""
+        return wrap(_core.astype(self._handle, core_dtype(dtype)))
+
+    def prune(self) -> Tensor:
+        """Drops the entries that equal the fill."""
+        return wrap(_core.prune(self._handle))
+
+    def with_shape(self, shape: Integers) -> Tensor:
+        """Crops or grows each axis. Coordinates stay."""
+        return wrap(_core.with_shape(self._handle, as_shape(shape)))
+
+    def with_values(self, data: ArrayLike) -> Tensor:
+        """One new value for each of `self.data`. The fill is cast to their dtype."""
+        return wrap(_core.with_values(self._handle, view(data)))
+
+    def with_fill(self, value: Number) -> Tensor:
+        """The same entries, with `value` in the unstored cells."""
+        return wrap(_core.with_fill(self._handle, core_scalar(value)))
+
+    def plan(
+        self, shape: Integers | None = None, *, order: str = "C", format: FormatLike | None = None
+    ) -> Plan:
+        """What `reshape`, or without a shape `asformat`, would do. It reads no entries."""
+        extents = as_shape(self.shape if shape is None else shape)
+        return Plan(*_core.plan(self._handle, extents, as_order(order), maybe_format(format)))
+
+    # Leaving
+
+    def to_scipy(self, copy: bool = True) -> Any:
+        """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO."""
+        return fibril._hosts.scipy.export(self, copy)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        file = shared_array(_core.to_fib_bytes(self._handle))
+        state = PickleBuffer(file.data) if int(protocol) >= 5 else file.tobytes()
+        return copyreg.__newobj__, (Tensor,), (state,)  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[bytes]) -> None:
+        self._handle = _core.from_fib_bytes(view(np.frombuffer(state[0], np.uint8)), "pickle")
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def wrap(handle: _core.Tensor) -> Tensor:
+    tensor = object.__new__(Tensor)
+    tensor._handle = handle
+    return tensor
+
+
+def fold(
+    matrix: Tensor, axis: SupportsIndex, shape: Integers, *, format: FormatLike | None = None
+) -> Tensor:
+    """The tensor of `shape` whose `unfold(axis)` is `matrix`."""
+    source = fibril.asarray(matrix)._handle
+    return wrap(_core.fold(source, as_axis(axis), as_shape(shape), maybe_format(format)))
