@@ -7,7 +7,7 @@ target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE fibril)
 target_compile_definitions(_core PRIVATE FIBRIL_VERSION="${PROJECT_VERSION}")
 nanobind_add_stub(stubs MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
-                  DEPENDS _core)
+                  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/bindings/stubs.txt DEPENDS _core)
 
 install(TARGETS _core DESTINATION fibril COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/_core.pyi DESTINATION fibril COMPONENT python

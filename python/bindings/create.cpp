@@ -30,8 +30,8 @@ void bind_builder(nb::module_& module) {
       .def_prop_ro("size", &Builder::size)
       .def_prop_ro("capacity", &Builder::capacity)
       .def_prop_ro("nbytes", &Builder::nbytes)
-      .def("append",
-           [](Builder& self, const Shape& coord, const Scalar& value) { self.append(coord, value); })
+      .def("append", [](Builder& self, const Shape& coord,
+                        const Scalar& value) { self.append(coord, value); })
       .def(
           "extend",
           [](Builder& self, const std::vector<View>& coords, const View& values) {

@@ -44,8 +44,8 @@ def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
     if isinstance(values, np.ma.MaskedArray):
         raise TypeError("a tensor has no mask; choose a value for the masked cells with .filled()")
-    typed = dtype is None or hasattr(values, "dtype")
-    array = np.asarray(values, None if typed else as_dtype(dtype))
+    wanted = None if dtype is None or hasattr(values, "dtype") else as_dtype(dtype)
+    array = np.asarray(values, wanted)
     native = as_dtype(array.dtype)
     usable = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
     return array if usable and array.dtype == native else array.astype(native)

@@ -87,7 +87,8 @@ std::size_t TextInput::read(char* to, std::size_t bytes) {
   gzerror(stream_.get(), &status);
   if (status == Z_ERRNO) throw_system_error("read", path());
   if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  if (status == Z_BUF_ERROR && got <= 0) throw BadLine{"the gzipped file is cut short"};
+  // Even if some bytes came: from 1.3.2 on, zlib forgets this status at the next read.
+  if (status == Z_BUF_ERROR) throw BadLine{"the gzipped file is cut short, here or further on"};
   if (got < 0) throw BadLine{"the gzipped data is damaged, here or further on"};
   return got;
 }

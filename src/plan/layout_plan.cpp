@@ -39,7 +39,8 @@ std::string order_text(const LayoutPlan& plan, const Layout& target) {
   const auto [sorted, unsettled] = plan.ordering;
   const int bits = plan_keys(target.level_sizes(), unsettled).sorted_bits() -
                    plan_keys(target.level_sizes(), sorted).sorted_bits();
-  return cat("radix sort on ", levels_text(sorted, unsettled), " (", bits, " bits)",
+  return cat("radix sort on ", levels_text(sorted, unsettled), " (", bits,
+             bits == 1 ? " bit)" : " bits)",
              sorted > 0 ? cat(", within each fiber of ", levels_text(0, sorted)) : "");
 }
 

@@ -41,7 +41,8 @@ def _stored_wherever_either_is(tensor: fibril.Tensor, other: fibril.Tensor) -> f
 def _differ(a: Array, b: Array, rtol: float) -> Array:
     with np.errstate(all="ignore"):
         if rtol > 0:
-            return ~np.isclose(a.astype(complex), b.astype(complex), rtol, 0, equal_nan=True)
+            close = np.isclose(a.astype(complex), b.astype(complex), rtol, 0, equal_nan=True)
+            return np.asarray(~close)
         same = (a == b) | ((a != a) & (b != b))
         for whole, other in ((a, b), (b, a)):
             if whole.dtype.kind in "iu":  # NumPy would round it to compare it with a float.

@@ -17,7 +17,9 @@ _MOST_BINS = 256
 
 def spy(arguments: Namespace) -> None:
     """Draw the density of entries over two axes."""
-    figure = require("matplotlib.figure", extra="plot").Figure((7.5, 6.5), 120, layout="constrained")
+    figure = require("matplotlib.figure", extra="plot").Figure(
+        (7.5, 6.5), 120, layout="constrained"
+    )
     kind = arguments.other.suffix.lower().lstrip(".")
     if kind not in ("png", "svg", "pdf"):
         raise ValueError(f"{arguments.other}: the picture must be a .png, .svg or .pdf file")

@@ -47,7 +47,7 @@ def read(
         None if index_base is None else integer(index_base, "index_base", bits=32),
         bool(pattern),
         None if header is None else bool(header),
-        progress,  # type: ignore[arg-type]
+        progress,
     )
     if container := _CONTAINERS.get(path.suffix.lower()):
         return wrap(_core.conform(container.read(path)._handle, path, options))
@@ -59,6 +59,6 @@ def write(path: PathLike, t: Tensor, *, progress: Progress | None = None) -> Non
     path, tensor = Path(path), asarray(t)
     container = _CONTAINERS.get(path.suffix.lower())
     if container is None:
-        return _core.write(path, tensor._handle, progress)  # type: ignore[arg-type]
+        return _core.write(path, tensor._handle, progress)
     with replacing(path) as draft:
         container.write(draft, tensor)

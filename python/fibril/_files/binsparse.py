@@ -99,7 +99,7 @@ class _Reader(NamedTuple):
             if level.kind == "compressed":
                 root = np.array([0, coordinates[depth].size])
                 positions[depth] = self.array(f"pointers_to_{depth}") if depth > 0 else root
-        fill = self.typed("fill_value").reshape(()) if self.descriptor.get("fill") else 0
+        fill: Any = self.typed("fill_value").reshape(1)[0] if self.descriptor.get("fill") else 0
         shape = as_shape(self.descriptor["shape"])
         return assemble(shape, format, positions, coordinates, self.values(), fill_value=fill)
 

@@ -48,7 +48,7 @@ class _Members:
             stored = min(member.compress_size, self._file_size)
             check_claim(name, math.prod(shape) * dtype.itemsize, stored)
             file.seek(0)
-            return npy.read_array(file, allow_pickle=False)  # type: ignore[no-any-return]
+            return npy.read_array(file, allow_pickle=False)
 
 
 def read(path: Path) -> Tensor:

@@ -39,7 +39,4 @@ def asarray(
 
 
 def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
-    for host in (scipy,):
-        if host.owns(x):
-            return host.load(x, dtype)
-    return None
+    return scipy.load(x, dtype) if scipy.owns(x) else None

@@ -1,0 +1,19 @@
+# A project of its own, which uses the installed package:
+#   cmake -S examples/cpp -B build/examples -DCMAKE_PREFIX_PATH=<where Fibril is installed>
+#   cmake --build build/examples && ctest --test-dir build/examples
+cmake_minimum_required(VERSION 3.24)
+project(fibril_examples LANGUAGES CXX)
+
+find_package(fibril REQUIRED)
+enable_testing()
+
+# Each program passes if it prints what the pattern matches.
+function(add_example name pattern)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE fibril::fibril)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
+endfunction()
+
+add_example(reshape "\\(999, 3999999\\) = 1.5")
+add_example(voxels "3900 voxels, 65 of them in the last slice")

@@ -1,0 +1,12 @@
+include(FetchContent)
+FetchContent_Declare(googletest GIT_REPOSITORY https://github.com/google/googletest GIT_TAG v1.15.2
+                     FIND_PACKAGE_ARGS NAMES GTest)
+set(INSTALL_GTEST OFF)
+FetchContent_MakeAvailable(googletest)
+
+file(GLOB tests CONFIGURE_DEPENDS *.cpp)
+add_executable(fibril_tests ${tests})
+target_include_directories(fibril_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fibril_tests PRIVATE fibril GTest::gtest_main)
+target_compile_options(fibril_tests PRIVATE -O1)  # Compiles in half the time.
+add_test(NAME fibril_tests COMMAND fibril_tests --gtest_brief=1)

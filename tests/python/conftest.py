@@ -1,0 +1,21 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import fibril as fb
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def restore_threads():
+    count = fb.get_num_threads()
+    yield
+    fb.set_num_threads(count)

@@ -1,0 +1,104 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib.image
+import numpy as np
+import pytest
+from support import assert_cells
+
+import fibril as fb
+from fibril._cli import main
+
+CUBE = fb.random((4, 5, 6), nnz=30, seed=0)
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_a_cube(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fb.write("cube.tns", CUBE)
+
+
+def run(command):
+    try:
+        return main(command.split())
+    except SystemExit as exit:
+        return exit.code
+
+
+@pytest.mark.parametrize(
+    ("command", "change"),
+    [
+        ("reshape --shape -1,6", lambda cells: cells.reshape(-1, 6)),
+        (
+            "reshape --shape 8,15 --axes 1,0,2 --order F",
+            lambda c: c.swapaxes(0, 1).T.reshape(15, 8).T,
+        ),
+        ("transpose --axes 2,0,1", lambda cells: cells.transpose(2, 0, 1)),
+        ("unfold --axis 1 --format csr", lambda cells: cells.swapaxes(0, 1).reshape(5, 24)),
+        ("convert --dtype float32", lambda cells: cells.astype("float32")),
+    ],
+)
+def test_layout_commands_match_numpy(command, change):
+    assert run(f"{command} cube.tns out.fib") == 0
+    assert_cells(fb.read("out.fib"), change(CUBE.todense()))
+
+
+def test_info_gives_the_true_size_in_each_format(capsys):
+    matrix = CUBE.unfold(1)
+    fb.write("m.mtx", matrix)
+    assert run("info m.mtx --json") == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert (facts["shape"], facts["nnz"], facts["format"]) == ([5, 24], 30, "coo")
+    assert facts["nbytes"] == {name: matrix.asformat(name).nbytes for name in facts["nbytes"]}
+
+
+def test_diff_finds_the_cells_that_differ(capsys):
+    fb.write("dense.fib", CUBE.asformat("dense"))
+    assert run("diff cube.tns dense.fib") == 0
+    fb.write("near.fib", CUBE.with_values(CUBE.data * (1 + 1e-9)))
+    assert run("diff cube.tns near.fib --rtol 1e-6") == 0
+    assert run("diff cube.tns near.fib") == 1
+    assert "30 of 120 cells differ" in capsys.readouterr().out
+
+
+def test_spy_draws_at_any_size():
+    fb.write("$huge_{.fib", fb.random((2**62, 3, 2**50), nnz=1000, seed=0))
+    assert run("spy $huge_{.fib picture.png --axes 0,2") == 0
+    red, green, blue, _ = np.moveaxis(matplotlib.image.imread("picture.png"), -1, 0)
+    assert np.count_nonzero((blue > green) & (red > green)) > 1000
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("info missing.tns", "missing.tns: No such file"),
+        ("info zero.tns", "--index-base 0"),
+        ("reshape cube.tns out.tns --shape 7,7", "49 cells"),
+        ("reshape cube.tns out.tns --shape seven", "integers"),
+        ("convert cube.tns out.mtx", "a matrix or a vector"),
+        ("convert cube.tns out.fib --format crs", "crs"),
+        ("spy cube.tns out.png --axes 0,0", "two different axes"),
+    ],
+)
+def test_bad_input_is_one_line_and_no_file(capsys, command, words):
+    Path("zero.tns").write_text("0 1 2\n")
+    assert run(command) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert words in line
+    assert not list(Path().glob("*out*"))
+
+
+def test_optional_packages_are_imported_only_on_use():
+    command = [sys.executable, "-X", "importtime", "-m", "fibril", "info", "cube.tns"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.split()[-1] for line in log.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"h5py", "matplotlib", "scipy", "tqdm", "ml_dtypes", "pandas", "dask"}
+
+
+def test_a_missing_package_names_its_extra(monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "h5py", None)
+    assert run("convert cube.tns cube.h5") == 2
+    assert "fibril[hdf5]" in capsys.readouterr().err

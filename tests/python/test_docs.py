@@ -1,0 +1,57 @@
+"""Runs the examples in the README and in docs/, in a folder that holds examples/data."""
+
+import doctest
+import re
+import shutil
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def pages_with(language):
+    pages = [page for page in PAGES if blocks(page, language)]
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+@pytest.fixture(autouse=True)
+def among_the_samples(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples" / "data", tmp_path / "data"))
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=":")
+
+
+@pages_with("pycon")
+def test_python_examples(page):
+    text = "\n".join(blocks(page, "pycon"))
+    examples = doctest.DocTestParser().get_doctest(text, {}, page.name, None, None)
+    assert doctest.DocTestRunner(optionflags=LENIENT).run(examples).failed == 0
+
+
+@pages_with("console")
+def test_shell_examples(page):
+    for example in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, expected = example.split("\n", 1)
+        output = subprocess.getoutput(command)
+        assert doctest.OutputChecker().check_output(expected, output, LENIENT), output
+
+
+@pages_with("cpp")
+def test_cpp_snippets_come_from_the_compiled_examples(page):
+    programs = [" ".join(path.read_text().split()) for path in ROOT.glob("examples/cpp/*.cpp")]
+    for snippet in blocks(page, "cpp"):
+        assert any(" ".join(snippet.split()) in program for program in programs), snippet
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"[^[]\]\((?!http)([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists()
