@@ -33,6 +33,7 @@ set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBIL
 target_compile_features(fibril PUBLIC cxx_std_20)
 target_include_directories(fibril PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(fibril PRIVATE OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB)
+target_compile_definitions(fibril PRIVATE ZLIB_CONST)
 # No fused multiply-add, so that results are the same bits on every processor. No traps, so that
 # floor() vectorises.
 target_compile_options(fibril PRIVATE -ffp-contract=off -fno-trapping-math)

@@ -2,7 +2,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${bindings})
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${bindings})
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(_core PRIVATE fibril)
 target_compile_definitions(_core PRIVATE FIBRIL_VERSION="${PROJECT_VERSION}")

@@ -45,7 +45,8 @@ class Buffer {
   void touch_pages() const;
 
   /// Shares the elements, which from now on must not change.
-  Array array() const { return *this ? Array(dtype_, data_, size_) : Array(); }
+  Array array() const { return *this ? array(size_) : Array(); }
+  Array array(std::int64_t first_few) const { return {dtype_, data_, first_few}; }
 
  private:
   Buffer(Dtype dtype, std::int64_t size, bool zeroed);

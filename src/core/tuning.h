@@ -20,6 +20,8 @@ struct Tuning {
   std::int64_t segment_limit = 1 << 16;
   std::int64_t segment_goal = 1 << 13;
 
+  /// The most entries whose arrays may still be in some cache when they are next read.
+  std::int64_t cached_entries = 1 << 20;
   /// The widest digit of a partition pass. Each of its values is a stream of writes.
   int partition_bits = 12;
 

@@ -1,6 +1,7 @@
 #include "cpu/duplicates.h"
 
 #include <algorithm>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -57,7 +58,8 @@ DuplicateCombiner::DuplicateCombiner(const Lanes& lanes, const KeyLayout& key, c
                                      Duplicates rule)
     : lanes_(lanes), key_(key), layout_(layout), rule_(rule) {}
 
-std::int64_t DuplicateCombiner::combine(Range segment) {
+std::int64_t DuplicateCombiner::combine(Range segment, std::uint64_t upper_half) {
+  upper_half_ = upper_half;
   const std::int64_t count = segment.size();
   if (count > tuning.segment_limit) {  // Only a run of one key is left this long.
     combine_run(segment);
@@ -69,8 +71,9 @@ std::int64_t DuplicateCombiner::combine(Range segment) {
     flag_changes(lanes_.word(w, segment.begin), 0, is_head_.data(), count);
   }
   // Entries before the first duplicate stay where they are.
-  const std::int64_t first = std::ranges::find(is_head_, 0) - is_head_.begin() - 1;
-  if (first == count - 1) return count;
+  const auto* repeat = static_cast<const std::uint8_t*>(std::memchr(is_head_.data(), 0, count));
+  if (repeat == nullptr) return count;
+  const std::int64_t first = repeat - is_head_.data() - 1;
 
   const std::int64_t start = segment.begin + first;
   heads_.resize(std::max<std::size_t>(heads_.size(), count + 1));
@@ -111,8 +114,7 @@ void DuplicateCombiner::combine_run(Range run) const {
 std::vector<std::int64_t> DuplicateCombiner::cell_at(std::int64_t entry) const {
   std::vector<std::int64_t> by_level(key_.fields.size());
   for (std::size_t level = 0; level < by_level.size(); ++level) {
-    const KeyField& field = key_.fields[level];
-    unpack(lanes_.word(field.word, entry), field, &by_level[level], 8, 1);
+    unpack(lanes_, {entry, entry + 1}, upper_half_, key_.fields[level], &by_level[level], 8);
   }
   return layout_.cell_at(by_level);
 }

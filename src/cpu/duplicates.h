@@ -17,7 +17,7 @@ class DuplicateCombiner {
                     Duplicates rule);
 
   /// Leaves one entry for each key at the start of a sorted segment, and returns how many.
-  std::int64_t combine(Range segment);
+  std::int64_t combine(Range segment, std::uint64_t upper_half);
 
  private:
   void combine_run(Range run) const;
@@ -27,6 +27,7 @@ class DuplicateCombiner {
   const KeyLayout& key_;
   const Layout& layout_;
   Duplicates rule_;
+  std::uint64_t upper_half_ = 0;
   std::vector<std::uint8_t> is_head_;
   std::vector<std::int64_t> heads_;
 };

@@ -1,6 +1,7 @@
 #include "cpu/lanes.h"
 
 #include <cstring>
+#include <numeric>
 
 #include "core/layout.h"
 #include "cpu/vectorized.h"
@@ -78,14 +79,18 @@ class PackReader final : public Reader {
 
 }  // namespace
 
-Lanes::Lanes(const KeyLayout& key, Dtype dtype, std::int64_t size) {
-  int entry_bytes = itemsize(dtype);
-  for (const KeyWord& word : key.words) entry_bytes += word.width();
-  require_memory(Natural(size) * entry_bytes, "sorting the entries");
-  lanes_.reserve(key.words.size() + 1);
-  for (const KeyWord& word : key.words)
-    lanes_.emplace_back(index_dtype_of_width(word.width()), size);
+Lanes::Lanes(const KeyLayout& key, Dtype dtype, std::int64_t size, bool halved) {
+  std::vector<int> widths = widths_of(key.words, &KeyWord::width);
+  if (halved) widths[0] = 4;
+  require_memory(Natural(size) * std::reduce(widths.begin(), widths.end(), itemsize(dtype)),
+                 "sorting the entries");
+  lanes_.reserve(widths.size() + 1);
+  for (const int width : widths) lanes_.emplace_back(index_dtype_of_width(width), size);
   lanes_.emplace_back(dtype, size);
+}
+
+Lanes::Lanes(const Lanes& model, std::int64_t size) {
+  for (const Buffer& lane : model.all()) lanes_.emplace_back(lane.dtype(), size);
 }
 
 LaneEntries::LaneEntries(const Lanes& lanes, Range range)
@@ -107,12 +112,19 @@ std::unique_ptr<Reader> PackedEntries::reader() const {
   return std::make_unique<PackReader>(source_, key_, lowest_bit_);
 }
 
-void unpack(const Column& word, const KeyField& field, void* to, int width, std::int64_t count) {
+void unpack(const Lanes& lanes, Range range, std::uint64_t upper_half, const KeyField& field,
+            void* to, int width) {
+  const Column word = lanes.word(field.word, range.begin);
+  const std::uint64_t known = field.word == 0 ? (upper_half >> field.shift) & field.mask() : 0;
+  if (field.shift >= 8 * word.width) return fill(&known, to, width, range.size());
   visit_column(word.width, [&]<class Word>() {
     visit_column(width, [&]<class To>() {
       vectorized([in = word.as<Word>(), out = static_cast<To*>(to), shift = field.shift,
-                  mask = static_cast<To>(field.mask()), count] {
-        for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<To>(in[i] >> shift) & mask;
+                  mask = static_cast<To>(field.mask()), high = static_cast<To>(known),
+                  count = range.size()] {
+        for (std::int64_t i = 0; i < count; ++i) {
+          out[i] = high | (static_cast<To>(in[i] >> shift) & mask);
+        }
       });
     });
   });

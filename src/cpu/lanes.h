@@ -12,7 +12,11 @@ namespace fibril::cpu {
 /// One array for each word of the key, and one for the values. Sorting moves all of them alike.
 class Lanes {
  public:
-  Lanes(const KeyLayout& key, Dtype dtype, std::int64_t size);
+  /// If `halved`, only the lower half of the first word is kept: segments know the upper.
+  Lanes(const KeyLayout& key, Dtype dtype, std::int64_t size, bool halved);
+
+  /// New lanes of the same widths.
+  Lanes(const Lanes& model, std::int64_t size);
 
   std::int64_t size() const { return values().size(); }
   std::span<const Buffer> all() const { return lanes_; }
@@ -52,7 +56,9 @@ class PackedEntries final : public Entries {
   int lowest_bit_;
 };
 
-/// Writes one field of `count` keys as coordinates of `width` bytes.
-void unpack(const Column& word, const KeyField& field, void* to, int width, std::int64_t count);
+/// Writes one field of a range of keys as coordinates of `width` bytes. `upper_half` is what halved
+/// lanes lack of the first word.
+void unpack(const Lanes& lanes, Range range, std::uint64_t upper_half, const KeyField& field,
+            void* to, int width);
 
 }  // namespace fibril::cpu

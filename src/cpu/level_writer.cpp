@@ -15,6 +15,30 @@ void fill_positions(const Buffer& positions, Range parents, std::int64_t value) 
   });
 }
 
+/// Stores where the nodes of each parent after `previous` start, up to the last of `parents`.
+template <class Position>
+void find_starts(std::span<const std::int64_t> parents, std::int64_t previous,
+                 std::int64_t first_node, Position* positions) {
+  const std::int64_t last = parents.back();
+  const auto node = [&](auto entry) { return static_cast<Position>(first_node + entry); };
+  constexpr std::int64_t worth_a_search = 64;
+  if ((last - previous) * worth_a_search <= std::ssize(parents)) {
+    for (std::int64_t parent = previous + 1; parent <= last; ++parent) {
+      positions[parent] = node(std::ranges::lower_bound(parents, parent) - parents.begin());
+    }
+    return;
+  }
+  // Without a branch: each node claims to end its parent, and the last claim stands. An empty
+  // parent ends where the one before it does.
+  const auto ended = parents.first(std::ranges::lower_bound(parents, last) - parents.begin());
+  std::fill(positions + previous + 1, positions + last + 1, node(0));
+  for (std::size_t i = 0; i < ended.size(); ++i) positions[ended[i] + 1] = node(i + 1);
+  Position start = 0;
+  for (std::int64_t parent = previous + 1; parent <= last; ++parent) {
+    positions[parent] = start = std::max(start, positions[parent]);
+  }
+}
+
 /// Takes one part of the entries down through the stages, a tile at a time. `nodes_` holds each
 /// entry's position in the stage last passed.
 class PartWriter {
@@ -152,24 +176,11 @@ class PartWriter {
       cursor.parent = 0;
       return;
     }
-    auto* firsts = scratch_.column<std::int64_t>(1);
-    std::int64_t segments = 0;
-    for (std::int64_t i = 0, previous = cursor.parent; i < count; previous = parents[i++]) {
-      firsts[segments] = i;
-      segments += static_cast<std::int64_t>(parents[i] != previous);
-    }
     visit_index(stage.positions.width(), [&]<class Position>() {
-      Position* positions = stage.positions.data<Position>();
-      std::int64_t parent = cursor.parent;
-      for (std::int64_t s = 0; s < segments; ++s) {
-        const auto start = static_cast<Position>(first_node + firsts[s]);
-        const std::int64_t next = parents[firsts[s]];
-        // Parents in between are empty, so they start here too.
-        if (next > parent + 1) std::fill(positions + parent + 1, positions + next, start);
-        positions[parent = next] = start;
-      }
-      cursor.parent = parent;
+      find_starts(std::span(parents, count), cursor.parent, first_node,
+                  stage.positions.data<Position>());
     });
+    cursor.parent = parents[count - 1];
   }
 
   const Layout& layout_;

@@ -1,20 +1,23 @@
 #include "cpu/partition.h"
 
+#include <utility>
+
+#include "core/parallel.h"
+#include "cpu/bucket_writer.h"
+#include "cpu/vectorized.h"
+
 namespace fibril::cpu {
 namespace {
 
 using Counters = std::vector<std::int64_t>;
 
-/// Calls `work(i, counter)` with the counter of each entry's bucket.
-template <class Work>
-void for_each_counter(const Column& word, Radix radix, Counters& counters, std::int64_t count,
-                      Work work) {
+void find_buckets(const Column& word, Radix radix, std::uint16_t* buckets, std::int64_t count) {
   visit_column(word.width, [&]<class Word>() {
-    const Word* keys = word.as<Word>();
-    std::int64_t* counter = counters.data();
-    const std::uint64_t mask = radix.mask();
-    const int shift = radix.shift;
-    for (std::int64_t i = 0, end = count; i < end; ++i) work(i, counter[(keys[i] >> shift) & mask]);
+    vectorized([=, keys = word.as<Word>(), mask = static_cast<Word>(radix.mask())] {
+      for (std::int64_t i = 0; i < count; ++i) {
+        buckets[i] = static_cast<std::uint16_t>((keys[i] >> radix.shift) & mask);
+      }
+    });
   });
 }
 
@@ -22,29 +25,47 @@ Counters count_buckets(const Entries& digits, Range part, Radix radix) {
   Counters counts(std::size_t{1} << radix.bits);
   Tile tile(digits);
   tile.want(radix.word);
+  const Scratch scratch(1, digits.size());
+  auto* buckets = scratch.column<std::uint16_t>(0);
   for_each_tile(part, [&](Range range) {
     tile.read(range);
-    for_each_counter(tile[radix.word], radix, counts, range.size(),
-                     [](std::int64_t /*i*/, std::int64_t& count) { ++count; });
+    find_buckets(tile[radix.word], radix, buckets, range.size());
+    for (const std::uint16_t bucket : std::span(buckets, range.size())) ++counts[bucket];
   });
   return counts;
 }
 
-void scatter_part(const Entries& keys, Range part, Radix radix, Counters& next,
+void scatter_part(const Entries& keys, Range part, Radix radix, const Counters& starts,
                   const Lanes& lanes) {
+  // Lanes travel in pairs. If one is left over, the first pairs with itself.
+  const auto second_of = [odd = lanes.all().size() % 2](std::size_t first) {
+    return odd == 1 && first == 0 ? first : first + 1;
+  };
+  std::vector<BucketWriter> writers;
+  for (std::size_t lane = 0; lane < lanes.all().size(); lane = second_of(lane) + 1) {
+    writers.emplace_back(lanes.all()[lane], lanes.all()[second_of(lane)], starts,
+                         keys.size() > tuning.cached_entries);
+  }
   Tile tile(keys);
   tile.want_first(keys.column_count());
-  const Scratch scratch(1, keys.size());
-  auto* places = scratch.column<std::int64_t>(0);
+  const Scratch scratch(2, keys.size());
+  auto* buckets = scratch.column<std::uint16_t>(0);
+  std::vector<const void*> elements(lanes.all().size());
   for_each_tile(part, [&](Range range) {
     tile.read(range);
-    for_each_counter(tile[radix.word], radix, next, range.size(),
-                     [places](std::int64_t i, std::int64_t& place) { places[i] = place++; });
-    for (int w = 0; const Buffer& lane : lanes.words()) {
-      scatter(tile[w++].data, places, lane.at(0), lane.width(), range.size());
+    find_buckets(tile[radix.word], radix, buckets, range.size());
+    for (int w = 0; w < keys.column_count(); ++w) elements[w] = tile[w].data;
+    elements.back() = tile.values(range);
+    if (lanes.word(0).width < tile[0].width) {
+      copy_indices(tile[0].data, tile[0].width, scratch.column(1), 4, range.size());
+      elements[0] = scratch.column(1);
     }
-    scatter(tile.values(range), places, lanes.values().at(0), lanes.values().width(), range.size());
+    for (std::size_t lane = 0; BucketWriter & writer : writers) {
+      writer.append(buckets, elements[lane], elements[second_of(lane)], range.size());
+      lane = second_of(lane) + 1;
+    }
   });
+  for (const BucketWriter& writer : writers) writer.finish();
 }
 
 }  // namespace

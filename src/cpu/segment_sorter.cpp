@@ -85,73 +85,91 @@ SegmentSorter::SegmentSorter(const Lanes& lanes, const KeyLayout& key, std::int6
 void SegmentSorter::sort(Range segment) {
   const std::optional<KeyField> varying = varying_bits(lanes_, key_, segment);
   if (!varying) return;
+  segment_ = segment;
   const KeyField field = leading_bits(*varying);
-  const std::int64_t count = segment.size();
-  Item* items = items_.data<Item>();
+  const std::span items(items_.data<Item>(), segment.size());
   const Column word = lanes_.word(field.word, segment.begin);
   visit_column(word.width, [&]<class Word>() {
     vectorized([=, keys = word.as<Word>(), mask = field.mask()] {
-      for (std::int64_t i = 0; i < count; ++i) {
-        items[i] = (((keys[i] >> field.shift) & mask) << index_bits) | static_cast<Item>(i);
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        items[i] = (((keys[i] >> field.shift) & mask) << index_bits) | i;
       }
     });
   });
-  Item* sorted = sort_items(items, spare_.data<Item>(), count, field.bits);
-  Item* spare = sorted == items ? spare_.data<Item>() : items;
-  sort_ties(std::span(sorted, count), std::span(spare, count), field, segment);
-  permute(sorted, segment);
+  sort_run(items, field);
+  permute(items.data());
 }
 
-/// Least significant digit first. Returns whichever of the two arrays holds the result.
-SegmentSorter::Item* SegmentSorter::sort_items(Item* items, Item* spare, std::int64_t count,
-                                               int bits) {
-  if (count < shortest_radix_sort) {
-    insertion_sort(items, count);
-    return items;
+/// Sorts items that hold `field`, and agree on all the bits before it.
+void SegmentSorter::sort_run(std::span<Item> run, KeyField field) {
+  if (std::ssize(run) < shortest_radix_sort) {
+    insertion_sort(run.data(), std::ssize(run));
+    return sort_ties(run, field, 0);
   }
-  const int affordable = std::min<int>(std::bit_width<std::uint64_t>(count), widest_digit);
-  const auto passes = ceil_div(bits, affordable);
-  const auto digit_bits = static_cast<int>(ceil_div(bits, passes));
-  for (int shift = index_bits; shift < index_bits + bits; shift += digit_bits) {
-    counters_.assign(std::size_t{1} << digit_bits, 0);
-    vectorized([=, next = counters_.data(), mask = counters_.size() - 1] {
-      for (std::int64_t i = 0; i < count; ++i) ++next[(items[i] >> shift) & mask];
-      std::exclusive_scan(next, next + mask + 1, next, std::uint32_t{0});
-      for (std::int64_t i = 0; i < count; ++i) spare[next[(items[i] >> shift) & mask]++] = items[i];
-    });
-    std::swap(items, spare);
-  }
-  return items;
+  // Two digits tell most entries apart, however long the keys are. The rest are ties.
+  const int digit_bits = std::min<int>(std::bit_width(run.size()), widest_digit);
+  const int bits = std::min(field.bits, 2 * digit_bits);
+  const int high_bits = bits > digit_bits ? bits / 2 : 0;
+  sort_by_digits(run, index_bits + field.bits - bits, bits - high_bits, high_bits);
+  sort_ties(run, field, field.bits - bits);
 }
 
-/// For keys longer than an item: sorts each run of items that tie on the bits sorted so far.
-void SegmentSorter::sort_ties(std::span<Item> items, std::span<Item> spare, KeyField sorted,
-                              Range segment) {
-  const std::optional<KeyField> field = bits_after(sorted, key_);
-  if (!field) return;
-  const Column word = lanes_.word(field->word, segment.begin);
-  for (std::size_t begin = 0, end = 0; begin < items.size(); begin = end) {
-    while (++end < items.size() && (items[end] ^ items[begin]) <= index_mask) {
+/// One counting pass for each digit, the low one first.
+void SegmentSorter::sort_by_digits(std::span<Item> run, int shift, int low_bits, int high_bits) {
+  counters_.assign((std::size_t{1} << low_bits) + (std::size_t{1} << high_bits), 0);
+  vectorized([=, spare = std::span(spare_.data<Item>(), run.size()), lows = counters_.data(),
+              low_mask = (Item{1} << low_bits) - 1, high_mask = (Item{1} << high_bits) - 1] {
+    std::uint32_t* highs = lows + low_mask + 1;
+    const auto low = [=](Item item) -> auto& { return lows[(item >> shift) & low_mask]; };
+    const auto high = [=, high_shift = shift + low_bits](Item item) -> auto& {
+      return highs[(item >> high_shift) & high_mask];
+    };
+    for (const Item item : run) {
+      ++low(item);
+      if (high_mask != 0) ++high(item);
     }
-    const std::span run = items.subspan(begin, end - begin);
-    if (run.size() == 1) continue;
-    for (Item& item : run) {
-      const Item index = item & index_mask;
-      const Item bits = (word[static_cast<std::int64_t>(index)] >> field->shift) & field->mask();
-      item = (bits << index_bits) | index;
+    std::exclusive_scan(lows, highs, lows, std::uint32_t{0});
+    for (const Item item : run) spare[low(item)++] = item;
+    if (high_mask == 0) {
+      std::ranges::copy(spare, run.begin());
+      return;
     }
-    const Item* result = sort_items(run.data(), spare.data(), std::ssize(run), field->bits);
-    if (result != run.data()) std::copy_n(result, run.size(), run.begin());
-    sort_ties(run, spare, *field, segment);
+    std::exclusive_scan(highs, highs + high_mask + 1, highs, std::uint32_t{0});
+    for (const Item item : spare) run[high(item)++] = item;
+  });
+}
+
+/// Sorts each run of items that tie on `field`, but for its lowest `unsorted_bits`.
+void SegmentSorter::sort_ties(std::span<Item> run, KeyField field, int unsorted_bits) {
+  const std::optional<KeyField> next = unsorted_bits > 0
+                                           ? KeyField{field.word, field.shift, unsorted_bits}
+                                           : bits_after(field, key_);
+  if (!next) return;
+  const Column word = lanes_.word(next->word, segment_.begin);
+  const auto tie = [limit = Item{1} << (index_bits + unsorted_bits)](Item a, Item b) {
+    return (a ^ b) < limit;
+  };
+  for (auto end = run.begin();;) {
+    const auto begin = std::adjacent_find(end, run.end(), tie);
+    if (begin == run.end()) return;
+    end = std::find_if_not(begin + 2, run.end(), [&](Item item) { return tie(item, *begin); });
+    if (unsorted_bits == 0) {
+      for (Item& item : std::span(begin, end)) {
+        const Item index = item & index_mask;
+        const Item bits = (word[static_cast<std::int64_t>(index)] >> next->shift) & next->mask();
+        item = (bits << index_bits) | index;
+      }
+    }
+    sort_run({begin, end}, *next);
   }
 }
 
-void SegmentSorter::permute(const Item* order, Range segment) {
+void SegmentSorter::permute(const Item* order) {
   for (const Buffer& lane : lanes_.all()) {
     // Copying first turns the lane's cache misses into one sequential read.
-    std::memcpy(lane_copy_.at(0), lane.at(segment.begin), segment.size() * lane.width());
-    visit_width(lane.width(), [from = lane_copy_.at(0), to = lane.at(segment.begin), order,
-                               count = segment.size()](auto size) {
+    std::memcpy(lane_copy_.at(0), lane.at(segment_.begin), segment_.size() * lane.width());
+    visit_width(lane.width(), [from = lane_copy_.at(0), to = lane.at(segment_.begin), order,
+                               count = segment_.size()](auto size) {
       for (std::int64_t i = 0; i < count; ++i) {
         std::memcpy(to + (i * size), from + ((order[i] & index_mask) * size), size);
       }

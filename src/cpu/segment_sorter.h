@@ -28,12 +28,14 @@ class SegmentSorter {
  private:
   using Item = std::uint64_t;
 
-  Item* sort_items(Item* items, Item* spare, std::int64_t count, int bits);
-  void sort_ties(std::span<Item> items, std::span<Item> spare, KeyField sorted, Range segment);
-  void permute(const Item* order, Range segment);
+  void sort_run(std::span<Item> run, KeyField field);
+  void sort_by_digits(std::span<Item> run, int shift, int low_bits, int high_bits);
+  void sort_ties(std::span<Item> run, KeyField field, int unsorted_bits);
+  void permute(const Item* order);
 
   const Lanes& lanes_;
   const KeyLayout& key_;
+  Range segment_;
   Buffer items_;
   Buffer spare_;
   Buffer lane_copy_;

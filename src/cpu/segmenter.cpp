@@ -27,7 +27,8 @@ class Segmenter {
   Segmenter(const KeyLayout& key, const Lanes& lanes) : key_(key), lanes_(lanes) {}
 
   /// Buckets as segments, with small neighbours merged.
-  std::vector<Segment> from_buckets(const std::vector<std::int64_t>& starts, Radix radix) const {
+  std::vector<Segment> from_buckets(const std::vector<std::int64_t>& starts, Radix radix,
+                                    std::uint64_t upper_half) const {
     const auto later_words = std::span(key_.words).subspan(radix.word + 1);
     const bool is_sorted = radix.shift == key_.words[radix.word].lowest_sorted_bit &&
                            std::ranges::none_of(later_words, &KeyWord::sorted_bits);
@@ -35,10 +36,12 @@ class Segmenter {
     for (std::size_t bucket = 0; bucket + 1 < starts.size(); ++bucket) {
       const Range range{starts[bucket], starts[bucket + 1]};
       if (range.size() == 0) continue;
-      if (!segments.empty() && range.end - segments.back().range.begin <= tuning.segment_goal) {
+      const std::uint64_t upper = upper_half | dropped_bits(bucket, radix);
+      if (!segments.empty() && segments.back().upper_half == upper &&
+          range.end - segments.back().range.begin <= tuning.segment_goal) {
         segments.back().range.end = range.end;
       } else {
-        segments.push_back({range, is_sorted});
+        segments.push_back({range, is_sorted, upper});
       }
     }
     return segments;
@@ -78,13 +81,13 @@ class Segmenter {
     for (std::size_t s = 0; s < segments.size(); ++s) {
       if (segments[s].is_sorted || !is_oversized(segments[s])) continue;
       if (segments[s].range.size() > count / threads / 4) {
-        pieces[s] = split(segments[s].range);
+        pieces[s] = split(segments[s]);
       } else {
         modest.push_back(s);
       }
     }
     parallel_for(std::ssize(modest), threads,
-                 [&](std::int64_t i) { pieces[modest[i]] = split(segments[modest[i]].range); });
+                 [&](std::int64_t i) { pieces[modest[i]] = split(segments[modest[i]]); });
 
     std::vector<Segment> refined;
     for (std::size_t s = 0; s < segments.size(); ++s) {
@@ -95,15 +98,20 @@ class Segmenter {
   }
 
  private:
-  std::vector<Segment> split(Range range) const {
+  std::uint64_t dropped_bits(std::uint64_t bucket, Radix radix) const {
+    return lanes_.word(radix.word).width == 4 ? (bucket << radix.shift) >> 32 << 32 : 0;
+  }
+
+  std::vector<Segment> split(const Segment& segment) const {
+    const Range range = segment.range;
     const std::optional<KeyField> varying = varying_bits(lanes_, key_, range);
-    if (!varying) return {{.range = range, .is_sorted = true}};
+    if (!varying) return {{range, true, segment.upper_half}};
     const Radix radix = choose_radix(*varying, range.size());
-    return refine(from_buckets(repartition(range, radix), radix), range.size());
+    return refine(from_buckets(repartition(range, radix), radix, segment.upper_half), range.size());
   }
 
   std::vector<std::int64_t> repartition(Range range, Radix radix) const {
-    const Lanes copy(key_, lanes_.values().dtype(), range.size());
+    const Lanes copy(lanes_, range.size());
     copy_entries(LaneEntries(lanes_, range), copy.words(), copy.values());
     const LaneEntries entries(copy, {0, range.size()});
     return partition(entries, entries, radix, lanes_, range.begin);
@@ -115,9 +123,7 @@ class Segmenter {
 
 }  // namespace
 
-std::vector<Segment> pack_into_segments(const Entries& source, const KeyLayout& key,
-                                        int sorted_levels, const Lanes& lanes) {
-  const Segmenter segmenter(key, lanes);
+SegmentedLanes pack_into_segments(const Entries& source, const KeyLayout& key, int sorted_levels) {
   const PackedEntries packed(source, key);
   const std::int64_t count = source.size();
   const KeyWord& top = key.words[0];
@@ -126,13 +132,17 @@ std::vector<Segment> pack_into_segments(const Entries& source, const KeyLayout& 
 
   // Entries that arrive grouped by fiber, or fit one segment, are cut up where they lie.
   if (has_fibers || count <= tuning.segment_limit || top.sorted_bits() == 0) {
+    const Lanes lanes(key, source.dtype(), count, false);
+    const Segmenter segmenter(key, lanes);
     copy_entries(packed, lanes.words(), lanes.values());
-    return segmenter.refine(segmenter.from_fibers(sorted_levels), count);
+    return {lanes, segmenter.refine(segmenter.from_fibers(sorted_levels), count)};
   }
-  for (const Buffer& lane : lanes.all()) lane.touch_pages();
   const Radix radix = choose_radix({0, top.lowest_sorted_bit, top.sorted_bits()}, count);
+  const Lanes lanes(key, source.dtype(), count, radix.shift <= 32);
+  const Segmenter segmenter(key, lanes);
+  for (const Buffer& lane : lanes.all()) lane.touch_pages();
   const auto starts = partition(PackedEntries(source, key, radix.shift), packed, radix, lanes, 0);
-  return segmenter.refine(segmenter.from_buckets(starts, radix), count);
+  return {lanes, segmenter.refine(segmenter.from_buckets(starts, radix, 0), count)};
 }
 
 }  // namespace fibril::cpu

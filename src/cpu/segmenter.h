@@ -12,11 +12,15 @@ namespace fibril::cpu {
 struct Segment {
   Range range;
   bool is_sorted = false;
+  std::uint64_t upper_half = 0;  ///< What halved lanes lack of each key's first word.
 };
 
-/// Packs the source's entries into the lanes, and returns segments that cover them, in order. The
-/// source is known to be sorted on its first `sorted_levels` columns.
-std::vector<Segment> pack_into_segments(const Entries& source, const KeyLayout& key,
-                                        int sorted_levels, const Lanes& lanes);
+struct SegmentedLanes {
+  Lanes lanes;
+  std::vector<Segment> segments;  ///< They cover the lanes, in order.
+};
+
+/// Packs the source's entries, which are known to be sorted on their first `sorted_levels` columns.
+SegmentedLanes pack_into_segments(const Entries& source, const KeyLayout& key, int sorted_levels);
 
 }  // namespace fibril::cpu

@@ -25,9 +25,9 @@ void finish_segments(std::span<Segment> segments, const Lanes& lanes, const KeyL
     const Range batch = batches[static_cast<int>(task)];
     SegmentSorter sorter(lanes, key, longest);
     DuplicateCombiner combiner(lanes, key, layout, duplicates.value_or(Duplicates::first));
-    for (auto& [range, is_sorted] : segments.subspan(batch.begin, batch.size())) {
+    for (auto& [range, is_sorted, upper_half] : segments.subspan(batch.begin, batch.size())) {
       if (!is_sorted) sorter.sort(range);
-      if (duplicates) range.end = range.begin + combiner.combine(range);
+      if (duplicates) range.end = range.begin + combiner.combine(range, upper_half);
     }
   });
 }
@@ -43,31 +43,36 @@ class SortedEntries::KeyReader final : public Reader {
       Column& column = columns[level];
       if (column.room == nullptr) continue;
       column.data = column.room;
-      const KeyField& field = sorted_.key_.fields[level];
-      for_each_stretch(range, column.room, column.width, [&](Range from, void* to) {
-        unpack(sorted_.lanes_.word(field.word, from.begin), field, to, column.width, from.size());
+      for_each_stretch(range, column.room, column.width, [&](const Segment& from, void* to) {
+        unpack(sorted_.lanes_, from.range, from.upper_half, sorted_.key_.fields[level], to,
+               column.width);
       });
     }
   }
 
   const void* values(Range range, void* room) override {
-    const Buffer& values = sorted_.lanes_.values();
-    for_each_stretch(range, room, values.width(), [&](Range from, void* to) {
-      std::memcpy(to, values.at(from.begin), from.size() * values.width());
-    });
+    if (sorted_.values_) return address_of(sorted_.values_, range.begin);
+    move_values(range, room);
     return room;
   }
 
+  /// From the lanes. `to` may overlap them, if it lies before the entries' places.
+  void move_values(Range range, void* to) const {
+    const Buffer& values = sorted_.lanes_.values();
+    for_each_stretch(range, to, values.width(), [&](const Segment& from, void* place) {
+      std::memmove(place, values.at(from.range.begin), from.range.size() * values.width());
+    });
+  }
+
  private:
-  /// Calls `copy(range of the lanes, its place in room)` for each gapless piece of the entries.
+  /// Calls `copy(part of a segment, its place in room)` for each gapless piece of the entries.
   template <class Copy>
   void for_each_stretch(Range range, void* room, int width, Copy copy) const {
-    const std::vector<std::int64_t>& places = sorted_.stretches_.places;
-    for_each_piece(sorted_.stretches_.starts, range,
-                   [&](std::size_t stretch, Range piece, std::int64_t at) {
-                     copy(Range{places[stretch] + piece.begin, places[stretch] + piece.end},
-                          static_cast<std::byte*>(room) + (at * width));
-                   });
+    for_each_piece(sorted_.starts_, range, [&](std::size_t index, Range piece, std::int64_t at) {
+      Segment part = sorted_.segments_[index];
+      part.range = {part.range.begin + piece.begin, part.range.begin + piece.end};
+      copy(part, static_cast<std::byte*>(room) + (at * width));
+    });
   }
 
   const SortedEntries& sorted_;
@@ -76,28 +81,52 @@ class SortedEntries::KeyReader final : public Reader {
 SortedEntries SortedEntries::sort(const Entries& source, const Layout& layout, Ordering ordering,
                                   std::optional<Duplicates> duplicates) {
   KeyLayout key = plan_keys(layout.level_sizes(), ordering.unsettled);
-  Lanes lanes(key, source.dtype(), source.size());
-  std::vector<Segment> segments = pack_into_segments(source, key, ordering.sorted, lanes);
-  finish_segments(segments, lanes, key, layout, duplicates);
+  SegmentedLanes sorted = pack_into_segments(source, key, ordering.sorted);
+  finish_segments(sorted.segments, sorted.lanes, key, layout, duplicates);
 
-  Stretches stretches{.starts = {0}, .places = {}};
-  for (const Segment& segment : segments) {
-    stretches.starts.push_back(stretches.starts.back() + segment.range.size());
-    stretches.places.push_back(segment.range.begin);
+  std::vector<std::int64_t> starts{0};
+  for (const Segment& segment : sorted.segments) {
+    starts.push_back(starts.back() + segment.range.size());
   }
-  return {layout, std::move(key), std::move(lanes), std::move(stretches)};
+  return {layout, std::move(key), std::move(sorted), std::move(starts)};
 }
 
-SortedEntries::SortedEntries(const Layout& layout, KeyLayout key, Lanes lanes, Stretches stretches)
-    : Entries(stretches.starts.back(), lanes.values().dtype(), widths_for(layout.level_sizes())),
+SortedEntries::SortedEntries(const Layout& layout, KeyLayout key, SegmentedLanes sorted,
+                             std::vector<std::int64_t> starts)
+    : Entries(starts.back(), sorted.lanes.values().dtype(), widths_for(layout.level_sizes())),
       key_(std::move(key)),
-      lanes_(std::move(lanes)),
-      stretches_(std::move(stretches)) {}
+      lanes_(std::move(sorted.lanes)),
+      segments_(std::move(sorted.segments)),
+      starts_(std::move(starts)) {
+  // The result keeps the whole lane alive, so after many duplicates it had better take a copy.
+  const std::int64_t gaps = lanes_.size() - size();
+  if (gaps > lanes_.size() / 16) return;
+  if (gaps > 0) close_gaps_in_values();
+  values_ = lanes_.values().array(size());
+}
+
+/// Moving them in place spares the fresh pages of a copy, which cost more than the move.
+void SortedEntries::close_gaps_in_values() {
+  const Buffer& values = lanes_.values();
+  const KeyReader reader(*this);
+  const Parts parts(size());
+
+  // The last values of a part may lie where the next part's go, so they are set aside first.
+  const auto tail_of = [gaps = lanes_.size() - size()](Range part) {
+    return Range{std::max(part.begin, part.end - gaps), part.end};
+  };
+  std::vector<Buffer> tails(parts.size());
+  parts.run([&](int part, Range range) {
+    tails[part] = Buffer(values.dtype(), tail_of(range).size());
+    reader.move_values(tail_of(range), tails[part].at(0));
+  });
+  parts.run([&](int part, Range range) {
+    const Range tail = tail_of(range);
+    reader.move_values({range.begin, tail.begin}, values.at(range.begin));
+    std::memcpy(values.at(tail.begin), tails[part].at(0), tails[part].nbytes());
+  });
+}
 
 std::unique_ptr<Reader> SortedEntries::reader() const { return std::make_unique<KeyReader>(*this); }
-
-Array SortedEntries::shared_values() const {
-  return size() == lanes_.size() ? lanes_.values().array() : Array();
-}
 
 }  // namespace fibril::cpu

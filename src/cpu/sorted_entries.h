@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/layout.h"
-#include "cpu/lanes.h"
+#include "cpu/segmenter.h"
 #include "plan/ordering.h"
 
 namespace fibril::cpu {
@@ -22,22 +22,21 @@ class SortedEntries final : public Entries {
                             std::optional<Duplicates> duplicates = std::nullopt);
 
   std::unique_ptr<Reader> reader() const override;
-  Array shared_values() const override;
+  Array shared_values() const override { return values_; }
 
  private:
   class KeyReader;
 
-  /// Combining duplicates leaves a gap at the end of a segment. These are the stretches between.
-  struct Stretches {
-    std::vector<std::int64_t> starts;  ///< Among the entries, and last their number.
-    std::vector<std::int64_t> places;  ///< In the lanes.
-  };
+  SortedEntries(const Layout& layout, KeyLayout key, SegmentedLanes sorted,
+                std::vector<std::int64_t> starts);
 
-  SortedEntries(const Layout& layout, KeyLayout key, Lanes lanes, Stretches stretches);
+  void close_gaps_in_values();
 
   KeyLayout key_;
   Lanes lanes_;
-  Stretches stretches_;
+  std::vector<Segment> segments_;     // Combining duplicates leaves a gap after a segment.
+  std::vector<std::int64_t> starts_;  // Of each segment among the entries, and last their number.
+  Array values_;                      // Once they have no gaps.
 };
 
 }  // namespace fibril::cpu

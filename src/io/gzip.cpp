@@ -1,6 +1,5 @@
 #include "io/gzip.h"
 
-#define ZLIB_CONST
 #include <zlib.h>
 
 #include <memory>

@@ -66,8 +66,8 @@ Tensor from_dense(ArrayView cells, const Shape& shape, const FromDenseOptions& o
     const bool in_place = cells.stride() == 1 && dtype == cells.dtype();
     Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),
                   .values = in_place ? borrow(cells) : cpu::cast_array(cells, dtype)};
-    const Tensor result = cpu::change_layout(TensorState::make(source, arrays, fill, cells.size()),
-                                             plan_layout(source, target), target, {.fill = fill});
+    Tensor result = cpu::change_layout(TensorState::make(source, arrays, fill, cells.size()),
+                                       plan_layout(source, target), target, {.fill = fill});
     if (result.storage().values().data() != cells.data()) return result;
     // No cell was dropped or moved, but the caller's memory is not ours to share.
     arrays = {levels_of(result), cpu::cast_array(cells, dtype)};

@@ -72,7 +72,7 @@ void for_each_case(int count, Check check) {
 
 /// Whether the call throws that error, with these words in its message.
 template <class Error, class Call>
-testing::AssertionResult throws(std::string_view words, Call call) {
+testing::AssertionResult throws(std::string_view words, const Call& call) {
   try {
     call();
   } catch (const Error& error) {

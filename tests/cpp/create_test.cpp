@@ -21,7 +21,7 @@ void check_build(Case& random, const Shape& shape, const Format& format, std::in
   const auto rule = static_cast<Duplicates>(random.between(0, 4));
   std::vector<Cell> cells(count);
   for (Cell& cell : cells) cell = random.cell(shape);
-  if (random.one_in(3)) std::ranges::stable_sort(cells, {}, [](const Cell& c) { return c[0]; });
+  if (random.one_in(3)) std::ranges::sort(cells, {}, [](const Cell& c) { return c[0]; });
   if (random.one_in(6)) std::ranges::sort(cells);
 
   Reference expected{.shape = shape};
