@@ -10,8 +10,8 @@ namespace fibril {
 enum class Arithmetic : std::uint8_t { word32, reciprocal, word64, word128, multiword };
 
 struct Tuning {
-  /// Entries decoded at a time. A few columns of them fit the first-level cache.
-  std::int64_t tile = 1024;
+  /// Entries decoded at a time. A column of them fits the first-level cache a few times.
+  std::int64_t tile = 2048;
 
   /// The fewest entries that are worth a thread.
   std::int64_t grain = 1 << 15;

@@ -7,7 +7,7 @@
 namespace fibril::cpu {
 namespace {
 
-// Entries ahead at which a scatter asks for its cache line: enough to cover a miss to memory.
+// Entries ahead at which to ask for a cache line: enough to cover a miss to memory.
 constexpr std::int64_t prefetch_distance = 48;
 
 const std::byte* bytes(const void* data) { return static_cast<const std::byte*>(data); }
@@ -42,6 +42,16 @@ void gather(const void* from, const std::int64_t* index, void* to, int width, st
   visit_width(width, [in = bytes(from), out = bytes(to), index, count](auto size) {
     for (std::int64_t i = 0; i < count; ++i) {
       std::memmove(out + (i * size), in + (index[i] * size), size);
+    }
+  });
+}
+
+void gather_far(const void* from, const std::int64_t* index, void* to, int width,
+                std::int64_t count) {
+  visit_width(width, [in = bytes(from), out = bytes(to), index, count](auto size) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      __builtin_prefetch(in + (index[std::min(i + prefetch_distance, count - 1)] * size));
+      std::memcpy(out + (i * size), in + (index[i] * size), size);
     }
   });
 }

@@ -89,6 +89,10 @@ void count_from(std::int64_t first, std::int64_t* to, std::int64_t count);
 /// to[i] = from[index[i]]. The arrays may be the same if the index increases.
 void gather(const void* from, const std::int64_t* index, void* to, int width, std::int64_t count);
 
+/// The same from an array that is not in cache.
+void gather_far(const void* from, const std::int64_t* index, void* to, int width,
+                std::int64_t count);
+
 /// to[index[i]] = from[i].
 void scatter(const void* from, const std::int64_t* index, void* to, int width, std::int64_t count);
 

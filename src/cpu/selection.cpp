@@ -7,6 +7,10 @@
 #include "cpu/values.h"
 #include "cpu/vectorized.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 namespace fibril::cpu {
 namespace {
 
@@ -53,14 +57,15 @@ void unflag_outside(const Tile& tile, Bound bound, std::uint8_t* flags, std::int
 
 /// 64 flags as the bits of a word.
 std::uint64_t pack_flags(const std::uint8_t* flags) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t low_bits_to_top_byte = 0x0102'0408'1020'4080;
   std::uint64_t word = 0;
-  for (int bit = 0; bit < 64; bit += 8) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, flags + bit, sizeof eight);
-    word |= (eight * low_bits_to_top_byte) >> 56 << bit;
+#ifdef __SSE2__
+  for (int bit = 0; bit < 64; bit += 16) {
+    const __m128i sixteen = _mm_loadu_si128(reinterpret_cast<const __m128i*>(flags + bit));
+    word |= static_cast<std::uint64_t>(_mm_movemask_epi8(_mm_slli_epi64(sixteen, 7))) << bit;
   }
+#else
+  for (int bit = 0; bit < 64; ++bit) word |= std::uint64_t{flags[bit]} << bit;
+#endif
   return word;
 }
 

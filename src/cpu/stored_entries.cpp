@@ -109,7 +109,7 @@ class StoredEntries::LevelReader final : public Reader {
   const void* values(Range range, void* room) override {
     const Array& values = entries_.values_;
     if (!entries_.selection_) return address_of(values, range.begin);
-    gather(values.data(), slots(range).list, room, itemsize(values.dtype()), range.size());
+    gather_far(values.data(), slots(range).list, room, itemsize(values.dtype()), range.size());
     return room;
   }
 

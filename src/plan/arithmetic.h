@@ -97,13 +97,16 @@ class Divisor<UInt128> {
   std::uint64_t divisor_;
 };
 
-/// Converts between coordinates and flat indices. Below 2^52, an integer is the low bits of the
-/// double 2^52 more, which vectorises where 64-bit conversions do not.
+/// Converts between coordinates and flat indices. 32-bit ones are below 2^31. Below 2^52, an
+/// integer is the low bits of the double 2^52 more, which vectorises where 64-bit conversions do
+/// not.
 template <class To, class From>
 constexpr To convert_index(From value) {
   constexpr double offset = 0x1p52;
   if constexpr (std::same_as<To, From>) {
     return value;
+  } else if constexpr (sizeof(To) == 4 || sizeof(From) == 4) {
+    return static_cast<To>(static_cast<std::int32_t>(value));
   } else if constexpr (std::same_as<To, double>) {
     return std::bit_cast<double>(std::bit_cast<std::uint64_t>(offset) | value) - offset;
   } else if constexpr (std::same_as<From, double>) {
