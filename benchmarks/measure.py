@@ -42,7 +42,7 @@ def _high_water_mark() -> int:
 
 @cache
 def copy_time(nbytes: int) -> float:
-    """Seconds to copy that many bytes into new memory: on every core, or on one if that is faster."""
+    """Seconds to copy that many bytes into new memory, on every core or, if faster, on one."""
     source = np.ones(nbytes, np.uint8)
     cores = len(os.sched_getaffinity(0))
     with ThreadPoolExecutor(cores) as pool:

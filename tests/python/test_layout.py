@@ -48,7 +48,8 @@ def test_transpose_matches_numpy(tensor, data):
 def test_astype_matches_numpy(tensor, dtype):
     result = tensor.astype(dtype)
     assert (result.format, result.nnz) == (tensor.format, tensor.nnz)
-    assert_cells(result, tensor.todense().astype(dtype))
+    with np.errstate(invalid="ignore"):  # Negative numbers to unsigned ones.
+        assert_cells(result, tensor.todense().astype(dtype))
 
 
 def test_a_reshape_that_keeps_order_shares_what_it_does_not_alter():

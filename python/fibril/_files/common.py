@@ -24,13 +24,14 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def blaming(path: Path, *errors: type[Exception]) -> Iterator[None]:
     """Reports what goes wrong with a file's contents as a ParseError."""
+    symptoms = (ValueError, TypeError, OverflowError, IndexError, *errors)
     try:
         yield
     except _core.ParseError:
         raise
     except KeyError as error:
         raise _core.ParseError(f"{path}: it has no {error.args[0]!r}") from error
-    except (ValueError, TypeError, OverflowError, IndexError, *errors) as error:
+    except symptoms as error:
         raise _core.ParseError(f"{path}: {error}") from error
 
 

@@ -79,12 +79,11 @@ def export(tensor: Tensor, copy: bool) -> Any:
     if tensor.ndim == 0:
         raise ValueError("SciPy has no arrays of rank 0; reshape the tensor to (1,)")
     name, members = members_of(tensor)
-    if name == "coo":
-        # The constructor would scan the coordinates for their range.
-        result = sparse.coo_array(tensor.shape, dtype=tensor.dtype)
-        result.data, result.coords = members["data"], members["coords"]
-    else:
-        result = getattr(sparse, f"{name}_array")(tuple(members.values()), shape=tensor.shape)
+    # Given the arrays, the constructors would scan them, and copy some.
+    blocks = {"blocksize": members["data"].shape[1:]} if name == "bsr" else {}
+    result = getattr(sparse, f"{name}_array")(tensor.shape, dtype=tensor.dtype, **blocks)
+    for member, array in members.items():
+        setattr(result, member, array)
     if copy:
         result = result.copy()
     result.has_canonical_format = True
