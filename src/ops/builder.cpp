@@ -9,7 +9,7 @@
 #include "cpu/sorted_entries.h"
 
 namespace fibril {
-namespace {
+namespace detail {
 
 /// Room for entries: a column for each axis, and the values.
 struct Room {
@@ -25,7 +25,9 @@ struct Room {
   Buffer values;
 };
 
-}  // namespace
+}  // namespace detail
+
+using detail::Room;
 
 struct Builder::State {
   Layout layout;

@@ -78,7 +78,8 @@ class Tree {
       return longer;
     };
     if (level.kind == LevelKind::dense) {
-      const std::int64_t blocks = (stored.shape[level.axis] + level.block - 1) / level.block;
+      const std::int64_t extent = stored.shape[level.axis];
+      const std::int64_t blocks = extent / level.block + (extent % level.block != 0);
       const std::int64_t size = level.part == AxisPart::mod ? level.block : blocks;
       for (std::int64_t coordinate = 0; coordinate < size; ++coordinate) visit(child(coordinate));
       return;

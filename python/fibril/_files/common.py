@@ -24,6 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def blaming(path: Path, *errors: type[Exception]) -> Iterator[None]:
     """Reports what goes wrong with a file's contents as a ParseError."""
+    symptoms: tuple[type[Exception], ...]
     symptoms = (ValueError, TypeError, OverflowError, IndexError, *errors)
     try:
         yield
