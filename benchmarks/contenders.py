@@ -90,7 +90,7 @@ def fibril(data: Inputs) -> Contender:
         "spmm": bind(lambda t, x: t @ x, matrix, lambda: data.dense(n, data.rank)),
         "spgemm": bind(lambda t: done(t @ t), tensor("square", "csr")),
         "mttkrp": bind(
-            lambda t, f: fb.einsum("ijk,jr,kr->ir", t, f[1], f[2]),  # type: ignore[attr-defined]
+            lambda t, f: fb.einsum("ijk,jr,kr->ir", t, f[1], f[2]),
             cube,
             lambda: data.factors,
         ),

@@ -3,8 +3,13 @@
 
 #include <fibril/builder.h>
 #include <fibril/create.h>
+#include <fibril/elementwise.h>
 #include <fibril/errors.h>
+#include <fibril/indexing.h>
 #include <fibril/io.h>
+#include <fibril/join.h>
 #include <fibril/layout.h>
+#include <fibril/products.h>
+#include <fibril/reduce.h>
 #include <fibril/tensor.h>
 #include <fibril/threads.h>

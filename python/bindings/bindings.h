@@ -29,6 +29,9 @@ struct View {
   std::shared_ptr<const void> owner;
 
   operator ArrayView() const { return elements; }
+
+  /// Shares the elements, which must be contiguous.
+  Array array() const { return {elements.dtype(), {owner, elements.data()}, elements.size()}; }
 };
 
 inline std::vector<ArrayView> elements_of(const std::vector<View>& views) {
@@ -40,6 +43,8 @@ void bind_format(nb::module_& module);
 void bind_tensor(nb::module_& module);
 void bind_create(nb::module_& module);
 void bind_layout(nb::module_& module);
+void bind_compute(nb::module_& module);
+void bind_indexing(nb::module_& module);
 void bind_files(nb::module_& module);
 
 }  // namespace fibril::python

@@ -59,6 +59,8 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_create(module);
   bind_layout(module);
+  bind_compute(module);
+  bind_indexing(module);
   bind_files(module);
 
   module.attr("__version__") = FIBRIL_VERSION;

@@ -1,12 +1,63 @@
 """N-dimensional sparse tensors, exact at any size."""
 
+import numpy as _np
+
+from fibril import _elementwise as _elementwise
 from fibril import _hosts as _hosts
+from fibril import _indexing as _indexing
+from fibril import _protocols as _protocols
 from fibril._builder import Builder
 from fibril._core import CapacityError, ParseError, __version__
 from fibril._create import assemble, eye, from_coords, full, random, zeros
+from fibril._elementwise import angle, clip, imag, isclose, nan_to_num, real, round
 from fibril._files import read, write
 from fibril._format import Format, Level
 from fibril._hosts import asarray
+from fibril._indexing import take
+from fibril._join import (
+    broadcast_to,
+    concatenate,
+    diagonal,
+    flip,
+    kron,
+    nonzero,
+    pad,
+    roll,
+    split,
+    stack,
+    tril,
+    triu,
+    where,
+)
+from fibril._like import full_like, ones_like, zeros_like
+from fibril._products import dot, einsum, matmul, tensordot
+from fibril._reduce import (
+    all,
+    allclose,
+    any,
+    argmax,
+    argmin,
+    array_equal,
+    count_nonzero,
+    max,
+    mean,
+    min,
+    nanargmax,
+    nanargmin,
+    nanmax,
+    nanmean,
+    nanmin,
+    nanprod,
+    nanstd,
+    nansum,
+    nanvar,
+    norm,
+    prod,
+    std,
+    sum,
+    var,
+)
+from fibril._shapes import expand_dims, moveaxis, ravel, reshape, squeeze, swapaxes, transpose
 from fibril._storage import Storage
 from fibril._tensor import Plan, Tensor, fold
 from fibril._threads import get_num_threads, set_num_threads
@@ -21,16 +72,83 @@ __all__ = [
     "Storage",
     "Tensor",
     "__version__",
+    "all",
+    "allclose",
+    "angle",
+    "any",
+    "argmax",
+    "argmin",
+    "array_equal",
     "asarray",
     "assemble",
+    "broadcast_to",
+    "clip",
+    "concatenate",
+    "count_nonzero",
+    "diagonal",
+    "dot",
+    "einsum",
+    "expand_dims",
     "eye",
+    "flip",
     "fold",
     "from_coords",
     "full",
+    "full_like",
     "get_num_threads",
+    "imag",
+    "isclose",
+    "kron",
+    "matmul",
+    "max",
+    "mean",
+    "min",
+    "moveaxis",
+    "nan_to_num",
+    "nanargmax",
+    "nanargmin",
+    "nanmax",
+    "nanmean",
+    "nanmin",
+    "nanprod",
+    "nanstd",
+    "nansum",
+    "nanvar",
+    "nonzero",
+    "norm",
+    "ones_like",
+    "pad",
+    "prod",
     "random",
+    "ravel",
     "read",
+    "real",
+    "reshape",
+    "roll",
+    "round",
     "set_num_threads",
+    "split",
+    "squeeze",
+    "stack",
+    "std",
+    "sum",
+    "swapaxes",
+    "take",
+    "tensordot",
+    "transpose",
+    "tril",
+    "triu",
+    "var",
+    "where",
     "write",
     "zeros",
+    "zeros_like",
 ]
+
+
+def __getattr__(name: str) -> _np.ufunc:
+    """NumPy's element-wise ufuncs take tensors as they are: `fibril.sqrt` is `numpy.sqrt`."""
+    ufunc = vars(_np).get(name)
+    if isinstance(ufunc, _np.ufunc) and ufunc.signature is None:
+        return ufunc
+    raise AttributeError(f"module 'fibril' has no attribute {name!r}")

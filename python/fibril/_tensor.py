@@ -28,6 +28,7 @@ from fibril._arrays import (
     view,
 )
 from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
+from fibril._methods import ArrayMethods
 from fibril._storage import Storage
 
 
@@ -42,7 +43,7 @@ class Plan:
         return self._description
 
 
-class Tensor:
+class Tensor(ArrayMethods):
     """An immutable sparse tensor: sorted in the order of its levels, each cell stored once."""
 
     __module__ = "fibril"

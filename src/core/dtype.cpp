@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "core/errors.h"
 
@@ -19,6 +20,21 @@ int itemsize(Dtype dtype) {
 }
 
 std::string_view to_string(Dtype dtype) { return names.at(static_cast<std::size_t>(dtype)); }
+
+Dtype promote(Dtype a, Dtype b) {
+  if (a > b) std::swap(a, b);
+  if (a == b || a == Dtype::bool_) return b;
+  if (is_integer(b)) {
+    if (is_unsigned(a) == is_unsigned(b)) return b;
+    constexpr std::array holds_unsigned{Dtype::int16, Dtype::int32, Dtype::int64, Dtype::float64};
+    return std::max(a, holds_unsigned.at(std::countr_zero<unsigned>(itemsize(b))));
+  }
+  // An integer takes a float of twice its size, and the two kinds of half meet in float32.
+  const int needed = is_integer(a) ? 2 * itemsize(a) : std::max(itemsize(real_dtype(a)), 4);
+  if (needed <= itemsize(real_dtype(b))) return b;
+  if (is_complex(b)) return Dtype::complex128;
+  return needed == 4 ? Dtype::float32 : Dtype::float64;
+}
 
 std::optional<Dtype> dtype_named(std::string_view name) {
   const auto* found = std::ranges::find(names, name);

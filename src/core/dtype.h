@@ -25,6 +25,17 @@ constexpr bool is_integer(Dtype dtype) { return dtype >= Dtype::int8 && dtype <=
 constexpr bool is_inexact(Dtype dtype) { return dtype >= Dtype::float16; }
 constexpr bool is_complex(Dtype dtype) { return dtype >= Dtype::complex64; }
 
+constexpr bool is_unsigned(Dtype dtype) { return dtype >= Dtype::uint8 && dtype <= Dtype::uint64; }
+
+/// The dtype of a complex number's parts. Any other dtype is its own.
+constexpr Dtype real_dtype(Dtype dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == Dtype::complex64 ? Dtype::float32 : Dtype::float64;
+}
+
+/// NumPy's `promote_types`.
+Dtype promote(Dtype a, Dtype b);
+
 std::optional<Dtype> dtype_named(std::string_view name);
 
 /// Calls `visit.operator()<T>()` with the C++ type of an integer dtype.

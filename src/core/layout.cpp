@@ -24,6 +24,14 @@ Dtype pinned_dtype(std::string_view pin, int bits, int level, std::int64_t large
   return dtype;
 }
 
+void make_lists(std::span<Level> levels) {
+  for (Level& level : levels) {
+    level.kind = &level == &levels.front() ? LevelKind::compressed : LevelKind::singleton;
+    level.unique = &level == &levels.back();
+    level.slots = 0;
+  }
+}
+
 }  // namespace
 
 Dtype index_dtype_of_width(int bytes) {
@@ -50,6 +58,13 @@ Format reverse_axes(const Format& format) {
   return relabel(format, reversed);
 }
 
+Format listed_format(const Axes& axes, int dense_top, int dense_bottom) {
+  std::vector<Level> levels;
+  for (const int axis : axes) levels.push_back({.axis = axis});
+  make_lists({levels.begin() + dense_top, levels.end() - dense_bottom});
+  return Format(std::move(levels));
+}
+
 Layout::Layout(Shape shape, const Format& format)
     : shape_(std::move(shape)), format_(format.with_ndim(rank())) {
   check_shape(shape_);
@@ -71,6 +86,25 @@ int Layout::sparse_depth() const {
 
 bool Layout::is_structured() const {
   return !levels().empty() && levels().back().kind == LevelKind::structured;
+}
+
+Axes Layout::in_level_order(const Axes& axes) const {
+  Axes ordered = axes;
+  std::ranges::sort(ordered, {},
+                    [&](int axis) { return std::ranges::find(levels(), axis, &Level::axis); });
+  return ordered;
+}
+
+bool Layout::orders_like(const Layout& other) const {
+  return std::ranges::equal(levels(), other.levels(), [](const Level& a, const Level& b) {
+    return a.axis == b.axis && a.part == b.part && a.block == b.block;
+  });
+}
+
+Layout Layout::as_lists() const {
+  std::vector<Level> lists = levels();
+  make_lists(lists);
+  return {shape_, Format(std::move(lists))};
 }
 
 bool Layout::ends_inside_block(int axis) const {

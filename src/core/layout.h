@@ -39,6 +39,9 @@ Format relabel(const Format& format, std::span<const int> new_axis);
 /// The format with its axes in reverse, which turns row-major into column-major.
 Format reverse_axes(const Format& format);
 
+/// Stores the axes in this order: as COO does, but for dense levels at the top and the bottom.
+Format listed_format(const Axes& axes, int dense_top = 0, int dense_bottom = 0);
+
 class Layout {
  public:
   /// Checks the shape, and that the format is for its rank.
@@ -59,6 +62,19 @@ class Layout {
   int sparse_depth() const;
 
   bool is_structured() const;
+  bool is_blocked() const { return level_count() > rank(); }
+
+  /// Whether the values are a plain dense array, with its axes in any order.
+  bool is_dense() const { return sparse_depth() == 0 && !is_blocked(); }
+
+  /// These axes, in the order of their first levels.
+  Axes in_level_order(const Axes& axes) const;
+
+  /// Whether the other's levels hold the same parts of the same axes, so that entries sort alike.
+  bool orders_like(const Layout& other) const;
+
+  /// The same order of levels, stored as plain lists.
+  Layout as_lists() const;
 
   bool ends_inside_block(int axis) const;
 

@@ -67,6 +67,12 @@ class Natural {
     return static_cast<std::int64_t>(low_word());
   }
 
+  constexpr long double to_long_double() const {
+    long double value = 0;
+    for (int i = size_ - 1; i >= 0; --i) value = (value * 0x1p64L) + limbs_[i];
+    return value;
+  }
+
   std::string to_string() const;
 
   friend constexpr std::strong_ordering operator<=>(const Natural& a, const Natural& b) {

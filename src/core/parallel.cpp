@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <bit>
 #include <exception>
 #include <mutex>
 
@@ -44,6 +45,14 @@ int get_num_threads() { return thread_count(); }
 int threads_for(std::int64_t count) {
   if (count < 2 * tuning.grain || omp_in_parallel() != 0) return 1;
   return static_cast<int>(std::min<std::int64_t>(count / tuning.grain, get_num_threads()));
+}
+
+std::optional<int> private_chunks(std::int64_t entries, std::int64_t rows, std::int64_t row_width) {
+  constexpr std::int64_t most = 64;
+  const std::int64_t wanted = std::min(ceil_div(entries, tuning.grain), most);
+  const std::int64_t affordable = std::min(entries / 4, 4 * entries / row_width) / rows;
+  if (affordable < std::min<std::int64_t>(wanted, 2) || wanted == 0) return std::nullopt;
+  return static_cast<int>(std::bit_floor<std::uint64_t>(std::min(wanted, affordable)));
 }
 
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {

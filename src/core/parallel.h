@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "core/tuning.h"
@@ -63,6 +64,19 @@ template <class Work>
 void for_each_part(std::int64_t count, Work work) {
   if (count > 0) Parts(count).run([&](int /*part*/, Range range) { work(range); });
 }
+
+/// The same with parts of whole tiles, for sums: their tiles must not depend on the threads.
+template <class Work>
+void for_each_tiled_part(std::int64_t count, Work work) {
+  Parts(ceil_div(count, tuning.tile), threads_for(count)).run([&](int /*part*/, Range tiles) {
+    if (tiles.size() == 0) return;
+    work(Range{tiles.begin * tuning.tile, std::min(count, tiles.end * tuning.tile)});
+  });
+}
+
+/// Into how many chunks, each with totals of its own, to cut a sum of unsorted entries into `rows`
+/// rows. Nothing if the totals would outweigh the entries, which had better be sorted.
+std::optional<int> private_chunks(std::int64_t entries, std::int64_t rows, std::int64_t row_width);
 
 /// Calls `work(tile)` on tiles that cover the range, in order.
 template <class Work>

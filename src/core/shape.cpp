@@ -1,19 +1,16 @@
 #include "core/shape.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/errors.h"
 
 namespace fibril {
-namespace {
-
 std::int64_t as_extent(const Natural& cells) {
   if (const auto extent = cells.to_int64()) return *extent;
   throw Overflow("an axis would be ", cells,
                  " long, past the limit of 2^63 - 1; spread the cells over more axes");
 }
-
-}  // namespace
 
 void check_rank(std::int64_t rank) {
   if (rank < 0 || rank > max_rank) {
@@ -33,6 +30,65 @@ int normalize_axis(int axis, int rank) {
     throw InvalidArgument("axis ", axis, " is out of range for a tensor of rank ", rank);
   }
   return axis < 0 ? axis + rank : axis;
+}
+
+Axes normalize_axes(Axes axes, int rank) {
+  for (int& axis : axes) axis = normalize_axis(axis, rank);
+  if (std::ssize(axes) + std::ssize(other_axes(axes, rank)) != rank) {
+    throw InvalidArgument("axes ", axes, " name an axis twice");
+  }
+  return axes;
+}
+
+Axes all_axes(int rank) {
+  Axes axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Axes other_axes(const Axes& axes, int rank) {
+  Axes others = all_axes(rank);
+  for (const int axis : axes) std::erase(others, axis);
+  return others;
+}
+
+Axes inverse(const Axes& permutation) {
+  return places_of(all_axes(static_cast<int>(permutation.size())), permutation);
+}
+
+Axes places_of(const std::vector<int>& wanted, const std::vector<int>& items) {
+  Axes places = wanted;
+  for (int& place : places)
+    place = static_cast<int>(std::ranges::find(items, place) - items.begin());
+  return places;
+}
+
+Shape with_rank(Shape shape, int rank) {
+  shape.insert(shape.begin(), rank - shape.size(), 1);
+  return shape;
+}
+
+Shape broadcast_shapes(const Shape& a, const Shape& b) {
+  const int rank = static_cast<int>(std::max(a.size(), b.size()));
+  Shape shape = with_rank(a, rank);
+  for (int axis = 0; const std::int64_t extent : with_rank(b, rank)) {
+    std::int64_t& shared = shape[axis++];
+    if (shared == 1) shared = extent;
+    if (extent != shared && extent != 1) {
+      throw InvalidArgument("shapes ", a, " and ", b, " do not broadcast; counted from the end, ",
+                            "their extents must be equal or 1");
+    }
+  }
+  return shape;
+}
+
+Shape strides_of(const Shape& shape) {
+  Shape strides(shape.size());
+  std::int64_t cells = 1;
+  for (std::size_t axis = shape.size(); axis-- > 0; cells *= shape[axis]) {
+    strides[axis] = shape[axis] == 1 ? 0 : cells;
+  }
+  return strides;
 }
 
 std::int64_t merged_extent(std::span<const std::int64_t> extents) {

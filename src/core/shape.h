@@ -1,4 +1,4 @@
-// Checking shapes and axes.
+// Checking and combining shapes and axes.
 #pragma once
 
 #include <fibril/shape.h>
@@ -16,7 +16,48 @@ void check_shape(const Shape& shape);
 /// The axis counted from the front.
 int normalize_axis(int axis, int rank);
 
-/// The product of extents that become one axis. Throws Overflow if no axis can be that long.
+/// The same for several, of which none may repeat.
+Axes normalize_axes(Axes axes, int rank);
+
+Axes all_axes(int rank);
+
+/// The axes of that rank that are not among `axes`, in order.
+Axes other_axes(const Axes& axes, int rank);
+
+/// The permutation that undoes this one.
+Axes inverse(const Axes& permutation);
+
+/// The items at these places, such as the extents of some axes.
+template <class T>
+std::vector<T> items_at(const std::vector<T>& items, const Axes& places) {
+  std::vector<T> chosen;
+  chosen.reserve(places.size());
+  for (const int place : places) chosen.push_back(items[place]);
+  return chosen;
+}
+
+/// Where among the items each of `wanted` first is.
+Axes places_of(const std::vector<int>& wanted, const std::vector<int>& items);
+
+/// The shape with extents of 1 put in front, up to that rank.
+Shape with_rank(Shape shape, int rank);
+
+/// NumPy's broadcasting. Throws if the shapes do not agree.
+Shape broadcast_shapes(const Shape& a, const Shape& b);
+
+/// Of row-major cells, whose number must fit. An axis of extent 1 has stride 0, so it broadcasts.
+Shape strides_of(const Shape& shape);
+
+template <class T>
+std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Throws Overflow if no axis can be that long.
+std::int64_t as_extent(const Natural& cells);
+
+/// The same for the product of extents that become one axis.
 std::int64_t merged_extent(std::span<const std::int64_t> extents);
 
 /// `shape` with its -1, if any, inferred. Throws unless it has as many cells as `source`.

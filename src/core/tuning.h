@@ -1,5 +1,5 @@
-// The sizes at which kernels change strategy. No result depends on them: tests shrink them to
-// drive every path with small inputs.
+// The sizes at which kernels change strategy. No result depends on them, but for the rounding of
+// sums. Tests shrink them to drive every path with small inputs.
 #pragma once
 
 #include <cstdint>
@@ -27,6 +27,9 @@ struct Tuning {
 
   /// Bytes of text that a thread parses or formats at a time.
   std::int64_t text_chunk = 1 << 18;
+
+  /// The most columns of a sparse product that get a bit each, however few of them are used.
+  std::int64_t direct_columns = 1 << 22;
 
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
   bool use_vector_extensions = true;

@@ -38,6 +38,23 @@ void count_from(std::int64_t first, std::int64_t* to, std::int64_t count) {
   });
 }
 
+void flatten(std::span<const Column> columns, std::span<const std::int64_t> strides,
+             std::int64_t* to, std::int64_t count) {
+  bool started = false;
+  for (std::size_t c = 0; c < strides.size(); ++c) {
+    if (strides[c] == 0) continue;
+    visit_column(columns[c].width, [&]<class T>() {
+      vectorized([=, in = columns[c].as<T>(), stride = static_cast<std::uint64_t>(strides[c])] {
+        for (std::int64_t i = 0; i < count; ++i) {
+          to[i] = (started ? to[i] : 0) + static_cast<std::int64_t>(in[i] * stride);
+        }
+      });
+    });
+    started = true;
+  }
+  if (!started) std::fill_n(to, count, 0);
+}
+
 void gather(const void* from, const std::int64_t* index, void* to, int width, std::int64_t count) {
   visit_width(width, [in = bytes(from), out = bytes(to), index, count](auto size) {
     for (std::int64_t i = 0; i < count; ++i) {

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "core/buffer.h"
@@ -85,6 +86,10 @@ std::int64_t index_at(const Array& indices, std::int64_t position);
 
 /// to[i] = first + i.
 void count_from(std::int64_t first, std::int64_t* to, std::int64_t count);
+
+/// to[i] = the sum of columns[c][i] * strides[c]. Columns whose stride is 0 are not read.
+void flatten(std::span<const Column> columns, std::span<const std::int64_t> strides,
+             std::int64_t* to, std::int64_t count);
 
 /// to[i] = from[index[i]]. The arrays may be the same if the index increases.
 void gather(const void* from, const std::int64_t* index, void* to, int width, std::int64_t count);

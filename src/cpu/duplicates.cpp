@@ -5,8 +5,8 @@
 #include <span>
 #include <utility>
 
-#include "core/dtype.h"
 #include "core/errors.h"
+#include "core/numbers.h"
 
 namespace fibril::cpu {
 namespace {
@@ -31,23 +31,10 @@ std::optional<T> sum_of(std::span<const T> run) {
 }
 
 template <class T>
-bool is_less(T a, T b) {
-  if constexpr (Complex<T>) {
-    return std::pair(a.real(), a.imag()) < std::pair(b.real(), b.imag());
-  } else if constexpr (Half<T>) {
-    return cast<float>(a) < cast<float>(b);
-  } else {
-    return a < b;
-  }
-}
-
-/// As in NumPy, NaN wins, and complex numbers compare by their real part first.
-template <class T>
 T extreme_of(std::span<const T> run, bool least) {
   T best = run[0];
   for (const T value : run) {
-    if (is_nan(value)) return value;
-    if (least ? is_less(value, best) : is_less(best, value)) best = value;
+    if (beats(value, best, least)) best = value;
   }
   return best;
 }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/layout.h"
+#include "cpu/values.h"
 
 namespace fibril::cpu {
 
@@ -16,7 +17,7 @@ std::vector<int> widths_for(std::span<const std::int64_t> extents) {
 Tile::Tile(const Entries& entries)
     : reader_(entries.reader()),
       columns_(entries.column_count()),
-      value_width_(itemsize(entries.dtype())),
+      dtype_(entries.dtype()),
       scratch_(entries.column_count() + 2, entries.size()) {  // Values take up to two columns.
   for (int column = 0; column < entries.column_count(); ++column) {
     columns_[column].width = entries.width(column);
@@ -27,9 +28,15 @@ void Tile::want_first(int count) {
   for (int column = 0; column < count; ++column) want(column);
 }
 
+const void* Tile::values_as(Dtype dtype, Range range, void* room) {
+  if (dtype == dtype_) return values(range);
+  cast_elements({dtype_, values(range), range.size()}, {0, range.size()}, dtype, room);
+  return room;
+}
+
 void Tile::copy_values(Range range, void* to) {
   const void* from = reader_->values(range, to);
-  if (from != to) std::memcpy(to, from, range.size() * value_width_);
+  if (from != to) std::memcpy(to, from, range.size() * itemsize(dtype_));
 }
 
 void copy_entries(const Entries& entries, std::span<const Buffer> columns, const Buffer& values,

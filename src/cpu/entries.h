@@ -77,13 +77,16 @@ class Tile {
     return reader_->values(range, scratch_.column(std::ssize(columns_)));
   }
 
+  /// The values cast to `dtype`: in `room`, unless they have it already.
+  const void* values_as(Dtype dtype, Range range, void* room);
+
   /// Writes the values to `to`.
   void copy_values(Range range, void* to);
 
  private:
   std::unique_ptr<Reader> reader_;
   std::vector<Column> columns_;
-  int value_width_;
+  Dtype dtype_;
   Scratch scratch_;
 };
 

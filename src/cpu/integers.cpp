@@ -77,4 +77,22 @@ void require_integers(ArrayView array, std::string_view name) {
   }
 }
 
+Array wrap_indices(ArrayView indices, std::int64_t extent, int axis) {
+  require_integers(indices, "indices");
+  const Buffer wrapped(Dtype::int64, indices.size());
+  for_each_part(indices.size(), [&](Range part) {
+    visit_integer(indices.dtype(), [&]<class T>() {
+      for (std::int64_t i = part.begin; i < part.end; ++i) {
+        const T index = static_cast<const T*>(indices.data())[i * indices.stride()];
+        if (std::cmp_less(index, -extent) || std::cmp_greater_equal(index, extent)) {
+          throw OutOfRange("index ", index, " is out of range for axis ", axis, " of extent ",
+                           extent);
+        }
+        wrapped.data<std::int64_t>()[i] = index + (std::cmp_less(index, 0) ? extent : 0);
+      }
+    });
+  });
+  return wrapped.array();
+}
+
 }  // namespace fibril::cpu

@@ -16,6 +16,10 @@ namespace fibril::cpu {
 std::optional<std::int64_t> copy_checked(ArrayView from, Range range, std::uint64_t limit, void* to,
                                          int width);
 
+/// A copy as int64, with negative indices counted from the end of an axis of that extent. Throws
+/// OutOfRange for one that lies outside it.
+Array wrap_indices(ArrayView indices, std::int64_t extent, int axis);
+
 /// One more than the largest of the integers, and at least zero.
 std::uint64_t upper_bound_of(ArrayView integers);
 

@@ -246,7 +246,7 @@ void NodeFinder::start(Range range) {
   compared_ = 0;
 }
 
-const std::uint8_t* NodeFinder::heads(int end_level) {
+std::uint8_t* NodeFinder::heads(int end_level) {
   auto* flags = scratch_.column<std::uint8_t>(0);
   if (compared_ == 0) std::fill_n(flags, count_, 0);
   for (; compared_ < end_level; ++compared_) {

@@ -48,7 +48,7 @@ class NodeFinder {
   void start(Range range);
 
   /// A flag for each entry that differs in the levels above `end_level`. Ask top-down.
-  const std::uint8_t* heads(int end_level);
+  std::uint8_t* heads(int end_level);
 
   /// A coordinate of the entry before `first`, until the first tile is started.
   std::int64_t previous(int level) const { return static_cast<std::int64_t>(previous_[level]); }

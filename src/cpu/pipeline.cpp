@@ -45,17 +45,6 @@ void share_unchanged(std::span<LevelArrays> built, std::span<const LevelArrays> 
   }
 }
 
-/// The layout with its levels in the same order, but stored as plain lists.
-Layout as_lists(const Layout& layout) {
-  std::vector<Level> levels = layout.levels();
-  for (Level& level : levels) {
-    level.kind = &level == &levels.front() ? LevelKind::compressed : LevelKind::singleton;
-    level.unique = &level == &levels.back();
-    level.slots = 0;
-  }
-  return {layout.shape(), Format(std::move(levels))};
-}
-
 }  // namespace
 
 Tensor make_tensor(Layout layout, Arrays arrays, const Scalar& fill) {
@@ -73,10 +62,17 @@ Tensor change_layout(const Tensor& source, const LayoutPlan& plan, Layout target
   return make_tensor(std::move(target), std::move(arrays), fill);
 }
 
+Tensor build_sorted(const Entries& entries, const Layout& source, Layout target,
+                    const Scalar& fill) {
+  if (target.is_structured()) return build(entries, source, target, fill, Duplicates::first);
+  Arrays arrays = run_plan(entries, plan_layout(source, target), target, fill);
+  return make_tensor(std::move(target), std::move(arrays), fill);
+}
+
 Tensor build(const Entries& entries, const Layout& source, Layout target, const Scalar& fill,
              Duplicates duplicates) {
   if (target.is_structured()) {  // Fills are dropped, but only once duplicates are combined.
-    const Tensor lists = build(entries, source, as_lists(target), fill, duplicates);
+    const Tensor lists = build(entries, source, target.as_lists(), fill, duplicates);
     return change_layout(lists, plan_layout(layout_of(lists), target), target);
   }
   const Remap remap = plan_remap(source, target, Order::row_major);

@@ -20,6 +20,10 @@ Tensor make_tensor(Layout layout, Arrays arrays, const Scalar& fill);
 Tensor change_layout(const Tensor& source, const LayoutPlan& plan, Layout target,
                      Filter filter = {});
 
+/// A tensor of entries that are canonical for `source`.
+Tensor build_sorted(const Entries& entries, const Layout& source, Layout target,
+                    const Scalar& fill);
+
 /// A tensor of entries in any order, whose columns are the levels of `source`.
 Tensor build(const Entries& entries, const Layout& source, Layout target, const Scalar& fill,
              Duplicates duplicates);

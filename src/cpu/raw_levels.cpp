@@ -114,10 +114,14 @@ void check_blocks(const Layout& layout, const Arrays& arrays) {
   for (int axis = 0; axis < layout.rank(); ++axis) {
     suspect = suspect || (layout.ends_inside_block(axis) && !layout.pads_outside(axis));
   }
+  if (!suspect) return;
+  // The levels may be unsorted, so they cannot be searched.
+  const StoredEntries slots(layout, arrays.levels, arrays.values);
   const auto count = [&](const Filter& filter) {
-    return StoredEntries::inside(layout, arrays.levels, arrays.values, filter).size();
+    const std::optional<Selection> inside = Selection::of(slots, 0, layout, filter);
+    return inside ? inside->size() : slots.size();
   };
-  if (suspect && count({.window = layout.shape()}) != count({})) {
+  if (count({.windows = crop(layout.shape(), layout.shape())}) != count({})) {
     throw InvalidArgument("a coordinate in a last block lies outside shape ", layout.shape());
   }
 }

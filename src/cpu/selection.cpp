@@ -6,6 +6,7 @@
 
 #include "cpu/values.h"
 #include "cpu/vectorized.h"
+#include "plan/arithmetic.h"
 
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -17,42 +18,73 @@ namespace {
 constexpr std::int64_t block_words = 64;
 constexpr std::int64_t block_slots = block_words * 64;
 
-/// Keeps an axis below `limit`. Its coordinate is outer * block + inner.
+/// Keeps an axis in a window. If it is blocked, its coordinate is outer * block + inner.
 struct Bound {
   int outer;
   int inner;
   std::uint64_t block;
-  std::uint64_t limit;
+  Window window;
 };
 
 std::vector<Bound> bounds_of(const Layout& layout, const Filter& filter) {
   std::vector<Bound> bounds;
   for (int axis = 0; axis < layout.rank(); ++axis) {
     const std::int64_t extent = layout.shape()[axis];
-    const std::uint64_t limit = filter.window ? std::min(extent, (*filter.window)[axis]) : extent;
-    const bool ragged = filter.window ? layout.ends_inside_block(axis) : layout.pads_outside(axis);
-    if (std::cmp_equal(limit, extent) && !ragged) continue;
+    const Window window = filter.windows.empty() ? Window{.count = extent} : filter.windows[axis];
+    const bool ragged =
+        filter.windows.empty() ? layout.pads_outside(axis) : layout.ends_inside_block(axis);
+    if (window.count == extent && !ragged) continue;
     if (const int whole = layout.level_of(axis, AxisPart::whole); whole >= 0) {
-      bounds.push_back({whole, whole, 0, limit});
+      bounds.push_back({whole, whole, 0, window});
     } else {
       const int inner = layout.level_of(axis, AxisPart::mod);
       const std::uint64_t block = layout.levels()[inner].block;
-      bounds.push_back({layout.level_of(axis, AxisPart::floordiv), inner, block, limit});
+      bounds.push_back({layout.level_of(axis, AxisPart::floordiv), inner, block, window});
     }
   }
   return bounds;
 }
 
-void unflag_outside(const Tile& tile, Bound bound, std::uint8_t* flags, std::int64_t count) {
+/// `coordinate(i)` is unsigned, so that one before the window wraps to far beyond it.
+template <class Coordinate>
+void unflag_outside(Window window, Coordinate coordinate, std::uint8_t* flags, std::int64_t count) {
+  using Word = decltype(coordinate(0));
+  const auto first = static_cast<Word>(window.first);
+  vectorized([=, length = static_cast<Word>(window.hull().size())] {
+    for (std::int64_t i = 0; i < count; ++i) {
+      flags[i] &= static_cast<std::uint8_t>(coordinate(i) - first < length);
+    }
+  });
+  if (window.step == 1 || window.count <= 1) return;
+  vectorized([=, step = static_cast<Word>(window.step), by_step = Divisor<Word>(window.step)] {
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Word offset = coordinate(i) - first;
+      flags[i] &= static_cast<std::uint8_t>(by_step.quotient(offset) * step == offset);
+    }
+  });
+}
+
+void unflag_outside(const Tile& tile, const Bound& bound, std::uint8_t* flags, std::int64_t count) {
   visit_column(tile[bound.outer].width, [&]<class Outer>() {
+    const auto* outer = tile[bound.outer].as<Outer>();
+    if (bound.block == 0) {
+      return unflag_outside(bound.window, [=](std::int64_t i) { return outer[i]; }, flags, count);
+    }
     visit_column(tile[bound.inner].width, [&]<class Inner>() {
-      vectorized([=, outer = tile[bound.outer].as<Outer>(), inner = tile[bound.inner].as<Inner>()] {
-        for (std::int64_t i = 0; i < count; ++i) {
-          flags[i] &= static_cast<std::uint8_t>((outer[i] * bound.block) + inner[i] < bound.limit);
-        }
-      });
+      const auto joined = [=, inner = tile[bound.inner].as<Inner>(), block = bound.block](
+                              std::int64_t i) { return (outer[i] * block) + inner[i]; };
+      unflag_outside(bound.window, joined, flags, count);
     });
   });
+}
+
+void unflag_outside(const Tile& tile, Band band, std::uint8_t* flags, std::int64_t count) {
+  const Column rows = tile[band.row_level];
+  const Column columns = tile[band.column_level];
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto offset = static_cast<std::int64_t>(columns[i] - rows[i]);
+    flags[i] &= static_cast<std::uint8_t>(offset >= band.least && offset <= band.most);
+  }
 }
 
 /// 64 flags as the bits of a word.
@@ -71,22 +103,35 @@ std::uint64_t pack_flags(const std::uint8_t* flags) {
 
 }  // namespace
 
-Selection::Selection(std::int64_t slots)
-    : words_(Dtype::uint64, ceil_div(slots, 64)),
-      selected_before_(ceil_div(slots, block_slots) + 1) {}
+std::vector<Window> crop(const Shape& shape, const Shape& limit) {
+  std::vector<Window> windows(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    windows[axis].count = std::min(shape[axis], limit[axis]);
+  }
+  return windows;
+}
 
-std::optional<Selection> Selection::of(const Entries& slots, const Layout& layout,
-                                       const Filter& filter) {
+Selection::Selection(Range slots)
+    : first_(slots.begin),
+      words_(Dtype::uint64, ceil_div(slots.size(), 64)),
+      selected_before_(ceil_div(slots.size(), block_slots) + 1) {}
+
+std::optional<Selection> Selection::of(const Entries& slots, std::int64_t first,
+                                       const Layout& layout, const Filter& filter) {
   const std::vector<Bound> bounds = bounds_of(layout, filter);
-  if (bounds.empty() && !filter.fill) return std::nullopt;
+  if (bounds.empty() && !filter.fill && !filter.band) return std::nullopt;
 
-  Selection selection(slots.size());
+  Selection selection({first, first + slots.size()});
   const Parts parts(ceil_div(slots.size(), block_slots), threads_for(slots.size()));
   parts.run([&](int /*part*/, Range blocks) {
     Tile tile(slots);
     for (const Bound& bound : bounds) {
       tile.want(bound.outer);
       tile.want(bound.inner);
+    }
+    if (filter.band) {
+      tile.want(filter.band->row_level);
+      tile.want(filter.band->column_level);
     }
     std::array<std::uint8_t, block_slots> flags{};
     for (std::int64_t b = blocks.begin; b < blocks.end; ++b) {
@@ -96,6 +141,7 @@ std::optional<Selection> Selection::of(const Entries& slots, const Layout& layou
         std::uint8_t* keep = &flags[range.begin - block.begin];
         tile.read(range);
         for (const Bound& bound : bounds) unflag_outside(tile, bound, keep, range.size());
+        if (filter.band) unflag_outside(tile, *filter.band, keep, range.size());
         if (filter.fill) unflag_fills(tile.values(range), *filter.fill, keep, range.size());
       });
       selection.record(block, flags.data());
@@ -123,7 +169,7 @@ void Selection::record(Range block, std::uint8_t* flags) {
 
 void Selection::list_slots(Range range, std::int64_t* slots) const {
   const auto block = std::ranges::upper_bound(selected_before_, range.begin) - 1;
-  vectorized([=, words = words_.data<const std::uint64_t>(), count = range.size(),
+  vectorized([=, words = words_.data<const std::uint64_t>(), count = range.size(), first = first_,
               first_word = (block - selected_before_.begin()) * block_words] {
     std::int64_t w = first_word;
     std::int64_t skip = range.begin - *block;
@@ -135,7 +181,7 @@ void Selection::list_slots(Range range, std::int64_t* slots) const {
     for (std::int64_t listed = 0;;) {
       const int found = std::min(std::popcount(word), overrun);
       for (int k = 0; k < overrun; ++k) {
-        slots[listed + k] = (w * 64) + std::countr_zero(word);
+        slots[listed + k] = first + (w * 64) + std::countr_zero(word);
         word &= word - 1;
       }
       listed += found;

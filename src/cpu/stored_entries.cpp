@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "cpu/regroup.h"
+#include "cpu/search.h"
 #include "cpu/vectorized.h"
 #include "plan/arithmetic.h"
 
@@ -108,13 +109,13 @@ class StoredEntries::LevelReader final : public Reader {
 
   const void* values(Range range, void* room) override {
     const Array& values = entries_.values_;
-    if (!entries_.selection_) return address_of(values, range.begin);
+    if (!entries_.selection_) return address_of(values, slots(range).first);
     gather_far(values.data(), slots(range).list, room, itemsize(values.dtype()), range.size());
     return room;
   }
 
   Nodes slots(Range range) {
-    if (!entries_.selection_) return {.first = range.begin};
+    if (!entries_.selection_) return {.first = entries_.first_ + range.begin};
     auto* list = scratch_.column<std::int64_t>(selected);
     if (range != listed_) entries_.selection_->list_slots(listed_ = range, list);
     return {.list = list};
@@ -183,21 +184,29 @@ class StoredEntries::LevelReader final : public Reader {
 };
 
 StoredEntries::StoredEntries(const Layout& layout, std::span<const LevelArrays> levels,
-                             Array values, std::optional<Selection> selection)
-    : Entries(selection ? selection->size()
-              : values  ? values.size()
-                        : node_count(layout, levels),
-              values.dtype(), widths_for(std::span(layout.level_sizes()).first(levels.size()))),
+                             const Array& values)
+    : StoredEntries(layout, levels, values,
+                    {0, values ? values.size() : node_count(layout, levels)}, std::nullopt) {}
+
+StoredEntries::StoredEntries(const Layout& layout, std::span<const LevelArrays> levels,
+                             Array values, Range slots, std::optional<Selection> selection)
+    : Entries(selection ? selection->size() : slots.size(), values.dtype(),
+              widths_for(std::span(layout.level_sizes()).first(levels.size()))),
       layout_(layout),
       levels_(levels),
       values_(std::move(values)),
+      first_(slots.begin),
       selection_(std::move(selection)) {}
 
 StoredEntries StoredEntries::inside(const Layout& layout, std::span<const LevelArrays> levels,
                                     const Array& values, const Filter& filter) {
-  if (!filter.fill && !filter.window && !layout.pads_outside()) return {layout, levels, values};
-  return {layout, levels, values,
-          Selection::of(StoredEntries(layout, levels, values), layout, filter)};
+  const bool keeps_all = !filter.fill && filter.windows.empty() && !filter.band;
+  if (keeps_all && !layout.pads_outside()) return {layout, levels, values};
+  const Range slots = filter.windows.empty() || values.size() == 0
+                          ? Range{0, values.size()}
+                          : find_slots(layout, levels, filter.windows);
+  const StoredEntries candidates(layout, levels, values, slots, std::nullopt);
+  return {layout, levels, values, slots, Selection::of(candidates, slots.begin, layout, filter)};
 }
 
 StoredEntries StoredEntries::of(const Tensor& tensor, const Filter& filter) {
@@ -212,12 +221,12 @@ Array StoredEntries::shared_column(int column) const {
   const auto below = std::span(layout_.levels()).first(levels_.size()).subspan(column + 1);
   const bool one_per_entry = std::ranges::all_of(
       below, [](const Level& level) { return level.kind == LevelKind::singleton; });
-  return one_per_entry && !selection_ ? levels_[column].coordinates : Array();
+  return one_per_entry && is_whole() ? levels_[column].coordinates : Array();
 }
 
 void StoredEntries::spread(ArrayView values, const Buffer& to) const {
   for_each_part(size(), [&](Range part) {
-    if (!selection_) return copy_elements(values, part, to.at(part.begin));
+    if (!selection_) return copy_elements(values, part, to.at(first_ + part.begin));
     LevelReader reader(*this);
     const Scratch scratch(1, size(), to.width());
     for_each_tile(part, [&](Range range) {

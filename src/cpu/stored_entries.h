@@ -13,19 +13,19 @@ namespace fibril::cpu {
 /// What level arrays store, in storage order, with a column for each level.
 class StoredEntries final : public Entries {
  public:
-  /// Every slot, inside the shape or not, or the selected ones. Given only the first few levels,
-  /// the entries are the nodes of the last of them, and have no values.
-  StoredEntries(const Layout& layout, std::span<const LevelArrays> levels, Array values,
-                std::optional<Selection> selection = std::nullopt);
+  /// Every slot, inside the shape or not. Given only the first few levels, the entries are the
+  /// nodes of the last of them, and have no values.
+  StoredEntries(const Layout& layout, std::span<const LevelArrays> levels, const Array& values);
 
-  /// The slots that are inside the shape and pass the filter.
+  /// The slots that are inside the shape and pass the filter. Windows are first looked for in the
+  /// levels, so that only the slots that they may hold are read.
   static StoredEntries inside(const Layout& layout, std::span<const LevelArrays> levels,
                               const Array& values, const Filter& filter = {});
   static StoredEntries of(const Tensor& tensor, const Filter& filter = {});
 
   std::unique_ptr<Reader> reader() const override;
   Array shared_column(int column) const override;
-  Array shared_values() const override { return selection_ ? Array() : values_; }
+  Array shared_values() const override { return is_whole() ? values_ : Array(); }
 
   /// Writes each entry's value into its slot of `to`: the inverse of `collect_values`.
   void spread(ArrayView values, const Buffer& to) const;
@@ -33,9 +33,15 @@ class StoredEntries final : public Entries {
  private:
   class LevelReader;
 
+  StoredEntries(const Layout& layout, std::span<const LevelArrays> levels, Array values,
+                Range slots, std::optional<Selection> selection);
+
+  bool is_whole() const { return !values_ || size() == values_.size(); }
+
   const Layout& layout_;
   std::span<const LevelArrays> levels_;
   Array values_;
+  std::int64_t first_;
   std::optional<Selection> selection_;
 };
 

@@ -1,6 +1,9 @@
 #include "cpu/values.h"
 
 #include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <vector>
 
 #include "core/dtype.h"
 #include "cpu/columns.h"
@@ -27,6 +30,10 @@ Array cast_array(ArrayView from, Dtype dtype) {
   return to.array();
 }
 
+Array as_dtype(const Array& from, Dtype dtype) {
+  return from.dtype() == dtype ? from : cast_array(from, dtype);
+}
+
 Scalar cast_scalar(const Scalar& value, Dtype dtype) {
   alignas(16) std::array<std::byte, 16> element{};
   cast_elements({value.dtype(), value.data(), 1}, {0, 1}, dtype, element.data());
@@ -46,6 +53,25 @@ void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, s
     if (is_nan(empty)) return keep_where([](T value) { return !is_nan(value); });
     keep_where([empty](T value) { return value != empty; });
   });
+}
+
+bool same_value(const Scalar& a, const Scalar& b) {
+  std::uint8_t differs = 1;
+  unflag_fills(a.data(), b, &differs, 1);
+  return differs == 0;
+}
+
+bool holds_fill(const Array& values, const Scalar& fill) {
+  std::atomic<bool> found = false;
+  for_each_part(values.size(), [&](Range part) {
+    std::vector<std::uint8_t> differs(std::min(part.size(), tuning.tile), 1);
+    for_each_tile(part, [&](Range range) {
+      if (found) return;
+      unflag_fills(address_of(values, range.begin), fill, differs.data(), range.size());
+      if (std::memchr(differs.data(), 0, range.size()) != nullptr) found = true;
+    });
+  });
+  return found;
 }
 
 void fill_all(const Scalar& value, MutableArrayView to) {

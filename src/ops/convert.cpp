@@ -26,10 +26,11 @@ Tensor with_shape(const Tensor& tensor, const Shape& shape) {
       throw InvalidArgument("shape ", shape, " must have the rank of ", tensor.shape(),
                             "; reshape changes the rank");
     }
+    const Layout target(shape, unpinned_format(tensor));
     // No coordinate changes, so the plan is that of leaving the layout alone.
     const Layout& source = layout_of(tensor);
-    return cpu::change_layout(tensor, plan_layout(source, source), {shape, unpinned_format(tensor)},
-                              {.window = shape});
+    return cpu::change_layout(tensor, plan_layout(source, source), target,
+                              {.windows = cpu::crop(tensor.shape(), shape)});
   });
 }
 

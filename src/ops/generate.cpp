@@ -4,7 +4,7 @@
 
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/columns.h"
+#include "cpu/lists.h"
 #include "cpu/random.h"
 
 namespace fibril {
@@ -46,13 +46,10 @@ Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& option
 Tensor eye(std::int64_t size, const CreateOptions& options) {
   return as_operation("eye", [&] {
     check_shape({size, size});
-    const Buffer diagonal(Dtype::int64, size);
-    for_each_part(size, [&](Range part) {
-      cpu::count_from(part.begin, diagonal.data<std::int64_t>() + part.begin, part.size());
-    });
+    const Array diagonal = cpu::iota(size);
     const Scalar one = Scalar(1).to(options.dtype.value_or(Dtype::float64));
-    return from_coords({diagonal.array(), diagonal.array()}, {one.dtype(), one.data(), size, 0},
-                       {size, size}, {.format = options.format});
+    return from_coords({diagonal, diagonal}, {one.dtype(), one.data(), size, 0}, {size, size},
+                       {.format = options.format});
   });
 }
 

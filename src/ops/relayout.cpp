@@ -1,6 +1,10 @@
 #include "ops/relayout.h"
 
+#include <fibril/layout.h>
+
+#include "core/text.h"
 #include "cpu/pipeline.h"
+#include "cpu/stored_entries.h"
 #include "cpu/values.h"
 
 namespace fibril {
@@ -15,15 +19,56 @@ Tensor relayout(const Tensor& tensor, Layout target, Order order) {
   return cpu::change_layout(tensor, plan, std::move(target));
 }
 
+Tensor relayout_pruned(const Tensor& tensor, Layout target) {
+  const Scalar& fill = tensor.fill_value();
+  if (!cpu::holds_fill(tensor.storage().values(), fill)) return relayout(tensor, std::move(target));
+  const LayoutPlan plan = plan_layout(layout_of(tensor), target);
+  return cpu::change_layout(tensor, plan, std::move(target), {.fill = fill});
+}
+
+Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
+  const bool fits = tensor.shape() == layout.shape() && layout.orders_like(layout_of(tensor));
+  return fits ? tensor : relayout(tensor, layout.as_lists());
+}
+
+Layout kept_layout(std::span<const Tensor> tensors, Shape shape) {
+  const Tensor& first = tensors.front();
+  const bool keeps = std::ranges::all_of(tensors, [&](const Tensor& tensor) {
+    return tensor.shape().size() == shape.size() && tensor.format() == first.format();
+  });
+  return {std::move(shape),
+          keeps && !layout_of(first).is_structured() ? unpinned_format(first) : Format()};
+}
+
+Tensor refill(const Tensor& tensor, const Scalar& fill) {
+  const Tensor cast = astype(tensor, fill.dtype());
+  if (cpu::same_value(cast.fill_value(), fill)) return with_fill(cast, fill);
+  require_memory(Natural::product(tensor.shape()) * itemsize(fill.dtype()),
+                 cat("storing the fill ", cast.fill_value(), " in each unstored cell of shape ",
+                     tensor.shape()),
+                 cat("the result's fill is ", fill, ", which with_fill can give this tensor too"));
+  return from_dense(to_dense(cast), tensor.shape(), {.fill_value = fill});
+}
+
+Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill) {
+  Layout layout(tensor.shape(), unpinned_format(tensor));
+  Arrays arrays{levels_at_widths(tensor, layout), values};
+  if (const std::int64_t count = tensor.storage().values().size(); count != tensor.nnz()) {
+    const Buffer slots = cpu::filled_buffer(fill, count);
+    cpu::StoredEntries::of(tensor).spread(values, slots);
+    arrays.values = slots.array();
+  }
+  return TensorState::make(std::move(layout), std::move(arrays), fill, tensor.nnz());
+}
+
 std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& layout) {
-  const auto convert = [](Array& indices, Dtype dtype) {
-    if (indices.dtype() != dtype) indices = cpu::cast_array(indices, dtype);
-  };
   std::vector<LevelArrays> levels = levels_of(tensor);
   for (int level = 0; level < layout.level_count(); ++level) {
     auto& [positions, coordinates] = levels[level];
-    if (positions) convert(positions, layout.position_dtype(level, coordinates.size()));
-    if (coordinates) convert(coordinates, layout.coordinate_dtype(level));
+    if (positions) {
+      positions = cpu::as_dtype(positions, layout.position_dtype(level, coordinates.size()));
+    }
+    if (coordinates) coordinates = cpu::as_dtype(coordinates, layout.coordinate_dtype(level));
   }
   return levels;
 }

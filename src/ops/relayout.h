@@ -1,5 +1,7 @@
-// What the layout operations share.
+// The changes of layout that operations share.
 #pragma once
+
+#include <span>
 
 #include "core/tensor.h"
 
@@ -7,6 +9,22 @@ namespace fibril {
 
 /// Moves the entries to a layout with equally many cells.
 Tensor relayout(const Tensor& tensor, Layout target, Order order = Order::row_major);
+
+/// The same without the entries that equal the fill, as computed results are stored.
+Tensor relayout_pruned(const Tensor& tensor, Layout target);
+
+/// The tensor if its entries are in the order of the layout's, and else lists that are.
+Tensor in_order_of(const Tensor& tensor, const Layout& layout);
+
+/// For a result that keeps the tensors' format if they share one of its rank, and is else COO.
+Layout kept_layout(std::span<const Tensor> tensors, Shape shape);
+
+/// The same cells with another fill, of any dtype. Unless the two are equal, the unstored cells
+/// become entries.
+Tensor refill(const Tensor& tensor, const Scalar& fill);
+
+/// The tensor with these values for its entries, and this fill. They are shared if they can be.
+Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill);
 
 /// The tensor's level arrays at the widths that `layout` asks for, shared where they have them.
 /// The layout must differ from the tensor's in nothing else.

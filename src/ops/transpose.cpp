@@ -29,11 +29,8 @@ Tensor transposed_view(const Tensor& tensor, const Axes& axes) {
 
 /// `axis`, then the others in order.
 Axes axis_first(int axis, int rank) {
-  Axes axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  const auto moved = axes.begin() + normalize_axis(axis, rank);
-  std::rotate(axes.begin(), moved, moved + 1);
-  return axes;
+  const Axes first{normalize_axis(axis, rank)};
+  return joined(first, other_axes(first, rank));
 }
 
 Shape unfolded(const Shape& axis_first) {
@@ -66,12 +63,8 @@ Tensor fold(const Tensor& matrix, int axis, const Shape& shape, const LayoutOpti
   return as_operation("fold", [&] {
     const Layout target(shape, options.format.value_or(Format()));
     const Axes axes = axis_first(axis, target.rank());
-    Axes back(axes.size());
-    Shape turned;
-    for (const int original : axes) {
-      back[original] = static_cast<int>(turned.size());
-      turned.push_back(shape[original]);
-    }
+    const Axes back = inverse(axes);
+    const Shape turned = items_at(shape, axes);
     if (matrix.shape() != unfolded(turned)) {
       throw InvalidArgument("shape ", shape, " unfolds along axis ", axis, " to ", unfolded(turned),
                             ", but the matrix has shape ", matrix.shape());

@@ -3,7 +3,6 @@
 #include <fibril/layout.h>
 
 #include "core/errors.h"
-#include "cpu/stored_entries.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -19,8 +18,7 @@ Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
 
 Tensor astype(const Tensor& tensor, Dtype dtype) {
   return as_operation("astype", [&] {
-    const Array& slots = tensor.storage().values();
-    return with_slots(tensor, dtype == tensor.dtype() ? slots : cpu::cast_array(slots, dtype),
+    return with_slots(tensor, cpu::as_dtype(tensor.storage().values(), dtype),
                       cpu::cast_scalar(tensor.fill_value(), dtype));
   });
 }
@@ -31,12 +29,8 @@ Tensor with_values(const Tensor& tensor, ArrayView values) {
       throw InvalidArgument("the tensor has ", tensor.nnz(), " entries, but there are ",
                             values.size(), " values; give one for each");
     }
-    const Scalar fill = cpu::cast_scalar(tensor.fill_value(), values.dtype());
-    const std::int64_t count = tensor.storage().values().size();
-    const Buffer slots =
-        count == tensor.nnz() ? Buffer(values.dtype(), count) : cpu::filled_buffer(fill, count);
-    cpu::StoredEntries::of(tensor).spread(values, slots);
-    return with_slots(tensor, slots.array(), fill);
+    return with_entry_values(tensor, cpu::cast_array(values, values.dtype()),
+                             cpu::cast_scalar(tensor.fill_value(), values.dtype()));
   });
 }
 

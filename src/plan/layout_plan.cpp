@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/shape.h"
 #include "core/text.h"
 #include "plan/keys.h"
 
@@ -15,11 +16,6 @@ std::string levels_text(int begin, int end) {
 std::string remap_text(const Remap& remap) {
   constexpr std::array arithmetic_names{"32-bit", "double reciprocal", "64-bit", "128-bit",
                                         "multiword"};
-  const auto extents_of = [&](const std::vector<int>& columns) {
-    Shape extents;
-    for (const int column : columns) extents.push_back(remap.extents[column]);
-    return extents;
-  };
   std::string text;
   for (int level = 0; level < std::ssize(remap.results); ++level) {
     if (remap.results[level] >= remap.source_columns) continue;
@@ -27,7 +23,8 @@ std::string remap_text(const Remap& remap) {
   }
   for (const Regroup& step : remap.steps) {
     if (step.inputs.empty()) continue;
-    text += cat("remap     ", extents_of(step.inputs), " -> ", extents_of(step.outputs), " in ",
+    text += cat("remap     ", items_at(remap.extents, step.inputs), " -> ",
+                items_at(remap.extents, step.outputs), " in ",
                 arithmetic_names.at(static_cast<std::size_t>(step.arithmetic)), " arithmetic\n");
   }
   return text;

@@ -1,9 +1,11 @@
 """Hypothesis strategies for tensors, and ways to compare them."""
 
 import math
+import warnings
 
 import ml_dtypes
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 import fibril as fb
@@ -85,3 +87,57 @@ def assert_same(actual, expected):
 
 def assert_cells(tensor, expected):
     np.testing.assert_array_equal(tensor.todense(), expected, strict=True)
+
+
+def dense(x):
+    return x.todense() if isinstance(x, fb.Tensor) else x
+
+
+def assert_like_numpy(function, *operands, close=False):
+    """The same cells and dtype as on the dense equivalents, or the same kind of error.
+
+    Returns the result, which is None after an error.
+    """
+    try:
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            expected = function(*map(dense, operands))
+    except (IndexError, OverflowError, TypeError, ValueError) as error:
+        kinds = [kind for kind in type(error).__mro__ if kind.__module__ == "builtins"]
+        with pytest.raises(ValueError if isinstance(error, ValueError) else kinds[0]):
+            function(*operands)
+        return None
+    actual = function(*operands)
+    cells, expected = np.asarray(dense(actual)), np.asarray(expected)
+    if close and expected.dtype.kind in "fc":
+        tolerance = 50 * np.finfo(expected.dtype).eps
+        np.testing.assert_allclose(cells, expected, tolerance, tolerance, strict=True)
+    else:
+        np.testing.assert_array_equal(cells, expected, strict=True)
+    if isinstance(actual, fb.Tensor):
+        assert_canonical(actual)
+    return actual
+
+
+def assert_canonical(tensor):
+    """Borrowing the arrays is refused unless they are sorted, unique and in range."""
+    levels, storage = range(len(tensor.format.levels)), tensor.storage
+    positions = {level: storage.positions(level) for level in levels}
+    coordinates = {level: storage.coordinates(level) for level in levels}
+    fb.assemble(tensor.shape, tensor.format, positions, coordinates, storage.values, copy=False)
+
+
+def assert_pruned(tensor):
+    assert tensor.prune().nnz == tensor.nnz
+
+
+def kept_format(ndim, *tensors):
+    """That of an element-wise result, a slice or a concatenation."""
+    first = tensors[0].format
+    return first if all(t.ndim == ndim and t.format == first for t in tensors) else "coo"
+
+
+@st.composite
+def shapes_within(draw, shape):
+    """Shapes that broadcast to this one."""
+    kept = shape[draw(st.sampled_from([0, 0, *range(len(shape) + 1)])) :]
+    return tuple(draw(st.sampled_from([n, n, 1])) for n in kept)

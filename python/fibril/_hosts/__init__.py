@@ -10,7 +10,7 @@ from fibril._format import FormatLike
 from fibril._hosts import pydata, scipy
 from fibril._tensor import Tensor
 
-__all__ = ["asarray", "pydata", "scipy"]
+__all__ = ["asarray", "is_sparse", "pydata", "scipy"]
 
 
 def asarray(
@@ -36,6 +36,11 @@ def asarray(
             "use with_fill to change them"
         )
     return tensor if format is None else tensor.asformat(format)
+
+
+def is_sparse(x: object) -> bool:
+    """Whether it is a tensor, or some host's sparse array."""
+    return isinstance(x, Tensor) or scipy.owns(x)
 
 
 def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:

@@ -1,0 +1,38 @@
+// Reading and replacing parts of a tensor. Negative indices count from the end.
+#pragma once
+
+#include <fibril/layout.h>
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace fibril {
+
+/// As in Python: ends past the axis are clipped, and a negative step runs backwards.
+struct Slice {
+  std::optional<std::int64_t> start{};
+  std::optional<std::int64_t> stop{};
+  std::int64_t step = 1;
+};
+
+/// A number drops its axis. Arrays of integers, all of one length, together make one axis, which
+/// comes first in the result.
+using Index = std::variant<std::int64_t, Slice, ArrayView>;
+
+/// What one cell holds. It searches the levels.
+Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell);
+
+/// One index for each of the first few axes. By default the format stays if the rank does.
+Tensor index(const Tensor& tensor, const std::vector<Index>& indices,
+             const LayoutOptions& options = {});
+
+/// The slices of one axis at these indices.
+Tensor take(const Tensor& tensor, ArrayView indices, int axis);
+
+/// The tensor with `value`, cast and broadcast, in the place of `index(tensor, indices)`. Where
+/// arrays name a cell twice, the last wins. The result stores no entry that equals the fill.
+Tensor assign(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value);
+
+}  // namespace fibril

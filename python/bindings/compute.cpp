@@ -1,0 +1,128 @@
+// Element-wise operations, reductions and products.
+
+#include <nanobind/stl/function.h>
+
+#include "bindings.h"
+#include "core/errors.h"
+#include "core/tensor.h"
+#include "ops/apply.h"
+
+namespace fibril::python {
+namespace {
+
+using MaybeAxes = const std::optional<Axes>&;
+using MaybeDtype = std::optional<Dtype>;
+using ViewFunction = std::function<View(const std::vector<Array>&)>;
+
+void bind_elementwise(nb::module_& module) {
+  for (const auto& [name, function] : {std::pair{"add", &add},
+                                       {"subtract", &subtract},
+                                       {"multiply", &multiply},
+                                       {"divide", &divide},
+                                       {"minimum", &minimum},
+                                       {"maximum", &maximum},
+                                       {"equal", &equal},
+                                       {"not_equal", &not_equal},
+                                       {"less", &less},
+                                       {"less_equal", &less_equal},
+                                       {"greater", &greater},
+                                       {"greater_equal", &greater_equal}}) {
+    module.def(
+        name, [call = function](const Tensor& a, const Tensor& b) { return call(a, b); },
+        Unlocked());
+  }
+  module.def(
+      "apply",
+      [](std::string_view name, const ViewFunction& function, const std::vector<Tensor>& sparse,
+         const std::vector<Tensor>& dense, const std::optional<Tensor>& background) {
+        const auto on_arrays = [&](const std::vector<Array>& values) {
+          return function(values).array();
+        };
+        return as_operation(name, [&] {
+          if (!background) return apply_function(on_arrays, sparse);
+          return apply_function(on_arrays, sparse, DenseOperands{dense, *background});
+        });
+      },
+      "name"_a, "function"_a, "sparse"_a, "dense"_a, "background"_a.none(), Unlocked());
+}
+
+void bind_reductions(nb::module_& module) {
+  for (const auto& [name, function] : {std::pair{"any", &any},
+                                       {"all", &all},
+                                       {"count_nonzero", &count_nonzero},
+                                       {"norm", &norm}}) {
+    module.def(
+        name,
+        [call = function](const Tensor& tensor, MaybeAxes axes, bool keepdims) {
+          return call(tensor, {axes, keepdims});
+        },
+        "tensor"_a, "axes"_a.none(), "keepdims"_a, Unlocked());
+  }
+  for (const auto& [name, function] :
+       {std::pair{"sum", &sum}, {"prod", &prod}, {"min", &min}, {"max", &max}, {"mean", &mean}}) {
+    module.def(
+        name,
+        [call = function](const Tensor& tensor, MaybeAxes axes, bool keepdims, MaybeDtype dtype,
+                          bool skip_nan) {
+          return call(tensor, {axes, keepdims, dtype, skip_nan});
+        },
+        "tensor"_a, "axes"_a.none(), "keepdims"_a, "dtype"_a.none(), "skip_nan"_a, Unlocked());
+  }
+  for (const auto& [name, function] : {std::pair{"var", &var}, {"std", &stddev}}) {
+    module.def(
+        name,
+        [call = function](const Tensor& tensor, MaybeAxes axes, bool keepdims, MaybeDtype dtype,
+                          bool skip_nan, double ddof) {
+          return call(tensor, {axes, keepdims, dtype, skip_nan, ddof});
+        },
+        "tensor"_a, "axes"_a.none(), "keepdims"_a, "dtype"_a.none(), "skip_nan"_a, "ddof"_a,
+        Unlocked());
+  }
+  for (const auto& [name, function] : {std::pair{"argmin", &argmin}, {"argmax", &argmax}}) {
+    module.def(
+        name,
+        [call = function](const Tensor& tensor, std::optional<int> axis, bool keepdims) {
+          return call(tensor, {axis, keepdims});
+        },
+        "tensor"_a, "axis"_a.none(), "keepdims"_a, Unlocked());
+  }
+}
+
+void bind_products(nb::module_& module) {
+  using MaybeFormat = const std::optional<Format>&;
+  module.def(
+      "einsum",
+      [](std::string_view subscripts, const std::vector<Tensor>& operands, MaybeFormat format) {
+        return einsum(subscripts, operands, {format});
+      },
+      "subscripts"_a, "operands"_a, "format"_a.none(), Unlocked());
+  module.def(
+      "matmul",
+      [](const Tensor& a, const Tensor& b, MaybeFormat format) { return matmul(a, b, {format}); },
+      "a"_a, "b"_a, "format"_a.none(), Unlocked());
+  module.def(
+      "tensordot",
+      [](const Tensor& a, const Tensor& b, const Axes& a_axes, const Axes& b_axes,
+         MaybeFormat format) { return tensordot(a, b, a_axes, b_axes, {format}); },
+      "a"_a, "b"_a, "a_axes"_a, "b_axes"_a, "format"_a.none(), Unlocked());
+}
+
+/// A dense operand that shares the caller's contiguous cells. Results never share them in turn.
+Tensor borrow_dense(const View& cells, const Shape& shape, Order order) {
+  const Format format = Format("dense").with_ndim(static_cast<int>(shape.size()));
+  const Array values = cells.array();
+  return TensorState::make({shape, order == Order::row_major ? format : reverse_axes(format)},
+                           {std::vector<LevelArrays>(shape.size()), values},
+                           Scalar(0).to(values.dtype()), values.size());
+}
+
+}  // namespace
+
+void bind_compute(nb::module_& module) {
+  module.def("borrow_dense", &borrow_dense);
+  bind_elementwise(module);
+  bind_reductions(module);
+  bind_products(module);
+}
+
+}  // namespace fibril::python

@@ -1,0 +1,60 @@
+// Arithmetic on single elements, as NumPy does it.
+#pragma once
+
+#include <complex>
+#include <cstdint>
+
+#include "core/dtype.h"
+
+namespace fibril {
+
+using ComplexDouble = std::complex<double>;
+
+/// Complex numbers compare by their real parts first. Nothing is less than NaN, nor NaN than it.
+template <class T>
+constexpr bool is_less(T a, T b) {
+  if constexpr (Complex<T>) {
+    const bool before = a.real() == b.real() ? a.imag() < b.imag() : a.real() < b.real();
+    return before && !is_nan(a) && !is_nan(b);
+  } else if constexpr (Half<T>) {
+    return cast<float>(a) < cast<float>(b);
+  } else {
+    return a < b;
+  }
+}
+
+/// Whether `value` replaces the least, or the greatest, so far. The first NaN wins for good.
+template <class T>
+constexpr bool beats(T value, T best, bool least) {
+  if (is_nan(value)) return !is_nan(best);
+  return least ? is_less(value, best) : is_less(best, value);
+}
+
+/// For complex numbers the schoolbook product, which does not try to recover infinities.
+template <class T>
+constexpr T times(T a, T b) {
+  if constexpr (Complex<T>) {
+    return {(a.real() * b.real()) - (a.imag() * b.imag()),
+            (a.real() * b.imag()) + (a.imag() * b.real())};
+  } else {
+    return a * b;
+  }
+}
+
+/// The dtype in which sums and products accumulate. All integers wrap alike in uint64.
+constexpr Dtype wide_dtype(Dtype dtype) {
+  if (is_complex(dtype)) return Dtype::complex128;
+  return is_inexact(dtype) ? Dtype::float64 : Dtype::uint64;
+}
+
+/// Calls `visit.operator()<T>()` with the C++ type of `wide_dtype(dtype)`.
+template <class Visit>
+decltype(auto) visit_wide(Dtype dtype, Visit visit) {
+  switch (wide_dtype(dtype)) {
+    case Dtype::complex128: return visit.template operator()<ComplexDouble>();
+    case Dtype::float64: return visit.template operator()<double>();
+    default: return visit.template operator()<std::uint64_t>();
+  }
+}
+
+}  // namespace fibril

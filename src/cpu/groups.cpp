@@ -1,0 +1,92 @@
+#include "cpu/groups.h"
+
+#include <numeric>
+
+namespace fibril::cpu {
+namespace {
+
+Tile& wanting_first(int columns, Tile& tile) {
+  tile.want_first(columns);
+  return tile;
+}
+
+}  // namespace
+
+Groups::Groups(const Entries& entries, int columns)
+    : entries_(entries), columns_(columns), before_(ceil_div(entries.size(), tuning.tile) + 1) {
+  for_each_tiled_part(entries.size(), [&](Range part) {
+    GroupReader reader(*this, part.begin);
+    for_each_tile(part, [&](Range range) {
+      reader.flag_heads(range);
+      before_[(range.begin / tuning.tile) + 1] = count_flags(reader.is_head_.data(), range.size());
+    });
+  });
+  std::partial_sum(before_.begin(), before_.end(), before_.begin());
+  for (int c = 0; c < columns; ++c) {
+    coordinates_.emplace_back(index_dtype_of_width(entries.width(c)), size());
+  }
+}
+
+std::vector<Array> Groups::coordinates() const {
+  std::vector<Array> arrays;
+  for (const Buffer& column : coordinates_) arrays.push_back(column.array());
+  return arrays;
+}
+
+Array Groups::numbers() const {
+  const Buffer numbers(Dtype::int64, entries_.size());
+  for_each_tiled_part(entries_.size(), [&](Range part) {
+    GroupReader reader(*this, part.begin);
+    for_each_tile(part, [&](Range range) {
+      reader.number(reader.read(range).begin - 1, numbers.data<std::int64_t>() + range.begin);
+    });
+  });
+  return numbers.array();
+}
+
+Array Groups::starts() const {
+  const Buffer buffer(Dtype::int64, size() + 1);
+  auto* starts = buffer.data<std::int64_t>();
+  for_each_tiled_part(entries_.size(), [&](Range part) {
+    GroupReader reader(*this, part.begin);
+    for_each_tile(part, [&](Range range) {
+      const Range fresh = reader.read(range);
+      std::transform(reader.heads(), reader.heads() + fresh.size(), starts + fresh.begin,
+                     [&](std::int64_t head) { return range.begin + head; });
+    });
+  });
+  starts[size()] = entries_.size();
+  return buffer.array();
+}
+
+GroupReader::GroupReader(const Groups& groups, std::int64_t first)
+    : groups_(groups),
+      tile_(groups.entries_),
+      finder_(wanting_first(groups.columns_, tile_), groups.columns_, first,
+              groups.entries_.size()),
+      scratch_(1, groups.entries_.size()) {}
+
+void GroupReader::flag_heads(Range range) {
+  tile_.read(range);
+  finder_.start(range);
+  is_head_ = std::span(finder_.heads(groups_.columns_), range.size());
+  if (range.begin == 0) is_head_[0] = 1;
+}
+
+Range GroupReader::read(Range range) {
+  flag_heads(range);
+  const Range fresh = groups_.starting_in(range.begin / tuning.tile);
+  if (fresh.size() == 0) return fresh;
+  list_flags(is_head_.data(), scratch_.column<std::int64_t>(0), range.size());
+  for (int c = 0; c < groups_.columns_; ++c) {
+    gather(tile_[c].data, heads(), groups_.coordinates_[c].at(fresh.begin), tile_[c].width,
+           fresh.size());
+  }
+  return fresh;
+}
+
+void GroupReader::number(std::int64_t carried, std::int64_t* to) const {
+  for (const std::uint8_t is_head : is_head_) *to++ = carried += is_head;
+}
+
+}  // namespace fibril::cpu

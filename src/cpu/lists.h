@@ -1,0 +1,62 @@
+// Entries as whole arrays, for the operations that pick and repeat them.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cpu/entries.h"
+
+namespace fibril::cpu {
+
+/// Arrays of our own making, one for each column. They are not checked, and may be shared.
+class ArrayEntries final : public Entries {
+ public:
+  ArrayEntries(std::vector<Array> columns, Array values);
+
+  /// Cells without values.
+  ArrayEntries(std::vector<Array> columns, std::int64_t size);
+
+  std::unique_ptr<Reader> reader() const override;
+  Array shared_column(int column) const override { return columns_[column]; }
+  Array shared_values() const override { return values_; }
+
+ private:
+  ArrayEntries(std::vector<Array> columns, Array values, std::int64_t size);
+
+  std::vector<Array> columns_;
+  Array values_;
+};
+
+/// 0, 1, 2 and so on, as int64.
+Array iota(std::int64_t count);
+
+/// from[index[i]], for an int64 index.
+Array pick(const Array& from, const Array& index);
+std::vector<Array> pick(std::vector<Array> columns, const Array& index);
+
+/// from[r] at each of the positions from starts[r] to starts[r + 1], which are int64.
+Array repeat(const Array& from, const Array& starts);
+
+/// Where each of `count` runs starts, and last their total, given `length(run)`.
+template <class Length>
+Array starts_of(std::int64_t count, Length length) {
+  const Buffer buffer(Dtype::int64, count + 1);
+  auto* starts = buffer.data<std::int64_t>();
+  const Parts parts(count);
+  std::vector<std::int64_t> before(parts.size() + 1);
+  parts.run([&](int part, Range runs) {
+    std::int64_t total = 0;
+    for (std::int64_t run = runs.begin; run < runs.end; ++run) {
+      starts[run + 1] = total += length(run);
+    }
+    before[part + 1] = total;
+  });
+  for (int part = 0; part < parts.size(); ++part) before[part + 1] += before[part];
+  parts.run([&](int part, Range runs) {
+    for (std::int64_t& end : std::span(starts + runs.begin + 1, runs.size())) end += before[part];
+  });
+  starts[0] = 0;
+  return buffer.array();
+}
+
+}  // namespace fibril::cpu

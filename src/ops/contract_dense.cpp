@@ -1,0 +1,143 @@
+#include <fibril/create.h>
+
+#include "core/shape.h"
+#include "core/text.h"
+#include "cpu/axis_entries.h"
+#include "cpu/dense_product.h"
+#include "cpu/groups.h"
+#include "cpu/lists.h"
+#include "cpu/pipeline.h"
+#include "cpu/values.h"
+#include "ops/contract.h"
+#include "ops/relayout.h"
+
+namespace fibril {
+namespace {
+
+/// Sorts the labels of a step into the roles that the kernel knows.
+class DenseStep {
+ public:
+  DenseStep(const Term& term, const std::vector<Term>& factors, const Contraction& contraction)
+      : term_(term), factors_(factors), contraction_(contraction) {
+    Labels in_factors;
+    for (const Term& factor : factors) {
+      in_factors = joined(in_factors, labels_not_in(factor.labels, in_factors));
+    }
+    rows_ = term.in_level_order(contraction.kept);
+    columns_ = joined(rows_, labels_not_in(labels_in(term.labels, in_factors), rows_));
+    const Labels added = labels_not_in(in_factors, term.labels);
+    within_rows_ = labels_in(added, contraction.kept);
+    free_ = joined(labels_not_in(added, within_rows_), within_rows_);
+    std::erase_if(free_, [&](int label) { return contraction.extents[label] == 1; });
+  }
+
+  Term dense_result() const {
+    cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
+    const int row_columns = static_cast<int>(rows_.size());
+    const cpu::DenseProduct product = product_into(Natural::product(extents(rows_)), rows_);
+    std::optional<int> chunks;
+    if (!entries.is_sorted_on(row_columns)) {
+      chunks = private_chunks(entries.size(), product.rows, product.row_width);
+    }
+    if (!chunks) entries.sort_on(row_columns);
+    return result(std::vector<LevelArrays>(rows_.size()), "dense",
+                  chunks ? cpu::multiply_chunks(entries, product, *chunks)
+                         : cpu::multiply_rows(entries, product));
+  }
+
+  /// Each group of entries is a row, and its number is one more column of theirs.
+  Term fibers_result() const {
+    const Labels labels = joined(rows_, within_rows_);
+    if (term_.tensor.nnz() == 0) return {zeros(extents(labels), {contraction_.dtype}), labels};
+    if (rows_.empty()) return dense_result();
+    cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
+    entries.sort_on(static_cast<int>(rows_.size()));
+    const cpu::Groups groups(entries, static_cast<int>(rows_.size()));
+    cpu::DenseProduct product = product_into(groups.size(), {});
+    product.strides.by_column.push_back(product.row_width);
+    const cpu::ArrayEntries numbered(joined(cpu::collect_columns(entries), {groups.numbers()}),
+                                     cpu::collect_values(entries));
+
+    std::vector<LevelArrays> levels;
+    for (const Array& coordinates : groups.coordinates()) levels.push_back({{}, coordinates});
+    const std::array<std::int64_t, 2> ends{0, groups.size()};
+    levels[0].positions = cpu::cast_array(ends, index_dtype(groups.size()));
+    const Format format = listed_format(all_axes(static_cast<int>(labels.size())), 0,
+                                        static_cast<int>(within_rows_.size()));
+    return result(std::move(levels), format, cpu::multiply_rows(numbered, product));
+  }
+
+ private:
+  Shape extents(const Labels& labels) const { return items_at(contraction_.extents, labels); }
+
+  /// For a row-major array with these labels.
+  cpu::ProductStrides strides_in(const Labels& labels) const {
+    const Shape strides = joined(strides_of(extents(labels)), {0});
+    return {items_at(strides, places_of(columns_, labels)),
+            items_at(strides, places_of(free_, labels))};
+  }
+
+  /// Copied only if it lacks the dtype, or the kernel's inner loop would not run along its rows.
+  cpu::Factor factor_of(const Term& factor, Dtype dtype) const {
+    Labels order = factor.in_level_order(factor.labels);
+    Tensor cells = factor.tensor;
+    if (!free_.empty() && strides_in(order).by_free.back() > 1) {
+      order = joined(labels_not_in(order, {free_.back()}), {free_.back()});
+      cells = relayout(cells, {cells.shape(), listed_format(factor.axes_of(order), cells.ndim())});
+    }
+    return {cpu::as_dtype(cells.storage().values(), dtype), strides_in(order)};
+  }
+
+  cpu::DenseProduct product_into(Natural rows, const Labels& row_labels) const {
+    Natural bytes = rows * itemsize(contraction_.dtype);
+    for (const std::int64_t extent : extents(within_rows_)) bytes *= extent;
+    require_memory(bytes, "the product");
+    const bool are_floats =
+        contraction_.dtype == Dtype::float64 &&
+        std::ranges::all_of(factors_, [](const Term& factor) {
+          return promote(factor.tensor.dtype(), Dtype::float32) == Dtype::float32;
+        });
+    cpu::DenseProduct product{.factors = {},
+                              .free_extents = extents(free_),
+                              .dtype = contraction_.dtype,
+                              .strides = strides_in(joined(row_labels, within_rows_)),
+                              .rows = as_extent(rows),
+                              .row_width = merged_extent(extents(within_rows_))};
+    for (const Term& factor : factors_) {
+      product.factors.push_back(factor_of(factor, are_floats ? Dtype::float32 : product.dtype));
+    }
+    return product;
+  }
+
+  Term result(std::vector<LevelArrays> row_levels, const Format& format, Array values) const {
+    const Labels labels = joined(rows_, within_rows_);
+    row_levels.resize(labels.size());
+    return {cpu::make_tensor({extents(labels), format}, {std::move(row_levels), std::move(values)},
+                             Scalar(0).to(contraction_.dtype)),
+            labels};
+  }
+
+  const Term& term_;
+  const std::vector<Term>& factors_;
+  const Contraction& contraction_;
+  Labels rows_;         // The term's that are kept.
+  Labels columns_;      // Those, and then the term's others that some factor has.
+  Labels within_rows_;  // The factors' own that are kept.
+  Labels free_;         // The factors' own that vary, with the summed ones first.
+};
+
+}  // namespace
+
+Axes Term::axes_of(const Labels& some) const { return places_of(some, labels); }
+
+Labels Term::in_level_order(const Labels& some) const {
+  return items_at(labels, layout_of(tensor).in_level_order(axes_of(labels_in(labels, some))));
+}
+
+Term multiply_by_dense(const Term& term, const std::vector<Term>& factors,
+                       const Contraction& contraction, bool dense_result) {
+  const DenseStep step(term, factors, contraction);
+  return dense_result ? step.dense_result() : step.fibers_result();
+}
+
+}  // namespace fibril

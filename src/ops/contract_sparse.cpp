@@ -1,0 +1,94 @@
+#include <fibril/create.h>
+#include <fibril/layout.h>
+
+#include "core/shape.h"
+#include "cpu/axis_entries.h"
+#include "cpu/groups.h"
+#include "cpu/lists.h"
+#include "cpu/pipeline.h"
+#include "cpu/search.h"
+#include "cpu/sparse_product.h"
+#include "cpu/values.h"
+#include "ops/contract.h"
+#include "ops/lookup.h"
+#include "ops/relayout.h"
+
+namespace fibril {
+namespace {
+
+/// Gives each of the right operand's entries one number for its coordinates on the axes that only
+/// it has: their flat index, or where that could far exceed the entries, their rank among those in
+/// use.
+class ColumnNumbers {
+ public:
+  ColumnNumbers(const Tensor& right, const Axes& axes) : extents_(items_at(right.shape(), axes)) {
+    const cpu::AxisEntries entries(right, axes);
+    const cpu::ArrayEntries cells(cpu::collect_columns(entries), right.data());
+    const Layout by_axis(extents_, Format());
+    if (Natural::product(extents_) <= Natural(std::max(tuning.direct_columns, 4 * right.nnz()))) {
+      count = merged_extent(extents_);
+      const Remap flat = plan_remap(by_axis, {{count}, Format()}, Order::row_major);
+      numbers = cpu::collect_columns(cpu::RemappedEntries(cells, flat))[0];
+      return;
+    }
+    const Tensor used = cpu::build(cells, by_axis, by_axis, right.fill_value(), Duplicates::first);
+    count = used.nnz();
+    numbers = cpu::values_at(with_entry_values(used, cpu::iota(count), std::int64_t{0}), cells);
+    used_ = used.coords();
+  }
+
+  /// Columns for these numbers, and their extents, which have the cells of the axes.
+  std::pair<std::vector<Array>, Shape> decode(const Array& some) const {
+    if (used_.empty()) return {{some}, {count}};
+    return {cpu::pick(used_, some), extents_};
+  }
+
+  Array numbers;
+  std::int64_t count;
+
+ private:
+  Shape extents_;
+  std::vector<Array> used_;
+};
+
+}  // namespace
+
+Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction) {
+  const Labels shared = labels_in(left.labels, right.labels);
+  const Labels rows = left.in_level_order(contraction.kept);
+  const Labels across = labels_not_in(right.labels, shared);
+  const Labels labels = joined(rows, across);
+  const Layout target(items_at(contraction.extents, labels), Format());
+  if (left.tensor.nnz() == 0 || right.tensor.nnz() == 0) {
+    return {zeros(target.shape(), {contraction.dtype}), labels};
+  }
+
+  const Labels left_order = joined(rows, labels_not_in(shared, rows));
+  cpu::AxisEntries entries(left.tensor, left.axes_of(left_order));
+  entries.sort_on(static_cast<int>(rows.size()));
+  const cpu::Groups groups(entries, static_cast<int>(rows.size()));
+
+  const Lookup lookup(right.tensor, right.axes_of(shared), entries.size());
+  const Axes key_columns = places_of(items_at(right.labels, lookup.keys), left_order);
+  const cpu::Fibers fibers(
+      lookup.table,
+      cpu::ArrayEntries(items_at(cpu::collect_columns(entries), key_columns), entries.size()));
+  const ColumnNumbers numbers(lookup.table, right.axes_of(across));
+  const cpu::ProductRows product = cpu::multiply_sparse(
+      {.left_starts = groups.starts(),
+       .fibers = fibers.slots(),
+       .left_values = cpu::as_dtype(cpu::collect_values(entries), contraction.dtype),
+       .right_values = cpu::as_dtype(lookup.table.data(), contraction.dtype),
+       .right_columns = numbers.numbers,
+       .column_count = numbers.count});
+
+  std::vector<Array> row_columns = groups.coordinates();
+  for (Array& column : row_columns) column = cpu::repeat(column, product.starts);
+  const auto [columns, extents] = numbers.decode(product.columns);
+  const Layout source(joined(items_at(contraction.extents, rows), extents), Format());
+  return {cpu::build_sorted(cpu::ArrayEntries(joined(row_columns, columns), product.values), source,
+                            target, Scalar(0).to(contraction.dtype)),
+          labels};
+}
+
+}  // namespace fibril

@@ -1,0 +1,120 @@
+#include <fibril/create.h>
+#include <fibril/elementwise.h>
+
+#include "core/errors.h"
+#include "ops/apply.h"
+
+namespace fibril {
+namespace {
+
+using cpu::Binary;
+using cpu::Unary;
+
+/// Booleans, integers, floats and complex numbers, in rising order.
+int kind_of(Dtype dtype) {
+  return int{dtype != Dtype::bool_} + is_inexact(dtype) + is_complex(dtype);
+}
+
+Dtype dtype_for_number(Dtype own, Dtype beside, Binary function) {
+  // An integer need not fit the tensor's dtype to be compared with it, or to divide it.
+  const bool any_size = function == Binary::divide || function >= Binary::equal;
+  if (is_integer(own) && is_integer(beside) && any_size) return own;
+  if (kind_of(own) <= kind_of(beside)) return beside;
+  if (is_complex(own))
+    return is_inexact(beside) ? promote(beside, Dtype::complex64) : Dtype::complex128;
+  return is_inexact(own) ? Dtype::float64 : Dtype::int64;
+}
+
+/// A number becomes a tensor of rank 0.
+Tensor as_tensor(const Operand& operand, const Operand& other, Binary function) {
+  if (const auto* tensor = std::get_if<Tensor>(&operand)) return *tensor;
+  const auto& number = std::get<Scalar>(operand);
+  const auto* beside = std::get_if<Tensor>(&other);
+  if (beside == nullptr) return full({}, number);
+  return full({}, number, {.dtype = dtype_for_number(number.dtype(), beside->dtype(), function)});
+}
+
+Tensor binary(std::string_view name, Binary function, const Operand& a, const Operand& b) {
+  return as_operation(name, [&] {
+    const Tensor left = as_tensor(a, b, function);
+    const Tensor right = as_tensor(b, a, function);
+    if (a.index() == b.index()) return apply_function(function, left, right);
+    // A number is no operand of the merge, and has no say in the format.
+    const cpu::BinaryKernel kernel(function, left.dtype(), right.dtype());
+    const bool number_first = std::holds_alternative<Scalar>(a);
+    const Array number = to_dense(number_first ? left : right);
+    const auto with_number = [&](const std::vector<Array>& values) {
+      return number_first ? kernel(number, values[0]) : kernel(values[0], number);
+    };
+    return apply_function(with_number, {number_first ? right : left});
+  });
+}
+
+Tensor unary(std::string_view name, Unary function, const Tensor& tensor) {
+  return as_operation(name, [&] {
+    return apply_function([&](const auto& values) { return cpu::evaluate(function, values[0]); },
+                          {tensor});
+  });
+}
+
+}  // namespace
+
+Tensor add(const Operand& a, const Operand& b) { return binary("add", Binary::add, a, b); }
+
+Tensor subtract(const Operand& a, const Operand& b) {
+  return binary("subtract", Binary::subtract, a, b);
+}
+
+Tensor multiply(const Operand& a, const Operand& b) {
+  return binary("multiply", Binary::multiply, a, b);
+}
+
+Tensor divide(const Operand& a, const Operand& b) { return binary("divide", Binary::divide, a, b); }
+
+Tensor minimum(const Operand& a, const Operand& b) {
+  return binary("minimum", Binary::minimum, a, b);
+}
+
+Tensor maximum(const Operand& a, const Operand& b) {
+  return binary("maximum", Binary::maximum, a, b);
+}
+
+Tensor equal(const Operand& a, const Operand& b) { return binary("equal", Binary::equal, a, b); }
+
+Tensor not_equal(const Operand& a, const Operand& b) {
+  return binary("not_equal", Binary::not_equal, a, b);
+}
+
+Tensor less(const Operand& a, const Operand& b) { return binary("less", Binary::less, a, b); }
+
+Tensor less_equal(const Operand& a, const Operand& b) {
+  return binary("less_equal", Binary::less_equal, a, b);
+}
+
+Tensor greater(const Operand& a, const Operand& b) { return binary("greater", Binary::less, b, a); }
+
+Tensor greater_equal(const Operand& a, const Operand& b) {
+  return binary("greater_equal", Binary::less_equal, b, a);
+}
+
+Tensor negative(const Tensor& tensor) { return unary("negative", Unary::negative, tensor); }
+Tensor abs(const Tensor& tensor) { return unary("abs", Unary::abs, tensor); }
+Tensor sqrt(const Tensor& tensor) { return unary("sqrt", Unary::sqrt, tensor); }
+Tensor exp(const Tensor& tensor) { return unary("exp", Unary::exp, tensor); }
+Tensor log(const Tensor& tensor) { return unary("log", Unary::log, tensor); }
+
+Tensor detail::map(const Tensor& tensor, Dtype from, Dtype to, const UnaryLoop& loop) {
+  return as_operation("map", [&] {
+    require_dtype(tensor.dtype(), from);
+    const auto function = [&](const std::vector<Array>& values) {
+      const Buffer results(to, values[0].size());
+      for_each_part(results.size(), [&](Range part) {
+        loop(address_of(values[0], part.begin), results.at(part.begin), part.size());
+      });
+      return results.array();
+    };
+    return apply_function(function, {tensor});
+  });
+}
+
+}  // namespace fibril

@@ -1,0 +1,159 @@
+#include "plan/contraction.h"
+
+#include "core/shape.h"
+
+namespace fibril {
+namespace {
+
+// In multiplications by a dense cell: the rough price of one by a sparse entry, of storing an entry
+// of a partial product, and of reading an entry of the term that drives a step.
+constexpr double pair_price = 30;
+constexpr double storing_price = 10;
+constexpr double reading_price = 8;
+
+using Outlines = std::vector<TermOutline>;
+
+struct Choice {
+  ContractionStep step;
+  TermOutline product;
+  double cost;
+};
+
+Labels united(const Labels& a, const Labels& b) { return joined(a, labels_not_in(b, a)); }
+
+class ContractionSearch {
+ public:
+  ContractionSearch(const Labels& result, const Shape& extents)
+      : result_(result), extents_(extents) {}
+
+  std::vector<ContractionStep> run(Outlines terms) && {
+    // A label that only one term has is summed first, which can only shrink that term.
+    for (int t = 0; t < std::ssize(terms); ++t) {
+      const Choice alone = choice(terms, {.term = t});
+      if (terms.size() > 1 && alone.step.kept.size() == terms[t].labels.size()) continue;
+      steps_.push_back(alone.step);
+      terms[t] = alone.product;
+    }
+    explore(terms, 0);
+    return std::move(best_);
+  }
+
+ private:
+  double cells(const Labels& labels) const {
+    constexpr double plenty = 1e100;
+    double count = 1;
+    for (const int label : labels) {
+      count = std::min(count * static_cast<double>(extents_[label]), plenty);
+    }
+    return count;
+  }
+
+  /// Estimates assume that entries are spread evenly.
+  Choice choice(const Outlines& terms, ContractionStep step) const {
+    const TermOutline& driver = terms[step.term];
+    Labels used = driver.labels;
+    Labels needed = result_;
+    for (int t = 0; t < std::ssize(terms); ++t) {
+      Labels& set = has_label(step.others, t) || t == step.term ? used : needed;
+      set = united(set, terms[t].labels);
+    }
+    step.kept = labels_in(used, needed);
+    const Labels added = labels_not_in(used, driver.labels);
+    double work = reading_price + (cells(added) * static_cast<double>(step.others.size()));
+    double entries = std::min(driver.entries, cells(labels_in(driver.labels, needed))) *
+                     cells(labels_in(added, needed));
+    if (step.is_sparse_pair) {
+      const TermOutline& other = terms[step.others[0]];
+      const double fiber = other.entries / cells(labels_in(other.labels, driver.labels));
+      work = pair_price * (1 + fiber + (other.entries / std::max(driver.entries, 1.0)));
+      entries = std::min(driver.entries * fiber, cells(step.kept));
+    }
+    return {.step = step,
+            .product = {step.kept, driver.is_dense, entries},
+            .cost = (driver.entries * work) + (entries * storing_price)};
+  }
+
+  /// A dense term that brings no new label always joins a step, since it costs next to nothing.
+  static std::vector<int> dense_within(const Outlines& terms, int driver, const Labels& labels) {
+    std::vector<int> found;
+    for (int t = 0; t < std::ssize(terms); ++t) {
+      const auto is_known = [&](int label) { return has_label(labels, label); };
+      if (t != driver && terms[t].is_dense && std::ranges::all_of(terms[t].labels, is_known)) {
+        found.push_back(t);
+      }
+    }
+    return found;
+  }
+
+  std::vector<Choice> choices(const Outlines& terms) const {
+    std::vector<Choice> found;
+    for (int t = 0; t < std::ssize(terms); ++t) {
+      std::vector<std::vector<int>> sets;
+      Labels every_label = terms[t].labels;
+      for (int other = 0; other < std::ssize(terms); ++other) {
+        if (other != t && terms[other].is_dense) {
+          sets.push_back(dense_within(terms, t, united(terms[t].labels, terms[other].labels)));
+          every_label = united(every_label, terms[other].labels);
+        } else if (other > t && !terms[t].is_dense) {
+          found.push_back(choice(terms, {.term = t, .others = {other}, .is_sparse_pair = true}));
+        }
+      }
+      if (!sets.empty()) sets.push_back(dense_within(terms, t, every_label));
+      for (auto set = sets.begin(); set != sets.end(); ++set) {
+        if (std::find(sets.begin(), set, *set) == set) found.push_back(choice(terms, {t, *set}));
+      }
+    }
+    std::ranges::stable_sort(found, {}, [](const Choice& choice) {
+      return choice.cost / static_cast<double>(choice.step.others.size());
+    });
+    return found;
+  }
+
+  /// Depth first and cheapest first, so that the first order found is the greedy one.
+  void explore(const Outlines& terms, double cost) {
+    if (terms.size() == 1) {
+      best_ = steps_;
+      best_cost_ = cost;
+      return;
+    }
+    budget_ -= std::ssize(terms) * std::ssize(terms);
+    for (const Choice& next : choices(terms)) {
+      if (!best_.empty() && (budget_ <= 0 || cost + next.cost >= best_cost_)) continue;
+      Outlines left = terms;
+      take_step(left, next.step, next.product);
+      steps_.push_back(next.step);
+      explore(left, cost + next.cost);
+      steps_.pop_back();
+    }
+  }
+
+  const Labels& result_;
+  const Shape& extents_;
+  std::vector<ContractionStep> steps_;
+  std::vector<ContractionStep> best_;
+  double best_cost_ = 0;
+  std::int64_t budget_ = 2000;  // Pairs of terms to look at.
+};
+
+}  // namespace
+
+std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
+                                              const Labels& result, const Shape& extents) {
+  return ContractionSearch(result, extents).run(terms);
+}
+
+bool has_label(const Labels& labels, int label) {
+  return std::ranges::find(labels, label) != labels.end();
+}
+
+Labels labels_in(Labels labels, const Labels& others) {
+  std::erase_if(labels, [&](int label) { return !has_label(others, label); });
+  return labels;
+}
+
+Labels labels_not_in(Labels labels, const Labels& others) {
+  std::erase_if(labels, [&](int label) { return has_label(others, label); });
+  return labels;
+}
+
+}  // namespace fibril

@@ -1,0 +1,52 @@
+// The order in which to multiply the operands of a product.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "plan/subscripts.h"
+
+namespace fibril {
+
+/// What the planner knows of an operand, or expects of a partial product. No label repeats.
+struct TermOutline {
+  Labels labels;
+  bool is_dense = false;
+  double entries = 0;
+};
+
+/// Multiplies a term by one other that is sparse, or by any number that are dense. The product
+/// takes the place of the first of them, and the others leave the list.
+struct ContractionStep {
+  int term = 0;
+  std::vector<int> others{};
+  bool is_sparse_pair = false;
+
+  /// The labels that the result or some later step needs. All others are summed.
+  Labels kept{};
+};
+
+/// At least one step, after which one term is left. It searches a few hundred orders for the least
+/// work and the smallest partial products, which for up to four operands is all of them.
+std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
+                                              const Labels& result, const Shape& extents);
+
+/// Replaces the terms that a step multiplies by their product.
+template <class Term>
+void take_step(std::vector<Term>& terms, const ContractionStep& step, Term product) {
+  std::vector<int> used = step.others;
+  used.push_back(step.term);
+  std::ranges::sort(used, std::greater{});
+  terms[used.back()] = std::move(product);
+  used.pop_back();
+  for (const int index : used) terms.erase(terms.begin() + index);
+}
+
+bool has_label(const Labels& labels, int label);
+
+/// Those of `labels`, in their order, that are or are not among `others`.
+Labels labels_in(Labels labels, const Labels& others);
+Labels labels_not_in(Labels labels, const Labels& others);
+
+}  // namespace fibril
