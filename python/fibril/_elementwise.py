@@ -1,6 +1,6 @@
 """Element-wise operations. The core finds the cells and lines up their values for NumPy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -37,7 +37,7 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
         with np.errstate(all="ignore"):
             return np.asarray(function(*(lined_up.get(k, x) for k, x in enumerate(given))))
 
-    def call_from_core(arrays: list[_core.Array]) -> _core.View:
+    def call_from_core(arrays: Sequence[_core.Array]) -> _core.View:
         return view(np.ascontiguousarray(call(list(map(shared_array, arrays)))))
 
     arrays = list(map(_without_repeats, dense.values()))

@@ -93,13 +93,13 @@ class _Selection:
             self.indices.append(_WHOLE)
         elif item.shape != self.tensor.shape[axis : axis + item.ndim]:
             raise IndexError(
-                f"a mask of shape {item.shape} does not fit shape {self.tensor.shape} at axis {axis}"
+                f"a mask of shape {item.shape} does not fit {self.tensor.shape} at axis {axis}"
             )
         else:
             if item.ndim == 0:
                 self.tensor, item = expand_dims(self.tensor, axis), item.reshape(1)
-            for coordinates in nonzero(item):
-                self._add(coordinates)
+            for array in nonzero(item):
+                self._add(array)
 
     def flat_arrays(self, axes: list[int], shape: list[int]) -> dict[int, _core.View]:
         arrays = {axis: np.broadcast_to(self.arrays[axis], shape).ravel() for axis in axes}

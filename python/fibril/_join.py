@@ -157,7 +157,8 @@ def kron(a: Any, b: Any) -> Tensor:
     outer, inner = ((1,) * (rank - x.ndim) + x.shape for x in (left, right))
     left = left.reshape([n for extent in outer for n in (extent, 1)], format="coo")
     right = right.reshape([n for extent in inner for n in (1, extent)], format="coo")
-    return (left * right).collapse_shape([(2 * k, 2 * k + 1) for k in range(rank)], format="coo")
+    product: Tensor = left * right
+    return product.collapse_shape([(2 * k, 2 * k + 1) for k in range(rank)], format="coo")
 
 
 def nonzero(a: Any) -> tuple[Array, ...]:

@@ -41,24 +41,28 @@ struct RowKernel {
 
   template <int Block>
   void add(Range run, std::int64_t end, std::int64_t j, Wide* row) const {
-    constexpr std::int64_t entries_ahead = 12;
-    std::array<Wide, Block> sums{};
+    constexpr std::int64_t entries_ahead = 20;
+    const auto for_each_lane = [](auto work) {  // Unrolled, so that the arrays become registers.
+      [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+        (work(Lane), ...);
+      }(std::make_integer_sequence<int, Block>{});
+    };
+    std::array<Wide, Block> sums;
+    for_each_lane([&](int b) { sums[b] = row[j + b]; });
     for (std::int64_t i = run.begin; i < run.end; ++i) {
       std::array<Wide, Block> terms;
-      terms.fill(scales[i]);
+      for_each_lane([&](int b) { terms[b] = scales[i]; });
       for (const FactorRows<Cell>& factor : factors) {
         const Cell* later = factor[std::min(i + entries_ahead, end - 1)] + j;
         __builtin_prefetch(later);
         __builtin_prefetch(later + (Block / 2));
         __builtin_prefetch(later + Block - 1);
         const Cell* cells = factor[i] + j;
-#pragma omp simd
-        for (int b = 0; b < Block; ++b) terms[b] = times<Wide>(terms[b], cells[b]);
+        for_each_lane([&](int b) { terms[b] = times<Wide>(terms[b], cells[b]); });
       }
-#pragma omp simd
-      for (int b = 0; b < Block; ++b) sums[b] += terms[b];
+      for_each_lane([&](int b) { sums[b] += terms[b]; });
     }
-    for (int b = 0; b < Block; ++b) row[j + b] += sums[b];
+    for_each_lane([&](int b) { row[j + b] = sums[b]; });
   }
 
   /// The sum along an entry's row.

@@ -1,7 +1,9 @@
 #include "cpu/fold.h"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
+#include <numeric>
 
 #include "cpu/summaries.h"
 #include "cpu/values.h"
@@ -55,14 +57,10 @@ class SummaryFold final : public Fold {
   }
 
   void finish(const void* states, void* results, std::int64_t count) const override {
-    const auto each = [&](auto result_of) {
-      const auto* from = static_cast<const State*>(states);
-      std::transform(from, from + count, static_cast<Result*>(results), result_of);
-    };
-    if constexpr (std::same_as<Summary, summary::Sum<T>>) {
-      if (fill_ == T{}) return each([](const State& state) { return state.summary.total; });
-    }
-    each([&](const State& state) { return state.summary.result(rest_of(state), options_); });
+    const auto* from = static_cast<const State*>(states);
+    std::transform(from, from + count, static_cast<Result*>(results), [&](const State& state) {
+      return state.summary.result(rest_of(state), options_);
+    });
   }
 
  private:
@@ -87,6 +85,45 @@ class SummaryFold final : public Fold {
   bool is_huge_;
   bool skips_fill_;
 };
+
+/// The commonest fold, a sum with a fill of zero, has no need to count its values.
+template <class T>
+class PlainSum final : public Fold {
+ public:
+  Dtype input() const override { return dtype_of<T>; }
+  Dtype output() const override { return dtype_of<T>; }
+  int state_size() const override { return sizeof(T); }
+  bool needs_positions() const override { return false; }
+
+  void clear(void* states, std::int64_t count) const override {
+    std::memset(states, 0, count * sizeof(T));
+  }
+
+  void add(void* states, const std::int64_t* groups, const void* values,
+           const std::uint64_t* /*positions*/, std::int64_t count) const override {
+    auto* totals = static_cast<T*>(states);
+    const auto* in = static_cast<const T*>(values);
+    if (groups == nullptr) {
+      *totals = std::reduce(in, in + count, *totals);
+    } else {
+      for (std::int64_t i = 0; i < count; ++i) totals[groups[i]] += in[i];
+    }
+  }
+
+  void merge(void* states, const void* later, std::int64_t count) const override {
+    auto* totals = static_cast<T*>(states);
+    std::transform(totals, totals + count, static_cast<const T*>(later), totals, std::plus{});
+  }
+
+  void finish(const void* states, void* results, std::int64_t count) const override {
+    std::memcpy(results, states, count * sizeof(T));
+  }
+};
+
+std::unique_ptr<Fold> plain_sum(Dtype dtype) {
+  return visit_wide(
+      dtype, []<class T>() -> std::unique_ptr<Fold> { return std::make_unique<PlainSum<T>>(); });
+}
 
 template <template <class> class Summary, class T>
 std::unique_ptr<Fold> fold_of(const FoldOptions& options) {
@@ -121,7 +158,9 @@ std::unique_ptr<Fold> make_fold(const FoldOptions& options) {
   const bool least = options.reduction == Reduction::min || options.reduction == Reduction::argmin;
   switch (options.reduction) {
     case Reduction::sum:
-    case Reduction::count: return wide_fold<summary::Sum>(options);
+    case Reduction::count:
+      if (is_zero(options.fill) && !options.skip_nan) return plain_sum(options.fill.dtype());
+      return wide_fold<summary::Sum>(options);
     case Reduction::any: return fold_of<summary::Sum, double>(options);  // Which cannot wrap to 0.
     case Reduction::prod: return wide_fold<summary::Product>(options);
     case Reduction::min:

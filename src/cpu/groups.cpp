@@ -38,7 +38,11 @@ Array Groups::numbers() const {
   for_each_tiled_part(entries_.size(), [&](Range part) {
     GroupReader reader(*this, part.begin);
     for_each_tile(part, [&](Range range) {
-      reader.number(reader.read(range).begin - 1, numbers.data<std::int64_t>() + range.begin);
+      const Range fresh = reader.read(range);
+      auto* to = numbers.data<std::int64_t>() + range.begin;
+      for (std::int64_t i = 0; i < range.size(); ++i) {
+        to[i] = fresh.begin - 1 + (fresh.size() > 0 ? reader.started()[i] : 0);
+      }
     });
   });
   return numbers.array();
@@ -64,7 +68,7 @@ GroupReader::GroupReader(const Groups& groups, std::int64_t first)
       tile_(groups.entries_),
       finder_(wanting_first(groups.columns_, tile_), groups.columns_, first,
               groups.entries_.size()),
-      scratch_(1, groups.entries_.size()) {}
+      scratch_(2, groups.entries_.size()) {}
 
 void GroupReader::flag_heads(Range range) {
   tile_.read(range);
@@ -77,16 +81,17 @@ Range GroupReader::read(Range range) {
   flag_heads(range);
   const Range fresh = groups_.starting_in(range.begin / tuning.tile);
   if (fresh.size() == 0) return fresh;
-  list_flags(is_head_.data(), scratch_.column<std::int64_t>(0), range.size());
+  auto* heads = scratch_.column<std::int64_t>(0);
+  auto* started = scratch_.column<std::int64_t>(1);
+  for (std::int64_t i = 0, count = 0; const std::uint8_t is_head : is_head_) {
+    heads[count] = i;
+    started[i++] = count += is_head;
+  }
   for (int c = 0; c < groups_.columns_; ++c) {
-    gather(tile_[c].data, heads(), groups_.coordinates_[c].at(fresh.begin), tile_[c].width,
+    gather(tile_[c].data, heads, groups_.coordinates_[c].at(fresh.begin), tile_[c].width,
            fresh.size());
   }
   return fresh;
-}
-
-void GroupReader::number(std::int64_t carried, std::int64_t* to) const {
-  for (const std::uint8_t is_head : is_head_) *to++ = carried += is_head;
 }
 
 }  // namespace fibril::cpu

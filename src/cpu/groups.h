@@ -50,8 +50,8 @@ class GroupReader {
   /// Where in the tile each of those groups starts.
   const std::int64_t* heads() const { return scratch_.column<std::int64_t>(0); }
 
-  /// Writes each entry's group, counted so that the one carried into the tile is `carried`.
-  void number(std::int64_t carried, std::int64_t* to) const;
+  /// For each entry, how many of them start at or before it. Unset if none starts in the tile.
+  const std::int64_t* started() const { return scratch_.column<std::int64_t>(1); }
 
  private:
   friend class Groups;

@@ -1,4 +1,5 @@
 // The first half of a merge: comparing packed keys.
+#include <cstring>
 #include <ranges>
 
 #include "cpu/lanes.h"
@@ -7,37 +8,79 @@
 namespace fibril::cpu {
 namespace {
 
-/// Which sides have the next cell.
-struct Takes {
-  bool left;
-  bool right;
+/// Which side's key is the lower, each as a mask of all ones or none.
+struct KeyOrder {
+  std::size_t left_first;
+  std::size_t right_first;
 };
 
-/// Merges until either side runs out, and moves the ends of the stretch to where it stopped. No
-/// branch depends on the keys, since none could be predicted.
+constexpr std::size_t mask_if(bool condition) { return -static_cast<std::size_t>(condition); }
+
+/// Merges two tiles. No branch depends on the keys, since none could be predicted.
 template <class Compare>
-void merge_keys(Compare compare, bool keeps_left, bool keeps_right, MergeStretch& stretch,
-                MergeMove* moves) {
-  const auto left_count = static_cast<std::size_t>(stretch.left.size());
-  const auto right_count = static_cast<std::size_t>(stretch.right.size());
-  const unsigned kept = 0b1000U | (keeps_left ? 0b10U : 0) | (keeps_right ? 0b100U : 0);
-  std::size_t i = 0;
-  std::size_t j = 0;
-  std::int64_t count = stretch.moves.begin;
-  while (i < left_count && j < right_count) {
-    const Takes takes = compare(i, j);
-    const std::size_t left = takes.left;
-    const std::size_t right = takes.right;
-    moves[count] = {static_cast<std::uint16_t>(i | (left - 1)),
-                    static_cast<std::uint16_t>(j | (right - 1))};
-    count += (kept >> (left + (2 * right))) & 1;
-    i += left;
-    j += right;
+class TileMerge {
+ public:
+  /// `drops` masks the sides whose own cells are not kept.
+  TileMerge(Compare compare, KeyOrder drops) : compare_(compare), drops_(drops) {}
+
+  /// Stops when either side runs out, and moves the ends of the stretch there. Each step waits for
+  /// the one before it, so the two halves of the tiles take turns.
+  void run(MergeStretch& stretch, MergeMove* moves) const {
+    const Place end{static_cast<std::size_t>(stretch.left.size()),
+                    static_cast<std::size_t>(stretch.right.size()), nullptr};
+    Place lower{0, 0, moves + stretch.moves.begin};
+    const Place middle = middle_of(lower, end);
+    Place upper = middle;
+    const auto lower_steps = [&] { return (middle.passed() - lower.passed() + 1) / 2; };
+    const auto upper_steps = [&] {
+      return std::min(end.left - upper.left, end.right - upper.right);
+    };
+    while (std::size_t steps = std::min(lower_steps(), upper_steps())) {
+      for (; steps > 0; --steps) {
+        step(lower);
+        step(upper);
+      }
+    }
+    while (lower_steps() > 0) step(lower);
+    while (upper_steps() > 0) step(upper);
+
+    std::memmove(lower.move, middle.move, (upper.move - middle.move) * sizeof(MergeMove));
+    stretch.moves.end = (lower.move - moves) + (upper.move - middle.move);
+    stretch.left.end = stretch.left.begin + static_cast<std::int64_t>(upper.left);
+    stretch.right.end = stretch.right.begin + static_cast<std::int64_t>(upper.right);
   }
-  stretch.left.end = stretch.left.begin + static_cast<std::int64_t>(i);
-  stretch.right.end = stretch.right.begin + static_cast<std::int64_t>(j);
-  stretch.moves.end = count;
-}
+
+ private:
+  struct Place {
+    std::size_t left;
+    std::size_t right;
+    MergeMove* move;
+
+    std::size_t passed() const { return left + right; }
+  };
+
+  /// Every key before it is below both keys at it. It is the start if there is no such place.
+  Place middle_of(Place start, Place end) const {
+    const std::size_t left = end.left / 2;
+    const auto rights = std::views::iota(std::size_t{0}, end.right);
+    const auto right = std::ranges::partition_point(
+        rights, [&](std::size_t j) { return compare_(left, j).right_first != 0; });
+    return right == rights.end() ? start : Place{left, *right, start.move + left + *right};
+  }
+
+  void step(Place& at) const {
+    const KeyOrder order = compare_(at.left, at.right);
+    at.move->left = static_cast<std::uint16_t>(at.left | order.right_first);
+    at.move->right = static_cast<std::uint16_t>(at.right | order.left_first);
+    at.move +=
+        1 + ((order.left_first & drops_.left_first) | (order.right_first & drops_.right_first));
+    at.left += 1 + order.right_first;
+    at.right += 1 + order.left_first;
+  }
+
+  Compare compare_;
+  KeyOrder drops_;
+};
 
 class PathFinder {
  public:
@@ -56,10 +99,13 @@ class PathFinder {
   std::pair<std::int64_t, std::int64_t> cut_after(std::int64_t entries) {
     const std::int64_t least = std::max<std::int64_t>(entries - right_keys_.size(), 0);
     const auto choices = std::views::iota(least, std::min(entries, left_keys_.size()));
-    const auto is_before_cut = [&](std::int64_t i) { return compare_at(i, entries - i - 1).left; };
+    const auto is_before_cut = [&](std::int64_t i) {
+      return compare_at(i, entries - i - 1).right_first == 0;
+    };
     const auto i = least + (std::ranges::partition_point(choices, is_before_cut) - choices.begin());
     const std::int64_t j = entries - i;
-    const bool parts_a_pair = i > 0 && j < right_keys_.size() && compare_at(i - 1, j).right;
+    const bool parts_a_pair =
+        i > 0 && j < right_keys_.size() && compare_at(i - 1, j).left_first == 0;
     return {i, parts_a_pair ? j + 1 : j};
   }
 
@@ -86,17 +132,17 @@ class PathFinder {
   }
 
  private:
-  Takes compare_words(std::int64_t i, std::int64_t j) const {
+  KeyOrder compare_words(std::int64_t i, std::int64_t j) const {
     bool less = false;
     bool equal = true;
     for (int word = 0; word < left_keys_.column_count(); ++word) {
       less |= equal & (left_[word][i] < right_[word][j]);
       equal &= left_[word][i] == right_[word][j];
     }
-    return {less || equal, !less};
+    return {mask_if(less), mask_if(!less && !equal)};
   }
 
-  Takes compare_at(std::int64_t i, std::int64_t j) {
+  KeyOrder compare_at(std::int64_t i, std::int64_t j) {
     left_.read({i, i + 1});
     right_.read({j, j + 1});
     return compare_words(0, 0);
@@ -106,14 +152,14 @@ class PathFinder {
     left_.read(stretch.left);
     right_.read(stretch.right);
     const auto merge_by = [&](auto compare) {
-      merge_keys(compare, keeps_left_, keeps_right_, stretch, moves);
+      TileMerge(compare, {mask_if(!keeps_left_), mask_if(!keeps_right_)}).run(stretch, moves);
     };
     if (left_keys_.column_count() > 1) {
       return merge_by([&](auto i, auto j) { return compare_words(i, j); });
     }
     visit_column(left_[0].width, [&]<class Word>() {
       merge_by([a = left_[0].as<Word>(), b = right_[0].as<Word>()](auto i, auto j) {
-        return Takes{a[i] <= b[j], b[j] <= a[i]};
+        return KeyOrder{mask_if(a[i] < b[j]), mask_if(b[j] < a[i])};
       });
     });
   }

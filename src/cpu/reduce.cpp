@@ -85,17 +85,15 @@ class GroupedFold {
     Tile& tile = reader.tile();
     tile.want_first(entries_.column_count());
     const States states(fold_, std::min(part.size(), tuning.tile) + 1);
-    const Scratch scratch(3, part.size(), 16);
-    auto* numbers = scratch.column<std::int64_t>(1);
-    auto* positions = scratch.column<std::uint64_t>(2);
+    const Scratch scratch(2, part.size(), 16);
+    auto* positions = scratch.column<std::uint64_t>(1);
     for_each_tile(part, [&](Range range) {
       const Range fresh = reader.read(range);
-      if (fresh.size() > 0) reader.number(0, numbers);
       if (fold_.needs_positions()) {
         find_positions(tile.columns().subspan(kept_), position_extents_, positions, range.size());
       }
       fold_.clear(states[0], fresh.size() + 1);
-      fold_.add(states[0], fresh.size() > 0 ? numbers : nullptr,
+      fold_.add(states[0], fresh.size() > 0 ? reader.started() : nullptr,
                 tile.values_as(fold_.input(), range, scratch.column(0)), positions, range.size());
       carried_.copy_from(range.begin / tuning.tile, states[0]);
       if (fresh.size() == 0) return;

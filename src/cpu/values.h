@@ -28,6 +28,8 @@ void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, s
 /// Whether the two are equal, as NaN equals NaN. They must have one dtype.
 bool same_value(const Scalar& a, const Scalar& b);
 
+inline bool is_zero(const Scalar& value) { return !cast_scalar(value, Dtype::bool_).as<bool>(); }
+
 /// Whether any of the values equals the fill.
 bool holds_fill(const Array& values, const Scalar& fill);
 

@@ -8,6 +8,7 @@
 #include "cpu/lists.h"
 #include "cpu/pipeline.h"
 #include "cpu/values.h"
+#include "cpu/vector_product.h"
 #include "ops/contract.h"
 #include "ops/relayout.h"
 
@@ -32,15 +33,20 @@ class DenseStep {
   }
 
   Term dense_result() const {
+    const std::vector<LevelArrays> dense_levels(rows_.size());
+    const cpu::DenseProduct product = product_into(Natural::product(extents(rows_)), rows_);
+    if (is_matrix_times_vector(product)) {
+      return result(dense_levels, "dense",
+                    cpu::multiply_vector(term_.tensor, product.factors[0].cells));
+    }
     cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
     const int row_columns = static_cast<int>(rows_.size());
-    const cpu::DenseProduct product = product_into(Natural::product(extents(rows_)), rows_);
     std::optional<int> chunks;
     if (!entries.is_sorted_on(row_columns)) {
       chunks = private_chunks(entries.size(), product.rows, product.row_width);
     }
     if (!chunks) entries.sort_on(row_columns);
-    return result(std::vector<LevelArrays>(rows_.size()), "dense",
+    return result(dense_levels, "dense",
                   chunks ? cpu::multiply_chunks(entries, product, *chunks)
                          : cpu::multiply_rows(entries, product));
   }
@@ -70,6 +76,17 @@ class DenseStep {
  private:
   Shape extents(const Labels& labels) const { return items_at(contraction_.extents, labels); }
 
+  /// Whether the term is a CSR matrix, up to a transposition, whose rows are kept.
+  bool is_matrix_times_vector(const cpu::DenseProduct& product) const {
+    const Layout& layout = layout_of(term_.tensor);
+    if (layout.rank() != 2 || columns_.size() != 2 || rows_.size() != 1 || factors_.size() != 1)
+      return false;
+    const cpu::Factor& factor = product.factors[0];
+    return layout.format() == listed_format(term_.axes_of(columns_), 1) && free_.empty() &&
+           factor.strides.by_column == Shape{0, 1} &&
+           factor.cells.dtype() == term_.tensor.dtype() && product.dtype == Dtype::float64;
+  }
+
   /// For a row-major array with these labels.
   cpu::ProductStrides strides_in(const Labels& labels) const {
     const Shape strides = joined(strides_of(extents(labels)), {0});
@@ -77,7 +94,7 @@ class DenseStep {
             items_at(strides, places_of(free_, labels))};
   }
 
-  /// Copied only if it lacks the dtype, or the kernel's inner loop would not run along its rows.
+  /// The kernel's inner loop has to run along its rows.
   cpu::Factor factor_of(const Term& factor, Dtype dtype) const {
     Labels order = factor.in_level_order(factor.labels);
     Tensor cells = factor.tensor;
@@ -85,7 +102,19 @@ class DenseStep {
       order = joined(labels_not_in(order, {free_.back()}), {free_.back()});
       cells = relayout(cells, {cells.shape(), listed_format(factor.axes_of(order), cells.ndim())});
     }
-    return {cpu::as_dtype(cells.storage().values(), dtype), strides_in(order)};
+    const Array& values = cells.storage().values();
+    return {
+        is_worth_aligning(values) ? cpu::cast_array(values, dtype) : cpu::as_dtype(values, dtype),
+        strides_in(order)};
+  }
+
+  /// A row that starts inside a cache line costs one more miss each time that it is read.
+  bool is_worth_aligning(const Array& cells) const {
+    constexpr std::int64_t line = 64;
+    const std::int64_t length = free_.empty() ? 1 : contraction_.extents[free_.back()];
+    return cells.size() > tuning.cached_entries && length * itemsize(cells.dtype()) % line == 0 &&
+           reinterpret_cast<std::uintptr_t>(cells.data()) % line != 0 &&
+           term_.tensor.nnz() > 4 * (cells.size() / length);
   }
 
   cpu::DenseProduct product_into(Natural rows, const Labels& row_labels) const {

@@ -41,7 +41,7 @@ TermOutline outline_of(const Term& term) {
 Dtype product_dtype(const std::vector<Tensor>& operands) {
   Dtype dtype = operands[0].dtype();
   for (const Tensor& operand : operands) {
-    if (!cpu::same_value(operand.fill_value(), Scalar(0).to(operand.dtype()))) {
+    if (!cpu::is_zero(operand.fill_value())) {
       throw InvalidArgument(
           "a product needs fills of 0, but an operand's is ", operand.fill_value(),
           "; subtract it first, or use with_fill(0) for the stored entries alone");

@@ -74,7 +74,7 @@ def test_functions_of_two_tensors_broadcast(data, shape, same_shape):
             np.testing.assert_equal(result.fill_value, function(*fills_of(a, b)))
 
 
-@given(st.data(), tensors(special=True), st.sampled_from(OPERATORS + [np.minimum, np.hypot]))
+@given(st.data(), tensors(special=True), st.sampled_from([*OPERATORS, np.minimum, np.hypot]))
 def test_tensors_of_one_format_keep_it(data, a, function):
     b = data.draw(tensors(a.shape, special=True)).asformat(a.format) if a.ndim else a
     for other in (b, a):
