@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Looks for cliffs: times Fibril's layout changes over ranks, sizes, widths, formats and skew.
+"""Looks for cliffs: times Fibril over ranks, sizes, widths, formats and skew.
 
     python benchmarks/sweep.py                  # every group but the slow "huge"
     python benchmarks/sweep.py count huge
@@ -20,7 +20,7 @@ from measure import best_time, copy_time, peak_bytes
 
 import fibril as fb
 
-Case = tuple[str, fb.Tensor, Callable[[], fb.Tensor]]
+Case = tuple[str, fb.Tensor, Callable[[], Any]]
 """A label, the tensor whose size is the yardstick, and the call to time."""
 
 ENTRIES = 10**7
@@ -93,13 +93,48 @@ def skew() -> Iterator[Case]:
     yield from main_jobs("one fiber", fiber)
 
 
+def computing() -> Iterator[Case]:
+    rng = np.random.default_rng(0)
+    popular = [(extent ** rng.random(ENTRIES)).astype(np.int64) - 1 for extent in (10**6,) * 3]
+    for label, t in {
+        "cube": fb.random(CUBE, ENTRIES, seed=0),
+        "csf": fb.random(CUBE, ENTRIES, seed=0, format="csf"),
+        "skewed": fb.from_coords(popular, 1.0, (10**6,) * 3),
+        "66-bit keys": fb.random((4_821_207, 4_774_269, 1_805_187), ENTRIES, seed=0),
+    }.items():
+        other = fb.roll(t, 1, 2).asformat(t.format)
+        u, v, w = (rng.random((extent, 16)) for extent in t.shape)
+        yield f"{label}: add", t, partial(np.add, t, other)
+        yield f"{label}: hypot", t, partial(np.hypot, t, other)
+        yield f"{label}: times a vector", t, partial(np.multiply, t, w[:, 0])
+        yield f"{label}: sum of all", t, partial(t.sum, keepdims=True)
+        yield f"{label}: sum to the last axis", t, partial(t.sum, (0, 1))
+        yield f"{label}: argmax", t, partial(t.argmax, 2)
+        yield f"{label}: every other slice", t, partial(t.__getitem__, np.s_[:, ::2])
+        yield f"{label}: concatenate", t, partial(fb.concatenate, [t, t])
+        yield f"{label}: mttkrp, first axis", t, partial(fb.einsum, "ijk,jr,kr->ir", t, v, w)
+        yield f"{label}: mttkrp, last axis", t, partial(fb.einsum, "ijk,ir,jr->kr", t, u, v)
+    for label, m in {
+        "csr": fb.random((10**6, 10**6), ENTRIES, seed=0, format="csr"),
+        "csc": fb.random((10**6, 10**6), ENTRIES, seed=0, format="csc"),
+        "skewed csr": fb.from_coords(popular[:2], 1.0, (10**6, 10**6), format="csr"),
+    }.items():
+        x = rng.random((10**6, 10))
+        yield f"{label}: spmv", m, partial(fb.matmul, m, x[:, 0].copy())
+        yield f"{label}: spmm", m, partial(fb.matmul, m, x)
+        yield f"{label}: spgemm", m, partial(fb.matmul, m, fb.random(m.shape, 10**6, seed=1))
+        yield f"{label}: take rows", m, partial(fb.take, m, rng.permutation(10**6), 0)
+
+
 def files(paths: list[Path]) -> Iterator[Case]:
     for path in paths:
         yield from main_jobs(path.name, fb.read(path))
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (count, rank, width, formats, skew, huge)}
+    groups = {
+        group.__name__: group for group in (count, rank, width, formats, skew, computing, huge)
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

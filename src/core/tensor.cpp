@@ -1,5 +1,8 @@
 #include "core/tensor.h"
 
+#include <algorithm>
+
+#include "core/dtype.h"
 #include "core/errors.h"
 
 namespace fibril {
@@ -11,6 +14,13 @@ Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::
   storage.values_ = std::move(arrays.values);
   return Tensor(std::make_shared<const TensorState>(
       TensorState{std::move(layout), std::move(storage), fill, nnz}));
+}
+
+Dtype common_dtype(std::span<const Tensor> tensors) {
+  // Floats come first, since two integers may promote to more than a float needs to hold either.
+  Dtype dtype = std::ranges::max(tensors, {}, &Tensor::dtype).dtype();
+  for (const Tensor& tensor : tensors) dtype = promote(dtype, tensor.dtype());
+  return dtype;
 }
 
 const LevelArrays& Storage::at(int level) const {

@@ -4,6 +4,7 @@
 #include <fibril/tensor.h>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/layout.h"
@@ -38,6 +39,9 @@ inline const Layout& layout_of(const Tensor& tensor) { return TensorState::of(te
 inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {
   return TensorState::of(tensor).levels();
 }
+
+/// NumPy's `result_type`, of at least one tensor.
+Dtype common_dtype(std::span<const Tensor> tensors);
 
 /// The tensor's format without its pins, for results that choose their own widths.
 inline Format unpinned_format(const Tensor& tensor) { return tensor.format().with_widths({}); }

@@ -10,6 +10,16 @@
 namespace fibril::cpu {
 namespace {
 
+// Rows lie anywhere, so each is asked for this early.
+constexpr std::int64_t entries_ahead = 20;
+
+template <int Count, class T>
+void prefetch(const T* first) {
+  const auto* bytes = reinterpret_cast<const char*>(first);
+  for (std::size_t at = 0; at < Count * sizeof(T); at += 64) __builtin_prefetch(bytes + at);
+  __builtin_prefetch(bytes + (Count * sizeof(T)) - 1);
+}
+
 /// Entry i has the factor's cells from `cells + offsets[i]` on.
 template <class Cell>
 struct FactorRows {
@@ -32,6 +42,7 @@ struct RowKernel {
     for (Range run{entries.begin, entries.begin}; run.end < entries.end; run.begin = run.end) {
       while (run.end < entries.end && rows[run.end] == rows[run.begin]) ++run.end;
       Wide* row = result + rows[run.begin];
+      prefetch<wide_block>(result + rows[std::min(run.end + entries_ahead, entries.end - 1)]);
       std::int64_t j = 0;
       for (; j + wide_block <= length; j += wide_block) add<wide_block>(run, entries.end, j, row);
       for (; j + 4 <= length; j += 4) add<4>(run, entries.end, j, row);
@@ -41,7 +52,6 @@ struct RowKernel {
 
   template <int Block>
   void add(Range run, std::int64_t end, std::int64_t j, Wide* row) const {
-    constexpr std::int64_t entries_ahead = 20;
     const auto for_each_lane = [](auto work) {  // Unrolled, so that the arrays become registers.
       [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
         (work(Lane), ...);
@@ -53,10 +63,7 @@ struct RowKernel {
       std::array<Wide, Block> terms;
       for_each_lane([&](int b) { terms[b] = scales[i]; });
       for (const FactorRows<Cell>& factor : factors) {
-        const Cell* later = factor[std::min(i + entries_ahead, end - 1)] + j;
-        __builtin_prefetch(later);
-        __builtin_prefetch(later + (Block / 2));
-        __builtin_prefetch(later + Block - 1);
+        prefetch<Block>(factor[std::min(i + entries_ahead, end - 1)] + j);
         const Cell* cells = factor[i] + j;
         for_each_lane([&](int b) { terms[b] = times<Wide>(terms[b], cells[b]); });
       }

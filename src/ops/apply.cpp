@@ -220,7 +220,10 @@ Tensor apply_function(cpu::Binary function, const Tensor& a, const Tensor& b) {
   const MergedEntries merged({left_entries, left.fill_value(), keeps_left},
                              {right_entries, right.fill_value(), keeps_right}, target.level_sizes(),
                              kernel.result, kernel.loop);
-  return relayout_pruned(cpu::build_sorted(merged, target, target, fill), target);
+  // Trees are assembled in two passes, and it is cheaper to list the entries than to merge twice.
+  const bool is_tree = std::ranges::count(target.levels(), LevelKind::compressed, &Level::kind) > 1;
+  return relayout_pruned(
+      cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill), target);
 }
 
 Tensor overlay(const Tensor& base, const Tensor& top) {

@@ -37,8 +37,7 @@ Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
     if (tensors.empty()) throw InvalidArgument("there must be at least one tensor");
     axis = normalize_axis(axis, tensors[0].ndim());
     const Shape shape = concatenated_shape(tensors, axis);
-    Dtype dtype = tensors[0].dtype();
-    for (const Tensor& tensor : tensors) dtype = promote(dtype, tensor.dtype());
+    const Dtype dtype = common_dtype(tensors);
     const Scalar fill = cpu::cast_scalar(tensors[0].fill_value(), dtype);
 
     std::vector<Tensor> pieces;

@@ -38,22 +38,20 @@ TermOutline outline_of(const Term& term) {
           .entries = static_cast<double>(tensor.nnz())};
 }
 
-Dtype product_dtype(const std::vector<Tensor>& operands) {
-  Dtype dtype = operands[0].dtype();
+void require_zero_fills(const std::vector<Tensor>& operands) {
   for (const Tensor& operand : operands) {
     if (!cpu::is_zero(operand.fill_value())) {
       throw InvalidArgument(
           "a product needs fills of 0, but an operand's is ", operand.fill_value(),
           "; subtract it first, or use with_fill(0) for the stored entries alone");
     }
-    dtype = promote(dtype, operand.dtype());
   }
-  return dtype;
 }
 
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                     const Format& format) {
-  const Dtype dtype = product_dtype(operands);
+  require_zero_fills(operands);
+  const Dtype dtype = common_dtype(operands);
   const Layout target(items_at(subscripts.extents, subscripts.result), format);
   const bool is_dense = target.is_dense() && target.rank() > 0;
   if (is_dense) {

@@ -16,6 +16,7 @@ Case::Case(int seed) : random_(seed) {
   tuning.cached_entries = pick({0, 1 << 20});
   tuning.partition_bits = pick({1, 3, 12});
   tuning.text_chunk = pick({1, 7, 1 << 18});
+  tuning.direct_columns = pick({0, 1 << 22});
   tuning.narrowest_arithmetic = static_cast<Arithmetic>(one_in(2) ? 0 : between(0, 4));
   tuning.use_vector_extensions = !one_in(4);
   tuning.use_known_order = !one_in(6);

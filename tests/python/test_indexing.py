@@ -39,7 +39,8 @@ def keys(draw, shape):
             items.append(rng.integers(-extent, extent, own))
         items += [None] * draw(st.sampled_from([0, 0, 0, 1]))
         axis += spanned
-    return tuple(items[: draw(st.sampled_from([None, None, 1, 2]))])
+    is_whole = any(item is ... for item in items)
+    return tuple(items if is_whole else items[: draw(st.sampled_from([None, None, 1, 2]))])
 
 
 @given(st.data(), tensors())

@@ -47,6 +47,9 @@ def test_dtypes_are_promoted_as_in_numpy(first):
     for second in DTYPES if first in NUMPY_DTYPES else NUMPY_DTYPES:
         a, b = np.ones(1, first), np.ones(1, second)
         assert fb.concatenate([a, b]).dtype == (a + b).dtype
+    if first in NUMPY_DTYPES:
+        three = [np.ones(1, dtype) for dtype in ("uint16", "int8", first)]
+        assert fb.concatenate(three).dtype == np.result_type(*three)
 
 
 @given(st.data(), tensors(), axes)
