@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.24)
 project(fibril VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "N-dimensional sparse tensors, exact at any size")
 
+option(FIBRIL_CUDA "Build the CUDA back end" OFF)
 option(FIBRIL_PYTHON "Build the Python extension" OFF)
 option(FIBRIL_TESTS "Build the C++ tests" OFF)
+option(FIBRIL_GPU_CHECKS "Build the GPU's tests and benchmark, which need no GoogleTest" OFF)
 option(FIBRIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FIBRIL_WERROR "Treat warnings as errors" OFF)
 
@@ -18,7 +20,8 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
-add_compile_options(-Wall -Wextra $<$<BOOL:${FIBRIL_WERROR}>:-Werror>)
+set(warnings -Wall -Wextra $<$<BOOL:${FIBRIL_WERROR}>:-Werror>)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 if(FIBRIL_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
@@ -36,8 +39,9 @@ target_link_libraries(fibril PRIVATE OpenMP::OpenMP_CXX Threads::Threads ZLIB::Z
 target_compile_definitions(fibril PRIVATE ZLIB_CONST)
 # No fused multiply-add, so that results are the same bits on every processor. No traps, so that
 # floor() vectorises.
-target_compile_options(fibril PRIVATE -ffp-contract=off -fno-trapping-math)
+target_compile_options(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>")
 
+include(cmake/Cuda.cmake)
 include(cmake/Install.cmake)
 if(FIBRIL_PYTHON)
   add_subdirectory(python)
@@ -46,4 +50,9 @@ endif()
 if(FIBRIL_TESTS)
   enable_testing()
   add_subdirectory(tests/cpp)
+endif()
+
+if(FIBRIL_TESTS OR FIBRIL_GPU_CHECKS)
+  enable_testing()
+  add_subdirectory(tests/cuda)
 endif()

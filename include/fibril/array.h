@@ -11,6 +11,19 @@
 
 namespace fibril {
 
+enum class Device : std::uint8_t { cpu, cuda };
+
+namespace detail {
+
+/// Throws std::invalid_argument, for work that only the CPU does.
+[[noreturn]] void refuse_device();
+
+inline void require_cpu(Device device) {
+  if (device != Device::cpu) refuse_device();
+}
+
+}  // namespace detail
+
 template <class R>
 concept ElementRange = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
                        Element<std::ranges::range_value_t<R>>;
@@ -19,8 +32,9 @@ concept ElementRange = std::ranges::contiguous_range<R> && std::ranges::sized_ra
 class ArrayView {
  public:
   /// `stride` counts elements, and may be zero or negative.
-  ArrayView(Dtype dtype, const void* data, std::int64_t size, std::int64_t stride = 1)
-      : data_(data), size_(size), stride_(size > 1 ? stride : 1), dtype_(dtype) {}
+  ArrayView(Dtype dtype, const void* data, std::int64_t size, std::int64_t stride = 1,
+            Device device = Device::cpu)
+      : data_(data), size_(size), stride_(size > 1 ? stride : 1), dtype_(dtype), device_(device) {}
 
   template <ElementRange R>
   ArrayView(const R& range)
@@ -28,22 +42,30 @@ class ArrayView {
                   std::ranges::ssize(range)) {}
 
   Dtype dtype() const { return dtype_; }
-  const void* data() const { return data_; }
+  Device device() const { return device_; }
   std::int64_t size() const { return size_; }
   std::int64_t stride() const { return stride_; }
+
+  /// Where the elements are on their device. `data` is the same, but throws unless that is the CPU.
+  const void* address() const { return data_; }
+  const void* data() const {
+    detail::require_cpu(device_);
+    return data_;
+  }
 
  private:
   const void* data_;
   std::int64_t size_;
   std::int64_t stride_;
   Dtype dtype_;
+  Device device_;
 };
 
 /// Contiguous elements that the caller owns and a call writes.
 class MutableArrayView {
  public:
-  MutableArrayView(Dtype dtype, void* data, std::int64_t size)
-      : data_(data), size_(size), dtype_(dtype) {}
+  MutableArrayView(Dtype dtype, void* data, std::int64_t size, Device device = Device::cpu)
+      : data_(data), size_(size), dtype_(dtype), device_(device) {}
 
   template <ElementRange R>
     requires std::ranges::borrowed_range<R>
@@ -52,13 +74,20 @@ class MutableArrayView {
                          std::ranges::ssize(range)) {}
 
   Dtype dtype() const { return dtype_; }
-  void* data() const { return data_; }
+  Device device() const { return device_; }
   std::int64_t size() const { return size_; }
+
+  void* address() const { return data_; }
+  void* data() const {
+    detail::require_cpu(device_);
+    return data_;
+  }
 
  private:
   void* data_;
   std::int64_t size_;
   Dtype dtype_;
+  Device device_;
 };
 
 /// Contiguous, immutable elements. Copies share them and keep them alive.
@@ -67,16 +96,24 @@ class Array {
   /// No array at all, which differs from an array of no elements.
   Array() = default;
 
-  Array(Dtype dtype, std::shared_ptr<const void> data, std::int64_t size)
-      : data_(std::move(data)), size_(size), dtype_(dtype), exists_(true) {}
+  Array(Dtype dtype, std::shared_ptr<const void> data, std::int64_t size,
+        Device device = Device::cpu)
+      : data_(std::move(data)), size_(size), dtype_(dtype), device_(device), exists_(true) {}
 
   explicit operator bool() const { return exists_; }
-  operator ArrayView() const { return {dtype_, data(), size_}; }
+  operator ArrayView() const { return {dtype_, address(), size_, 1, device_}; }
 
   Dtype dtype() const { return dtype_; }
-  const void* data() const { return data_.get(); }
+  Device device() const { return device_; }
   std::int64_t size() const { return size_; }
   std::int64_t nbytes() const { return size_ * itemsize(dtype_); }
+
+  /// Where the elements are on their device. `data` is the same, but throws unless that is the CPU.
+  const void* address() const { return data_.get(); }
+  const void* data() const {
+    detail::require_cpu(device_);
+    return data_.get();
+  }
 
   /// The elements. Throws std::invalid_argument unless `T` is their type.
   template <Element T>
@@ -89,6 +126,7 @@ class Array {
   std::shared_ptr<const void> data_;
   std::int64_t size_ = 0;
   Dtype dtype_ = Dtype::uint8;
+  Device device_ = Device::cpu;
   bool exists_ = false;
 };
 

@@ -20,7 +20,7 @@ struct FromCoordsOptions {
   Scalar fill_value = 0;
 };
 
-/// Copies entries given in any order, as one integer array per axis.
+/// Copies entries given in any order, as one integer array per axis. The tensor is on their device.
 Tensor from_coords(const std::vector<ArrayView>& coords, ArrayView values, const Shape& shape,
                    const FromCoordsOptions& options = {});
 

@@ -3,6 +3,7 @@
 
 #include <fibril/builder.h>
 #include <fibril/create.h>
+#include <fibril/device.h>
 #include <fibril/elementwise.h>
 #include <fibril/errors.h>
 #include <fibril/indexing.h>

@@ -56,6 +56,7 @@ class Tensor {
   Dtype dtype() const { return fill_value().dtype(); }
   const Format& format() const;
   const Storage& storage() const;
+  Device device() const { return storage().values().device(); }
 
   /// What every unstored cell holds.
   const Scalar& fill_value() const;
@@ -94,10 +95,11 @@ class Tensor {
   std::shared_ptr<const detail::TensorState> state_;
 };
 
-/// Writes every cell, row-major, into `out`, which must have the tensor's dtype and cell count.
+/// Writes every cell, row-major, into `out`, which must have the tensor's dtype, device and cell
+/// count.
 void to_dense(const Tensor& tensor, MutableArrayView out);
 
-/// Every cell, row-major, in a new array that nothing else shares.
+/// Every cell, row-major, in a new array on the tensor's device that nothing else shares.
 Array to_dense(const Tensor& tensor);
 
 }  // namespace fibril

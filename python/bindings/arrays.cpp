@@ -20,6 +20,7 @@ void check_width(Dtype dtype, std::size_t bytes) {
 /// The array's bytes, which NumPy then holds on to.
 template <class Byte>
 nb::ndarray<nb::numpy, Byte, nb::ndim<1>> bytes_of(const Array& array) {
+  detail::require_cpu(array.device());
   const nb::capsule owner(new Array(array),
                           [](void* held) noexcept { delete static_cast<Array*>(held); });
   return {const_cast<void*>(array.data()), {static_cast<std::size_t>(array.nbytes())}, owner};
@@ -60,6 +61,8 @@ void bind_arrays(nb::module_& module) {
   nb::class_<Array>(module, "Array")
       .def("__bool__", [](const Array& self) { return static_cast<bool>(self); })
       .def_prop_ro("dtype", &Array::dtype)
+      .def_prop_ro("device", &Array::device)
+      .def_prop_ro("size", &Array::size)
       .def("shared_bytes", &bytes_of<const std::uint8_t>)
       .def("own_bytes", &bytes_of<std::uint8_t>, "For an array that nothing else shares.");
 }

@@ -38,6 +38,7 @@ inline std::vector<ArrayView> elements_of(const std::vector<View>& views) {
   return {views.begin(), views.end()};
 }
 
+void bind_device(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_format(nb::module_& module);
 void bind_tensor(nb::module_& module);

@@ -2,11 +2,13 @@
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/tuple.h>
 
 #include "bindings.h"
 #include "io/conform.h"
 #include "io/fib.h"
 #include "io/file.h"
+#include "io/header.h"
 #include "io/symmetry.h"
 
 namespace fibril::python {
@@ -18,6 +20,14 @@ void bind_files(nb::module_& module) {
            "format"_a.none(), "shape"_a.none(), "dtype"_a.none(), "index_base"_a.none(),
            "pattern"_a, "header"_a.none(), "progress"_a.none());
   module.def("read", &read, Unlocked());
+  module.def(
+      "read_part",
+      [](const io::Path& path, const ReadOptions& options, std::int64_t begin, std::int64_t end) {
+        io::Part part{.bytes = {begin, end}};
+        const Tensor tensor = io::read_part(path, options, &part);
+        return std::tuple(tensor, part.rows, part.declared_rows);
+      },
+      Unlocked());
   module.def(
       "write",
       [](const io::Path& path, const Tensor& tensor, const Progress& progress) {

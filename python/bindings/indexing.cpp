@@ -3,6 +3,7 @@
 #include <nanobind/stl/variant.h>
 
 #include "bindings.h"
+#include "ops/pieces.h"
 #include "ops/relayout.h"
 
 namespace fibril::python {
@@ -43,6 +44,11 @@ void bind_indexing(nb::module_& module) {
     return Format(kept_layout({&tensor, 1}, shape).format());
   });
   module.def("refill", &refill, Unlocked());
+  module.def(
+      "place",
+      [](const std::vector<Tensor>& pieces, const std::vector<Shape>& corners, const Shape& shape,
+         const Scalar& fill) { return place_pieces(pieces, corners, {shape, Format()}, fill); },
+      Unlocked());
   module.def("concatenate", &concatenate, Unlocked());
   module.def("broadcast_to", &broadcast_to, Unlocked());
   module.def(

@@ -62,6 +62,7 @@ NB_MODULE(_core, module) {
   bind_compute(module);
   bind_indexing(module);
   bind_files(module);
+  bind_device(module);
 
   module.attr("__version__") = FIBRIL_VERSION;
   module.def("set_num_threads", &set_num_threads, "count"_a);

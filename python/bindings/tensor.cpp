@@ -13,6 +13,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("dtype", &Tensor::dtype)
       .def_prop_ro("format", &Tensor::format, nb::rv_policy::copy)
       .def_prop_ro("fill_value", &Tensor::fill_value, nb::rv_policy::copy)
+      .def_prop_ro("device", &Tensor::device)
       .def_prop_ro("nnz", &Tensor::nnz)
       .def_prop_ro("nbytes", &Tensor::nbytes)
       .def("coords", &Tensor::coords, Unlocked())

@@ -2,16 +2,20 @@
 
 import numpy as _np
 
+from fibril import _display as _display
 from fibril import _elementwise as _elementwise
+from fibril import _frames as _frames
 from fibril import _hosts as _hosts
 from fibril import _indexing as _indexing
 from fibril import _protocols as _protocols
 from fibril._builder import Builder
 from fibril._core import CapacityError, ParseError, __version__
 from fibril._create import assemble, eye, from_coords, full, random, zeros
+from fibril._devices import DeviceArray, devices
 from fibril._elementwise import angle, clip, imag, isclose, nan_to_num, real, round
 from fibril._files import read, write
 from fibril._format import Format, Level
+from fibril._frames import from_frame
 from fibril._hosts import asarray
 from fibril._indexing import take
 from fibril._join import (
@@ -65,6 +69,7 @@ from fibril._threads import get_num_threads, set_num_threads
 __all__ = [
     "Builder",
     "CapacityError",
+    "DeviceArray",
     "Format",
     "Level",
     "ParseError",
@@ -85,6 +90,7 @@ __all__ = [
     "clip",
     "concatenate",
     "count_nonzero",
+    "devices",
     "diagonal",
     "dot",
     "einsum",
@@ -93,6 +99,7 @@ __all__ = [
     "flip",
     "fold",
     "from_coords",
+    "from_frame",
     "full",
     "full_like",
     "get_num_threads",

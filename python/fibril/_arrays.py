@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fibril import _core
 from fibril._extras import require
 
+DLPACK_CUDA = 2
+
 Array: TypeAlias = NDArray[Any]
 Dtype: TypeAlias = np.dtype[Any]
 Number: TypeAlias = complex | np.generic
@@ -40,10 +42,16 @@ def numpy_dtype(dtype: _core.Dtype) -> Dtype:
     return np.dtype(dtype.name)
 
 
+def is_on_gpu(x: Any) -> bool:
+    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] == DLPACK_CUDA
+
+
 def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
     if isinstance(values, np.ma.MaskedArray):
         raise TypeError("a tensor has no mask; choose a value for the masked cells with .filled()")
+    if is_on_gpu(values):
+        raise ValueError("this runs on the CPU only, and an array is on the GPU; move it first")
     wanted = None if dtype is None or hasattr(values, "dtype") else as_dtype(dtype)
     array = np.asarray(values, wanted)
     native = as_dtype(array.dtype)
@@ -61,7 +69,7 @@ def view(values: ArrayLike, name: str = "the values") -> _core.View:
 
 
 def index_view(indices: ArrayLike, name: str) -> _core.View:
-    array = np.asanyarray(indices)
+    array = as_array(indices) if is_on_gpu(indices) else np.asanyarray(indices)
     if array.size == 0:
         array = np.empty(array.shape, np.int64)
     if array.dtype.kind not in "iu":

@@ -17,8 +17,10 @@ from fibril._arrays import (
     core_dtype,
     core_scalar,
     index_view,
+    is_on_gpu,
     view,
 )
+from fibril._devices import flat_view, list_view, row_views, take_in
 from fibril._format import FormatLike, core_format
 from fibril._tensor import Tensor, wrap
 
@@ -37,20 +39,25 @@ def from_coords(
 
     Without `shape`, it is the smallest that holds them. One value may stand for all. Entries that
     name the same cell are combined, after the cast to `dtype`, as `duplicates` says: "sum",
-    "first", "last", "min", "max" or "error".
+    "first", "last", "min", "max" or "error". Arrays on a GPU give a tensor there.
     """
-    rows = list(coords)
-    axes = coordinate_views(rows)
-    data = as_array(values, dtype)
-    if data.ndim == 0:
-        data = np.broadcast_to(data, np.shape(rows[0]) if rows else 1)
+    if is_on_gpu(values):
+        cells = take_in(values)
+        axes, listed, own_dtype = row_views(coords), list_view(cells), cells.dtype
+    else:
+        rows = list(coords)
+        axes = coordinate_views(rows)
+        data = as_array(values, dtype)
+        if data.ndim == 0:
+            data = np.broadcast_to(data, np.shape(rows[0]) if rows else 1)
+        listed, own_dtype = view(data), core_dtype(data.dtype)
     return wrap(
         _core.from_coords(
             axes,
-            view(data),
+            listed,
             _core.bounding_shape(axes) if shape is None else as_shape(shape),
             core_format(format),
-            core_dtype(data.dtype if dtype is None else dtype),
+            own_dtype if dtype is None else core_dtype(dtype),
             as_duplicates(duplicates),
             core_scalar(fill_value),
         )
@@ -107,17 +114,20 @@ def from_dense(
     cells: ArrayLike, format: FormatLike, dtype: DTypeLike | None, fill_value: Number
 ) -> Tensor:
     """The cells that differ from the fill."""
-    array = as_array(cells, dtype)
-    order = _core.Order.F if np.isfortran(array) else _core.Order.C
+    if is_on_gpu(cells):
+        given = take_in(cells)
+        order = _core.Order.C if flat_view(given, _core.Order.C) else _core.Order.F
+        if not (flat := flat_view(given, order)):
+            raise ValueError("asarray: an array on the GPU must be contiguous; copy it first")
+        shape, own_dtype = given.shape, given.dtype
+    else:
+        array = as_array(cells, dtype)
+        order = _core.Order.F if np.isfortran(array) else _core.Order.C
+        flat = view(array.ravel("F" if order is _core.Order.F else "C"))
+        shape, own_dtype = list(array.shape), core_dtype(array.dtype)
+    held = own_dtype if dtype is None else core_dtype(dtype)
     return wrap(
-        _core.from_dense(
-            view(array.ravel("F" if order is _core.Order.F else "C")),
-            array.shape,
-            core_format(format),
-            core_dtype(array.dtype if dtype is None else dtype),
-            core_scalar(fill_value),
-            order,
-        )
+        _core.from_dense(flat, shape, core_format(format), held, core_scalar(fill_value), order)
     )
 
 

@@ -41,6 +41,10 @@ class ArrayMethods:
 
     __slots__ = ()
 
+    # Dask asks for these. A part of a tensor keeps no more alive than its own arrays.
+    __array_priority__ = 12.0
+    base = None
+
     __add__, __radd__ = _binary(np.add), _binary(np.add, reflected=True)
     __sub__, __rsub__ = _binary(np.subtract), _binary(np.subtract, reflected=True)
     __mul__, __rmul__ = _binary(np.multiply), _binary(np.multiply, reflected=True)
@@ -94,6 +98,17 @@ class ArrayMethods:
         self, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
     ) -> Any:
         return fibril._protocols.array_function(function, types, args, kwargs)
+
+    # What SciPy's solvers ask of a linear operator
+
+    def matvec(self, x: Any) -> Any:
+        return fibril.matmul(self, x)
+
+    def rmatvec(self, x: Any) -> Any:
+        """The conjugate transpose times `x`."""
+        return fibril.matmul(self.mT, np.conj(x)).conj()
+
+    matmat, rmatmat = matvec, rmatvec
 
     # Indexing
 

@@ -2,7 +2,8 @@
 
 from fibril import _core
 from fibril._arguments import integer
-from fibril._arrays import Array, shared_array
+from fibril._arrays import Array
+from fibril._devices import handed_out
 
 
 class Storage:
@@ -21,14 +22,14 @@ class Storage:
     def positions(self, level: int) -> Array | None:
         """Where each parent's children start, or None if the level has no positions."""
         array = self._tensor.positions(integer(level, "the level", bits=32))
-        return shared_array(array) if array else None
+        return handed_out(array) if array else None
 
     def coordinates(self, level: int) -> Array | None:
         """The coordinate of each of the level's nodes, or None if the level is dense."""
         array = self._tensor.coordinates(integer(level, "the level", bits=32))
-        return shared_array(array) if array else None
+        return handed_out(array) if array else None
 
     @property
     def values(self) -> Array:
         """One value for each slot, including any padding outside the shape."""
-        return shared_array(self._tensor.values())
+        return handed_out(self._tensor.values())

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import copyreg
+import hashlib
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pickle import PickleBuffer
-from typing import Any, NoReturn, Self, SupportsIndex
+from typing import Any, NoReturn, Self, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 import fibril
 from fibril import _core
-from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, unpacked
+from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, choose, unpacked
 from fibril._arrays import (
     Array,
     Dtype,
     Number,
+    as_dtype,
     core_dtype,
     core_scalar,
     numpy_dtype,
@@ -27,6 +29,7 @@ from fibril._arrays import (
     shared_array,
     view,
 )
+from fibril._devices import DeviceArray, flat_view, handed_out, take_in
 from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
 from fibril._methods import ArrayMethods
 from fibril._storage import Storage
@@ -93,30 +96,41 @@ class Tensor(ArrayMethods):
 
     @property
     def device(self) -> str:
-        return "cpu"
+        return self._handle.device.name
 
     @property
     def coords(self) -> tuple[Array, ...]:
         """The entries' coordinates in storage order, one read-only array per axis."""
-        return tuple(map(shared_array, self._handle.coords()))
+        return tuple(map(handed_out, self._handle.coords()))
 
     @property
     def data(self) -> Array:
         """The entries' values in storage order, read-only."""
-        return shared_array(self._handle.data())
+        values: Array = handed_out(self._handle.data())
+        return values
 
     @property
     def storage(self) -> Storage:
         return Storage(self._handle)
 
     def __repr__(self) -> str:
+        device = "" if self.device == "cpu" else f" device={self.device!r}"
         return (
             f"<fibril.Tensor shape={self.shape} dtype={self.dtype} nnz={self.nnz} "
-            f"format={str(self.format)!r} fill_value={self.fill_value}>"
+            f"format={str(self.format)!r} fill_value={self.fill_value}{device}>"
         )
 
+    def _repr_html_(self) -> str:
+        return fibril._display.as_html(self)
+
+    def _repr_inline_(self, max_width: int) -> str:
+        """For xarray's summaries."""
+        return f"<fibril.Tensor nnz={self.nnz} fill_value={self.fill_value}>"[:max_width]
+
     def todense(self, out: Array | None = None) -> Array:
-        """Every cell, in a new NumPy array or in `out`."""
+        """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there."""
+        if self.device != "cpu":
+            return cast(Array, self._todense_on_gpu(out))
         if out is None:
             return own_array(_core.to_dense(self._handle)).reshape(self.shape)
         if not isinstance(out, np.ndarray):
@@ -130,6 +144,15 @@ class Tensor(ArrayMethods):
             _core.to_dense_into(self._handle, np.asarray(out).reshape(-1).view(np.uint8))
         else:
             out[...] = self.todense()
+        return out
+
+    def _todense_on_gpu(self, out: Any) -> Any:
+        if out is None:
+            return DeviceArray(_core.to_dense(self._handle), self.shape)
+        cells = take_in(out)
+        if tuple(cells.shape) != self.shape or not (flat := flat_view(cells, _core.Order.C)):
+            raise ValueError(f"todense: out must be a contiguous array of shape {self.shape}")
+        _core.to_dense_on_device(self._handle, flat)
         return out
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -183,8 +206,10 @@ class Tensor(ArrayMethods):
         """The same entries in another format, with `prune` less those that equal the fill."""
         return wrap(_core.asformat(self._handle, core_format(format), bool(prune)))
 
-    def astype(self, dtype: DTypeLike) -> Tensor:
-        """Casts the values and the fill, as NumPy does."""
+    def astype(self, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool = True) -> Tensor:
+        """Casts the values and the fill, as NumPy does. An immutable tensor has no need to copy."""
+        if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
+            raise TypeError(f"astype: the rule {casting!r} does not cast {self.dtype} to {dtype}")
         return wrap(_core.astype(self._handle, core_dtype(dtype)))
 
     def prune(self) -> Tensor:
@@ -212,9 +237,34 @@ class Tensor(ArrayMethods):
 
     # Leaving
 
+    def to_device(self, device: str) -> Tensor:
+        """The tensor on "cpu" or "cuda"."""
+        return wrap(
+            _core.to_device(self._handle, choose(_core.Device.__members__, device, "device"))
+        )
+
     def to_scipy(self, copy: bool = True) -> Any:
         """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO."""
         return fibril._hosts.scipy.export(self, copy)
+
+    def to_pydata(self, copy: bool = True) -> Any:
+        """An array of pydata/sparse: GCXS if the tensor is like one, and else COO."""
+        return fibril._hosts.pydata.export(self, copy)
+
+    def to_torch(self, copy: bool = True) -> Any:
+        """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO."""
+        return fibril._hosts.torch.export(self, copy)
+
+    def to_jax(self, n_batch: int = 0, n_dense: int = 0, nse: int | None = None) -> Any:
+        """JAX's BCSR if the axes between the batch and dense ones are CSR, and else its BCOO.
+
+        Each batch is padded to `nse` entries, by default the most that any has.
+        """
+        return fibril._hosts.jax.export(self, n_batch, n_dense, nse)
+
+    def to_frame(self, labels: Any = None, *, name: str = "value") -> Any:
+        """A pandas frame with a row for each entry. `labels` is as `from_frame` gives it."""
+        return fibril._frames.to_frame(self, labels, name)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         file = shared_array(_core.to_fib_bytes(self._handle))
@@ -223,6 +273,13 @@ class Tensor(ArrayMethods):
 
     def __setstate__(self, state: tuple[bytes]) -> None:
         self._handle = _core.from_fib_bytes(view(np.frombuffer(state[0], np.uint8)), "pickle")
+
+    def __sizeof__(self) -> int:
+        """Dask decides what to spill by this."""
+        return object.__sizeof__(self) + self.nbytes
+
+    def __dask_tokenize__(self) -> str:
+        return hashlib.sha256(shared_array(_core.to_fib_bytes(self._handle)).data).hexdigest()
 
     def __copy__(self) -> Self:
         return self

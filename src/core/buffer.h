@@ -65,7 +65,8 @@ inline const std::byte* address_of(ArrayView view, std::int64_t index) {
 
 /// Contiguous elements as an array that keeps only `owner` alive.
 inline Array borrow(ArrayView view, const std::shared_ptr<const void>& owner = {}) {
-  return {view.dtype(), std::shared_ptr<const void>(owner, view.data()), view.size()};
+  return {view.dtype(), std::shared_ptr<const void>(owner, view.address()), view.size(),
+          view.device()};
 }
 
 }  // namespace fibril

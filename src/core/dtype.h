@@ -16,7 +16,7 @@ __extension__ using Int128 = __int128;
 __extension__ using UInt128 = unsigned __int128;
 
 template <class T>
-concept Complex = std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+concept Complex = requires(T value) { value.imag(); };
 
 template <class T>
 concept Half = std::same_as<T, Float16> || std::same_as<T, BFloat16>;
@@ -40,7 +40,7 @@ std::optional<Dtype> dtype_named(std::string_view name);
 
 /// Calls `visit.operator()<T>()` with the C++ type of an integer dtype.
 template <class Visit>
-decltype(auto) visit_integer(Dtype dtype, Visit visit) {
+constexpr decltype(auto) visit_integer(Dtype dtype, Visit visit) {
   switch (dtype) {
     case Dtype::int8: return visit.template operator()<std::int8_t>();
     case Dtype::int16: return visit.template operator()<std::int16_t>();
@@ -55,7 +55,7 @@ decltype(auto) visit_integer(Dtype dtype, Visit visit) {
 
 /// Calls `visit.operator()<T>()` with the C++ type of any dtype.
 template <class Visit>
-decltype(auto) visit_dtype(Dtype dtype, Visit visit) {
+constexpr decltype(auto) visit_dtype(Dtype dtype, Visit visit) {
   switch (dtype) {
     case Dtype::bool_: return visit.template operator()<bool>();
     case Dtype::float16: return visit.template operator()<Float16>();
@@ -96,7 +96,8 @@ constexpr To cast(From value) {
   } else if constexpr (std::same_as<To, bool>) {
     return value != From{};
   } else if constexpr (Complex<To> && Complex<From>) {
-    return To(value);
+    using Part = To::value_type;
+    return To(cast<Part>(value.real()), cast<Part>(value.imag()));
   } else if constexpr (Complex<From>) {
     return cast<To>(value.real());
   } else if constexpr (Complex<To>) {

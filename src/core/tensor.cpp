@@ -16,6 +16,11 @@ Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::
       TensorState{std::move(layout), std::move(storage), fill, nnz}));
 }
 
+void detail::refuse_device() {
+  throw InvalidArgument("this runs on the CPU only, and the data is on the GPU; ",
+                        "move it there first with to_device('cpu')");
+}
+
 Dtype common_dtype(std::span<const Tensor> tensors) {
   // Floats come first, since two integers may promote to more than a float needs to hold either.
   Dtype dtype = std::ranges::max(tensors, {}, &Tensor::dtype).dtype();

@@ -36,7 +36,9 @@ using detail::TensorState;
 
 inline const Layout& layout_of(const Tensor& tensor) { return TensorState::of(tensor).layout; }
 
+/// For the CPU to read: it throws for a tensor on another device.
 inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {
+  detail::require_cpu(tensor.device());
   return TensorState::of(tensor).levels();
 }
 

@@ -31,6 +31,9 @@ struct Tuning {
   /// The most columns of a sparse product that get a bit each, however few of them are used.
   std::int64_t direct_columns = 1 << 22;
 
+  /// The most blocks in a GPU's grid. Threads stride over whatever is left.
+  std::int64_t grid_blocks = 1 << 14;
+
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
   bool use_vector_extensions = true;
 

@@ -2,44 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <span>
-#include <utility>
 
-#include "core/errors.h"
-#include "core/numbers.h"
+#include "core/listing.h"
 
 namespace fibril::cpu {
-namespace {
-
-/// In input order, in the widest type of its kind, rounded once. Nothing if an integer overflows.
-template <class T>
-std::optional<T> sum_of(std::span<const T> run) {
-  if constexpr (std::same_as<T, bool>) {
-    return std::ranges::any_of(run, std::identity{});
-  } else if constexpr (std::integral<T>) {
-    Int128 total = 0;
-    for (const T value : run) total += value;
-    const bool fits =
-        total >= std::numeric_limits<T>::min() && total <= std::numeric_limits<T>::max();
-    return fits ? std::optional(static_cast<T>(total)) : std::nullopt;
-  } else {
-    using Wide = std::conditional_t<Complex<T>, std::complex<double>, double>;
-    Wide total = cast<Wide>(run[0]);
-    for (const T value : run.subspan(1)) total += cast<Wide>(value);
-    return cast<T>(total);
-  }
-}
-
-template <class T>
-T extreme_of(std::span<const T> run, bool least) {
-  T best = run[0];
-  for (const T value : run) {
-    if (beats(value, best, least)) best = value;
-  }
-  return best;
-}
-
-}  // namespace
 
 DuplicateCombiner::DuplicateCombiner(const Lanes& lanes, const KeyLayout& key, const Layout& layout,
                                      Duplicates rule)
@@ -78,22 +44,9 @@ std::int64_t DuplicateCombiner::combine(Range segment, std::uint64_t upper_half)
 /// Leaves the result in the run's first value.
 void DuplicateCombiner::combine_run(Range run) const {
   visit_dtype(lanes_.values().dtype(), [&]<class T>() {
-    const std::span values(lanes_.values().data<T>() + run.begin, run.size());
-    switch (rule_) {
-      case Duplicates::first: break;
-      case Duplicates::last: values[0] = values.back(); break;
-      case Duplicates::min:
-      case Duplicates::max: values[0] = extreme_of<T>(values, rule_ == Duplicates::min); break;
-      case Duplicates::sum:
-        if (const std::optional<T> total = sum_of<T>(values)) {
-          values[0] = *total;
-          break;
-        }
-        throw Overflow("the ", run.size(), " values at ", cell_at(run.begin),
-                       " add up to more than ", dtype_of<T>, " holds; use a wider dtype");
-      case Duplicates::error:
-        throw InvalidArgument("cell ", cell_at(run.begin), " is given ", run.size(),
-                              " times; duplicates = sum, first, last, min or max combines them");
+    T* values = lanes_.values().data<T>() + run.begin;
+    if (!combine_duplicates(values, run.size(), rule_, values[0])) {
+      refuse_duplicates(rule_, run.size(), cell_at(run.begin), dtype_of<T>);
     }
   });
 }

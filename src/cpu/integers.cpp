@@ -5,6 +5,7 @@
 
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "core/listing.h"
 #include "cpu/columns.h"
 #include "cpu/vectorized.h"
 
@@ -69,12 +70,6 @@ std::uint64_t upper_bound_of(ArrayView integers) {
     });
   });
   return std::ranges::max(bounds);
-}
-
-void require_integers(ArrayView array, std::string_view name) {
-  if (array.size() > 0 && !is_integer(array.dtype())) {
-    throw InvalidArgument(name, " must be integers, not ", array.dtype(), "; cast them first");
-  }
 }
 
 Array wrap_indices(ArrayView indices, std::int64_t extent, int axis) {

@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "core/parallel.h"
 
@@ -22,8 +21,5 @@ Array wrap_indices(ArrayView indices, std::int64_t extent, int axis);
 
 /// One more than the largest of the integers, and at least zero.
 std::uint64_t upper_bound_of(ArrayView integers);
-
-/// Throws unless the array holds integers or nothing. `name` says what it is to the user.
-void require_integers(ArrayView array, std::string_view name);
 
 }  // namespace fibril::cpu

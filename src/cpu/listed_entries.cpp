@@ -2,7 +2,7 @@
 
 #include <fibril/scalar.h>
 
-#include "core/errors.h"
+#include "core/listing.h"
 #include "cpu/integers.h"
 #include "cpu/values.h"
 
@@ -40,16 +40,8 @@ ListedEntries::ListedEntries(std::vector<ArrayView> coords, ArrayView values, Sh
       coords_(std::move(coords)),
       values_(values),
       shape_(std::move(shape)) {
-  if (coords_.size() != shape_.size()) {
-    throw InvalidArgument("shape ", shape_, " needs ", shape_.size(),
-                          " arrays of coordinates, one per axis, but there are ", coords_.size());
-  }
+  check_lists(coords_, values, shape_);
   for (std::size_t axis = 0; axis < coords_.size(); ++axis) {
-    require_integers(coords_[axis], "coordinates");
-    if (coords_[axis].size() != values.size()) {
-      throw InvalidArgument("axis ", axis, " has ", coords_[axis].size(),
-                            " coordinates, but there are ", values.size(), " values");
-    }
     // Plans never read a coordinate that can only be zero.
     if (shape_[axis] <= 1) {
       for_each_part(size(), [&](Range part) { check_and_copy(axis, part, nullptr); });
@@ -60,10 +52,7 @@ ListedEntries::ListedEntries(std::vector<ArrayView> coords, ArrayView values, Sh
 void ListedEntries::check_and_copy(std::size_t axis, Range range, void* to) const {
   const ArrayView from = coords_[axis];
   if (const auto bad = copy_checked(from, range, shape_[axis], to, widths()[axis])) {
-    throw InvalidArgument("entry ", *bad, " has coordinate ",
-                          Scalar(from.dtype(), address_of(from, *bad)), " on axis ", axis,
-                          ", outside shape ", shape_,
-                          "; coordinates run from 0 to one less than the extent");
+    refuse_coordinate(*bad, {from.dtype(), address_of(from, *bad)}, axis, shape_);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/errors.h"
+#include "core/listing.h"
 #include "cpu/integers.h"
 #include "cpu/level_writer.h"
 #include "cpu/observed_order.h"

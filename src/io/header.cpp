@@ -77,10 +77,14 @@ void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> note
   }
 }
 
-void check_entry_count(const Path& path, const Line& line, const Natural& declared,
+void check_entry_count(const TextInput& input, const Line& line, const Natural& declared,
                        std::int64_t found) {
+  if (input.part() != nullptr) {
+    input.part()->declared_rows = declared.to_int64();
+    return;
+  }
   if (declared == Natural(found)) return;
-  throw parse_error(path, line.number, "the header declares ", declared,
+  throw parse_error(input.path(), line.number, "the header declares ", declared,
                     " entries, but the file has ", found, "; ",
                     Natural(found) < declared ? "it is cut short, or the header" : "the header",
                     " is wrong");

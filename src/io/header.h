@@ -56,12 +56,15 @@ class Header {
   std::map<std::string, Line> notes_;
 };
 
+/// `read`, for one part of a text file. Without a part, for any whole file.
+Tensor read_part(const Path& path, const ReadOptions& options, Part* part);
+
 /// Sets the dtype that values are parsed as, given the file's own and the one asked for.
 void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> noted, Dtype fallback,
                   const ReadOptions& options);
 
-/// Throws unless the file has as many entries as `line` declares.
-void check_entry_count(const Path& path, const Line& line, const Natural& declared,
+/// Throws unless the file has as many entries as `line` declares. A part only notes the number.
+void check_entry_count(const TextInput& input, const Line& line, const Natural& declared,
                        std::int64_t found);
 
 }  // namespace fibril::io

@@ -30,8 +30,9 @@ FileType type_of(const io::Path& path) {
                         "or in Python .npz or .h5");
 }
 
-Tensor read_text(const io::Path& path, const FileType& type, const ReadOptions& options) {
-  io::TextInput input(path);
+Tensor read_text(const io::Path& path, const FileType& type, const ReadOptions& options,
+                 io::Part* part) {
+  io::TextInput input(path, part);
   io::Header header(input);
   std::optional<io::Line> first_row = header.next_row();
   // As .tns, a banner would pass for a comment and the size line for an entry.
@@ -41,16 +42,20 @@ Tensor read_text(const io::Path& path, const FileType& type, const ReadOptions& 
 
 }  // namespace
 
-Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
+Tensor io::read_part(const Path& path, const ReadOptions& options, Part* part) {
   return as_operation(cat("read ", path.string()), [&] {
     if (options.shape) check_shape(*options.shape);
     if (const int base = options.index_base.value_or(1); base != 0 && base != 1) {
       throw InvalidArgument("index_base must be 0 or 1, not ", base);
     }
     const FileType type = type_of(path);
-    return io::conform(type.is_fib() ? io::read_fib(path) : read_text(path, type, options), path,
-                       options);
+    return io::conform(type.is_fib() ? io::read_fib(path) : read_text(path, type, options, part),
+                       path, options);
   });
+}
+
+Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
+  return io::read_part(path, options, nullptr);
 }
 
 void write(const std::filesystem::path& path, const Tensor& tensor, const WriteOptions& options) {

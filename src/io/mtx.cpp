@@ -80,6 +80,9 @@ Tensor read_mtx(TextInput& input, const Header& header, const std::optional<Line
       header.sizes(*size_line, banner.rank ? std::optional(*banner.rank + counts) : std::nullopt);
   const Shape shape = declared_shape(path, *size_line, banner, sizes);
 
+  if (banner.is_array && input.part() != nullptr) {
+    throw parse_error(path, 0, "a dense array cannot be read in parts; convert it to .fib first");
+  }
   RowFormat format{.bounds = banner.is_array ? Shape() : shape,
                    .index_base = options.index_base.value_or(1),
                    .value_columns = options.pattern && !banner.is_array ? 0 : banner.value_columns};
@@ -91,10 +94,10 @@ Tensor read_mtx(TextInput& input, const Header& header, const std::optional<Line
   const Format layout = is_general && !options.shape ? options.format.value_or(Format()) : Format();
   const Tensor stored = [&] {
     if (!banner.is_array) {
-      check_entry_count(path, *size_line, sizes.back(), rows.size());
+      check_entry_count(input, *size_line, sizes.back(), rows.size());
       return rows.to_tensor(shape, layout, Scalar(0).to(format.dtype));
     }
-    check_entry_count(path, *size_line, stored_cells(shape, banner.symmetry), rows.size());
+    check_entry_count(input, *size_line, stored_cells(shape, banner.symmetry), rows.size());
     const Array cells = cpu::collect_values(rows);
     if (!is_general) return from_lower_triangle(cells, shape[0], banner.symmetry);
     return from_dense(cells, shape, {.format = layout, .order = Order::column_major});

@@ -184,6 +184,7 @@ Rows Rows::read(TextInput& input, std::span<const Line> peeked, const RowFormat&
   Shape bounds(format.rank());
   const auto accept = [&](Outcome& outcome, std::int64_t first_line) {
     if (outcome.failure) {
+      if (first_line > input.lines_read()) first_line += input.lines_skipped();
       throw parse_error(input.path(), first_line + outcome.lines, outcome.failure->reason);
     }
     if (outcome.batch.rows == 0) return;
@@ -192,6 +193,10 @@ Rows Rows::read(TextInput& input, std::span<const Line> peeked, const RowFormat&
     batches.push_back(std::move(outcome.batch));
   };
 
+  if (input.part() != nullptr) {
+    input.enter_part();
+    if (input.part()->bytes.begin > 0) peeked = {};
+  }
   for (const Line& line : peeked) {
     const std::string padded = line.text + std::string(1 + Chunk::padding, '\n');
     Outcome outcome;
@@ -203,6 +208,7 @@ Rows Rows::read(TextInput& input, std::span<const Line> peeked, const RowFormat&
     accept(outcome, line);
     line += outcome.lines;
   }
+  if (input.part() != nullptr) input.part()->rows = starts.back();
   return {std::move(batches), std::move(starts), std::move(bounds), format.dtype};
 }
 

@@ -27,7 +27,8 @@ std::string_view cut_line(std::string_view& text) {
   return line;
 }
 
-TextInput::TextInput(const Path& path) : file_(path), stream_(nullptr, gzclose) {
+TextInput::TextInput(const Path& path, Part* part)
+    : file_(path), stream_(nullptr, gzclose), part_(part) {
   // zlib passes through what is not gzipped, and closes the descriptor that it is given.
   const int descriptor = fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0);
   if (descriptor < 0) throw_system_error("read", path);
@@ -45,12 +46,50 @@ std::optional<Line> TextInput::next_line() {
     throw parse_error(path(), lines_read_ + 1, bad.reason);
   }
   std::string_view text = cut_line(unread_header_);
+  header_bytes_ += unread_header_.data() - text.data();
   if (++lines_read_ == 1 && text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   if (text.find('\0') != std::string_view::npos) {
     throw parse_error(path(), lines_read_,
                       "this is not plain text; if it is UTF-16, save it as UTF-8 or ASCII");
   }
   return Line{std::string(text), lines_read_};
+}
+
+void TextInput::enter_part() {
+  if (gzdirect(stream_.get()) == 0) {
+    throw parse_error(path(), 0, "it is gzipped, so it cannot be read in parts; name it .gz");
+  }
+  unread_part_ = {line_start_from(part_->bytes.begin), line_start_from(part_->bytes.end)};
+  unread_header_ = {};
+  carry_.clear();
+}
+
+/// A line past the limit is cut anywhere. The part in which it starts then refuses it.
+std::int64_t TextInput::line_start_from(std::int64_t offset) const {
+  if (offset <= header_bytes_ || offset >= file_.size()) {
+    return std::min(std::max(offset, header_bytes_), file_.size());
+  }
+  const std::int64_t from = offset - 1;
+  const std::int64_t count =
+      std::min((2 * max_line_length) + tuning.text_chunk, file_.size() - from);
+  std::string bytes(count + 1, '\n');
+  file_.read_at(from, bytes.data(), count);
+  std::string_view rest = bytes;
+  cut_line(rest);
+  return from + std::min(count, rest.data() - bytes.data());
+}
+
+std::int64_t TextInput::lines_skipped() const {
+  if (part_ == nullptr) return 0;
+  Part before{.bytes = {0, part_->bytes.begin}};
+  TextInput again(path(), &before);
+  again.header_bytes_ = header_bytes_;
+  again.enter_part();
+  std::int64_t lines = 0;
+  for (Chunk chunk; again.next_chunk(chunk);) {
+    for (std::string_view text = chunk.text(); !text.empty(); cut_line(text)) ++lines;
+  }
+  return lines;
 }
 
 bool TextInput::next_chunk(Chunk& chunk) {
@@ -82,6 +121,11 @@ bool TextInput::next_chunk(Chunk& chunk) {
 }
 
 std::size_t TextInput::read(char* to, std::size_t bytes) {
+  if (unread_part_) {
+    const auto count = std::min(static_cast<std::int64_t>(bytes), unread_part_->size());
+    file_.read_at(std::exchange(unread_part_->begin, unread_part_->begin + count), to, count);
+    return count;
+  }
   const int got = gzread(stream_.get(), to, static_cast<unsigned>(bytes));
   int status = Z_OK;
   gzerror(stream_.get(), &status);

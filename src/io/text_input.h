@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/parallel.h"
 #include "io/file.h"
 
 namespace fibril::io {
@@ -40,9 +41,27 @@ class Chunk {
 /// Cuts the first line, and its LF, CRLF or CR, off text that ends in a line break.
 std::string_view cut_line(std::string_view& text);
 
+/// The rows of a file that start within a range of its bytes, for readers that share the file out.
+struct Part {
+  Range bytes;
+
+  // Only all the parts together can be checked against the header.
+  std::int64_t rows = 0;
+  std::optional<std::int64_t> declared_rows{};
+};
+
 class TextInput {
  public:
-  explicit TextInput(const Path& path);
+  /// Every part reads the whole header.
+  explicit TextInput(const Path& path, Part* part = nullptr);
+
+  Part* part() const { return part_; }
+
+  /// Call it after the header. From then on, chunks hold the part's lines only.
+  void enter_part();
+
+  /// The lines between the header and the part, which are counted only for an error's sake.
+  std::int64_t lines_skipped() const;
 
   const Path& path() const { return file_.path(); }
 
@@ -57,6 +76,7 @@ class TextInput {
 
  private:
   std::size_t read(char* to, std::size_t bytes);
+  std::int64_t line_start_from(std::int64_t offset) const;
 
   InputFile file_;
   std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
@@ -64,6 +84,9 @@ class TextInput {
   Chunk header_;
   std::string_view unread_header_;
   std::int64_t lines_read_ = 0;
+  std::int64_t header_bytes_ = 0;
+  Part* part_;
+  std::optional<Range> unread_part_;
 };
 
 }  // namespace fibril::io

@@ -30,8 +30,8 @@ class TnsReader {
     if (names) check_column_names(*names, format);
 
     const Rows rows = Rows::read(input_, rows_, format, options_.progress);
-    if (count_) check_entry_count(path_, count_line_, *count_, rows.size());
-    if (count_if_header_ == rows.size() - 2) {
+    if (count_) check_entry_count(input_, count_line_, *count_, rows.size());
+    if (count_if_header_ && (input_.part() != nullptr || count_if_header_ == rows.size() - 2)) {
       throw parse_error(path_, rows_[0].number,
                         "the first two rows could be entries, or a header "
                         "of rank, count and sizes; pass header=True or header=False");

@@ -9,9 +9,7 @@ namespace fibril {
 Tensor asformat(const Tensor& tensor, const Format& format, const AsFormatOptions& options) {
   return as_operation("asformat", [&] {
     const Layout target(tensor.shape(), format);
-    if (!options.prune) return relayout(tensor, target);
-    return cpu::change_layout(tensor, plan_layout(layout_of(tensor), target), target,
-                              {.fill = tensor.fill_value()});
+    return options.prune ? relayout_without_fills(tensor, target) : relayout(tensor, target);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "cpu/axis_entries.h"
 #include "cpu/pipeline.h"
 #include "cpu/values.h"
+#include "cuda/backend.h"
 
 namespace fibril {
 namespace {
@@ -38,6 +39,10 @@ void to_dense(const Tensor& tensor, MutableArrayView out) {
                             "; use astype first");
     }
     check_cell_count(tensor.shape(), out.size());
+    if (out.device() != tensor.device()) {
+      throw InvalidArgument("the array must be on the tensor's device");
+    }
+    if (out.device() == Device::cuda) return cuda::to_dense(tensor, out);
     cpu::fill_all(tensor.fill_value(), out);
     write_entries(tensor, out.data());
   });
@@ -45,6 +50,7 @@ void to_dense(const Tensor& tensor, MutableArrayView out) {
 
 Array to_dense(const Tensor& tensor) {
   return as_operation("to_dense", [&] {
+    if (tensor.device() == Device::cuda) return cuda::to_dense(tensor);
     const Natural count = Natural::product(tensor.shape());
     require_memory(count * itemsize(tensor.dtype()), cat("a dense array of shape ", tensor.shape()),
                    "crop the tensor first, or use its coords and data");
@@ -62,6 +68,7 @@ Tensor from_dense(ArrayView cells, const Shape& shape, const FromDenseOptions& o
     check_cell_count(shape, cells.size());
     const Dtype dtype = options.dtype.value_or(cells.dtype());
     const Scalar fill = options.fill_value.to(dtype);
+    if (cells.device() == Device::cuda) return cuda::from_dense(cells, source, target, fill);
 
     const bool in_place = cells.stride() == 1 && dtype == cells.dtype();
     Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),

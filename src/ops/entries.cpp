@@ -2,15 +2,22 @@
 #include "core/errors.h"
 #include "core/tensor.h"
 #include "cpu/axis_entries.h"
+#include "cuda/backend.h"
 
 namespace fibril {
 
 std::vector<Array> Tensor::coords() const {
-  return as_operation("coords", [&] { return cpu::collect_columns(cpu::AxisEntries(*this)); });
+  return as_operation("coords", [&] {
+    if (device() == Device::cuda) return cuda::coords(*this);
+    return cpu::collect_columns(cpu::AxisEntries(*this));
+  });
 }
 
 Array Tensor::data() const {
-  return as_operation("data", [&] { return cpu::collect_values(cpu::StoredEntries::of(*this)); });
+  return as_operation("data", [&] {
+    if (device() == Device::cuda) return cuda::data(*this);
+    return cpu::collect_values(cpu::StoredEntries::of(*this));
+  });
 }
 
 void Tensor::for_each_batch(

@@ -99,6 +99,7 @@ Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell) {
     if (cell.size() != tensor.shape().size()) {
       throw OutOfRange("cell ", cell, " needs one index for each axis of shape ", tensor.shape());
     }
+    detail::require_cpu(tensor.device());
     const Array& values = tensor.storage().values();
     const Region region(tensor.shape(), {cell.begin(), cell.end()});
     if (values.size() == 0) return tensor.fill_value();

@@ -1,15 +1,13 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
-#include <numeric>
-
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/affine_entries.h"
-#include "cpu/axis_entries.h"
 #include "cpu/lists.h"
 #include "cpu/pipeline.h"
+#include "cpu/stored_entries.h"
 #include "cpu/values.h"
+#include "ops/pieces.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -40,28 +38,12 @@ Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
     const Dtype dtype = common_dtype(tensors);
     const Scalar fill = cpu::cast_scalar(tensors[0].fill_value(), dtype);
 
-    std::vector<Tensor> pieces;
-    std::int64_t count = 0;
-    for (const Tensor& tensor : tensors) count += pieces.emplace_back(refill(tensor, fill)).nnz();
-    const std::vector<int> widths = cpu::widths_for(shape);
-    require_memory(Natural(count) * std::reduce(widths.begin(), widths.end(), itemsize(dtype)),
-                   "the result");
-    const Buffer values(dtype, count);
-    std::vector<Buffer> columns;
-    std::vector<Array> coords;
-    std::vector<cpu::Affine> shifts;
-    for (const std::int64_t extent : shape) {
-      coords.push_back(columns.emplace_back(index_dtype(extent), count).array());
-      shifts.push_back({.extent = extent});
+    std::vector<Shape> corners{Shape(shape.size())};
+    for (const Tensor& tensor : tensors) {
+      corners.push_back(corners.back());
+      corners.back()[axis] += tensor.shape()[axis];
     }
-    for (std::int64_t written = 0; const Tensor& piece : pieces) {
-      const cpu::AxisEntries entries(piece);
-      cpu::copy_entries(cpu::AffineEntries(entries, shifts), columns, values, written);
-      written += piece.nnz();
-      shifts[axis].offset += piece.shape()[axis];
-    }
-    return cpu::build(cpu::ArrayEntries(coords, values.array()), {shape, Format()},
-                      kept_layout(tensors, shape), fill, Duplicates::first);
+    return place_pieces(tensors, corners, kept_layout(tensors, shape), fill);
   });
 }
 

@@ -38,8 +38,9 @@ TermOutline outline_of(const Term& term) {
           .entries = static_cast<double>(tensor.nnz())};
 }
 
-void require_zero_fills(const std::vector<Tensor>& operands) {
+void check_operands(const std::vector<Tensor>& operands) {
   for (const Tensor& operand : operands) {
+    detail::require_cpu(operand.device());
     if (!cpu::is_zero(operand.fill_value())) {
       throw InvalidArgument(
           "a product needs fills of 0, but an operand's is ", operand.fill_value(),
@@ -50,7 +51,7 @@ void require_zero_fills(const std::vector<Tensor>& operands) {
 
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                     const Format& format) {
-  require_zero_fills(operands);
+  check_operands(operands);
   const Dtype dtype = common_dtype(operands);
   const Layout target(items_at(subscripts.extents, subscripts.result), format);
   const bool is_dense = target.is_dense() && target.rank() > 0;

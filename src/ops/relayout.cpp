@@ -6,24 +6,32 @@
 #include "cpu/pipeline.h"
 #include "cpu/stored_entries.h"
 #include "cpu/values.h"
+#include "cuda/backend.h"
 
 namespace fibril {
 
 Tensor relayout(const Tensor& tensor, Layout target, Order order) {
-  if (target.shape() == tensor.shape() && target.format() == tensor.format()) {
+  if (tensor.device() == Device::cpu && target.shape() == tensor.shape() &&
+      target.format() == tensor.format()) {
     Arrays arrays{levels_at_widths(tensor, target), tensor.storage().values()};
     return TensorState::make(std::move(target), std::move(arrays), tensor.fill_value(),
                              tensor.nnz());
   }
   const LayoutPlan plan = plan_layout(layout_of(tensor), target, order);
+  if (tensor.device() == Device::cuda) return cuda::change_layout(tensor, plan, target, false);
   return cpu::change_layout(tensor, plan, std::move(target));
 }
 
-Tensor relayout_pruned(const Tensor& tensor, Layout target) {
-  const Scalar& fill = tensor.fill_value();
-  if (!cpu::holds_fill(tensor.storage().values(), fill)) return relayout(tensor, std::move(target));
+Tensor relayout_without_fills(const Tensor& tensor, Layout target) {
   const LayoutPlan plan = plan_layout(layout_of(tensor), target);
-  return cpu::change_layout(tensor, plan, std::move(target), {.fill = fill});
+  if (tensor.device() == Device::cuda) return cuda::change_layout(tensor, plan, target, true);
+  return cpu::change_layout(tensor, plan, std::move(target), {.fill = tensor.fill_value()});
+}
+
+Tensor relayout_pruned(const Tensor& tensor, Layout target) {
+  return cpu::holds_fill(tensor.storage().values(), tensor.fill_value())
+             ? relayout_without_fills(tensor, std::move(target))
+             : relayout(tensor, std::move(target));
 }
 
 Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
@@ -33,6 +41,7 @@ Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
 
 Layout kept_layout(std::span<const Tensor> tensors, Shape shape) {
   const Tensor& first = tensors.front();
+  for (const Tensor& tensor : tensors) detail::require_cpu(tensor.device());
   const bool keeps = std::ranges::all_of(tensors, [&](const Tensor& tensor) {
     return tensor.shape().size() == shape.size() && tensor.format() == first.format();
   });

@@ -10,7 +10,10 @@ namespace fibril {
 /// Moves the entries to a layout with equally many cells.
 Tensor relayout(const Tensor& tensor, Layout target, Order order = Order::row_major);
 
-/// The same without the entries that equal the fill, as computed results are stored.
+/// The same without the entries that equal the fill.
+Tensor relayout_without_fills(const Tensor& tensor, Layout target);
+
+/// The same for a computed result, which most often has none and can then stay as it is.
 Tensor relayout_pruned(const Tensor& tensor, Layout target);
 
 /// The tensor if its entries are in the order of the layout's, and else lists that are.

@@ -23,8 +23,8 @@ Tensor transposed_view(const Tensor& tensor, const Axes& axes) {
     throw InvalidArgument("axes ", axes, " must list each axis of shape ", tensor.shape(), " once");
   }
   return TensorState::make({std::move(shape), relabel(tensor.format(), new_axis)},
-                           {levels_of(tensor), tensor.storage().values()}, tensor.fill_value(),
-                           tensor.nnz());
+                           {TensorState::of(tensor).levels(), tensor.storage().values()},
+                           tensor.fill_value(), tensor.nnz());
 }
 
 /// `axis`, then the others in order.

@@ -122,3 +122,10 @@ def test_threads_may_share_a_builder():
     for thread in threads:
         thread.join()
     assert_cells(builder.finish(), np.ones((8, 5000)))
+
+
+@pytest.mark.skipif("cuda" in fb.devices(), reason="there is a GPU")
+def test_without_a_gpu_there_is_only_the_cpu():
+    assert (fb.devices(), fb.eye(2).to_device("cpu").device) == (["cpu"], "cpu")
+    with pytest.raises(RuntimeError, match=r"to_device: .*(FIBRIL_CUDA=ON|no GPU)"):
+        fb.eye(2).to_device("cuda")

@@ -5,6 +5,7 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import linalg
 from support import MATRIX_FORMATS, NUMPY_DTYPES, assert_cells, tensors
 
 import fibril as fb
@@ -48,3 +49,13 @@ def test_an_export_can_share():
 def test_a_fill_is_not_silently_lost():
     with pytest.raises(ValueError, match="fill"):
         fb.asarray(CELLS).with_fill(1).to_scipy()
+
+
+def test_the_solvers_take_a_tensor():
+    noise = fb.random((60, 60), 200, seed=0, dtype=complex, format="csr")
+    general, b = noise + 9 * fb.eye(60), np.ones(60)
+    definite = (noise.real @ noise.real.T) + fb.eye(60)
+    for solver, matrix in ((linalg.cg, definite), (linalg.gmres, general), (linalg.bicg, general)):
+        np.testing.assert_allclose(matrix @ solver(matrix, b, rtol=1e-10)[0], b)
+    largest = np.linalg.svd(noise.todense()[:, :40], compute_uv=False)[:3]
+    np.testing.assert_allclose(np.sort(linalg.svds(noise[:, :40], 3)[1])[::-1], largest)

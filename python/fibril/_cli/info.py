@@ -3,11 +3,11 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict, dataclass
-from decimal import Decimal
 
 import fibril
 from fibril._arrays import Array
 from fibril._cli.files import load
+from fibril._display import count_text, density, size_text
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,15 @@ def info(arguments: Namespace) -> None:
     tensor = load(arguments.input, arguments)
     axes = [_spread(*axis) for axis in zip(tensor.coords, tensor.shape, strict=True)]
     sizes = _sizes(tensor, axes)
-    density = Decimal(tensor.nnz) / max(tensor.size, 1)
     if not arguments.json:
-        return _print_for_people(tensor, density, axes, sizes)
+        return _print_for_people(tensor, axes, sizes)
     facts = {
         "shape": tensor.shape,
         "dtype": tensor.dtype.name,
         "nnz": tensor.nnz,
         "format": str(tensor.format),
         "fill_value": str(tensor.fill_value),
-        "density": float(density),
+        "density": float(density(tensor)),
         "axes": list(map(asdict, axes)),
         "nbytes": sizes,
     }
@@ -67,20 +66,18 @@ def _index_bytes(size: int) -> int:
     return 4 if size < 2**31 else 8
 
 
-def _print_for_people(
-    tensor: fibril.Tensor, density: Decimal, axes: list[_Spread], sizes: dict[str, int]
-) -> None:
+def _print_for_people(tensor: fibril.Tensor, axes: list[_Spread], sizes: dict[str, int]) -> None:
     print(f"shape    {' x '.join(map(str, tensor.shape)) or 'scalar'}")
     print(f"dtype    {tensor.dtype}, with {tensor.fill_value} in the unstored cells")
     print(f"nnz      {tensor.nnz:,}")
-    print(f"density  {density:.3g} of {_count(tensor.size)} cells")
+    print(f"density  {density(tensor):.3g} of {count_text(tensor.size)} cells")
     print(f"format   {tensor.format}")
     rows = [["axis", "extent", "used", "first", "last", "most entries in a slice"]]
     for number, axis in enumerate(axes):
         rows.append([str(number), *("-" if n is None else f"{n:,}" for n in asdict(axis).values())])
     if axes:
         _print_table(rows)
-    rows = [[name, _size(nbytes), ""] for name, nbytes in sizes.items()]
+    rows = [[name, size_text(nbytes), ""] for name, nbytes in sizes.items()]
     rows[0][2] = "<- smallest"
     _print_table([["format", "in memory", ""], *rows])
 
@@ -90,14 +87,3 @@ def _print_table(rows: list[list[str]]) -> None:
     print()
     for label, *cells in rows:
         print(label.ljust(7), *map(str.rjust, cells, widths[1:]), sep="  ")
-
-
-def _count(number: int) -> str:
-    return f"{number:,}" if number < 10**15 else f"{Decimal(number):.3g}"
-
-
-def _size(nbytes: int) -> str:
-    for power, unit in enumerate(("B", "kB", "MB", "GB", "TB", "PB")):
-        if nbytes < 999.5 * 1000**power:
-            return f"{nbytes / 1000**power:.3g} {unit}"
-    return f"{Decimal(nbytes):.2g} B"

@@ -40,7 +40,22 @@ def read(
     file starts with sizes. `progress` is told the share of a text file that is read.
     """
     path = Path(path)
-    options = _core.ReadOptions(
+    options = read_options(format, shape, dtype, index_base, pattern, header, progress)
+    if container := _CONTAINERS.get(path.suffix.lower()):
+        return wrap(_core.conform(container.read(path)._handle, path, options))
+    return wrap(_core.read(path, options))
+
+
+def read_options(
+    format: FormatLike | None = None,
+    shape: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    index_base: int | None = None,
+    pattern: bool = False,
+    header: bool | None = None,
+    progress: Progress | None = None,
+) -> _core.ReadOptions:
+    return _core.ReadOptions(
         maybe_format(format),
         None if shape is None else as_shape(shape),
         None if dtype is None else core_dtype(dtype),
@@ -49,9 +64,6 @@ def read(
         None if header is None else bool(header),
         progress,
     )
-    if container := _CONTAINERS.get(path.suffix.lower()):
-        return wrap(_core.conform(container.read(path)._handle, path, options))
-    return wrap(_core.read(path, options))
 
 
 def write(path: PathLike, t: Tensor, *, progress: Progress | None = None) -> None:

@@ -73,7 +73,7 @@ def _tensor_of(members: Any) -> Tensor:
     if "coords" in members:
         fill = members.fill_value
         return from_coords(members.coords, members.data, members.shape, fill_value=fill)
-    return pydata.from_gcxs(members, members.data)
+    return pydata.from_gcxs(members, members.data, members.fill_value)
 
 
 def write(path: Path, tensor: Tensor) -> None:

@@ -7,10 +7,12 @@ from numpy.typing import DTypeLike
 from fibril._arrays import Number, same_value
 from fibril._create import from_dense
 from fibril._format import FormatLike
-from fibril._hosts import pydata, scipy
+from fibril._hosts import jax, pydata, scipy, torch
 from fibril._tensor import Tensor
 
-__all__ = ["asarray", "is_sparse", "pydata", "scipy"]
+__all__ = ["asarray", "is_sparse", "jax", "pydata", "scipy", "torch"]
+
+_HOSTS = (scipy, pydata, torch, jax)
 
 
 def asarray(
@@ -27,7 +29,7 @@ def asarray(
     tensor = x if isinstance(x, Tensor) else _from_host(x, dtype)
     if tensor is None:
         fill = 0 if fill_value is None else fill_value
-        return from_dense(x, "coo" if format is None else format, dtype, fill)
+        return from_dense(torch.as_plain_array(x), "coo" if format is None else format, dtype, fill)
     if dtype is not None:
         tensor = tensor.astype(dtype)
     if fill_value is not None and not same_value(fill_value, tensor.fill_value):
@@ -40,8 +42,8 @@ def asarray(
 
 def is_sparse(x: object) -> bool:
     """Whether it is a tensor, or some host's sparse array."""
-    return isinstance(x, Tensor) or scipy.owns(x)
+    return isinstance(x, Tensor) or any(host.owns(x) for host in _HOSTS)
 
 
 def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
-    return scipy.load(x, dtype) if scipy.owns(x) else None
+    return next((host.load(x, dtype) for host in _HOSTS if host.owns(x)), None)

@@ -11,7 +11,14 @@ from fibril._arrays import Array
 from fibril._create import assemble, from_coords, from_dense
 from fibril._extras import require
 from fibril._format import block_shape
-from fibril._hosts.common import compressed_arrays, require_dtype, require_zero_fill
+from fibril._hosts.common import (
+    cast,
+    compressed_arrays,
+    index_dtype,
+    require_dtype,
+    require_zero_fill,
+)
+from fibril._hosts.levels import Compressed
 from fibril._tensor import Tensor
 
 
@@ -24,7 +31,7 @@ def load(matrix: Any, dtype: DTypeLike | None = None) -> Tensor:
     if matrix.format in ("lil", "dok"):
         matrix = matrix.tocoo()
     shape = as_shape(matrix.shape)
-    data = matrix.data if dtype is None else matrix.data.astype(dtype, copy=False)
+    data = cast(matrix.data, dtype)
     if matrix.format == "coo":
         return from_coords(matrix.coords, data, shape)
     if matrix.format == "dia":
@@ -32,16 +39,11 @@ def load(matrix: Any, dtype: DTypeLike | None = None) -> Tensor:
     if matrix.format not in ("csr", "csc", "bsr"):
         raise ValueError(f"SciPy has no format {matrix.format!r}")
 
-    format = "bsr({},{})".format(*data.shape[1:]) if matrix.format == "bsr" else matrix.format
-    used = int(matrix.indptr[-1])  # The other arrays may have room to spare.
-    level = 0 if len(shape) == 1 else 1
-    return assemble(
-        shape,
-        "coo" if len(shape) == 1 else format,
-        {level: matrix.indptr},
-        {level: matrix.indices[:used]},
-        data[:used].reshape(-1),
-    )
+    if len(shape) == 1:
+        used = int(matrix.indptr[-1])  # The other arrays may have room to spare.
+        return assemble(shape, "coo", {0: matrix.indptr}, {0: matrix.indices[:used]}, data[:used])
+    kind = Compressed(by_columns=matrix.format == "csc", block=data.shape[1:])
+    return kind.load(shape, matrix.indptr, matrix.indices, data)
 
 
 def _from_diagonals(data: Array, offsets: Array, shape: list[int]) -> Tensor:
@@ -58,7 +60,7 @@ def _from_diagonals(data: Array, offsets: Array, shape: list[int]) -> Tensor:
 
 def members_of(tensor: Tensor) -> tuple[str, dict[str, Any]]:
     """SciPy's format for the tensor, and its arrays, shared where SciPy can use them."""
-    index = np.int32 if max(*tensor.shape, tensor.nnz, 0) < 2**31 else np.int64
+    index = index_dtype(tensor)
     blocks = block_shape(tensor.format, "bsr")
     if blocks and tensor.shape[0] % blocks[0] == tensor.shape[1] % blocks[1] == 0:
         name, data = "bsr", tensor.storage.values.reshape(-1, *blocks)

@@ -1,0 +1,99 @@
+"""Tables: a column of labels for each axis, and one of values."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril._arrays import Array, Number
+from fibril._create import from_coords
+from fibril._extras import require
+from fibril._format import FormatLike
+from fibril._tensor import Tensor
+
+
+def from_frame(
+    frame: Any,
+    axes: Sequence[Hashable],
+    values: Hashable | None = None,
+    *,
+    labels: Mapping[Any, Any] | None = None,
+    format: FormatLike = "coo",
+    dtype: DTypeLike | None = None,
+    duplicates: str = "sum",
+    fill_value: Number = 0,
+) -> tuple[Tensor, dict[Any, Any]]:
+    """A tensor of a pandas frame's rows, and each axis's labels as an index, by column name.
+
+    An axis's labels are its column's distinct values, sorted, or its categories, unless `labels`
+    gives them. Without `values`, the tensor counts the rows.
+    """
+    pandas = require("pandas", extra="pandas")
+    names = [axes] if isinstance(axes, str) else list(axes)
+    columns = list(frame.columns)
+    for name in names if values is None else [*names, values]:
+        if columns.count(name) != 1 or names.count(name) > 1:
+            raise ValueError(f"from_frame: {name!r} must be named once, and be one of {columns}")
+    coded = {name: _coded(pandas, frame[name], (labels or {}).get(name)) for name in names}
+    data = np.broadcast_to(1, len(frame)) if values is None else _numbers(frame[values])
+    tensor = from_coords(
+        [codes for codes, _ in coded.values()],
+        data,
+        [len(index) for _, index in coded.values()],
+        format=format,
+        dtype=dtype,
+        duplicates=duplicates,
+        fill_value=fill_value,
+    )
+    return tensor, {name: index for name, (_, index) in coded.items()}
+
+
+def _coded(pandas: Any, column: Any, given: Any) -> tuple[Array, Any]:
+    if given is not None:
+        index = pandas.Index(given)
+        if not index.is_unique:
+            raise ValueError(f"from_frame: the labels given for {column.name!r} repeat")
+        codes = index.get_indexer(column)
+    elif isinstance(column.dtype, pandas.CategoricalDtype):
+        codes, index = column.cat.codes.to_numpy(), column.cat.categories
+    else:
+        codes, index = pandas.factorize(column, sort=True)
+    if len(codes) > 0 and codes.min() < 0:
+        row = codes.argmin()
+        raise ValueError(
+            f"from_frame: row {column.index[row]} has {column.iloc[row]!r} for {column.name!r}, "
+            "which is not a label; drop such rows, or give them one"
+        )
+    return codes, index.rename(column.name)
+
+
+def _numbers(column: Any) -> Array:
+    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)  # That of a nullable column.
+    if dtype.kind not in "biufc":
+        raise TypeError(f"from_frame: the values must be numbers, but {column.name!r} is {dtype}")
+    if dtype.kind in "biu" and column.hasnans:
+        raise ValueError(f"from_frame: {column.name!r} has missing values; drop or fill them")
+    return np.asarray(column.to_numpy(dtype))
+
+
+def to_frame(tensor: Tensor, labels: Any, name: str) -> Any:
+    pandas = require("pandas", extra="pandas")
+    if not isinstance(labels, Mapping):
+        each = [None] * tensor.ndim if labels is None else labels
+        labels = {getattr(x, "name", None) or f"dim_{axis}": x for axis, x in enumerate(each)}
+    sizes = [
+        n if x is None else len(x) for x, n in zip(labels.values(), tensor.shape, strict=False)
+    ]
+    if len(labels) != tensor.ndim or tuple(sizes) != tensor.shape:
+        raise ValueError(
+            f"to_frame: shape {tensor.shape} needs one label for each place on each axis"
+        )
+    if name in labels:
+        raise ValueError(f"to_frame: an axis is called {name!r}; give the values another name=")
+    listed = tensor.asformat("coo")
+    columns = {
+        axis: codes if index is None else pandas.Index(index).take(codes)
+        for (axis, index), codes in zip(labels.items(), listed.coords, strict=True)
+    }
+    return pandas.DataFrame(columns | {name: listed.data})

@@ -1,0 +1,92 @@
+"""JAX's BCOO and BCSR, whose batches are padded to one length with indices out of range."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril._arrays import Array
+from fibril._extras import require
+from fibril._hosts.common import cast, compressed_arrays, require_dtype, require_zero_fill
+from fibril._hosts.levels import Compressed, from_fibers, listed_format
+from fibril._tensor import Tensor
+
+_MODULE = "jax.experimental.sparse"
+
+
+def owns(x: object) -> bool:
+    return any(
+        isinstance(x, getattr(sys.modules.get(_MODULE), name, ())) for name in ("BCOO", "BCSR")
+    )
+
+
+def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
+    if any(device.platform != "cpu" for device in x.data.devices()):
+        raise ValueError(
+            "asarray: an array on an accelerator is not copied unasked; move it to the CPU"
+        )
+    if hasattr(x, "indptr"):  # Its padding may lie inside the rows too.
+        return load(x.to_bcoo(), dtype).asformat(Compressed(x.n_batch, x.n_dense).format)
+    batches = x.shape[: x.n_batch]
+
+    def per_batch(array: Any) -> Array:
+        """An array may hold one copy for all the batches of an axis."""
+        return np.broadcast_to(np.asarray(array), batches + array.shape[x.n_batch :])
+
+    values, indices = cast(per_batch(x.data), dtype), per_batch(x.indices)
+    # As JAX's todense does, count negative indices from the end, and ignore those out of range.
+    extents = np.array(x.shape[x.n_batch : x.n_batch + x.n_sparse], np.int64)
+    indices = np.where(indices < 0, indices + extents, indices) if (indices < 0).any() else indices
+    inside = ((indices >= 0) & (indices < extents)).all(axis=-1)
+    coords = [*np.nonzero(inside)[:-1], *indices[inside].T]
+    listed = from_fibers(x.shape, coords, values[inside])
+    return listed.asformat(listed_format(x.ndim, x.n_batch, x.n_dense))
+
+
+def export(tensor: Tensor, batch: int, dense: int, nse: int | None) -> Any:
+    sparse, jax = require(_MODULE, extra="jax"), require("jax", extra="jax")
+    require_zero_fill(tensor, "JAX")
+    require_dtype(tensor, "JAX", lacks=())
+    shape, listed_axes = tensor.shape, tensor.ndim - batch - dense
+    if min(batch, dense, listed_axes) < 0:
+        raise ValueError(
+            f"to_jax: shape {shape} does not have {batch} batch and {dense} dense axes"
+        )
+    extents, fiber = shape[batch : batch + listed_axes], shape[batch + listed_axes :]
+    index = np.dtype(np.int32 if max(*extents, tensor.nnz, 0) < 2**31 else np.int64)
+    for dtype, purpose, way_out in (
+        (tensor.dtype, "values", "astype"),
+        (index, "indices", "reshape"),
+    ):
+        if jax.dtypes.canonicalize_dtype(dtype) != dtype:
+            raise ValueError(
+                f"to_jax: the {purpose} need {dtype}, which JAX would narrow; "
+                f"turn on jax_enable_x64, or {way_out} the tensor"
+            )
+
+    # With no axis left to list, each batch is one entry of an axis of extent 1.
+    lengths = extents or (1,)
+    format = listed_format(batch + len(lengths) + dense, batch, dense)
+    listed = tensor.reshape(shape[:batch] + lengths + fiber, format=format)
+    starts, rows = compressed_arrays(listed, np.int64, batch)
+    counts = np.diff(starts).reshape(*shape[:batch], 1)
+    most = int(counts.max(initial=0))
+    if nse is not None and nse < most:
+        raise ValueError(f"to_jax: nse is {nse}, but a batch has {most} entries; none is dropped")
+    used = np.arange(most if nse is None else nse) < counts
+
+    values = np.zeros(used.shape + fiber, tensor.dtype)
+    values[used] = listed.storage.values.reshape(len(rows), *fiber)
+    indices = np.empty((*used.shape, listed_axes), index)
+    indices[...] = extents
+    for axis in range(listed_axes):
+        indices[..., axis][used] = listed.storage.coordinates(batch + axis)
+    promises = {"shape": shape, "indices_sorted": True, "unique_indices": bool(extents)}
+    if Compressed.of(tensor) != Compressed(batch, dense):
+        return sparse.BCOO(tuple(map(jax.numpy.asarray, (values, indices))), **promises)
+    lengths_of_rows = np.diff(compressed_arrays(tensor, index, batch + 1)[0]).reshape(
+        shape[: batch + 1]
+    )
+    indptr = np.insert(lengths_of_rows.cumsum(axis=-1, dtype=index), 0, 0, axis=-1)
+    return sparse.BCSR(tuple(map(jax.numpy.asarray, (values, indices[..., 1], indptr))), **promises)

@@ -1,0 +1,100 @@
+"""PyTorch's sparse tensors."""
+
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril._arrays import Array, as_dtype
+from fibril._extras import require
+from fibril._hosts.common import (
+    cast,
+    compressed_arrays,
+    index_dtype,
+    require_dtype,
+    require_flat_indices,
+    require_zero_fill,
+)
+from fibril._hosts.levels import Compressed, from_fibers, listed_format
+from fibril._tensor import Tensor
+
+
+def _is_torch(x: object) -> bool:
+    return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def owns(x: Any) -> bool:
+    return _is_torch(x) and str(x.layout).startswith("torch.sparse_")
+
+
+def as_plain_array(x: Any) -> Any:
+    """A dense PyTorch tensor as NumPy or DLPack can take it. Anything else stays as it is."""
+    if not _is_torch(x):
+        return x
+    torch, plain = sys.modules["torch"], x.detach().resolve_conj().resolve_neg()
+    if plain.device.type != "cpu":
+        return plain
+    if plain.dtype == torch.bfloat16:
+        return plain.view(torch.int16).numpy().view(as_dtype("bfloat16"))
+    return plain.numpy()
+
+
+def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
+    if x.device.type != "cpu":
+        raise ValueError(
+            f"asarray: a sparse tensor on {x.device} is not copied unasked; call its cpu(), "
+            "or give its indices and values to from_coords"
+        )
+    x, layout = x.detach(), str(x.layout).removeprefix("torch.sparse_")
+    if layout == "coo":  # Unlike indices() and values(), these do not need it coalesced.
+        return from_fibers(x.shape, x._indices().numpy(), cast(as_plain_array(x._values()), dtype))
+    by_columns = layout.endswith("c")
+    starts = x.ccol_indices() if by_columns else x.crow_indices()
+    indices = x.row_indices() if by_columns else x.col_indices()
+    values, batch = cast(as_plain_array(x.values()), dtype), starts.ndim - 1
+    block = values.shape[batch + 1 : batch + 3] if layout.startswith("b") else ()
+    kind = Compressed(batch, x.dense_dim(), by_columns, block)
+    return kind.load(x.shape, starts.numpy(), indices.numpy(), values)
+
+
+def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
+    if array.dtype.name == "bfloat16":
+        return _from_numpy(torch, array.view(np.int16), copy).view(torch.bfloat16)
+    with warnings.catch_warnings():  # The caller has promised not to write to a shared array.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        return torch.from_numpy(np.array(array, copy=copy))
+
+
+def export(tensor: Tensor, copy: bool) -> Any:
+    torch = require("torch", extra="torch")
+    require_zero_fill(tensor, "PyTorch")
+    require_dtype(tensor, "PyTorch's sparse tensors", lacks=("uint16", "uint32", "uint64"))
+    require_flat_indices(tensor, "PyTorch")
+    shape, kind = tensor.shape, Compressed.of(tensor)
+
+    # Its batches must store equally many entries, and its blocks must divide the shape.
+    if kind and not kind.batch and not any(map(int.__mod__, shape, kind.block)):
+        starts, indices = compressed_arrays(tensor, index_dtype(tensor))
+        values = tensor.storage.values.reshape(len(indices), *kind.block, *shape[2:])
+        layout = f"sparse_{'b' if kind.block else 'c'}s{'c' if kind.by_columns else 'r'}"
+        arrays = (_from_numpy(torch, array, copy) for array in (starts, indices, values))
+        return torch.sparse_compressed_tensor(
+            *arrays, shape, layout=getattr(torch, layout), check_invariants=False
+        )
+
+    hybrids = (
+        n for n in range(tensor.ndim) if tensor.format == listed_format(tensor.ndim, dense=n)
+    )
+    sparse = tensor.ndim - (dense := next(hybrids, 0))
+    listed = tensor.asformat(listed_format(tensor.ndim, dense=dense))
+    columns: list[Any] = [listed.storage.coordinates(level) for level in range(sparse)]
+    count = len(columns[0]) if columns else listed.nnz
+    return torch.sparse_coo_tensor(
+        torch.from_numpy(np.array(columns, np.int64).reshape(sparse, count)),
+        _from_numpy(torch, listed.storage.values.reshape(count, *shape[sparse:]), copy),
+        shape,
+        check_invariants=False,
+        is_coalesced=True,
+    )

@@ -1,0 +1,20 @@
+"""From one tensor to chunks."""
+
+from typing import Any
+
+from fibril._hosts import asarray
+from fibril.dask._chunks import Sample, balanced_chunks, boxes_of, given_chunks
+from fibril.dask._graph import Graph, meta_of
+
+
+def from_tensor(t: Any, chunks: Any = "auto") -> Any:
+    """A Dask array of the tensor. Automatic chunks hold about equally many entries."""
+    tensor = asarray(t)
+    if chunks in ("auto", None):
+        grid = balanced_chunks(tensor.shape, [Sample.of(tensor)])
+    else:
+        grid = given_chunks(chunks, tensor.shape)
+    graph = Graph("from_tensor", tensor, grid)
+    for place, box in boxes_of(grid):
+        graph.set_chunk(place, tensor[*box, ...])
+    return graph.array(grid, meta_of(tensor.ndim, tensor.fill_value))

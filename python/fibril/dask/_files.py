@@ -1,0 +1,132 @@
+"""Reading and writing, by the workers. They and the client must see the same files."""
+
+import glob
+import json
+import re
+import shutil
+import uuid
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import dask
+import numpy as np
+
+import fibril
+from fibril._files import PathLike
+from fibril._files.common import blaming, replacing
+from fibril.dask._chunks import Shape, balanced_chunks, boxes_of, given_chunks
+from fibril.dask._graph import Graph, meta_of
+from fibril.dask._layout import reshape
+from fibril.dask._parts import Part, check_counts, parts_of
+from fibril.dask._routing import Piece, Router, flat_index
+
+_MANIFEST = "fibril.json"
+_VERSION = 1
+
+
+def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
+    """A Dask array of a folder that `write` made, of a file, or of all that match a pattern.
+
+    Several files are parts of one tensor. The workers pass over them once now, to learn the shape
+    and where the entries lie. `options` are those of `fibril.read`, but for `format`.
+    """
+    if Path(path).is_dir():
+        if options:
+            raise TypeError(f"read: a folder takes no {', '.join(options)}")
+        x = _read_folder(Path(path).absolute())
+        return x if chunks in ("auto", None) else reshape(x, x.shape, chunks)
+    paths = [path] if Path(path).exists() else sorted(glob.glob(str(path))) or [path]
+    parts = [part for one in paths for part in parts_of(Path(one).absolute(), options)]
+    surveys = dask.compute(*(dask.delayed(Part.survey)(part) for part in parts))
+    check_counts(parts, surveys)
+    if len({(len(s.shape), repr(s.fill)) for s in surveys}) > 1:
+        raise ValueError(f"read: the files of {path} must agree in rank, dtype and fill")
+
+    shape: Shape = tuple(map(max, zip(*(survey.shape for survey in surveys), strict=True)))
+    if chunks in ("auto", None):
+        grid = balanced_chunks(shape, [survey.sample for survey in surveys])
+    else:
+        grid = given_chunks(chunks, shape)
+    graph, fill = Graph("read", parts, grid), surveys[0].fill
+    pieces = [
+        Piece(
+            graph.add("parse", partial(_read_part, part, shape)),
+            *(flat_index(end, shape) for end in survey.ends),
+        )
+        for part, survey in zip(parts, surveys, strict=True)
+        if survey.ends
+    ]
+    Router(graph, grid, graph.hold(fill)).route(pieces)
+    return graph.array(grid, meta_of(len(shape), fill))
+
+
+def _read_part(part: Part, shape: Shape) -> fibril.Tensor:
+    return part.read()[0].with_shape(shape)
+
+
+def _chunk_path(folder: Path, place: Shape) -> Path:
+    return folder / ".".join(["chunk", *map(str, place), "fib"])
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / _MANIFEST
+    if not path.exists():
+        raise fibril.ParseError(f"{folder}: it has no {_MANIFEST}, so it was not written whole")
+    with blaming(path):
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        if manifest["version"] > _VERSION:
+            raise ValueError(f"it is of version {manifest['version']}; upgrade Fibril to read it")
+        if not re.fullmatch("chunks-[0-9a-f]{32}", manifest["folder"]):
+            raise ValueError(f"{manifest['folder']!r} is not a folder of chunks")
+        manifest["chunks"] = given_chunks(manifest["chunks"], tuple(map(sum, manifest["chunks"])))
+    return manifest
+
+
+def _read_folder(folder: Path) -> Any:
+    manifest = _read_manifest(folder)
+    files, grid = folder / manifest["folder"], manifest["chunks"]
+    meta = fibril.read(files / "meta.fib")
+    graph = Graph("read", files)
+    for place, box in boxes_of(grid):
+        shape = tuple(axis.stop - axis.start for axis in box)
+        graph.set_chunk(place, (partial(_read_chunk, _chunk_path(files, place), shape),))
+    return graph.array(grid, meta)
+
+
+def _read_chunk(path: Path, shape: Shape) -> fibril.Tensor:
+    chunk = fibril.read(path)
+    if chunk.shape != shape:
+        raise fibril.ParseError(f"{path}: it has shape {chunk.shape}, but should have {shape}")
+    return chunk
+
+
+def write(folder: PathLike, x: Any) -> None:
+    """Computes `x` into a folder of .fib files. What the folder held stays until this is whole."""
+    target = Path(folder).absolute()
+    chunks = [list(map(int, extents)) for extents in x.chunks]
+    old = _read_manifest(target)["folder"] if (target / _MANIFEST).exists() else None
+    files = target / f"chunks-{uuid.uuid4().hex}"
+    files.mkdir(parents=True)
+    try:
+        blocks = x.to_delayed()
+        save = dask.delayed(_write_chunk)
+        fills = dask.compute(
+            *(save(_chunk_path(files, p), blocks[p]) for p in np.ndindex(blocks.shape))
+        )
+        fibril.write(files / "meta.fib", meta_of(x.ndim, fills[0]))
+        with replacing(target / _MANIFEST) as draft:
+            draft.write_text(
+                json.dumps({"version": _VERSION, "folder": files.name, "chunks": chunks})
+            )
+    except BaseException:
+        shutil.rmtree(files, ignore_errors=True)
+        raise
+    if old is not None:
+        shutil.rmtree(target / old, ignore_errors=True)
+
+
+def _write_chunk(path: Path, chunk: Any) -> Any:
+    tensor = fibril.asarray(chunk)
+    fibril.write(path, tensor)
+    return tensor.fill_value

@@ -1,0 +1,109 @@
+"""Sending the entries of some tensors to the chunks of a grid, in a graph that stays small."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise, product
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+from fibril import _core
+from fibril._arrays import core_scalar
+from fibril._tensor import Tensor, wrap
+from fibril.dask._chunks import Chunks, Shape, bounds_of
+from fibril.dask._graph import FAN, Graph
+
+Box: TypeAlias = tuple[range, ...]
+"""Some neighbouring chunks, as a range of them on each axis."""
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A task's tensor, whose entries lie from flat index `first` to `last` of the whole."""
+
+    key: Hashable
+    first: int
+    last: int
+
+
+def flat_index(cell: Sequence[int], shape: Shape) -> int:
+    index = 0
+    for coordinate, extent in zip(cell, shape, strict=True):
+        index = index * extent + int(coordinate)
+    return index
+
+
+def placed(shape: Shape, corner: Shape, fill: Any, *tensors: Tensor) -> Tensor:
+    """A COO tensor of `shape` that holds the tensors' entries, summed, from a corner on."""
+    handles = [tensor._handle for tensor in tensors]
+    return wrap(_core.place(handles, [corner] * len(handles), shape, core_scalar(fill)))
+
+
+class Router:
+    """Where pieces overlap few chunks, each chunk is cut straight from them. Otherwise the grid is
+    divided a few ways at each stage, and the pieces of each part are merged a few at a time. So n
+    pieces reach n chunks in about n log n tasks."""
+
+    def __init__(self, graph: Graph, chunks: Chunks, fill: Hashable) -> None:
+        self._graph, self._fill = graph, fill
+        self._bounds = bounds_of(chunks)
+        self._shape = tuple(bounds[-1] for bounds in self._bounds)
+
+    def route(self, pieces: list[Piece], box: Box | None = None) -> None:
+        """The pieces are tensors of the box's shape, which by default is the whole."""
+        box = tuple(range(len(bounds) - 1) for bounds in self._bounds) if box is None else box
+        hulls = [self._hull(single) for single in product(*map(_singles, box))]
+        firsts, lasts = map(sorted, zip(*hulls, strict=True))
+        links = sum(bisect_right(firsts, p.last) - bisect_left(lasts, p.first) for p in pieces)
+        if links <= FAN * max(len(pieces), len(hulls)):
+            return self._connect(pieces, box, box)
+        parts = list(_divided(box))
+        for part in parts:
+            near, merged = self._near(pieces, part), []
+            for start in range(0, len(near), len(parts)):
+                group = near[start : start + len(parts)]
+                key = self._graph.add("merge", *self._gathering(group, box, part))
+                merged.append(Piece(key, min(p.first for p in group), max(p.last for p in group)))
+            self.route(merged, part)
+
+    def _connect(self, pieces: list[Piece], source: Box, box: Box) -> None:
+        near = self._near(pieces, box)
+        if all(len(axis) == 1 for axis in box):
+            place = tuple(axis.start for axis in box)
+            return self._graph.set_chunk(place, self._gathering(near, source, box))
+        for part in _divided(box):
+            self._connect(near, source, part)
+
+    def _gathering(self, pieces: list[Piece], source: Box, box: Box) -> tuple[Any, ...]:
+        """Cuts are tasks of their own, so that they run where the pieces are, and only they move."""
+        (origin, _), (starts, stops) = self._corners(source), self._corners(box)
+        window = tuple(slice(a - o, b - o) for o, a, b in zip(origin, starts, stops, strict=True))
+        cuts = [self._graph.add("cut", itemgetter((*window, ...)), piece.key) for piece in pieces]
+        shape = tuple(axis.stop - axis.start for axis in window)
+        return partial(placed, shape, (0,) * len(shape)), self._fill, *cuts
+
+    def _corners(self, box: Box) -> tuple[list[int], list[int]]:
+        axes = list(zip(self._bounds, box, strict=True))
+        return [at[axis.start] for at, axis in axes], [at[axis.stop] for at, axis in axes]
+
+    def _hull(self, box: Box) -> tuple[int, int]:
+        starts, stops = self._corners(box)
+        return flat_index(starts, self._shape), flat_index([n - 1 for n in stops], self._shape)
+
+    def _near(self, pieces: list[Piece], box: Box) -> list[Piece]:
+        first, last = self._hull(box)
+        return [piece for piece in pieces if piece.first <= last and piece.last >= first]
+
+
+def _singles(axis: range) -> list[range]:
+    return [range(k, k + 1) for k in axis]
+
+
+def _divided(box: Box) -> Iterator[Box]:
+    """Along the first axis that has several chunks."""
+    axis = next(k for k, chunks in enumerate(box) if len(chunks) > 1)
+    chunks = box[axis]
+    parts = min(len(chunks), FAN)
+    for start, stop in pairwise(len(chunks) * k // parts for k in range(parts + 1)):
+        yield (*box[:axis], chunks[start:stop], *box[axis + 1 :])

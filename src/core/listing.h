@@ -1,0 +1,62 @@
+// Entries as a user lists them: the checks and rules that every back end shares.
+#pragma once
+
+#include <fibril/create.h>
+
+#include <span>
+#include <string_view>
+
+#include "core/numbers.h"
+
+namespace fibril {
+
+/// Throws unless the array holds integers or nothing. `name` says what it is to the user.
+void require_integers(ArrayView array, std::string_view name);
+
+/// Throws unless there is one integer array per axis, as long as the values and on their device.
+void check_lists(std::span<const ArrayView> coords, ArrayView values, const Shape& shape);
+
+[[noreturn]] void refuse_coordinate(std::int64_t entry, const Scalar& coordinate, std::size_t axis,
+                                    const Shape& shape);
+
+/// For a run that `combine_duplicates` could not combine.
+[[noreturn]] void refuse_duplicates(Duplicates rule, std::int64_t count, const Shape& cell,
+                                    Dtype dtype);
+
+/// In order, in the widest type of its kind, rounded once. False if an integer total does not fit.
+template <class T>
+constexpr bool sum_in_order(const T* values, std::int64_t count, T& sum) {
+  const auto total_of = [=](auto part) {
+    auto total = part(values[0]);
+    for (std::int64_t i = 1; i < count; ++i) total += part(values[i]);
+    return total;
+  };
+  if constexpr (std::integral<T>) {
+    const Int128 total = total_of([](T value) { return Int128{value}; });
+    sum = static_cast<T>(total);
+    return std::same_as<T, bool> || sum == total;
+  } else if constexpr (Complex<T>) {
+    using Part = typename T::value_type;
+    sum = T(cast<Part>(total_of([](T value) { return double{value.real()}; })),
+            cast<Part>(total_of([](T value) { return double{value.imag()}; })));
+  } else {
+    sum = cast<T>(total_of([](T value) { return cast<double>(value); }));
+  }
+  return true;
+}
+
+/// Combines two or more values of one cell, given in input order. False if the rule refuses them.
+template <class T>
+constexpr bool combine_duplicates(const T* values, std::int64_t count, Duplicates rule, T& result) {
+  if (rule == Duplicates::sum) return sum_in_order(values, count, result);
+  std::int64_t chosen = rule == Duplicates::last ? count - 1 : 0;
+  if (rule == Duplicates::min || rule == Duplicates::max) {
+    for (std::int64_t i = 1; i < count; ++i) {
+      if (beats(values[i], values[chosen], rule == Duplicates::min)) chosen = i;
+    }
+  }
+  result = values[chosen];
+  return rule != Duplicates::error;
+}
+
+}  // namespace fibril

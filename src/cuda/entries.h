@@ -1,0 +1,58 @@
+// The pipeline's stages. On a GPU each is a pass over whole arrays, which it shares where it can.
+#pragma once
+
+#include <fibril/create.h>
+
+#include <span>
+#include <vector>
+
+#include "core/tensor.h"
+#include "plan/layout_plan.h"
+
+namespace fibril::cuda {
+
+struct Entries {
+  std::vector<Array> columns;
+  Array values;
+
+  std::int64_t size() const { return values.size(); }
+
+  /// Those at these positions, or all of them without any.
+  Entries at(const Array& positions) const;
+
+  /// A byte for each entry: whether it differs from the one before in the first few columns.
+  Array flag_heads(int column_count) const;
+};
+
+/// The slots inside the shape, by level. Given a fill, only those that differ from it.
+Entries stored_entries(const Layout& layout, std::span<const LevelArrays> levels,
+                       const Array& values, const Scalar* fill = nullptr);
+
+/// Checked copies of a user's arrays.
+Entries listed_entries(std::span<const ArrayView> coords, ArrayView values, const Shape& shape,
+                       Dtype dtype);
+
+Entries remapped(const Entries& source, const Remap& remap);
+
+/// Sorted stably on the first few of the layout's levels.
+Entries sorted(const Entries& source, const Layout& layout, int levels);
+
+/// Sorted entries with one for each cell.
+Entries without_duplicates(const Entries& source, const Layout& layout, Duplicates rule);
+
+/// For entries that are sorted down to the last level that is not dense.
+Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scalar& fill);
+
+/// The same for dense levels only, into the caller's cells.
+void assemble_dense(const Entries& entries, const Layout& layout, const Scalar& fill,
+                    ArrayView cells);
+
+/// A contiguous copy, as NumPy's `astype` makes it.
+Array cast_array(ArrayView from, Dtype dtype);
+
+/// A byte for each value: whether it differs from the fill.
+Array flag_non_fills(const Array& values, const Scalar& fill);
+
+void fill_all(const Scalar& value, ArrayView to);
+
+}  // namespace fibril::cuda

@@ -1,0 +1,22 @@
+// The collective steps, from Thrust and CUB. All are on integers, whose results no order can
+// change.
+#pragma once
+
+#include <fibril/array.h>
+
+#include <cstdint>
+
+namespace fibril::cuda {
+
+/// The positions of the bytes that are not zero.
+Array list_flags(const Array& flags);
+
+/// In place, on int32 or int64: each element becomes the sum, or the maximum, up to and with it.
+void running_sum(const Array& numbers);
+void running_max(const Array& numbers);
+
+/// Sorts stably on bits [lowest_bit, end_bit) of the keys. The elements of both arrays have 4 or 8
+/// bytes. The arrays given are overwritten, and may be replaced.
+void sort_pairs(Array& keys, Array& payload, int lowest_bit, int end_bit);
+
+}  // namespace fibril::cuda

@@ -1,0 +1,31 @@
+// Device memory and the current stream. runtime.cpp implements this with CUDA's runtime, and the
+// tests with the host's memory.
+#pragma once
+
+#include <fibril/array.h>
+
+#include <cstdint>
+
+#include "core/natural.h"
+#include "cuda/backend.h"
+
+namespace fibril::cuda {
+
+/// Not initialised. Both it and its release are ordered in the current stream.
+Array allocate(Dtype dtype, const Natural& size);
+
+void clear(ArrayView array);
+
+/// Between host and device. The host's side may be used again as soon as it returns.
+void copy_bytes(void* to, const void* from, std::int64_t bytes);
+
+/// Throws unless there is a GPU, and it is this thread's current one.
+void require_device();
+
+/// Waits for the current stream, and throws if anything in it failed.
+void finish();
+
+/// Throws for a cudaError_t that is not success.
+void check(int status);
+
+}  // namespace fibril::cuda

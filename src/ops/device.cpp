@@ -1,0 +1,32 @@
+#include <fibril/device.h>
+
+#include <utility>
+
+#include "core/errors.h"
+#include "cuda/backend.h"
+
+namespace fibril {
+
+std::vector<Device> devices() {
+  if (cuda::why_unavailable()) return {Device::cpu};
+  return {Device::cpu, Device::cuda};
+}
+
+Tensor to_device(const Tensor& tensor, Device device) {
+  return as_operation("to_device", [&] {
+    if (tensor.device() == device) return tensor;
+    Arrays arrays{TensorState::of(tensor).levels(),
+                  cuda::copy_to(device, tensor.storage().values())};
+    for (auto& [positions, coordinates] : arrays.levels) {
+      if (positions) positions = cuda::copy_to(device, positions);
+      if (coordinates) coordinates = cuda::copy_to(device, coordinates);
+    }
+    return TensorState::make(layout_of(tensor), std::move(arrays), tensor.fill_value(),
+                             tensor.nnz());
+  });
+}
+
+StreamScope::StreamScope(void* stream) : outer_(std::exchange(cuda::current_stream, stream)) {}
+StreamScope::~StreamScope() { cuda::current_stream = outer_; }
+
+}  // namespace fibril

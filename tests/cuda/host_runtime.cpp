@@ -1,0 +1,30 @@
+// A device made of the host's memory, for running the kernels without a GPU.
+#include <cstring>
+
+#include "core/buffer.h"
+#include "cuda/runtime.h"
+
+namespace fibril::cuda {
+
+std::optional<std::string> why_unavailable() { return std::nullopt; }
+void require_device() {}
+void finish() {}
+void wait_for_device() noexcept {}
+
+/// Holds rubbish, as a GPU's recycled memory does.
+Array allocate(Dtype dtype, const Natural& size) {
+  require_memory(size * itemsize(dtype), "an array on the device");
+  const auto buffer = std::make_shared<Buffer>(dtype, static_cast<std::int64_t>(size.low_word()));
+  std::memset(buffer->at(0), 0xA5, buffer->nbytes());
+  return {dtype, {buffer, buffer->at(0)}, buffer->size(), Device::cuda};
+}
+
+void clear(ArrayView array) {
+  std::memset(const_cast<void*>(array.address()), 0, array.size() * itemsize(array.dtype()));
+}
+
+void copy_bytes(void* to, const void* from, std::int64_t bytes) {
+  if (bytes > 0) std::memcpy(to, from, bytes);
+}
+
+}  // namespace fibril::cuda

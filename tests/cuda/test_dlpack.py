@@ -1,0 +1,69 @@
+"""Real libraries' arrays on a real GPU. scripts/gpu-check runs these."""
+
+import numpy as np
+import pytest
+
+import fibril as fb
+
+SHAPE = (250, 250, 60)
+
+
+@pytest.fixture(params=["cupy", "torch", "jax.numpy"])
+def library(request, monkeypatch):
+    """Functions that send a NumPy array to the GPU, and that fetch a DeviceArray from it."""
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    module = pytest.importorskip(request.param)
+    return {
+        "cupy": (module.asarray, lambda x: module.from_dlpack(x).get()),
+        "torch": (
+            lambda x: module.asarray(x).cuda(),
+            lambda x: module.from_dlpack(x).cpu().numpy(),
+        ),
+        "jax.numpy": (module.asarray, lambda x: np.asarray(module.from_dlpack(x))),
+    }[request.param]
+
+
+def test_arrays_come_and_go(library):
+    send, fetch = library
+    volume = fb.random(SHAPE, 100_000, seed=0, dtype="float32")
+    coords, values = np.array(volume.coords)[:, ::-1].copy(), volume.data[::-1].copy()
+    for tensor in (
+        fb.from_coords(send(coords), send(values), SHAPE),
+        fb.from_coords([send(axis) for axis in coords], send(values)),
+        fb.asarray(send(volume.todense())),
+        volume.to_device("cuda"),
+    ):
+        assert tensor.device == "cuda"
+        np.testing.assert_array_equal(fetch(tensor.todense()), volume.todense(), strict=True)
+        np.testing.assert_array_equal(
+            fetch(tensor.reshape(-1).coords[0]), volume.reshape(-1).coords[0]
+        )
+        assert fb.array_equal(tensor.to_device("cpu"), volume)
+    with pytest.raises(ValueError, match="CPU"):
+        fb.from_coords(send(coords), values)
+    with pytest.raises(ValueError, match="sum: this runs on the CPU only"):
+        tensor.sum()
+
+
+def test_coordinates_that_come_late_from_another_stream():
+    torch = pytest.importorskip("torch")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(2):  # The first round loads kernels, which may wait for the whole device.
+            numbers = torch.full((100_000,), -1, device="cuda")
+            torch.cuda._sleep(500_000_000)
+            torch.arange(100_000, out=numbers)
+            tensor = fb.from_coords([numbers], numbers, (100_000,))
+            assert tensor.to_device("cpu").todense().tolist() == list(range(100_000))
+
+
+def test_densifying_into_an_array():
+    cupy = pytest.importorskip("cupy")
+    out = cupy.ones((3, 3))
+    assert fb.eye(3).to_device("cuda").todense(out) is out
+    np.testing.assert_array_equal(out.get(), np.eye(3))
+
+
+def test_running_out_of_memory():
+    with pytest.raises(MemoryError):
+        fb.zeros((10**6, 10**6)).to_device("cuda").todense()
+    assert fb.eye(2).to_device("cuda").T.asformat("csr").nnz == 2
