@@ -1,29 +1,36 @@
 # Everything is installed into .venv and built under build/. docs/contributing.md lists the targets.
 PYTHON ?= python3
+VENV ?= .venv
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= format einsum mtx tns fib assemble
+CLANG ?= clang++-19
 CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
-export PATH := $(CURDIR)/.venv/bin:$(PATH)
-python := .venv/bin/python
+export PATH := $(abspath $(VENV))/bin:$(PATH)
+python := $(VENV)/bin/python
 comma := ,
 cpp_sources = $(shell git ls-files -co --exclude-standard '*.h' '*.cpp' '*.cu' '*.cuh')
+# Thrust's headers, on which the CUDA back end's logic is tested without a GPU or a toolkit.
+thrust = FIBRIL_THRUST_DIR=$(abspath $(firstword $(shell find $(VENV)/lib -type d -name cccl)))
 # Files are compiled in batches, so that the standard headers are parsed a few times only.
-batched := -G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 -DFIBRIL_TESTS=ON
+batched = -G Ninja -D$(thrust) -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 \
+	-DFIBRIL_TESTS=ON
 
 # $(call install,extras,CMake options): the package, from the one release build.
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=build/release \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo test sanitize lint format bench clean
+.PHONY: demo test test-hosts test-large cuda fuzz sanitize lint format bench clean
 
-demo: .venv/ready
+demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
 	$(call install,,FIBRIL_TESTS=OFF)
 	$(python) examples/demo.py
 
-test: .venv/ready
-	$(call install,[test],FIBRIL_TESTS=ON $(OPTIONS))
+test: $(VENV)/ready
+	$(call install,[test],FIBRIL_TESTS=ON $(thrust) $(OPTIONS))
 	ctest --test-dir build/release --output-on-failure
 	cmake --install build/release --prefix build/prefix >/dev/null
 	cmake -S examples/cpp -B build/examples -G Ninja -DCMAKE_PREFIX_PATH=$(CURDIR)/build/prefix
@@ -31,13 +38,32 @@ test: .venv/ready
 	ctest --test-dir build/examples --output-on-failure
 	$(python) -m pytest -q
 
-sanitize: .venv/ready
+test-hosts: $(VENV)/ready
+	$(call install,[test$(comma)torch$(comma)jax],FIBRIL_TESTS=OFF)
+	$(python) -m pytest -q tests/python/test_hosts.py tests/python/test_docs.py
+
+cuda: $(VENV)/ready
+	cmake -S . -B build/cuda $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_CUDA=ON -DFIBRIL_GPU_CHECKS=ON \
+		-DCMAKE_BUILD_TYPE=None -DCMAKE_CUDA_ARCHITECTURES=90 $(addprefix -D,$(OPTIONS))
+	cmake --build build/cuda
+
+sanitize: $(VENV)/ready
 	cmake -S . -B build/sanitize $(batched) -DFIBRIL_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_CXX_FLAGS='-Og -g1'
 	cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure
 
-lint: .venv/ready
+test-large: $(VENV)/ready
+	$(call install,[test],FIBRIL_TESTS=OFF)
+	$(python) -m pytest -q --durations=1 tests/large
+
+fuzz: $(VENV)/ready
+	cmake -S . -B build/fuzz $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_FUZZ=ON -DFIBRIL_SANITIZE=ON \
+		-DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -g1'
+	cmake --build build/fuzz
+	echo $(FUZZ_TARGETS) | xargs -P $(JOBS) -n 1 tests/fuzz/run $(FUZZ_SECONDS)
+
+lint: $(VENV)/ready
 	$(call install,[test$(comma)lint],)
 	cp build/release/python/_core.pyi python/fibril/
 	ruff check .
@@ -45,7 +71,7 @@ lint: .venv/ready
 	mypy
 	@$(CLANG_FORMAT) --dry-run --Werror $(cpp_sources)
 	cmake -S . -B build/lint $(batched) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DFIBRIL_PYTHON=ON \
-		-DPython_EXECUTABLE=$(CURDIR)/$(python) -Dnanobind_DIR=$$($(python) -m nanobind --cmake_dir)
+		-DPython_EXECUTABLE=$(abspath $(python)) -Dnanobind_DIR=$$($(python) -m nanobind --cmake_dir)
 	{ find build/lint -name 'unity_*.cxx' -not -path '*nanobind*'; ls examples/cpp/*.cpp; } | \
 		xargs -P $(JOBS) -n 1 $(CLANG_TIDY) --quiet --config-file=.clang-tidy -p build/lint
 
@@ -54,15 +80,16 @@ format:
 	ruff format -q .
 	@$(CLANG_FORMAT) -i $(cpp_sources)
 
-bench: .venv/ready
+bench: $(VENV)/ready
 	$(call install,[plot$(comma)scipy],)
 	$(python) benchmarks/race.py
 	$(python) benchmarks/sweep.py
+	$(python) benchmarks/hosts.py
 
 clean:
-	rm -rf build .venv
+	rm -rf build $(VENV)
 
-.venv/ready:
-	$(PYTHON) -m venv .venv
-	$(python) -m pip install -q 'pip>=23.1' scikit-build-core nanobind ninja
+$(VENV)/ready:
+	test -x $(python) || $(PYTHON) -m venv $(VENV)
+	$(python) -m pip install -q 'pip>=23.1' scikit-build-core nanobind ninja nvidia-cuda-cccl
 	touch $@

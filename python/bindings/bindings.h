@@ -14,14 +14,25 @@
 #include <memory>
 #include <vector>
 
+#include "core/interrupt.h"
+
 namespace nb = nanobind;
 
 namespace fibril::python {
 
 using nb::literals::operator""_a;
 
-/// Lets other Python threads run during a call.
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+/// Runs Python's signal handlers now and then, and stops the work if one raises.
+struct Interruptible : Interruption {
+  Interruptible()
+      : Interruption([] {
+          const nb::gil_scoped_acquire lock;
+          if (PyErr_CheckSignals() != 0) throw nb::python_error();
+        }) {}
+};
+
+/// Lets other Python threads run during a call, and Ctrl-C stop it.
+using Unlocked = nb::call_guard<Interruptible, nb::gil_scoped_release>;
 
 /// A one-dimensional array of the caller's. It names its own dtype, since NumPy cannot export all.
 struct View {

@@ -53,6 +53,7 @@ void bind_errors(nb::module_& module) {
 }  // namespace
 
 NB_MODULE(_core, module) {
+  nb::set_leak_warnings(false);  // Workers of a pool or a cluster exit while they hold tensors.
   bind_errors(module);
   bind_arrays(module);
   bind_format(module);

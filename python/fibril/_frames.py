@@ -30,7 +30,7 @@ def from_frame(
     gives them. Without `values`, the tensor counts the rows.
     """
     pandas = require("pandas", extra="pandas")
-    names = [axes] if isinstance(axes, str) else list(axes)
+    names: list[Any] = [axes] if isinstance(axes, str) else list(axes)
     columns = list(frame.columns)
     for name in names if values is None else [*names, values]:
         if columns.count(name) != 1 or names.count(name) > 1:

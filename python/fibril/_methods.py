@@ -41,9 +41,7 @@ class ArrayMethods:
 
     __slots__ = ()
 
-    # Dask asks for these. A part of a tensor keeps no more alive than its own arrays.
-    __array_priority__ = 12.0
-    base = None
+    __array_priority__ = 12.0  # Dask picks an implementation by it.
 
     __add__, __radd__ = _binary(np.add), _binary(np.add, reflected=True)
     __sub__, __rsub__ = _binary(np.subtract), _binary(np.subtract, reflected=True)

@@ -32,4 +32,5 @@ class Storage:
     @property
     def values(self) -> Array:
         """One value for each slot, including any padding outside the shape."""
-        return handed_out(self._tensor.values())
+        values: Array = handed_out(self._tensor.values())
+        return values

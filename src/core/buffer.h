@@ -6,15 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <string_view>
 
-#include "core/natural.h"
+#include "core/memory.h"
 
 namespace fibril {
-
-/// Throws OutOfMemory, naming `purpose` and the `advice`, unless that many bytes are to be had.
-/// The system would grant them regardless, and kill the process when they are touched.
-void require_memory(const Natural& bytes, std::string_view purpose, std::string_view advice = "");
 
 /// An array while it is being written.
 class Buffer {

@@ -8,6 +8,7 @@
 #include <bit>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 #include "core/errors.h"
 
@@ -65,9 +66,12 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
   std::mutex failure_mutex;
   std::exception_ptr failure;
   std::int64_t failed_task = count;
+  Interruption* const interruption = Interruption::current;
 #pragma omp parallel num_threads(static_cast<int>(std::min<std::int64_t>(threads, count)))
   for (std::int64_t i = next++; i < count; i = next++) {
+    Interruption* const own = std::exchange(Interruption::current, interruption);
     try {
+      Interruption::poll();
       task(i);
     } catch (...) {
       next = count;
@@ -77,6 +81,7 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
         failure = std::current_exception();
       }
     }
+    Interruption::current = own;
   }
   if (failure) std::rethrow_exception(failure);
 }

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "core/interrupt.h"
 #include "core/tuning.h"
 
 namespace fibril {
@@ -82,6 +83,7 @@ std::optional<int> private_chunks(std::int64_t entries, std::int64_t rows, std::
 template <class Work>
 void for_each_tile(Range range, Work work) {
   for (std::int64_t begin = range.begin; begin < range.end; begin += tuning.tile) {
+    Interruption::poll();
     work(Range{begin, std::min(range.end, begin + tuning.tile)});
   }
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 
 namespace fibril {
 
@@ -33,6 +34,9 @@ struct Tuning {
 
   /// The most blocks in a GPU's grid. Threads stride over whatever is left.
   std::int64_t grid_blocks = 1 << 14;
+
+  /// The most that one request may ask for, however much is free.
+  std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
   bool use_vector_extensions = true;

@@ -119,6 +119,7 @@ class TileMultiplier {
       return false;
     };
     do {
+      Interruption::poll();
       add_at(free, entries, result + offset_of(free, product_.strides));
     } while (advance());
   }

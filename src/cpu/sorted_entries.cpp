@@ -26,6 +26,7 @@ void finish_segments(std::span<Segment> segments, const Lanes& lanes, const KeyL
     SegmentSorter sorter(lanes, key, longest);
     DuplicateCombiner combiner(lanes, key, layout, duplicates.value_or(Duplicates::first));
     for (auto& [range, is_sorted, upper_half] : segments.subspan(batch.begin, batch.size())) {
+      Interruption::poll();
       if (!is_sorted) sorter.sort(range);
       if (duplicates) range.end = range.begin + combiner.combine(range, upper_half);
     }

@@ -76,7 +76,10 @@ class RowMultiplier {
       const Range share = shares[static_cast<int>(task)];
       ColumnSet set(product_.column_count);
       vectorized([&, rows = Range{row_at(share.begin), row_at(share.end)}] {
-        for (std::int64_t row = rows.begin; row < rows.end; ++row) work(row, set);
+        for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+          if (row % 16 == 0) Interruption::poll();
+          work(row, set);
+        }
       });
     });
   }

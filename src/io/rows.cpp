@@ -26,6 +26,8 @@ class Arena {
       block_ = Buffer(unit, std::max(units, std::min(4 * block_.size(), largest_block)));
       owner_ = std::make_shared<Buffer>(block_);
       used_ = 0;
+      // A small gzipped file may hold any number of rows, and the tensor needs as much again.
+      require_memory(total_bytes_ += block_.nbytes(), "a tensor of the rows so far");
     }
     std::byte* memory = block_.at(std::exchange(used_, used_ + units));
     write(memory);
@@ -39,6 +41,7 @@ class Arena {
   Buffer block_{unit, 0};
   std::shared_ptr<const void> owner_;
   std::int64_t used_ = 0;
+  std::int64_t total_bytes_ = 0;
 };
 
 /// What became of one chunk. If it failed, `lines` counts those before the bad one.
@@ -108,6 +111,7 @@ class ChunkQueue {
     Chunk chunk;
     try {
       for (Outcome* outcome = nullptr; most_chunks-- > 0 && (outcome = take(chunk)) != nullptr;) {
+        Interruption::poll();
         worker.parse(chunk.text(), *outcome);
         if (outcome->failure) done_ = true;
       }

@@ -10,3 +10,11 @@ target_include_directories(fibril_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fibril_tests PRIVATE fibril GTest::gtest_main)
 target_compile_options(fibril_tests PRIVATE -O1)  # Compiles in half the time.
 add_test(NAME fibril_tests COMMAND fibril_tests --gtest_brief=1)
+
+# A program of its own, since it replaces the allocator.
+add_executable(allocation_tests allocation/allocation_test.cpp)
+target_include_directories(allocation_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(allocation_tests PRIVATE fibril GTest::gtest_main)
+target_compile_options(allocation_tests PRIVATE -O1)
+target_link_options(allocation_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
+add_test(NAME allocation_tests COMMAND allocation_tests --gtest_brief=1)

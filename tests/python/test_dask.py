@@ -1,8 +1,10 @@
 """Tensors as chunks, on a cluster of real worker processes where that matters."""
 
 import os
+import runpy
 import signal
 from functools import partial
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -156,6 +158,13 @@ def test_mttkrp(client):
     np.testing.assert_allclose(fbd.mttkrp(x, factors, 1).compute(), expected)
     with pytest.raises(ValueError, match="a matrix for each axis"):
         fbd.mttkrp(x, factors[::-1], 1)
+
+
+def test_cp_als_takes_chunks_as_they_are(client):
+    cp_als = runpy.run_path(Path(__file__).parents[2] / "examples/cp_als.py")["cp_als"]
+    tensor = fb.random((30, 40, 50), 1000, seed=0)
+    expected = cp_als(tensor, rank=2, sweeps=2)[0]
+    np.testing.assert_allclose(cp_als(fbd.from_tensor(tensor), rank=2, sweeps=2)[0], expected)
 
 
 @pytest.mark.parametrize("name", ["t.tns", "t.mtx", "t.tns.gz", "t.fib"])

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sysconfig
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,8 @@ def among_the_samples(tmp_path, monkeypatch):
 @pages_with("pycon")
 def test_python_examples(page):
     text = "\n".join(blocks(page, "pycon"))
+    if "import jax" in text and find_spec("jax") is None:  # `make test-hosts` has it.
+        text = "\n".join(block for block in blocks(page, "pycon") if "import jax" not in block)
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, None, None)
     assert doctest.DocTestRunner(optionflags=LENIENT).run(examples).failed == 0
 

@@ -58,7 +58,7 @@ class Compressed:
         return Format(f"({', '.join(names)}) -> ({', '.join(kinds)})")
 
     def load(self, shape: Sequence[int], starts: Array, indices: Array, values: Array) -> Tensor:
-        """Each batch has its own row of `starts`, and of the others, which may have room to spare."""
+        """Each batch has its own row of each array. The last two may have room to spare."""
         if self.batch > 0:
             counts, room = starts[..., -1:], indices.shape[-1]
             if starts[..., 0].any() or (counts > room).any():

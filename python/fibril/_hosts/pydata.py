@@ -27,7 +27,7 @@ def owns(x: object) -> bool:
 
 
 def load(array: Any, dtype: DTypeLike | None = None) -> Tensor:
-    fill = cast(np.asarray(array.fill_value, array.dtype), dtype)[()]
+    fill: Any = cast(np.asarray(array.fill_value, array.dtype), dtype)[()]
     if array.format == "dok":
         coords = np.array(list(array.data), np.int64).reshape(len(array.data), array.ndim).T
         data = np.array(list(array.data.values()), array.dtype)

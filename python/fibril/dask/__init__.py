@@ -2,7 +2,11 @@
 
 from fibril._extras import require as _require
 
-_require("dask.array", extra="dask")
+_config = _require("dask.config", extra="dask")
+
+# The other method, which Dask picks on a cluster, moves only chunks that are one flat buffer.
+if _config.get("array.rechunk.method", None) is None:
+    _config.set({"array.rechunk.method": "tasks"})
 
 from fibril.dask._create import from_tensor  # noqa: E402
 from fibril.dask._files import read, write  # noqa: E402

@@ -36,7 +36,7 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
             raise TypeError(f"read: a folder takes no {', '.join(options)}")
         x = _read_folder(Path(path).absolute())
         return x if chunks in ("auto", None) else reshape(x, x.shape, chunks)
-    paths = [path] if Path(path).exists() else sorted(glob.glob(str(path))) or [path]
+    paths = [str(path)] if Path(path).exists() else sorted(glob.glob(str(path))) or [str(path)]
     parts = [part for one in paths for part in parts_of(Path(one).absolute(), options)]
     surveys = dask.compute(*(dask.delayed(Part.survey)(part) for part in parts))
     check_counts(parts, surveys)

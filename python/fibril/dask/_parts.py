@@ -1,4 +1,4 @@
-"""Files in parts that one worker can hold: ranges of a text file's bytes, or any other file whole."""
+"""Parts that one worker can hold: ranges of a text file's bytes, or any other file whole."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -71,5 +71,6 @@ def check_counts(parts: Sequence[Part], surveys: Sequence[Survey]) -> None:
     for part, survey in zip(parts, surveys, strict=True):
         if survey.declared_rows not in (None, found[part.path]):
             raise fibril.ParseError(
-                f"{part.path}: it declares {survey.declared_rows} entries, but has {found[part.path]}"
+                f"{part.path}: it declares {survey.declared_rows} entries, "
+                f"but has {found[part.path]}"
             )

@@ -76,7 +76,7 @@ class Router:
             self._connect(near, source, part)
 
     def _gathering(self, pieces: list[Piece], source: Box, box: Box) -> tuple[Any, ...]:
-        """Cuts are tasks of their own, so that they run where the pieces are, and only they move."""
+        """Cuts are tasks of their own: they run where the pieces are, and only they move."""
         (origin, _), (starts, stops) = self._corners(source), self._corners(box)
         window = tuple(slice(a - o, b - o) for o, a, b in zip(origin, starts, stops, strict=True))
         cuts = [self._graph.add("cut", itemgetter((*window, ...)), piece.key) for piece in pieces]

@@ -1,0 +1,40 @@
+// Stopping long work from outside, as Ctrl-C does.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <thread>
+
+namespace fibril {
+
+/// While it lives, work that this thread starts calls `check` about ten times a second, on this
+/// thread. Once that throws, every thread that shares the work throws the same.
+class Interruption {
+ public:
+  explicit Interruption(void (*check)());
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+  ~Interruption() { current = outer_; }
+
+  /// Kernels call this between small pieces of work.
+  static void poll() {
+    if (current != nullptr) current->poll_now();
+  }
+
+  /// `parallel_for` lends it to its workers.
+  static inline thread_local Interruption* current = nullptr;
+
+ private:
+  void poll_now();
+
+  void (*check_)();
+  Interruption* outer_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  unsigned polls_ = 0;
+  std::chrono::steady_clock::time_point last_check_;
+  std::exception_ptr reason_;
+  std::atomic<bool> is_requested_ = false;
+};
+
+}  // namespace fibril

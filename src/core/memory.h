@@ -1,0 +1,21 @@
+// Asking the system how much memory there is, since it would grant more and then kill the process.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string_view>
+
+#include "core/natural.h"
+
+namespace fibril {
+
+/// What is free, within the limits of this process's control groups. Tests give another root.
+std::int64_t available_memory(const std::filesystem::path& root = "/");
+
+/// Throws OutOfMemory, naming `purpose` and the `advice`, unless that many bytes are to be had.
+void require_memory(const Natural& bytes, std::string_view purpose, std::string_view advice = "");
+
+/// Below this, asking what is free would cost a noticeable share of the work.
+inline constexpr std::int64_t always_affordable = std::int64_t{1} << 26;
+
+}  // namespace fibril

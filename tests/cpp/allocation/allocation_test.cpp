@@ -1,0 +1,161 @@
+// Fails every allocation of the main operations in turn, inside parallel regions too.
+#include <fibril/fibril.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <filesystem>
+#include <iostream>
+
+#include "core/text.h"
+#include "core/tuning.h"
+#include "io/fib.h"
+
+namespace {
+
+std::atomic<std::int64_t> until_failure = -1;
+std::atomic<std::int64_t> live_blocks = 0;
+
+template <class Allocate>
+void* counted(Allocate allocate) {
+  if (until_failure-- == 0) return nullptr;
+  ++live_blocks;
+  return allocate();
+}
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
+extern "C" {
+void* __real_malloc(std::size_t bytes);
+void* __real_calloc(std::size_t count, std::size_t bytes);
+void __real_free(void* block);
+
+void* __wrap_malloc(std::size_t bytes) {
+  return counted([=] { return __real_malloc(bytes); });
+}
+
+void* __wrap_calloc(std::size_t count, std::size_t bytes) {
+  return counted([=] { return __real_calloc(count, bytes); });
+}
+
+void __wrap_free(void* block) {
+  if (block != nullptr) --live_blocks;
+  __real_free(block);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return __wrap_malloc(bytes);
+}
+
+void* operator new(std::size_t bytes) {
+  if (void* block = __wrap_malloc(bytes)) return block;
+  throw std::bad_alloc();
+}
+
+void operator delete(void* block) noexcept { __wrap_free(block); }
+void operator delete(void* block, std::size_t /*bytes*/) noexcept { __wrap_free(block); }
+
+namespace fibril {
+namespace {
+
+std::string contents(const Tensor& tensor) {
+  const Array file = io::to_fib_bytes(tensor);
+  return {static_cast<const char*>(file.data()), static_cast<std::size_t>(file.nbytes())};
+}
+
+class Allocations : public testing::Test {
+ protected:
+  Allocations() {
+    set_num_threads(2);
+    tuning = {.tile = 32, .grain = 16, .segment_limit = 32, .segment_goal = 16, .text_chunk = 512};
+    std::filesystem::create_directories(folder);
+  }
+
+  ~Allocations() override {
+    std::filesystem::remove_all(folder);
+    std::cout << failed_ << " allocations failed in turn\n";
+  }
+
+  /// Each failure must give std::bad_alloc or the right result, and leak nothing.
+  template <class Operation>
+  void fail_each(const char* name, Operation operation) {
+    const std::string operands = contents(cube) + contents(matrix);
+    const std::string right = contents(operation());
+    for (std::int64_t nth = 0, left = -1; left < 0; ++nth, ++failed_) {
+      const std::int64_t live = live_blocks;
+      bool is_right = true;
+      try {
+        until_failure = nth;
+        const Tensor result = operation();
+        left = until_failure.exchange(-1);
+        is_right = contents(result) == right;
+      } catch (const std::bad_alloc&) {
+        until_failure = -1;
+      }
+      const std::int64_t leaked = live_blocks - live;
+      ASSERT_TRUE(is_right) << name << ", allocation " << nth;
+      ASSERT_EQ(leaked, 0) << name << ", allocation " << nth;
+    }
+    EXPECT_EQ(contents(cube) + contents(matrix), operands) << name;
+  }
+
+  const Tensor cube = random({9, 10, 11}, 120);
+  const Tensor matrix = random({11, 11}, 70, {.format = "csr"});
+  const std::filesystem::path folder = cat(testing::TempDir(), "fibril-allocations-", getpid());
+
+ private:
+  std::int64_t failed_ = 0;
+};
+
+TEST_F(Allocations, InChangesOfLayout) {
+  const std::vector<Array> coords = cube.coords();
+  fail_each("from_coords",
+            [&] { return from_coords({coords[2], coords[0]}, cube.data(), {11, 9}); });
+  fail_each("reshape", [&] { return reshape(cube, {33, 30}, {.format = "csr"}); });
+  fail_each("transpose", [&] { return transpose(cube, {2, 0, 1}, {"csf"}); });
+  fail_each("asformat", [&] { return prune(asformat(matrix, "bsc(2,3)")); });
+  fail_each("dense", [&] { return from_dense(to_dense(cube), cube.shape()); });
+  fail_each("assemble", [&] {
+    const Storage& raw = matrix.storage();
+    return assemble({11, 11}, "csc", {{}, {raw.positions(1), raw.coordinates(1)}}, raw.values());
+  });
+  fail_each("builder", [&] {
+    Builder builder(cube.shape());
+    builder.append({8, 9, 10}, 1.0);
+    builder.extend({coords.begin(), coords.end()}, cube.data());
+    builder.sort();
+    return builder.finish();
+  });
+}
+
+TEST_F(Allocations, InComputing) {
+  const Tensor dense = asformat(matrix, "dense");
+  const std::vector<int> rows{3, 1, 3};
+  fail_each("add", [&] { return matrix + transpose(matrix); });
+  fail_each("broadcast", [&] { return cube - index(matrix, {2}); });
+  fail_each("sum", [&] { return sum(cube, {Axes{0}}); });
+  fail_each("argmax", [&] { return argmax(cube, {1}); });
+  fail_each("assign", [&] { return assign(cube, {rows, Slice{.step = -2}}, index(matrix, {0})); });
+  fail_each("concatenate", [&] { return concatenate({matrix, matrix}, 1); });
+  fail_each("einsum", [&] { return einsum("ijk,kl,lr->ir", {cube, matrix, dense}); });
+}
+
+TEST_F(Allocations, InFiles) {
+  for (const char* name : {"t.fib", "t.mtx", "t.tns.gz"}) {
+    const std::filesystem::path path = folder / name;
+    fail_each(name, [&] {
+      write(path, matrix);
+      return read(path);
+    });
+    EXPECT_EQ(contents(asformat(read(path), "csr")), contents(matrix));
+    std::filesystem::remove(path);
+    EXPECT_TRUE(std::filesystem::is_empty(folder)) << "a draft was left behind";
+  }
+}
+
+}  // namespace
+}  // namespace fibril

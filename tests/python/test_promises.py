@@ -1,0 +1,81 @@
+"""What a release has promised. Only ever add to tests/python/stored and to docs/api.md."""
+
+import inspect
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import assert_same
+
+import fibril as fb
+import fibril.dask as fbd
+from fibril._cli.parser import build_parser
+
+STORED = Path(__file__).with_name("stored")
+CELLS = np.array([[0, 1, 0, 2], [0, 0, 0, 0], [3, 0, 4, 0]])
+FORMATS = {
+    "coo": ("coo", "float64", np.nan),
+    "csf": ("csf", "complex64", 0),
+    "csr": ("csr, posWidth = 8, crdWidth = 16", "int8", 0),
+    "csc": ("csc, posWidth = 64, crdWidth = 64", "bfloat16", 0),
+    "dcsc": ("dcsc", "uint64", 3),
+    "bsr": ("bsr(2,3)", "float16", 0),
+    "dense": ("dense", "bool", 0),
+    "loose": ("dense,loose_compressed", "int32", 0),
+    "structured": ("dense,structured[2,4]", "float32", 0),
+}
+
+
+def stored_tensor(name):
+    format, dtype, fill = FORMATS[name]
+    return fb.asarray(CELLS, format=format, dtype=dtype, fill_value=fill)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_files_and_pickles_of_version_1_open_whole(name):
+    pickled = pickle.loads((STORED / f"{name}.v1.pickle").read_bytes())
+    expected = stored_tensor(name)
+    for tensor in (fb.read(STORED / f"{name}.v1.fib"), pickled[0]):
+        assert_same(tensor, expected)
+        assert str(tensor.format) == str(pickled[1]) == str(expected.format)
+
+
+def test_a_folder_of_version_1_opens_whole():
+    assert_same(fbd.read(STORED / "folder.v1").compute(), stored_tensor("coo"))
+
+
+def signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    return str(inspect.Signature(plain))
+
+
+def members(owner, names, prefix):
+    for name in sorted(names):
+        member = getattr(owner, name)
+        yield prefix + name + (signature(member) if inspect.isfunction(member) else "")
+
+
+def public_interface():
+    yield from members(fb, fb.__all__, "fb.")
+    yield from members(fbd, fbd.__all__, "fbd.")
+    for kind in (fb.Tensor, fb.Builder, fb.Format, fb.Storage, fb.DeviceArray):
+        if kind in (fb.Builder, fb.Format):
+            yield kind.__name__ + signature(kind.__init__)
+        names = [name for name in dir(kind) if not name.startswith("_")]
+        yield from members(kind, names, f"{kind.__name__}.")
+    for kind in (fb.Level, fb.Plan):
+        names = [name for name in kind.__dataclass_fields__ if not name.startswith("_")]
+        yield from (f"{kind.__name__}.{name}" for name in names)
+    for name, command in build_parser()._subparsers._group_actions[0].choices.items():
+        words = [
+            " ".join(action.option_strings) or action.dest.upper() for action in command._actions
+        ]
+        yield f"fibril {name} {' '.join(words)}"
+
+
+def test_the_reference_pins_every_public_name_signature_and_flag():
+    page = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    listed = [line for line in page.splitlines() if line.startswith("    ")]
+    assert sorted(map(str.strip, listed)) == sorted(public_interface())
