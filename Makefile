@@ -13,7 +13,7 @@ python := $(VENV)/bin/python
 comma := ,
 cpp_sources = $(shell git ls-files -co --exclude-standard '*.h' '*.cpp' '*.cu' '*.cuh')
 # Thrust's headers, on which the CUDA back end's logic is tested without a GPU or a toolkit.
-thrust = FIBRIL_THRUST_DIR=$(abspath $(firstword $(shell find $(VENV)/lib -type d -name cccl)))
+thrust = FIBRIL_THRUST_DIR=$(abspath $(firstword $(shell find $(VENV)/lib -path '*/include/cccl')))
 # Files are compiled in batches, so that the standard headers are parsed a few times only.
 batched = -G Ninja -D$(thrust) -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 \
 	-DFIBRIL_TESTS=ON

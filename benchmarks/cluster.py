@@ -84,7 +84,8 @@ def run(entries: int, arguments: argparse.Namespace, folder: Path) -> None:
     print(
         f"{entries:.1e} entries, {size / 1e9:.2f} GB, "
         f"{size / (arguments.workers * arguments.memory):.1f} times the workers' memory: "
-        f"{seconds:.1f} s, {result.npartitions} chunks, {len(result.dask) + result.npartitions} tasks, "
+        f"{seconds:.1f} s, {result.npartitions} chunks, "
+        f"{len(result.dask) + result.npartitions} tasks, "
         f"peak {max(peaks.values()) / 1e6:.0f} MB a worker, "
         f"{len(workers - peaks.keys())} restarted, {'right' if is_right else 'WRONG'}"
     )

@@ -15,7 +15,7 @@ def main() -> None:
             tensor = fb.random((1_000_000, 600_000), nnz, seed=0, format=format)
             for label, call in {
                 "asarray": partial(fb.asarray, tensor.to_scipy()),
-                "to_scipy": tensor.to_scipy,
+                "to_scipy": partial(tensor.to_scipy, copy=True),
                 "to_scipy, shared": partial(tensor.to_scipy, copy=False),
             }.items():
                 seconds = best_time(call, budget=0.5)[0]

@@ -23,6 +23,7 @@ from fibril._join import (
     concatenate,
     diagonal,
     flip,
+    hstack,
     kron,
     nonzero,
     pad,
@@ -31,6 +32,7 @@ from fibril._join import (
     stack,
     tril,
     triu,
+    vstack,
     where,
 )
 from fibril._like import full_like, ones_like, zeros_like
@@ -103,6 +105,7 @@ __all__ = [
     "full",
     "full_like",
     "get_num_threads",
+    "hstack",
     "imag",
     "isclose",
     "kron",
@@ -146,6 +149,7 @@ __all__ = [
     "tril",
     "triu",
     "var",
+    "vstack",
     "where",
     "write",
     "zeros",

@@ -45,6 +45,18 @@ def stack(
     return concatenate([expand_dims(x, axis) for x in arrays], axis, out, dtype=dtype)
 
 
+def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
+    """Joins tensors along the first axis. A vector is one row."""
+    tensors = map(asarray, tup)
+    return concatenate([x if x.ndim > 1 else x.reshape(1, x.size) for x in tensors], dtype=dtype)
+
+
+def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
+    """Joins tensors along the second axis, or vectors end to end."""
+    tensors = [x if x.ndim > 0 else ravel(x) for x in map(asarray, tup)]
+    return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
+
+
 def _along(tensor: Tensor, axis: int, index: Any) -> Tensor:
     part: Tensor = tensor[(*[slice(None)] * axis, index)]
     return part

@@ -69,6 +69,7 @@ def _functions() -> dict[Any, Callable[..., Any]]:
         np.copy: lambda a, order="K", subok=False: a,
         np.empty_like: fibril.zeros_like,
         np.linalg.norm: fibril.norm,
+        np.matrix_transpose: lambda x: x.mT,
         np.ndim: lambda a: a.ndim,
         np.result_type: _result_type,
         np.shape: lambda a: a.shape,

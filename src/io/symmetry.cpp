@@ -4,7 +4,7 @@
 #include <fibril/layout.h>
 
 #include "core/errors.h"
-#include "cpu/columns.h"
+#include "cpu/lists.h"
 
 namespace fibril::io {
 namespace {
@@ -50,14 +50,6 @@ std::pair<Buffer, std::vector<std::int64_t>> reflect(const std::vector<Array>& c
   return {images, std::move(entries)};
 }
 
-Array gathered(const Array& from, const std::vector<std::int64_t>& entries) {
-  const Buffer to(from.dtype(), std::ssize(entries));
-  for_each_part(to.size(), [&](Range part) {
-    cpu::gather(from.data(), &entries[part.begin], to.at(part.begin), to.width(), part.size());
-  });
-  return to.array();
-}
-
 }  // namespace
 
 Natural stored_cells(const Shape& shape, Symmetry symmetry) {
@@ -88,7 +80,8 @@ Tensor mirror(const Tensor& triangle, Symmetry symmetry, const Path& path) {
     const auto [images, entries] = reflect(coords, coo.data(), symmetry);
     Builder whole(coo.shape(), coo.dtype(), {.capacity = coo.nnz() + images.size()});
     whole.extend({coords[0], coords[1]}, coo.data());
-    whole.extend({gathered(coords[1], entries), gathered(coords[0], entries)}, images.array());
+    const std::vector<Array> mirrored = cpu::pick(coords, borrow(entries));
+    whole.extend({mirrored[1], mirrored[0]}, images.array());
     return with_fill(whole.finish({.duplicates = Duplicates::error}), coo.fill_value());
   } catch (const Overflow& error) {
     throw parse_error(path, 0, error.reason(), "; pass a wider, signed dtype");

@@ -54,7 +54,10 @@ def test_dtypes_are_promoted_as_in_numpy(first):
 
 @given(st.data(), tensors(), axes)
 def test_stack(data, first, axis):
-    check(lambda *all: np.stack(all, axis), first, data.draw(tensors(first.shape)))
+    second = data.draw(tensors(first.shape))
+    check(lambda *all: np.stack(all, axis), first, second)
+    assert_like_numpy(lambda *all: np.hstack(all), first, second)
+    assert_like_numpy(lambda *all: np.vstack(all), first, second)
 
 
 @given(tensors(), axes, st.integers(1, 3) | st.lists(st.integers(-2, 6), max_size=3))
