@@ -52,6 +52,7 @@ Banner parse_banner(const Line& line) {
 }
 
 Shape declared_shape(const Path& path, const Line& line, const Banner& banner, Shape sizes) {
+  if (sizes.empty()) throw parse_error(path, line.number, "there are no sizes");
   if (!banner.is_array) sizes.pop_back();
   if (std::ssize(sizes) > max_rank) {
     throw parse_error(path, line.number, "the rank is past the limit of ", max_rank);

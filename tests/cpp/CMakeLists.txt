@@ -18,3 +18,6 @@ target_link_libraries(allocation_tests PRIVATE fibril GTest::gtest_main)
 target_compile_options(allocation_tests PRIVATE -O1)
 target_link_options(allocation_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
 add_test(NAME allocation_tests COMMAND allocation_tests --gtest_brief=1)
+
+# The tests start more threads than there are cores, and those must not spin while they wait.
+set_tests_properties(fibril_tests allocation_tests PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)

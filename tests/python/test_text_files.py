@@ -93,6 +93,7 @@ def test_every_kind_of_matrix_market(read, kind, body, cells):
         ("t.mtx", BANNER + f"2 2 {10**17}\n1 1 5\n", {}, "line 2: .*entries"),
         ("t.mtx", BANNER + "2 2 1\n3 1 5\n", {}, "line 3"),
         ("t.mtx", BANNER + "2 2 1\n1 1\n", {}, "line 3: .*pattern=True"),
+        ("t.ttx", BANNER.replace("matrix", "tensor") + "; %\n", {}, "line 2: there are no sizes"),
         ("t.csv", "1,1,5\n", {}, "extension"),
     ],
     ids=lambda argument: str(argument)[:20],
