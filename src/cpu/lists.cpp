@@ -36,7 +36,7 @@ class ArrayReader final : public Reader {
 
 }  // namespace
 
-ArrayEntries::ArrayEntries(std::vector<Array> columns, Array values)
+ArrayEntries::ArrayEntries(std::vector<Array> columns, const Array& values)
     : ArrayEntries(std::move(columns), values, values.size()) {}
 
 ArrayEntries::ArrayEntries(std::vector<Array> columns, std::int64_t size)

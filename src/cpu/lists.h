@@ -11,7 +11,7 @@ namespace fibril::cpu {
 /// Arrays of our own making, one for each column. They are not checked, and may be shared.
 class ArrayEntries final : public Entries {
  public:
-  ArrayEntries(std::vector<Array> columns, Array values);
+  ArrayEntries(std::vector<Array> columns, const Array& values);
 
   /// Cells without values.
   ArrayEntries(std::vector<Array> columns, std::int64_t size);

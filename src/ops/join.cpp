@@ -53,7 +53,7 @@ Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
     if (broadcast_shapes(tensor.shape(), shape) != shape) {
       throw InvalidArgument("shape ", tensor.shape(), " does not broadcast to ", shape);
     }
-    const Tensor source = relayout(tensor, {with_rank(tensor.shape(), target.rank()), Format()});
+    Tensor source = relayout(tensor, {with_rank(tensor.shape(), target.rank()), Format()});
     if (source.shape() == shape) return source;
 
     // The copies are the cells of a dense grid, in which the entries take the place of the first

@@ -103,7 +103,7 @@ class ContractionSearch {
         if (std::find(sets.begin(), set, *set) == set) found.push_back(choice(terms, {t, *set}));
       }
     }
-    std::ranges::stable_sort(found, {}, [](const Choice& choice) {
+    std::ranges::sort(found, {}, [](const Choice& choice) {
       return choice.cost / static_cast<double>(choice.step.others.size());
     });
     return found;

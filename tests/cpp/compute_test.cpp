@@ -33,7 +33,7 @@ double value_at(const Reference& source, Cell cell) {
 
 /// Whether the tensor is canonical, and each cell holds `expected(cell)`.
 template <class Expected>
-testing::AssertionResult holds(const Tensor& tensor, const Shape& shape, Expected expected) {
+testing::AssertionResult holds(const Tensor& tensor, const Shape& shape, const Expected& expected) {
   const Tensor doubles = astype(tensor, Dtype::float64);
   Reference right{.shape = shape, .fill = doubles.fill_value().as<double>()};
   for (const Cell& cell : every_cell(shape)) {
@@ -265,7 +265,7 @@ TEST(Einsum, MatchesALoopOverEveryLabel) {
 
 TEST(Matmul, GivesTheSameFromEveryKernel) {
   for_each_case(60, [](Case& random) {
-    const std::int64_t columns = random.pick<std::int64_t>({70, 5000, 300'000, 1LL << 40});
+    const auto columns = random.pick<std::int64_t>({70, 5000, 300'000, 1LL << 40});
     const Tensor a =
         fibril::random({30, 20}, 200, {1, Dtype::int32, random.pick({"csr", "csc", "coo"})});
     const Tensor b = fibril::random({20, columns}, 150, {2, Dtype::int32, "csr"});
