@@ -129,3 +129,11 @@ def test_without_a_gpu_there_is_only_the_cpu():
     assert (fb.devices(), fb.eye(2).to_device("cpu").device) == (["cpu"], "cpu")
     with pytest.raises(RuntimeError, match=r"to_device: .*(FIBRIL_CUDA=ON|no GPU)"):
         fb.eye(2).to_device("cuda")
+
+
+@pytest.mark.usefixtures("restore_threads")
+def test_values_stay_with_their_cells_when_early_duplicates_shift_them_all():
+    fb.set_num_threads(7)
+    cells = np.concatenate([np.arange(2_000_000)[::-1], np.arange(100_000)])
+    tensor = fb.from_coords([cells], cells, duplicates="first")
+    np.testing.assert_array_equal(tensor.data, np.arange(2_000_000))

@@ -99,3 +99,10 @@ def test_with_values_with_fill_and_with_shape_leave_entries_in_place():
 def test_errors_name_the_cause(error, words, change):
     with pytest.raises(error, match=words):
         change(fb.random((4, 6), nnz=3, seed=0))
+
+
+@pytest.mark.parametrize("width", [49, 98, 103])
+def test_the_first_cell_of_a_row_stays_where_a_reciprocal_rounds_down(width):
+    rows = [1, 2, 4, 2**33]
+    flat = fb.from_coords([[row * width for row in rows]], 1.0, (2**34 * width,))
+    assert [axis.tolist() for axis in flat.reshape(-1, width).coords] == [rows, [0] * 4]

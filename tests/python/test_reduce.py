@@ -101,7 +101,7 @@ def test_sums_are_the_same_bits_on_any_number_of_threads():
     def results(threads):
         fb.set_num_threads(threads)
         sums = [t.sum(axis, keepdims=True).data for axis in (None, 0, 2, (0, 1), (1, 2))]
-        products = [fb.einsum(f"ijk,jr->{kept}", t, x) for kept in ("ir", "kr", "ikr")]
+        products = [fb.einsum(f"ijk,jr,kr->{kept}", t, x, x[:100]) for kept in ("ir", "kr", "ikr")]
         return [array.tobytes() for array in (*sums, *products, (t[:30] @ t[0].T).data)]
 
     assert results(1) == results(2) == results(7)
