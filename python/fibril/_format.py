@@ -111,11 +111,3 @@ def listed_kinds(count: int) -> list[str]:
     """The kinds of `count` levels that list coordinates side by side, as COO does."""
     kinds = ["compressed", *["singleton"] * (count - 1)][:count]
     return [f"{kind}(nonunique)" for kind in kinds[:-1]] + kinds[-1:]
-
-
-def block_shape(format: Format, name: str) -> tuple[int, int] | None:
-    """The size of the blocks, if this is the blocked format `name`: "bsr" or "bsc"."""
-    if len(levels := format.levels) != 4:
-        return None
-    rows, columns = levels[2].block, levels[3].block
-    return (rows, columns) if format == f"{name}({rows},{columns})" else None

@@ -104,6 +104,16 @@ def test_functions_of_three_operands(data, shape, function):
     assert_pruned(assert_like_numpy(function, first, second, third))
 
 
+@given(st.data(), tensors(special=True))
+def test_angles_and_closeness(data, a):
+    b = data.draw(tensors(shapes_within(a.shape), special=True))
+    assert_like_numpy(np.angle, a, close=True)
+    assert_like_numpy(lambda x: x.conj(), a)
+    for function in (np.isclose, np.allclose, np.array_equal):
+        assert_like_numpy(function, a, b)
+        assert_like_numpy(function, a, a)
+
+
 def test_a_dense_operand_gives_the_fill_only_if_it_is_one_value():
     t, d = fb.asarray([[0, 2.0], [0, 0]]), np.array([3.0, 4.0])
     assert ((t * d).fill_value, entries(t * d)) == (0, {(0, 1): 8})

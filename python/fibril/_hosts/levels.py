@@ -47,6 +47,14 @@ class Compressed:
         return guess if len(block) in (0, 2) and guess.format == tensor.format else None
 
     @property
+    def name(self) -> str:
+        return f"{'b' if self.block else 'c'}s{'c' if self.by_columns else 'r'}"
+
+    def divides(self, shape: Sequence[int]) -> bool:
+        """No host has blocks that stick out of the shape."""
+        return not any(n % size for n, size in zip(shape[self.batch :], self.block, strict=False))
+
+    @property
     def format(self) -> Format:
         names = [f"d{axis}" for axis in range(self.batch + 2 + self.dense)]
         pair = names[self.batch : self.batch + 2]

@@ -19,6 +19,7 @@ from fibril._hosts.common import (
     require_dtype,
     require_flat_indices,
 )
+from fibril._hosts.levels import listed_format
 from fibril._tensor import Tensor
 
 
@@ -57,7 +58,7 @@ def from_gcxs(array: Any, data: Array, fill: Number) -> Tensor:
         raise ValueError(f"{rows} are not some of the axes of shape {tuple(shape)}")
     sides = _sides(shape, rows, columns)
     matrix = assemble(sides, "csr", {1: array.indptr}, {1: array.indices}, data, fill_value=fill)
-    levels = from_levels(range(len(shape)), ["dense"] * len(rows) + listed_kinds(len(columns)))
+    levels = listed_format(len(shape), batch=len(rows))
     turned = matrix.reshape([shape[axis] for axis in rows + columns], format=levels)
     return turned.transpose(np.argsort(rows + columns))
 

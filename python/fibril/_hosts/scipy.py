@@ -10,7 +10,6 @@ from fibril._arguments import as_shape
 from fibril._arrays import Array
 from fibril._create import assemble, from_coords, from_dense
 from fibril._extras import require
-from fibril._format import block_shape
 from fibril._hosts.common import (
     cast,
     compressed_arrays,
@@ -60,18 +59,14 @@ def _from_diagonals(data: Array, offsets: Array, shape: list[int]) -> Tensor:
 
 def members_of(tensor: Tensor) -> tuple[str, dict[str, Any]]:
     """SciPy's format for the tensor, and its arrays, shared where SciPy can use them."""
-    index = index_dtype(tensor)
-    blocks = block_shape(tensor.format, "bsr")
-    if blocks and tensor.shape[0] % blocks[0] == tensor.shape[1] % blocks[1] == 0:
-        name, data = "bsr", tensor.storage.values.reshape(-1, *blocks)
-    elif tensor.format in ("csr", "csc"):
-        name, data = "csr" if tensor.format == "csr" else "csc", tensor.data
-    else:
-        listed = tensor.asformat("coo")
-        coords = tuple(axis.astype(index, copy=False) for axis in listed.coords)
-        return "coo", {"data": listed.data, "coords": coords}
-    indptr, indices = compressed_arrays(tensor, index)
-    return name, {"data": data, "indices": indices, "indptr": indptr}
+    index, kind = index_dtype(tensor), Compressed.of(tensor)
+    if tensor.ndim == 2 and kind and kind.name != "bsc" and kind.divides(tensor.shape):
+        indptr, indices = compressed_arrays(tensor, index)
+        data = tensor.storage.values.reshape(len(indices), *kind.block)
+        return kind.name, {"data": data, "indices": indices, "indptr": indptr}
+    listed = tensor.asformat("coo")
+    coords = tuple(axis.astype(index, copy=False) for axis in listed.coords)
+    return "coo", {"data": listed.data, "coords": coords}
 
 
 def export(tensor: Tensor, copy: bool) -> Any:

@@ -74,11 +74,11 @@ def export(tensor: Tensor, copy: bool) -> Any:
     require_flat_indices(tensor, "PyTorch")
     shape, kind = tensor.shape, Compressed.of(tensor)
 
-    # Its batches must store equally many entries, and its blocks must divide the shape.
-    if kind and not kind.batch and not any(map(int.__mod__, shape, kind.block)):
+    # Its batches must store equally many entries.
+    if kind and not kind.batch and kind.divides(shape):
         starts, indices = compressed_arrays(tensor, index_dtype(tensor))
         values = tensor.storage.values.reshape(len(indices), *kind.block, *shape[2:])
-        layout = f"sparse_{'b' if kind.block else 'c'}s{'c' if kind.by_columns else 'r'}"
+        layout = f"sparse_{kind.name}"
         arrays = (_from_numpy(torch, array, copy) for array in (starts, indices, values))
         return torch.sparse_compressed_tensor(
             *arrays, shape, layout=getattr(torch, layout), check_invariants=False
