@@ -1,9 +1,14 @@
 // Fibril on a GPU, beside cuSPARSE and a device-to-device copy. A time is the best of five runs.
-// Fibril's include allocating the result. cuSPARSE gets its buffers beforehand.
+// Fibril's include allocating the result. cuSPARSE gets its buffers beforehand, and must give the
+// same answer.
 #include <cusparse.h>
 #include <fibril/fibril.h>
+#include <thrust/equal.h>
 #include <thrust/execution_policy.h>
+#include <thrust/iterator/zip_iterator.h>
+#include <thrust/random.h>
 #include <thrust/sequence.h>
+#include <thrust/shuffle.h>
 
 #include <algorithm>
 #include <chrono>
@@ -36,6 +41,26 @@ T* address_of(const fb::Array& array) {
   return static_cast<T*>(const_cast<void*>(array.address()));
 }
 
+template <class T>
+bool equal(const fb::Array& ours, const std::shared_ptr<T>& theirs) {
+  const T* first = address_of<T>(ours);
+  return thrust::equal(thrust::device, first, first + ours.size(), theirs.get());
+}
+
+/// cuSPARSE's result. For COO, `major` has the rows, and otherwise the positions.
+struct Matrix {
+  bool equals(const fb::Tensor& tensor) const {
+    const fb::Storage& ours = tensor.storage();
+    return tensor.nnz() == count && equal(ours.values(), values) &&
+           equal(ours.coordinates(1), minor) &&
+           equal(ours.coordinates(0) ? ours.coordinates(0) : ours.positions(1), major);
+  }
+
+  std::shared_ptr<int> major = device_array<int>(count);
+  std::shared_ptr<int> minor = device_array<int>(count);
+  std::shared_ptr<double> values = device_array<double>(count);
+};
+
 template <class Call, class Prepare = void (*)()>
 double milliseconds(Call call, Prepare prepare = [] {}) {
   std::chrono::duration<double, std::milli> best = std::chrono::hours(1);
@@ -50,76 +75,89 @@ double milliseconds(Call call, Prepare prepare = [] {}) {
   return best.count();
 }
 
-void report(const char* job, double ours, const char* peer, double theirs) {
-  std::printf("%-16s %8.2f ms   %-9s %8.2f ms   ratio %.2f\n", job, ours, peer, theirs,
-              ours / theirs);
+int disagreements = 0;
+
+void report(const char* job, double ours, double theirs, bool agree) {
+  std::printf("%-22s %7.2f ms   cuSPARSE %7.2f ms   speed-up %.2f%s\n", job, ours, theirs,
+              theirs / ours, agree ? "" : "   THE ANSWERS DIFFER");
+  disagreements += !agree;
 }
 
 fb::Tensor random_on_gpu(const fb::Shape& shape, const fb::Format& format) {
   return to_device(fb::random(shape, count, {.format = format}), fb::Device::cuda);
 }
 
-void race_reshapes() {
+void race_copying() {
   const fb::Tensor cube = random_on_gpu({4000, 3000, 2000}, "coo");
   const auto from = device_array<char>(cube.nbytes());
   const auto to = device_array<char>(cube.nbytes());
   const double copy = milliseconds(
       [&] { require(cudaMemcpy(to.get(), from.get(), cube.nbytes(), cudaMemcpyDeviceToDevice)); });
-  report("reshape, merge", milliseconds([&] { reshape(cube, {4000, -1}); }), "copy", copy);
-  report("reshape, regroup", milliseconds([&] { reshape(cube, {1500, 6400, 2500}); }), "copy",
-         copy);
+  const auto time = [&](const char* job, auto call) {
+    const double ours = milliseconds(call);
+    std::printf("%-22s %7.2f ms   copy     %7.2f ms   copies %.2f\n", job, ours, copy, ours / copy);
+  };
+  time("reshape, merge", [&] { reshape(cube, {4000, -1}); });
+  time("reshape, regroup", [&] { reshape(cube, {1500, 6400, 2500}); });
+  time("transpose (2, 0, 1)", [&] { transpose(cube, {2, 0, 1}, {"coo"}); });
 }
 
-/// The entries come in the order of columns, and are wanted in that of rows.
-void race_sort(cusparseHandle_t handle, int side) {
+/// The entries come in the order of columns, or in none, and are wanted in that of rows.
+void race_sort(cusparseHandle_t handle, int side, bool shuffled) {
   const fb::Tensor source = random_on_gpu({side, side}, "csc");
   const std::vector<fb::Array> coords = source.coords();
   const fb::Array values = source.data();
-  const auto rows = device_array<int>(count);
-  const auto columns = device_array<int>(count);
+  if (shuffled) {
+    const auto entries = thrust::make_zip_iterator(
+        address_of<int>(coords[0]), address_of<int>(coords[1]), address_of<double>(values));
+    thrust::shuffle(thrust::device, entries, entries + count, thrust::default_random_engine());
+  }
+  const Matrix out;
   const auto order = device_array<int>(count);
-  const auto sorted = device_array<double>(count);
   std::size_t bytes = 0;
-  require(
-      cusparseXcoosort_bufferSizeExt(handle, side, side, count, rows.get(), columns.get(), &bytes));
+  require(cusparseXcoosort_bufferSizeExt(handle, side, side, count, out.major.get(),
+                                         out.minor.get(), &bytes));
   const auto room = device_array<char>(bytes);
   cusparseDnVecDescr_t from;
   cusparseSpVecDescr_t to;
   require(cusparseCreateDnVec(&from, count, address_of<double>(values), CUDA_R_64F));
-  require(cusparseCreateSpVec(&to, count, count, order.get(), sorted.get(), CUSPARSE_INDEX_32I,
+  require(cusparseCreateSpVec(&to, count, count, order.get(), out.values.get(), CUSPARSE_INDEX_32I,
                               CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
   const auto unsort = [&] {
-    require(cudaMemcpy(rows.get(), coords[0].address(), coords[0].nbytes(), cudaMemcpyDefault));
-    require(cudaMemcpy(columns.get(), coords[1].address(), coords[1].nbytes(), cudaMemcpyDefault));
+    require(
+        cudaMemcpy(out.major.get(), coords[0].address(), coords[0].nbytes(), cudaMemcpyDefault));
+    require(
+        cudaMemcpy(out.minor.get(), coords[1].address(), coords[1].nbytes(), cudaMemcpyDefault));
     thrust::sequence(thrust::device, order.get(), order.get() + count);
   };
   const auto sort = [&] {
-    require(cusparseXcoosortByRow(handle, side, side, count, rows.get(), columns.get(), order.get(),
-                                  room.get()));
+    require(cusparseXcoosortByRow(handle, side, side, count, out.major.get(), out.minor.get(),
+                                  order.get(), room.get()));
     require(cusparseGather(handle, from, to));
   };
-  report("from_coords",
-         milliseconds([&] { fb::from_coords({coords[0], coords[1]}, values, source.shape()); }),
-         "cuSPARSE", milliseconds(sort, unsort));
+  const auto ours = [&] { return fb::from_coords({coords[0], coords[1]}, values, source.shape()); };
+  const double theirs = milliseconds(sort, unsort);
+  report(shuffled ? "sort, shuffled" : "sort, by columns", milliseconds(ours), theirs,
+         out.equals(ours()));
 }
 
 void race_csr_to_csc(cusparseHandle_t handle, int side) {
   const fb::Tensor matrix = random_on_gpu({side, side}, "csr");
   const fb::Storage& in = matrix.storage();
-  const auto positions = device_array<int>(side + 1);
-  const auto rows = device_array<int>(count);
-  const auto values = device_array<double>(count);
+  const Matrix out;
   const auto with_arguments = [&](auto function, auto last) {
     require(function(handle, side, side, count, in.values().address(),
                      address_of<int>(in.positions(1)), address_of<int>(in.coordinates(1)),
-                     values.get(), positions.get(), rows.get(), CUDA_R_64F, CUSPARSE_ACTION_NUMERIC,
-                     CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1, last));
+                     out.values.get(), out.major.get(), out.minor.get(), CUDA_R_64F,
+                     CUSPARSE_ACTION_NUMERIC, CUSPARSE_INDEX_BASE_ZERO, CUSPARSE_CSR2CSC_ALG1,
+                     last));
   };
   std::size_t bytes = 0;
   with_arguments(cusparseCsr2cscEx2_bufferSize, &bytes);
   const auto room = device_array<char>(bytes);
-  report("CSR to CSC", milliseconds([&] { asformat(matrix, "csc"); }), "cuSPARSE",
-         milliseconds([&] { with_arguments(cusparseCsr2cscEx2, room.get()); }));
+  const auto ours = [&] { return asformat(matrix, "csc"); };
+  const double theirs = milliseconds([&] { with_arguments(cusparseCsr2cscEx2, room.get()); });
+  report("CSR to CSC", milliseconds(ours), theirs, out.equals(ours()));
 }
 
 void race_densifying(cusparseHandle_t handle, std::int64_t side) {
@@ -138,9 +176,10 @@ void race_densifying(cusparseHandle_t handle, std::int64_t side) {
   require(cusparseSparseToDense_bufferSize(handle, from, to, method, &bytes));
   const auto room = device_array<char>(bytes);
   const fb::MutableArrayView out(fb::Dtype::float64, cells.get(), side * side, fb::Device::cuda);
-  report("to_dense", milliseconds([&] { to_dense(matrix, out); }), "cuSPARSE", milliseconds([&] {
-           require(cusparseSparseToDense(handle, from, to, method, room.get()));
-         }));
+  const double ours = milliseconds([&] { to_dense(matrix, out); });
+  const double theirs =
+      milliseconds([&] { require(cusparseSparseToDense(handle, from, to, method, room.get())); });
+  report("CSR to dense", ours, theirs, equal(to_dense(matrix), cells));
 }
 
 }  // namespace
@@ -148,8 +187,10 @@ void race_densifying(cusparseHandle_t handle, std::int64_t side) {
 int main() {
   cusparseHandle_t handle;
   require(cusparseCreate(&handle));
-  race_reshapes();
-  race_sort(handle, 1'000'000);
+  race_copying();
+  race_sort(handle, 1'000'000, false);
+  race_sort(handle, 1'000'000, true);
   race_csr_to_csc(handle, 1'000'000);
   race_densifying(handle, 40'000);
+  return disagreements;
 }

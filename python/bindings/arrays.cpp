@@ -56,7 +56,9 @@ void bind_arrays(nb::module_& module) {
             new (self) View{{dtype, array.data(), size, array.stride(0)},
                             std::make_shared<Strided>(array)};
           },
-          "array"_a.noconvert(), "dtype"_a);
+          "array"_a.noconvert(), "dtype"_a)
+      .def_prop_ro("dtype", [](const View& self) { return self.elements.dtype(); })
+      .def_prop_ro("size", [](const View& self) { return self.elements.size(); });
 
   nb::class_<Array>(module, "Array")
       .def("__bool__", [](const Array& self) { return static_cast<bool>(self); })

@@ -69,7 +69,6 @@ void bind_device(nb::module_& module) {
   module.def("to_device", &to_device, Unlocked());
   nb::class_<DeviceCells>(module, "DeviceCells")
       .def(nb::init<Foreign>(), "capsule"_a.noconvert())
-      .def_ro("dtype", &DeviceCells::dtype)
       .def_prop_ro("shape", &DeviceCells::shape)
       .def_prop_ro("strides", &DeviceCells::strides)
       .def("view", &DeviceCells::view);

@@ -1,5 +1,6 @@
 """NumPy's dtypes, scalars and arrays, on their way to and from the core."""
 
+import sys
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -46,6 +47,22 @@ def is_on_gpu(x: Any) -> bool:
     return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] == DLPACK_CUDA
 
 
+def is_torch(x: object) -> bool:
+    return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def plain(x: Any) -> Any:
+    """A dense PyTorch tensor as NumPy or DLPack can take it. Anything else stays as it is."""
+    if not is_torch(x):
+        return x
+    torch, resolved = sys.modules["torch"], x.detach().resolve_conj().resolve_neg()
+    if resolved.device.type != "cpu":
+        return resolved
+    if resolved.dtype == torch.bfloat16:
+        return resolved.view(torch.int16).numpy().view(as_dtype("bfloat16"))
+    return resolved.numpy()
+
+
 def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
     if isinstance(values, np.ma.MaskedArray):
@@ -53,7 +70,7 @@ def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     if is_on_gpu(values):
         raise ValueError("this runs on the CPU only, and an array is on the GPU; move it first")
     wanted = None if dtype is None or hasattr(values, "dtype") else as_dtype(dtype)
-    array = np.asarray(values, wanted)
+    array = np.asarray(plain(values), wanted)
     native = as_dtype(array.dtype)
     usable = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
     return array if usable and array.dtype == native else array.astype(native)

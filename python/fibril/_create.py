@@ -41,27 +41,34 @@ def from_coords(
     name the same cell are combined, after the cast to `dtype`, as `duplicates` says: "sum",
     "first", "last", "min", "max" or "error". Arrays on a GPU give a tensor there.
     """
-    if is_on_gpu(values):
-        cells = take_in(values)
-        axes, listed, own_dtype = row_views(coords), list_view(cells), cells.dtype
-    else:
-        rows = list(coords)
-        axes = coordinate_views(rows)
-        data = as_array(values, dtype)
-        if data.ndim == 0:
-            data = np.broadcast_to(data, np.shape(rows[0]) if rows else 1)
-        listed, own_dtype = view(data), core_dtype(data.dtype)
+    rows: Any = coords if is_on_gpu(coords) else list(coords)
+    on_gpu = is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values)
+    axes = row_views(rows) if on_gpu else coordinate_views(rows)
+    count = axes[0].size if axes else 1
+    listed = (_values_on_gpu if on_gpu else _values_on_cpu)(values, dtype, count)
     return wrap(
         _core.from_coords(
             axes,
             listed,
             _core.bounding_shape(axes) if shape is None else as_shape(shape),
             core_format(format),
-            own_dtype if dtype is None else core_dtype(dtype),
+            listed.dtype if dtype is None else core_dtype(dtype),
             as_duplicates(duplicates),
             core_scalar(fill_value),
         )
     )
+
+
+def _values_on_cpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.View:
+    data = as_array(values, dtype)
+    return view(np.broadcast_to(data, count) if data.ndim == 0 else data)
+
+
+def _values_on_gpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.View:
+    if np.isscalar(values):
+        values = from_coords([], values, dtype=dtype).to_device("cuda").todense()
+    cells = take_in(values)
+    return list_view(cells) if cells.shape else cells.view(0, count, 0)
 
 
 def assemble(
@@ -119,13 +126,13 @@ def from_dense(
         order = _core.Order.C if flat_view(given, _core.Order.C) else _core.Order.F
         if not (flat := flat_view(given, order)):
             raise ValueError("asarray: an array on the GPU must be contiguous; copy it first")
-        shape, own_dtype = given.shape, given.dtype
+        shape = given.shape
     else:
         array = as_array(cells, dtype)
         order = _core.Order.F if np.isfortran(array) else _core.Order.C
         flat = view(array.ravel("F" if order is _core.Order.F else "C"))
-        shape, own_dtype = list(array.shape), core_dtype(array.dtype)
-    held = own_dtype if dtype is None else core_dtype(dtype)
+        shape = list(array.shape)
+    held = flat.dtype if dtype is None else core_dtype(dtype)
     return wrap(
         _core.from_dense(flat, shape, core_format(format), held, core_scalar(fill_value), order)
     )

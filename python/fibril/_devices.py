@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from fibril import _core
-from fibril._arrays import DLPACK_CUDA, Dtype, is_on_gpu, numpy_dtype, shared_array
+from fibril._arrays import DLPACK_CUDA, Dtype, is_on_gpu, numpy_dtype, plain, shared_array
 
 _CUDA = (DLPACK_CUDA, 0)
 """DLPack's name for CUDA's device 0."""
@@ -69,7 +69,7 @@ def take_in(x: Any) -> _core.DeviceCells:
     """Has the producer make our stream wait for whatever is still computing the array."""
     if not is_on_gpu(x) or tuple(x.__dlpack_device__()) != _CUDA:
         raise ValueError("the arrays must all be on the CPU, or all on CUDA's device 0")
-    return _core.DeviceCells(x.__dlpack__(stream=_DEFAULT_STREAM))
+    return _core.DeviceCells(plain(x).__dlpack__(stream=_DEFAULT_STREAM))
 
 
 def list_view(cells: _core.DeviceCells) -> _core.View:

@@ -10,12 +10,28 @@
 #include <span>
 #include <vector>
 
+#include "core/natural.h"
+
 namespace fibril {
 
 constexpr bool has_coordinates(LevelKind kind) { return kind != LevelKind::dense; }
 
 constexpr bool has_positions(LevelKind kind) {
   return kind == LevelKind::compressed || kind == LevelKind::loose_compressed;
+}
+
+/// How far apart the positions of neighbouring parents lie. A loose level gives each its own end.
+constexpr int position_stride(LevelKind kind) {
+  return kind == LevelKind::loose_compressed ? 2 : 1;
+}
+
+inline Natural position_count(LevelKind kind, Natural parents) {
+  return kind == LevelKind::loose_compressed ? parents * 2 : parents += 1;
+}
+
+/// The inverse of `position_count`.
+constexpr std::int64_t parent_count(LevelKind kind, std::int64_t positions) {
+  return kind == LevelKind::loose_compressed ? positions / 2 : positions - 1;
 }
 
 /// Whether a level stores slots that no entry asked for.

@@ -35,6 +35,9 @@ struct Tuning {
   /// The most blocks in a GPU's grid. Threads stride over whatever is left.
   std::int64_t grid_blocks = 1 << 14;
 
+  /// Bytes of dense cells that one of its blocks writes at a time. All blocks' must fit its cache.
+  std::int64_t dense_tile = 1 << 14;
+
   /// The most that one request may ask for, however much is free.
   std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 

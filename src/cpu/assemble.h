@@ -7,14 +7,9 @@
 
 #include "core/tensor.h"
 #include "cpu/entries.h"
+#include "plan/ordering.h"
 
 namespace fibril::cpu {
-
-/// How far the entries follow the order of the layout's levels.
-enum class Sorted : std::uint8_t {
-  fully,
-  above_dense_levels,  ///< Down to the last level that is not dense, which is all that is needed.
-};
 
 /// `entries` has a column for each of the layout's levels, and names each cell at most once. Dense
 /// levels are padded with the fill. Whatever `entries` can share is not copied.

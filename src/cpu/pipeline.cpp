@@ -15,12 +15,9 @@ namespace {
 Arrays run_plan(const Entries& source, const LayoutPlan& plan, const Layout& target,
                 const Scalar& fill) {
   const RemappedEntries remapped(source, plan.remap);
-  if (plan.sorts) {
-    return assemble_levels(SortedEntries::sort(remapped, target, plan.ordering), target, fill,
-                           Sorted::fully);
-  }
-  const Sorted sorted = plan.ordering.is_complete() ? Sorted::fully : Sorted::above_dense_levels;
-  return assemble_levels(remapped, target, fill, sorted);
+  if (!plan.sorts) return assemble_levels(remapped, target, fill, plan.sorted());
+  return assemble_levels(SortedEntries::sort(remapped, target, plan.ordering), target, fill,
+                         Sorted::fully);
 }
 
 bool same_contents(const Array& a, const Array& b) {

@@ -5,54 +5,71 @@
 namespace fibril::cuda {
 namespace {
 
-struct Axis {
-  Column column;
-  std::int64_t size;
+/// Each entry's node below some dense levels.
+class DenseNodes {
+ public:
+  /// `parents` is empty at the root.
+  DenseNodes(const Entries& entries, const Layout& layout, Range levels, const Array& parents) {
+    if (parents) axes_.push_back({parents, 0});
+    for (std::int64_t l = levels.begin; l < levels.end; ++l) {
+      axes_.push_back({entries.columns[l], layout.level_sizes()[l]});
+    }
+  }
+
+  FIBRIL_KERNEL std::int64_t operator[](std::int64_t i) const {
+    std::uint64_t node = 0;  // It wraps only in a tensor that is about to be refused as too large.
+    for (int a = 0; a < axes_.size(); ++a) node = (node * axes_[a].size) + axes_[a].column[i];
+    return static_cast<std::int64_t>(node);
+  }
+
+ private:
+  struct Axis {
+    Column column;
+    std::int64_t size = 0;
+  };
+
+  Table<Axis> axes_;
 };
 
-/// Each entry's node below some dense levels. `parents` is empty at the root.
 Array descend_dense(const Entries& entries, const Layout& layout, Range levels,
                     const Array& parents) {
   if (!parents && levels.size() == 1) return entries.columns[levels.begin];
-  std::vector<Axis> rows;
-  if (parents) rows.push_back({parents, 0});
-  for (std::int64_t l = levels.begin; l < levels.end; ++l) {
-    rows.push_back({entries.columns[l], layout.level_sizes()[l]});
-  }
-  const Table<Axis> table(rows);
+  const DenseNodes in(entries, layout, levels, parents);
   const Array nodes = allocate(Dtype::int64, entries.size());
-  const Axis* axes = table.rows();
-  const int count = static_cast<int>(rows.size());
   const Column out(nodes);
-  for_each_index(entries.size(), [=] FIBRIL_KERNEL(std::int64_t i) {
-    std::uint64_t node = 0;  // It wraps only in a tensor that is about to be refused as too large.
-    for (int a = 0; a < count; ++a) node = (node * axes[a].size) + axes[a].column[i];
-    out.set(i, node);
-  });
+  for_each_index(entries.size(), [=] FIBRIL_KERNEL(std::int64_t i) { out.set(i, in[i]); });
   return nodes;
 }
 
+/// How many of `count` rising numbers are below the limit.
+template <class Numbers>
+FIBRIL_KERNEL std::int64_t count_below(const Numbers& numbers, std::int64_t count,
+                                       std::int64_t limit) {
+  std::int64_t below = 0;
+  while (below < count) {
+    const std::int64_t middle = below + ((count - below) / 2);
+    if (numbers[middle] < limit) {
+      below = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return below;
+}
+
 /// Where each parent's nodes start, given the parent of each node, or none below the root.
-Array find_positions(const Layout& layout, int level, Natural parent_count, const Array& parents,
-                     std::int64_t node_count) {
-  const bool loose = layout.levels()[level].kind == LevelKind::loose_compressed;
-  const Array positions = allocate(layout.position_dtype(level, node_count),
-                                   loose ? parent_count* 2 : parent_count += 1);
+Array find_positions(const Layout& layout, int level, const Natural& parent_count,
+                     const Array& parents, std::int64_t node_count) {
+  const LevelKind kind = layout.levels()[level].kind;
+  const Array positions =
+      allocate(layout.position_dtype(level, node_count), position_count(kind, parent_count));
+  const bool is_loose = kind == LevelKind::loose_compressed;
   const bool at_root = !parents;
   const Column parent_of(parents);
   const Column out(positions);
   for_each_index(positions.size(), [=] FIBRIL_KERNEL(std::int64_t p) {
-    const std::int64_t parent = loose ? (p + 1) / 2 : p;
-    std::int64_t first = 0;
-    for (std::int64_t end = node_count; first < end;) {
-      const std::int64_t middle = first + ((end - first) / 2);
-      if ((at_root ? 0 : parent_of[middle]) < parent) {
-        first = middle + 1;
-      } else {
-        end = middle;
-      }
-    }
-    out.set(p, first);
+    const std::int64_t parent = is_loose ? (p + 1) / 2 : p;
+    out.set(p, at_root ? parent * node_count : count_below(parent_of, node_count, parent));
   });
   return positions;
 }
@@ -65,17 +82,47 @@ Array number_nodes(const Array& is_head) {
   return nodes;
 }
 
-void scatter_values(const Array& values, const Array& slots, const Scalar& fill, ArrayView cells) {
+/// A value that lands in memory costs a read and a write of its whole line. So a block fills a tile
+/// of cells, and places the values while the tile is still in cache. The slots must rise.
+void place_by_tiles(const Array& values, const DenseNodes& slots, const Scalar& fill,
+                    ArrayView cells) {
+  const std::int64_t tile = ceil_div(tuning.dense_tile, itemsize(cells.dtype()));
+  const std::int64_t cell_count = cells.size();
+  const std::int64_t count = values.size();
+  const Array starts = allocate(Dtype::int64, ceil_div(cell_count, tile) + 1);
+  auto* start = elements<std::int64_t>(starts);
+  for_each_index(starts.size(), [=] FIBRIL_KERNEL(std::int64_t t) {
+    start[t] = count_below(slots, count, t * tile);
+  });
+  const Bits in(values);
+  const Bits out(cells);
+  const Pattern empty = pattern_of(fill);
+  for_each_task(starts.size() - 1, [=] FIBRIL_KERNEL(std::int64_t t) {
+    const Range own{start[t], start[t + 1]};
+    share({t * tile, std::min(cell_count, (t + 1) * tile)},
+          [&](std::int64_t cell) { out.set(cell, empty); });
+    wait_for_block();
+    share(own, [&](std::int64_t i) { in.copy(i, out, slots[i]); });
+  });
+}
+
+void place_values(const Array& values, const DenseNodes& slots, const Scalar& fill, Sorted sorted,
+                  ArrayView cells) {
+  // With fewer than one value to this many bytes, clearing the cells is nearly all of the work.
+  constexpr std::int64_t sparsest = 1024;
+  if (sorted == Sorted::fully && values.size() > cells.size() * itemsize(fill.dtype()) / sparsest) {
+    return place_by_tiles(values, slots, fill, cells);
+  }
   fill_all(fill, cells);
   const Bits in(values);
   const Bits out(cells);
-  const Column slot(slots);
-  for_each_index(values.size(), [=] FIBRIL_KERNEL(std::int64_t i) { in.copy(i, out, slot[i]); });
+  for_each_index(values.size(), [=] FIBRIL_KERNEL(std::int64_t i) { in.copy(i, out, slots[i]); });
 }
 
 }  // namespace
 
-Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scalar& fill) {
+Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scalar& fill,
+                       Sorted sorted) {
   if (layout.is_structured()) {
     throw InvalidArgument("the GPU does not make structured levels; convert on the CPU");
   }
@@ -86,12 +133,17 @@ Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scala
   Natural node_count = 1;
   for (int level = 0, end = 0; level < depth; level = end) {
     const bool is_dense = kind_of(level) == LevelKind::dense;
-    end = level + 1;
-    while (end < depth && kind_of(end) == (is_dense ? LevelKind::dense : LevelKind::singleton))
-      ++end;
+    const LevelKind companion = is_dense ? LevelKind::dense : LevelKind::singleton;
+    for (end = level + 1; end < depth && kind_of(end) == companion;) ++end;
     if (is_dense) {
       for (int l = level; l < end; ++l) node_count *= layout.level_sizes()[l];
-      nodes = descend_dense(entries, layout, {level, end}, nodes);
+      if (end < depth) {
+        nodes = descend_dense(entries, layout, {level, end}, nodes);
+      } else {
+        arrays.values = allocate(fill.dtype(), node_count);
+        place_values(entries.values, {entries, layout, {level, end}, nodes}, fill, sorted,
+                     arrays.values);
+      }
       continue;
     }
     // Above the last level, entries that agree so far share a node.
@@ -107,17 +159,13 @@ Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scala
     if (is_head) nodes = number_nodes(is_head);
     node_count = count;
   }
-  if (layout.sparse_depth() < depth) {
-    arrays.values = allocate(fill.dtype(), node_count);
-    scatter_values(entries.values, nodes, fill, arrays.values);
-  }
   return arrays;
 }
 
-void assemble_dense(const Entries& entries, const Layout& layout, const Scalar& fill,
+void assemble_dense(const Entries& entries, const Layout& layout, const Scalar& fill, Sorted sorted,
                     ArrayView cells) {
-  scatter_values(entries.values, descend_dense(entries, layout, {0, layout.level_count()}, {}),
-                 fill, cells);
+  place_values(entries.values, {entries, layout, {0, layout.level_count()}, {}}, fill, sorted,
+               cells);
 }
 
 }  // namespace fibril::cuda

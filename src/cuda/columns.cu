@@ -1,4 +1,5 @@
 #include <array>
+#include <cstring>
 
 #include "core/buffer.h"
 #include "cuda/columns.cuh"
@@ -10,10 +11,10 @@ Bits::Bits(ArrayView array) : words_(itemsize(array.dtype()) > 8 ? 2 : 1) {
   column_ = borrow({word, array.address(), 0, 1, Device::cuda});
 }
 
-Array upload(ArrayView host) {
-  const Array copy = allocate(host.dtype(), host.size());
-  copy_bytes(elements<void>(copy), host.data(), copy.nbytes());
-  return copy;
+Pattern pattern_of(const Scalar& value) {
+  Pattern pattern{};
+  std::memcpy(pattern.data(), value.data(), itemsize(value.dtype()));
+  return pattern;
 }
 
 Scalar fetch(ArrayView array, std::int64_t index) {
@@ -32,8 +33,9 @@ Array gather(const Array& from, const Array& index) {
   const Array gathered = allocate(from.dtype(), index.size());
   const Bits in(from);
   const Bits out(gathered);
-  const Column at(index);
-  for_each_index(index.size(), [=] FIBRIL_KERNEL(std::int64_t i) { in.copy(at[i], out, i); });
+  const Column source(index);
+  for_each_batch(index.size(),
+                 [=] FIBRIL_KERNEL(const Indices& at) { in.copy(source[at], out, at); });
   return gathered;
 }
 
@@ -42,7 +44,7 @@ Array convert_indices(const Array& indices, Dtype dtype) {
   const Array converted = allocate(dtype, indices.size());
   const Column in(indices);
   const Column out(converted);
-  for_each_index(indices.size(), [=] FIBRIL_KERNEL(std::int64_t i) { out.set(i, in[i]); });
+  for_each_batch(indices.size(), [=] FIBRIL_KERNEL(const Indices& at) { out.set(at, in[at]); });
   return converted;
 }
 

@@ -3,20 +3,15 @@
 #pragma once
 
 #include <fibril/scalar.h>
+#include <fibril/shape.h>
 
+#include <array>
 #include <cstdint>
-#include <vector>
 
 #include "core/dtype.h"
-#include "cuda/launch.cuh"
+#include "cuda/batches.cuh"
 
 namespace fibril::cuda {
-
-/// For an array that is still being written, or is only read.
-template <class T>
-T* elements(ArrayView array) {
-  return static_cast<T*>(const_cast<void*>(array.address()));
-}
 
 /// Indices of any width. Without an array, element i is i.
 class Column {
@@ -26,28 +21,46 @@ class Column {
       : data_(elements<void>(array)), width_(array ? itemsize(array.dtype()) : 0) {}
 
   FIBRIL_KERNEL std::int64_t operator[](std::int64_t i) const {
-    switch (width_) {
-      case 0: return i;
-      case 1: return static_cast<const std::uint8_t*>(data_)[i];
-      case 2: return static_cast<const std::uint16_t*>(data_)[i];
-      case 4: return static_cast<const std::uint32_t*>(data_)[i];
-      default: return static_cast<const std::int64_t*>(data_)[i];
-    }
+    if (width_ != 0) visit([&](const auto* data) { i = data[i]; });
+    return i;
+  }
+
+  FIBRIL_KERNEL Indices operator[](Indices at) const {
+    if (width_ == 0) return at;
+    visit([&](const auto* data) {
+      for (std::int64_t& i : at) i = data[i];
+    });
+    return at;
   }
 
   FIBRIL_KERNEL void set(std::int64_t i, std::uint64_t index) const {
-    switch (width_) {
-      case 1: static_cast<std::uint8_t*>(data_)[i] = static_cast<std::uint8_t>(index); break;
-      case 2: static_cast<std::uint16_t*>(data_)[i] = static_cast<std::uint16_t>(index); break;
-      case 4: static_cast<std::uint32_t*>(data_)[i] = static_cast<std::uint32_t>(index); break;
-      default: static_cast<std::uint64_t*>(data_)[i] = index;
-    }
+    visit([&]<class T>(T* data) { data[i] = static_cast<T>(index); });
+  }
+
+  template <class Number>
+  FIBRIL_KERNEL void set(const Indices& at, const Batch<Number>& indices) const {
+    visit([&]<class T>(T* data) {
+      for (int k = 0; k < batch_size; ++k) data[at[k]] = static_cast<T>(indices[k]);
+    });
   }
 
  private:
+  template <class Visit>
+  FIBRIL_KERNEL void visit(const Visit& visit) const {
+    if (width_ == 4) return visit(static_cast<std::uint32_t*>(data_));
+    if (width_ == 8) return visit(static_cast<std::int64_t*>(data_));
+    if (width_ == 2) return visit(static_cast<std::uint16_t*>(data_));
+    visit(static_cast<std::uint8_t*>(data_));
+  }
+
   void* data_ = nullptr;
   int width_ = 0;
 };
+
+/// One value's bytes.
+using Pattern = std::array<std::uint64_t, 2>;
+
+Pattern pattern_of(const Scalar& value);
 
 /// Values as bits to move. One of 16 bytes is two words.
 class Bits {
@@ -58,7 +71,21 @@ class Bits {
     for (int w = 0; w < words_; ++w) to.column_.set((j * words_) + w, column_[(i * words_) + w]);
   }
 
+  FIBRIL_KERNEL void copy(const Indices& from, const Bits& to, const Indices& at) const {
+    for (int w = 0; w < words_; ++w) to.column_.set(word(at, w), column_[word(from, w)]);
+  }
+
+  FIBRIL_KERNEL void set(std::int64_t i, const Pattern& value) const {
+    if (words_ == 1) return column_.set(i, value[0]);
+    column_.set(2 * i, value[0]);
+    column_.set((2 * i) + 1, value[1]);
+  }
+
  private:
+  FIBRIL_KERNEL Indices word(const Indices& at, int w) const {
+    return each([&](int k) { return (at[k] * words_) + w; });
+  }
+
   Column column_;
   int words_;
 };
@@ -102,23 +129,23 @@ FIBRIL_KERNEL void visit_element(Dtype dtype, Visit visit) {
   }
 }
 
-Array upload(ArrayView host);
-
 /// One element, brought to the host.
 Scalar fetch(ArrayView array, std::int64_t index);
 std::int64_t fetch_index(const Array& indices, std::int64_t index);
 
-/// A few small structs for a kernel to read. It must outlive the launch, but not the kernel.
-template <class T>
+/// A small struct for each level, or each axis of two shapes. It travels among a kernel's
+/// parameters, which spares a copy to the device and the wait for it.
+template <class Row>
 class Table {
  public:
-  explicit Table(const std::vector<T>& rows)
-      : bytes_(upload({Dtype::uint8, rows.data(), std::ssize(rows) * std::int64_t{sizeof(T)}})) {}
+  void push_back(const Row& row) { rows_.at(size_++) = row; }
 
-  const T* rows() const { return elements<T>(bytes_); }
+  constexpr int size() const { return size_; }
+  constexpr const Row& operator[](int index) const { return rows_[index]; }
 
  private:
-  Array bytes_;
+  std::array<Row, 2 * max_rank> rows_{};
+  int size_ = 0;
 };
 
 /// from[index[i]], or `from` itself without an index.

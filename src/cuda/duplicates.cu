@@ -22,11 +22,10 @@ FIBRIL_KERNEL bool combine(Dtype dtype, const void* values, Range run, Duplicate
 /// One thread takes each run in input order, as the CPU does. Atomics, or a tree, would round
 /// differently.
 Entries without_duplicates(const Entries& source, const Layout& layout, Duplicates rule) {
+  if (source.is_canonical()) return source;
   const Array heads = list_flags(source.flag_heads(layout.level_count()));
   const std::int64_t count = source.size();
   const std::int64_t runs = heads.size();
-  if (runs == count) return source;
-
   const Entries distinct = source.at(heads);
   const Array flags = allocate(Dtype::uint8, runs);
   const Dtype dtype = source.values.dtype();

@@ -2,6 +2,41 @@
 #include "cuda/entries.h"
 
 namespace fibril::cuda {
+namespace {
+
+/// Compares entries with the ones before them, on some of their columns.
+class Steps {
+ public:
+  explicit Steps(std::span<const Array> columns) {
+    for (const Array& column : columns) columns_.push_back(column);
+  }
+
+  /// Above zero for a rise, and below it for a fall. The first entry rises.
+  FIBRIL_KERNEL Indices operator[](const Indices& at) const {
+    const Indices before = each([&](int k) { return std::max<std::int64_t>(at[k] - 1, 0); });
+    Indices steps = each([&](int k) { return std::int64_t{at[k] == 0}; });
+    for (int c = 0; c < columns_.size(); ++c) {
+      const Indices own = columns_[c][at];
+      const Indices previous = columns_[c][before];
+      steps = each([&](int k) { return steps[k] != 0 ? steps[k] : own[k] - previous[k]; });
+    }
+    return steps;
+  }
+
+ private:
+  Table<Column> columns_;
+};
+
+bool has_step_below(std::int64_t least, std::span<const Array> columns, std::int64_t count) {
+  const Steps steps(columns);
+  const auto is_below = [=] FIBRIL_KERNEL(const Indices& at) {
+    const Indices step = steps[at];
+    return each([&](int k) { return step[k] < least; });
+  };
+  return first_where(count, is_below).has_value();
+}
+
+}  // namespace
 
 Entries Entries::at(const Array& positions) const {
   Entries picked{columns, gather(values, positions)};
@@ -10,17 +45,25 @@ Entries Entries::at(const Array& positions) const {
 }
 
 Array Entries::flag_heads(int column_count) const {
-  const Table<Column> table({columns.begin(), columns.begin() + column_count});
-  const Column* compared = table.rows();
+  const Steps steps({columns.begin(), columns.begin() + column_count});
   const Array flags = allocate(Dtype::uint8, size());
-  auto* is_head = elements<std::uint8_t>(flags);
-  for_each_index(size(), [=] FIBRIL_KERNEL(std::int64_t i) {
-    bool differs = i == 0;
-    for (int c = column_count - 1; c >= 0 && !differs; --c)
-      differs = compared[c][i] != compared[c][i - 1];
-    is_head[i] = differs;
+  const Column is_head(flags);
+  for_each_batch(size(), [=] FIBRIL_KERNEL(const Indices& at) {
+    const Indices step = steps[at];
+    is_head.set(at, each([&](int k) { return step[k] != 0; }));
   });
   return flags;
 }
+
+int Entries::unsettled_columns() const {
+  int count = 0;
+  while (count < std::ssize(columns) &&
+         has_step_below(0, std::span(columns).subspan(count), size())) {
+    ++count;
+  }
+  return count;
+}
+
+bool Entries::is_canonical() const { return !has_step_below(1, columns, size()); }
 
 }  // namespace fibril::cuda

@@ -25,13 +25,9 @@ Entries entries_of(const Tensor& tensor, bool prune = false) {
                         tensor.storage().values(), prune ? &tensor.fill_value() : nullptr);
 }
 
-Entries entries_by_axis(const Tensor& tensor) {
-  const Layout by_axis(tensor.shape(), Format());
-  return remapped(entries_of(tensor), plan_remap(layout_of(tensor), by_axis, Order::row_major));
-}
-
-Tensor make_tensor(const Entries& entries, const Layout& layout, const Scalar& fill) {
-  Arrays arrays = assemble_levels(entries, layout, fill);
+Tensor make_tensor(const Entries& entries, const Layout& layout, const Scalar& fill,
+                   Sorted sorted) {
+  Arrays arrays = assemble_levels(entries, layout, fill, sorted);
   const std::int64_t nnz = layout.pads_outside()
                                ? stored_entries(layout, arrays.levels, arrays.values).size()
                                : arrays.values.size();
@@ -41,14 +37,30 @@ Tensor make_tensor(const Entries& entries, const Layout& layout, const Scalar& f
 Tensor run_plan(Entries entries, const LayoutPlan& plan, const Layout& target, const Scalar& fill) {
   entries = remapped(entries, plan.remap);
   if (plan.sorts) entries = sorted(entries, target, plan.ordering.unsettled);
-  return make_tensor(entries, target, fill);
+  return make_tensor(entries, target, fill, plan.sorted());
+}
+
+/// Copies whatever no stage has had to rewrite, since the caller's memory is not ours to share.
+void stop_borrowing(Entries& entries, std::span<const ArrayView> coords, ArrayView values) {
+  if (entries.values.address() == values.address()) {
+    entries.values = cast_array(entries.values, entries.values.dtype());
+  }
+  for (Array& column : entries.columns) {
+    if (std::ranges::count(coords, column.address(), &ArrayView::address) > 0) {
+      column = cast_array(column, column.dtype());
+    }
+  }
 }
 
 }  // namespace
 
 Array copy_to(Device device, const Array& array) {
   return to_completion([&] {
-    if (device == Device::cuda) return upload(array);
+    if (device == Device::cuda) {
+      Array copy = allocate(array.dtype(), array.size());
+      copy_bytes(elements<void>(copy), array.data(), array.nbytes());
+      return copy;
+    }
     const Buffer copy(array.dtype(), array.size());
     copy_bytes(copy.at(0), array.address(), array.nbytes());
     return copy.array();
@@ -66,17 +78,17 @@ Tensor build(std::span<const ArrayView> coords, ArrayView values, const Layout& 
   return to_completion([&] {
     Entries entries = listed_entries(coords, values, target.shape(), fill.dtype());
     entries = remapped(entries, plan_remap({target.shape(), Format()}, target, Order::row_major));
-    entries = sorted(entries, target, target.level_count());
+    entries = sorted(entries, target, entries.unsettled_columns());
     entries = without_duplicates(entries, target, duplicates);
-    return make_tensor(entries, target, fill);
+    stop_borrowing(entries, coords, values);
+    return make_tensor(entries, target, fill, Sorted::fully);
   });
 }
 
 Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, const Scalar& fill) {
   return to_completion([&] {
     // Selecting the entries copies them, so the caller's cells can be read where they lie.
-    const bool in_place = cells.stride() == 1 && cells.dtype() == fill.dtype();
-    const Array values = in_place ? borrow(cells) : cast_array(cells, fill.dtype());
+    const Array values = as_contiguous(cells, fill.dtype());
     const std::vector<LevelArrays> levels(source.level_count());
     return run_plan(stored_entries(source, levels, values, &fill), plan_layout(source, target),
                     target, fill);
@@ -86,7 +98,10 @@ Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, c
 void to_dense(const Tensor& tensor, MutableArrayView out) {
   to_completion([&] {
     const ArrayView cells(out.dtype(), out.address(), out.size(), 1, Device::cuda);
-    assemble_dense(entries_by_axis(tensor), {tensor.shape(), "dense"}, tensor.fill_value(), cells);
+    const Layout dense(tensor.shape(), "dense");
+    const LayoutPlan plan = plan_layout(layout_of(tensor), dense);
+    assemble_dense(remapped(entries_of(tensor), plan.remap), dense, tensor.fill_value(),
+                   plan.sorted(), cells);
     return cells;
   });
 }
@@ -99,7 +114,8 @@ Array to_dense(const Tensor& tensor) {
 }
 
 std::vector<Array> coords(const Tensor& tensor) {
-  return to_completion([&] { return entries_by_axis(tensor).columns; });
+  const Remap to_axes = plan_remap(layout_of(tensor), {tensor.shape(), Format()}, Order::row_major);
+  return to_completion([&] { return remapped(entries_of(tensor), to_axes).columns; });
 }
 
 Array data(const Tensor& tensor) {

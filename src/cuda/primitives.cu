@@ -2,11 +2,13 @@
 #include <thrust/count.h>
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/reduce.h>
 #include <thrust/scan.h>
 
 #include <list>
 
-#include "cuda/columns.cuh"
+#include "core/layout.h"
+#include "cuda/launch.cuh"
 #include "cuda/primitives.h"
 
 #ifdef __CUDACC__
@@ -57,33 +59,30 @@ void visit_word(const Array& array, Visit visit) {
 
 #ifdef __CUDACC__
 template <class Key, class Payload>
-void sort_words(Array& keys, Array& payload, int lowest_bit, int end_bit) {
-  const Array other_keys = allocate(keys.dtype(), keys.size());
-  const Array other_payload = allocate(payload.dtype(), payload.size());
-  cub::DoubleBuffer<Key> both_keys(elements<Key>(keys), elements<Key>(other_keys));
-  cub::DoubleBuffer<Payload> both_payloads(elements<Payload>(payload),
-                                           elements<Payload>(other_payload));
+void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit) {
   std::size_t bytes = 0;
   const auto sort_in = [&](void* room) {
-    check(cub::DeviceRadixSort::SortPairs(room, bytes, both_keys, both_payloads, keys.size(),
-                                          lowest_bit, end_bit,
-                                          static_cast<cudaStream_t>(current_stream)));
+    check(cub::DeviceRadixSort::SortPairs(
+        room, bytes, elements<const Key>(from.keys), elements<Key>(to.keys),
+        elements<const Payload>(from.payload), elements<Payload>(to.payload), from.keys.size(),
+        lowest_bit, end_bit, static_cast<cudaStream_t>(current_stream)));
   };
   sort_in(nullptr);  // Only sets `bytes`.
   const Array room = allocate(Dtype::uint8, bytes);
   sort_in(elements<void>(room));
-  if (both_keys.selector != 0) keys = other_keys;
-  if (both_payloads.selector != 0) payload = other_payload;
 }
 #else
 template <class Key, class Payload>
-void sort_words(Array& keys, Array& payload, int lowest_bit, int end_bit) {
+void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit) {
   const auto bits_of = [=](Key key) {
     const int unused = (8 * int{sizeof(Key)}) - end_bit;
     return static_cast<Key>(key << unused) >> (unused + lowest_bit);
   };
-  thrust::stable_sort_by_key(thrust::device, elements<Key>(keys), elements<Key>(keys) + keys.size(),
-                             elements<Payload>(payload),
+  Key* keys = elements<Key>(to.keys);
+  copy_bytes(keys, from.keys.address(), from.keys.nbytes());
+  copy_bytes(elements<void>(to.payload), from.payload.address(), from.payload.nbytes());
+  thrust::stable_sort_by_key(thrust::device, keys, keys + to.keys.size(),
+                             elements<Payload>(to.payload),
                              [=](Key a, Key b) { return bits_of(a) < bits_of(b); });
 }
 #endif
@@ -117,12 +116,22 @@ void running_max(const Array& numbers) {
   });
 }
 
-void sort_pairs(Array& keys, Array& payload, int lowest_bit, int end_bit) {
-  visit_word(keys, [&]<class Key>(Key*) {
-    visit_word(payload, [&]<class Payload>(Payload*) {
-      sort_words<Key, Payload>(keys, payload, lowest_bit, end_bit);
+std::int64_t maximum(const Array& numbers) {
+  Workspace workspace;
+  const auto* first = elements<const std::int64_t>(numbers);
+  return thrust::reduce(workspace.policy(), first, first + numbers.size(), std::int64_t{0},
+                        Larger<std::int64_t>{});
+}
+
+Pairs sort_pairs(const Pairs& pairs, int lowest_bit, int end_bit) {
+  const auto& [keys, payload] = pairs;
+  Pairs sorted{allocate(keys.dtype(), keys.size()), allocate(payload.dtype(), payload.size())};
+  visit_word(sorted.keys, [&]<class Key>(Key*) {
+    visit_word(sorted.payload, [&]<class Payload>(Payload*) {
+      sort_words<Key, Payload>(pairs, sorted, lowest_bit, end_bit);
     });
   });
+  return sorted;
 }
 
 }  // namespace fibril::cuda

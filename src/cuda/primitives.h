@@ -15,8 +15,16 @@ Array list_flags(const Array& flags);
 void running_sum(const Array& numbers);
 void running_max(const Array& numbers);
 
-/// Sorts stably on bits [lowest_bit, end_bit) of the keys. The elements of both arrays have 4 or 8
-/// bytes. The arrays given are overwritten, and may be replaced.
-void sort_pairs(Array& keys, Array& payload, int lowest_bit, int end_bit);
+/// Of int64, none of which is negative.
+std::int64_t maximum(const Array& numbers);
+
+struct Pairs {
+  Array keys;
+  Array payload;
+};
+
+/// A copy, sorted stably on bits [lowest_bit, end_bit) of the keys. The elements of both arrays
+/// have 4 or 8 bytes.
+Pairs sort_pairs(const Pairs& pairs, int lowest_bit, int end_bit);
 
 }  // namespace fibril::cuda

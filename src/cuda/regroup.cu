@@ -6,80 +6,71 @@
 namespace fibril::cuda {
 namespace {
 
-/// A flat index in one of the plan's kinds of word.
 template <class Word>
-struct WordIndex {
-  using By = Divisor<Word>;
-
-  FIBRIL_KERNEL void push(std::uint64_t extent, std::uint64_t digit) {
-    flat = static_cast<Word>((flat * static_cast<Word>(extent)) + static_cast<Word>(digit));
-  }
-
-  FIBRIL_KERNEL std::uint64_t pop(std::uint64_t extent, const By& by) {
-    const Word whole = flat;
-    flat = by.quotient(whole);
-    return static_cast<std::uint64_t>(whole - (flat * static_cast<Word>(extent)));
-  }
-
-  FIBRIL_KERNEL std::uint64_t rest() const { return static_cast<std::uint64_t>(flat); }
-
-  Word flat = 0;
-};
-
-struct MultiwordIndex {
-  using By = std::uint64_t;
-
-  FIBRIL_KERNEL void push(std::uint64_t extent, std::uint64_t digit) {
-    flat.multiply_add(extent, digit);
-  }
-  FIBRIL_KERNEL std::uint64_t pop(std::uint64_t extent, By /*by*/) { return flat.divide(extent); }
-  FIBRIL_KERNEL std::uint64_t rest() const { return flat.low_word(); }
-
-  Natural flat;
-};
-
-template <class Index>
 struct Digit {
   Column column;
-  std::uint64_t extent;
-  typename Index::By by;
+  std::uint64_t extent = 1;
+  Divisor<Word> by{1};
 };
 
+/// The step's inputs, and then its outputs.
+template <class Word>
+Table<Digit<Word>> digits_of(const Regroup& step, const Remap& remap,
+                             const std::vector<Array>& columns) {
+  Table<Digit<Word>> digits;
+  for (const int c : joined(step.inputs, step.outputs)) {
+    const std::uint64_t extent = remap.extents[c];
+    const bool divides = digits.size() > std::ssize(step.inputs);
+    digits.push_back({columns[c], extent, Divisor<Word>(divides ? extent : 1)});
+  }
+  return digits;
+}
+
 /// One pass joins the inputs and splits the outputs, so the flat index never reaches memory.
-template <class Index>
+template <class Word>
 void regroup_in(const Regroup& step, const Remap& remap, const std::vector<Array>& columns,
                 std::int64_t count) {
-  std::vector<Digit<Index>> rows;
-  for (const std::vector<int>* side : {&step.inputs, &step.outputs}) {
-    for (const int c : *side) {
-      const std::uint64_t extent = remap.extents[c];
-      const bool divides = side == &step.outputs && c != side->front();
-      rows.push_back({columns[c], extent, typename Index::By(divides ? extent : 1)});
-    }
-  }
-  const Table<Digit<Index>> table(rows);
-  const Digit<Index>* digits = table.rows();
+  const Table<Digit<Word>> digits = digits_of<Word>(step, remap, columns);
   const int inputs = static_cast<int>(step.inputs.size());
-  const int last = static_cast<int>(rows.size()) - 1;
+  for_each_batch(count, [=] FIBRIL_KERNEL(const Indices& at) {
+    Batch<Word> flat{};
+    for (int d = 0; d < inputs; ++d) {
+      const auto extent = static_cast<Word>(digits[d].extent);
+      const Indices digit = digits[d].column[at];
+      flat = each([&](int k) { return (flat[k] * extent) + static_cast<Word>(digit[k]); });
+    }
+    for (int d = digits.size() - 1; d > inputs; --d) {
+      const auto extent = static_cast<Word>(digits[d].extent);
+      const Batch<Word> high = each([&](int k) { return digits[d].by.quotient(flat[k]); });
+      digits[d].column.set(at, each([&](int k) { return flat[k] - (high[k] * extent); }));
+      flat = high;
+    }
+    digits[inputs].column.set(at, flat);
+  });
+}
+
+void regroup_multiword(const Regroup& step, const Remap& remap, const std::vector<Array>& columns,
+                       std::int64_t count) {
+  const Table<Digit<UInt128>> digits = digits_of<UInt128>(step, remap, columns);
+  const int inputs = static_cast<int>(step.inputs.size());
   for_each_index(count, [=] FIBRIL_KERNEL(std::int64_t i) {
-    Index index;
-    for (int d = 0; d < inputs; ++d) index.push(digits[d].extent, digits[d].column[i]);
-    for (int d = last; d > inputs; --d)
-      digits[d].column.set(i, index.pop(digits[d].extent, digits[d].by));
-    digits[inputs].column.set(i, index.rest());
+    Natural flat;
+    for (int d = 0; d < inputs; ++d) flat.multiply_add(digits[d].extent, digits[d].column[i]);
+    for (int d = digits.size() - 1; d > inputs; --d) {
+      digits[d].column.set(i, flat.divide(digits[d].extent));
+    }
+    digits[inputs].column.set(i, flat.low_word());
   });
 }
 
 void regroup(const Regroup& step, const Remap& remap, const std::vector<Array>& columns,
              std::int64_t count) {
   switch (step.arithmetic) {
-    case Arithmetic::word32:
-      return regroup_in<WordIndex<std::uint32_t>>(step, remap, columns, count);
+    case Arithmetic::word32: return regroup_in<std::uint32_t>(step, remap, columns, count);
     case Arithmetic::reciprocal:  // Most GPUs are far slower with doubles than with words.
-    case Arithmetic::word64:
-      return regroup_in<WordIndex<std::uint64_t>>(step, remap, columns, count);
-    case Arithmetic::word128: return regroup_in<WordIndex<UInt128>>(step, remap, columns, count);
-    case Arithmetic::multiword: return regroup_in<MultiwordIndex>(step, remap, columns, count);
+    case Arithmetic::word64: return regroup_in<std::uint64_t>(step, remap, columns, count);
+    case Arithmetic::word128: return regroup_in<UInt128>(step, remap, columns, count);
+    case Arithmetic::multiword: return regroup_multiword(step, remap, columns, count);
   }
 }
 
@@ -89,8 +80,9 @@ Entries remapped(const Entries& source, const Remap& remap) {
   std::vector<Array> columns = source.columns;
   columns.resize(remap.extents.size());
   for (const Regroup& step : remap.steps) {
-    for (const int c : step.outputs)
+    for (const int c : step.outputs) {
       columns[c] = allocate(index_dtype(remap.extents[c]), source.size());
+    }
     regroup(step, remap, columns, source.size());
     for (const int c : step.inputs) columns[c] = {};
   }

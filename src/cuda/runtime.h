@@ -14,6 +14,12 @@ namespace fibril::cuda {
 /// Not initialised. Both it and its release are ordered in the current stream.
 Array allocate(Dtype dtype, const Natural& size);
 
+/// For an array that is still being written, or is only read.
+template <class T>
+T* elements(ArrayView array) {
+  return static_cast<T*>(const_cast<void*>(array.address()));
+}
+
 void clear(ArrayView array);
 
 /// Between host and device. The host's side may be used again as soon as it returns.

@@ -8,12 +8,12 @@ namespace {
 
 struct Field {
   Column column;
-  int shift;
-  std::uint64_t mask;
+  int shift = 0;
+  std::uint64_t mask = 0;
 };
 
-std::vector<Field> fields_of(const std::vector<Array>& columns, const KeyLayout& key, int word) {
-  std::vector<Field> fields;
+Table<Field> fields_of(const std::vector<Array>& columns, const KeyLayout& key, int word) {
+  Table<Field> fields;
   for (std::size_t level = 0; level < columns.size(); ++level) {
     const KeyField& field = key.fields[level];
     if (field.word == word) fields.push_back({columns[level], field.shift, field.mask()});
@@ -23,19 +23,20 @@ std::vector<Field> fields_of(const std::vector<Array>& columns, const KeyLayout&
 
 /// One word of the keys, for the entries in this order.
 Array pack(const Entries& entries, const KeyLayout& key, int word, const Array& order) {
-  const std::vector<Field> rows = fields_of(entries.columns, key, word);
-  const Table<Field> table(rows);
+  const Table<Field> fields = fields_of(entries.columns, key, word);
   const Array keys = allocate(index_dtype_of_width(key.words[word].width()), entries.size());
-  const Field* fields = table.rows();
-  const int count = static_cast<int>(rows.size());
   const Column entry(order);
   const Column out(keys);
-  for_each_index(entries.size(), [=] FIBRIL_KERNEL(std::int64_t i) {
-    std::uint64_t packed = 0;
-    for (int f = 0; f < count; ++f) {
-      packed |= static_cast<std::uint64_t>(fields[f].column[entry[i]]) << fields[f].shift;
+  for_each_batch(entries.size(), [=] FIBRIL_KERNEL(const Indices& at) {
+    const Indices from = entry[at];
+    Batch<std::uint64_t> packed{};
+    for (int f = 0; f < fields.size(); ++f) {
+      const Indices coordinates = fields[f].column[from];
+      for (int k = 0; k < batch_size; ++k) {
+        packed[k] |= static_cast<std::uint64_t>(coordinates[k]) << fields[f].shift;
+      }
     }
-    out.set(i, packed);
+    out.set(at, packed);
   });
   return keys;
 }
@@ -43,16 +44,19 @@ Array pack(const Entries& entries, const KeyLayout& key, int word, const Array& 
 /// For keys of one word.
 std::vector<Array> unpack(const Array& keys, const KeyLayout& key, const Layout& layout) {
   std::vector<Array> columns;
-  for (const std::int64_t size : layout.level_sizes())
+  for (const std::int64_t size : layout.level_sizes()) {
     columns.push_back(allocate(index_dtype(size), keys.size()));
-  const Table<Field> table(fields_of(columns, key, 0));
-  const Field* fields = table.rows();
-  const int count = layout.level_count();
+  }
+  const Table<Field> fields = fields_of(columns, key, 0);
   const Column in(keys);
-  for_each_index(keys.size(), [=] FIBRIL_KERNEL(std::int64_t i) {
-    const std::uint64_t packed = in[i];
-    for (int f = 0; f < count; ++f)
-      fields[f].column.set(i, (packed >> fields[f].shift) & fields[f].mask);
+  for_each_batch(keys.size(), [=] FIBRIL_KERNEL(const Indices& at) {
+    const Indices packed = in[at];
+    for (int f = 0; f < fields.size(); ++f) {
+      const Field& field = fields[f];
+      field.column.set(at, each([&](int k) {
+                         return (static_cast<std::uint64_t>(packed[k]) >> field.shift) & field.mask;
+                       }));
+    }
   });
   return columns;
 }
@@ -62,20 +66,21 @@ std::vector<Array> unpack(const Array& keys, const KeyLayout& key, const Layout&
 Entries sorted(const Entries& source, const Layout& layout, int levels) {
   const KeyLayout key = plan_keys(layout.level_sizes(), levels);
   if (key.sorted_bits() == 0 || source.size() <= 1) return source;
-
+  const auto sort_on = [&](int word, const Array& order, const Array& payload) {
+    return sort_pairs({pack(source, key, word, order), payload}, key.words[word].lowest_sorted_bit,
+                      key.words[word].bits);
+  };
   // Where it can, the sort carries the entries themselves, which spares gathering them afterwards.
-  const int width = itemsize(source.values.dtype());
-  if (key.words.size() == 1 && (width == 4 || width == 8)) {
-    Array keys = pack(source, key, 0, {});
-    Array values = cast_array(source.values, source.values.dtype());
-    sort_pairs(keys, values, key.words[0].lowest_sorted_bit, key.words[0].bits);
-    return {unpack(keys, key, layout), values};
+  if (key.words.size() == 1) {
+    const int width = itemsize(source.values.dtype());
+    const bool carries_values = width == 4 || width == 8;
+    const auto [keys, payload] =
+        sort_on(0, {}, carries_values ? source.values : iota(source.size()));
+    return {unpack(keys, key, layout), carries_values ? payload : gather(source.values, payload)};
   }
   Array order = iota(source.size());
   for (int word = static_cast<int>(key.words.size()) - 1; word >= 0; --word) {
-    if (key.words[word].sorted_bits() == 0) continue;
-    Array keys = pack(source, key, word, order);
-    sort_pairs(keys, order, key.words[word].lowest_sorted_bit, key.words[word].bits);
+    if (key.words[word].sorted_bits() > 0) order = sort_on(word, order, order).payload;
   }
   return source.at(order);
 }

@@ -7,9 +7,9 @@ namespace fibril::cuda {
 namespace {
 
 /// The parent of each of a level's nodes. Every parent with children marks its first one.
-Array expand_parents(const LevelArrays& level, bool loose) {
-  const std::int64_t stride = loose ? 2 : 1;
-  const std::int64_t count = loose ? level.positions.size() / 2 : level.positions.size() - 1;
+Array expand_parents(const LevelArrays& level, LevelKind kind) {
+  const int stride = position_stride(kind);
+  const std::int64_t count = parent_count(kind, level.positions.size());
   const Array parents = allocate(index_dtype(count), level.coordinates.size());
   const Column positions(level.positions);
   const Column out(parents);
@@ -31,10 +31,11 @@ Array divide(Array& nodes, std::int64_t count, std::int64_t size, Dtype node_dty
   const Column rank(ranks);
   const Column parent(parents);
   const Divisor<std::uint64_t> by_size(std::max<std::int64_t>(size, 1));
-  for_each_index(count, [=] FIBRIL_KERNEL(std::int64_t i) {
-    const std::uint64_t quotient = by_size.quotient(in[i]);
-    rank.set(i, in[i] - (quotient * size));
-    parent.set(i, quotient);
+  for_each_batch(count, [=] FIBRIL_KERNEL(const Indices& at) {
+    const Indices node = in[at];
+    const auto quotient = each([&](int k) { return by_size.quotient(node[k]); });
+    rank.set(at, each([&](int k) { return node[k] - (quotient[k] * size); }));
+    parent.set(at, quotient);
   });
   nodes = parents;
   return ranks;
@@ -59,8 +60,7 @@ Entries read_slots(const Layout& layout, std::span<const LevelArrays> levels, co
     if (kind.kind == LevelKind::structured) {
       divide(nodes, entries.size(), kind.slots, node_dtype);
     } else if (has_positions(kind.kind)) {
-      nodes =
-          gather(expand_parents(levels[level], kind.kind == LevelKind::loose_compressed), nodes);
+      nodes = gather(expand_parents(levels[level], kind.kind), nodes);
     }
   }
   return entries;

@@ -1,3 +1,6 @@
+#include <cstring>
+
+#include "core/buffer.h"
 #include "cuda/columns.cuh"
 #include "cuda/entries.h"
 
@@ -14,22 +17,16 @@ FIBRIL_KERNEL void cast_element(Dtype from, const void* in, std::int64_t i, Dtyp
   });
 }
 
-FIBRIL_KERNEL bool differs(Dtype dtype, const void* values, std::int64_t i, const void* fill) {
-  bool same = false;
-  visit_element(dtype, [&](auto value) {
-    value = static_cast<const decltype(value)*>(values)[i];
-    const auto empty = *static_cast<const decltype(value)*>(fill);
-    same = value == empty || (is_nan(value) && is_nan(empty));
+FIBRIL_KERNEL Batch<bool> differ(Dtype dtype, const void* values, const Indices& at,
+                                 const Pattern& fill) {
+  Batch<bool> different{};
+  visit_element(dtype, [&]<class T>(T empty) {
+    std::memcpy(static_cast<void*>(&empty), fill.data(), sizeof empty);
+    const Batch<T> given = each([&](int k) { return static_cast<const T*>(values)[at[k]]; });
+    different =
+        each([&](int k) { return !(given[k] == empty || (is_nan(given[k]) && is_nan(empty))); });
   });
-  return !same;
-}
-
-Array upload_scalar(const Scalar& value) { return upload({value.dtype(), value.data(), 1}); }
-
-void copy_elements(ArrayView from, std::int64_t stride, ArrayView to) {
-  const Bits in(from);
-  const Bits out(to);
-  for_each_index(to.size(), [=] FIBRIL_KERNEL(std::int64_t i) { in.copy(i * stride, out, i); });
+  return different;
 }
 
 }  // namespace
@@ -39,7 +36,11 @@ Array cast_array(ArrayView from, Dtype dtype) {
   const Dtype given = from.dtype();
   const std::int64_t stride = from.stride();
   if (given == dtype) {
-    copy_elements(from, stride, copy);
+    const Bits in(from);
+    const Bits out(copy);
+    for_each_batch(from.size(), [=] FIBRIL_KERNEL(const Indices& at) {
+      in.copy(each([&](int k) { return at[k] * stride; }), out, at);
+    });
     return copy;
   }
   const void* in = from.address();
@@ -50,22 +51,27 @@ Array cast_array(ArrayView from, Dtype dtype) {
   return copy;
 }
 
+Array as_contiguous(ArrayView from, Dtype dtype) {
+  return from.stride() == 1 && from.dtype() == dtype ? borrow(from) : cast_array(from, dtype);
+}
+
 Array flag_non_fills(const Array& values, const Scalar& fill) {
   const Array flags = allocate(Dtype::uint8, values.size());
-  const Array empty = upload_scalar(fill);
   const Dtype dtype = values.dtype();
   const void* in = values.address();
-  const void* compared = empty.address();
-  auto* out = elements<std::uint8_t>(flags);
-  for_each_index(values.size(),
-                 [=] FIBRIL_KERNEL(std::int64_t i) { out[i] = differs(dtype, in, i, compared); });
+  const Pattern empty = pattern_of(fill);
+  const Column out(flags);
+  for_each_batch(values.size(), [=] FIBRIL_KERNEL(const Indices& at) {
+    out.set(at, differ(dtype, in, at, empty));
+  });
   return flags;
 }
 
 void fill_all(const Scalar& value, ArrayView to) {
-  const std::span bytes(static_cast<const std::byte*>(value.data()), itemsize(value.dtype()));
-  if (std::ranges::count(bytes, std::byte{0}) == std::ssize(bytes)) return clear(to);
-  copy_elements(upload_scalar(value), 0, to);
+  const Pattern pattern = pattern_of(value);
+  if (pattern == Pattern{}) return clear(to);
+  const Bits out(to);
+  for_each_index(to.size(), [=] FIBRIL_KERNEL(std::int64_t i) { out.set(i, pattern); });
 }
 
 }  // namespace fibril::cuda

@@ -15,6 +15,11 @@ struct LayoutPlan {
 
   /// Dense levels at the bottom take entries in any order, so disorder there needs no sort.
   bool sorts = false;
+
+  /// Of the entries as they reach the target.
+  Sorted sorted() const {
+    return sorts || ordering.is_complete() ? Sorted::fully : Sorted::above_dense_levels;
+  }
 };
 
 LayoutPlan plan_layout(const Layout& source, const Layout& target, Order order = Order::row_major);

@@ -2,6 +2,8 @@
 // Amarasinghe, "Sparse Tensor Transpositions" (2020), extended from permutations to regroupings.
 #pragma once
 
+#include <cstdint>
+
 #include "plan/remap.h"
 
 namespace fibril {
@@ -13,6 +15,12 @@ struct Ordering {
   int unsettled = 0;
 
   bool is_complete() const { return sorted >= unsettled; }
+};
+
+/// How far entries follow the order of a layout's levels.
+enum class Sorted : std::uint8_t {
+  fully,
+  above_dense_levels,  ///< Down to the last level that is not dense, which is all that is needed.
 };
 
 /// For entries that are sorted in the order of the source's levels.

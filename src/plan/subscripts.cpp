@@ -154,8 +154,9 @@ Subscripts tensordot_subscripts(const Shape& a, const Shape& b, Axes a_axes, Axe
   Labels result = other_axes(a_axes, a_rank);
   Labels b_labels(b.size());
   for (std::size_t k = 0; k < b_axes.size(); ++k) b_labels[b_axes[k]] = a_axes[k];
-  for (const int axis : other_axes(b_axes, b_rank))
+  for (const int axis : other_axes(b_axes, b_rank)) {
     result.push_back(b_labels[axis] = a_rank + axis);
+  }
   return {{all_axes(a_rank), b_labels}, result, joined(a, b)};
 }
 

@@ -10,7 +10,7 @@
 #include "core/text.h"
 #include "core/tuning.h"
 #include "cpu/values.h"
-#include "cuda/backend.h"
+#include "cuda/runtime.h"
 
 namespace fibril {
 namespace {
@@ -60,6 +60,7 @@ class Parity {
 
     const Tensor tensor = build(Device::cpu, Duplicates::last);
     const Tensor copy = to_device(tensor, Device::cuda);
+    check_rebuilding(tensor, format_for(shape));
     const auto check = [&](std::string_view name, auto operation) {
       compare(name,
               [&](Device device) { return operation(device == Device::cpu ? tensor : copy); });
@@ -114,6 +115,21 @@ class Parity {
   }
 
  private:
+  /// Entries that come in some order already, and at the stored widths, are read where they lie.
+  /// The result must not change when they do.
+  void check_rebuilding(const Tensor& tensor, const Format& format) {
+    compare("rebuilding", [&](Device device) {
+      const Tensor own = to_device(to_device(tensor, Device::cuda), device);
+      const std::vector<Array> axes = own.coords();
+      const Array values = own.data();
+      Tensor rebuilt = from_coords({axes.begin(), axes.end()}, values, tensor.shape(), {format});
+      if (device == Device::cuda) {
+        for (const Array& given : joined(axes, {values})) cuda::clear(given);
+      }
+      return rebuilt;
+    });
+  }
+
   template <class Enum>
   Enum any_of(Enum last) {
     return static_cast<Enum>(random_() % (static_cast<unsigned>(last) + 1));
@@ -220,6 +236,7 @@ int run_parity(bool brief) {
   for (const std::int64_t count : {0, 1, 255, 256, 257, 1023, 1024, 1025, 65'535, 65'536, 65'537}) {
     for (int round = 0; round < (brief || count > 2000 ? 1 : 8); ++round) {
       tuning.grid_blocks = (count + round) % 2 == 0 ? 3 : Tuning{}.grid_blocks;
+      tuning.dense_tile = (count + round) % 3 == 0 ? 100 : Tuning{}.dense_tile;
       for (const auto& [shape, other] : shapes) parity.check_operations(shape, other, count);
     }
   }

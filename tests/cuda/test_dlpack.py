@@ -67,3 +67,34 @@ def test_running_out_of_memory():
     with pytest.raises(MemoryError):
         fb.zeros((10**6, 10**6)).to_device("cuda").todense()
     assert fb.eye(2).to_device("cuda").T.asformat("csr").nnz == 2
+
+
+def test_one_value_stands_for_all():
+    cupy = pytest.importorskip("cupy")
+    counts = fb.from_coords([cupy.array([2, 0, 2])], 1, dtype="int16")
+    np.testing.assert_array_equal(
+        counts.to_device("cpu").todense(), np.int16([1, 0, 2]), strict=True
+    )
+
+
+def test_lazy_pytorch_tensors():
+    torch = pytest.importorskip("torch")
+    negated = torch.tensor([1j, 2j], device="cuda", requires_grad=True).conj().imag
+    tensor = fb.from_coords([torch.arange(2, device="cuda")], negated)
+    assert tensor.to_device("cpu").data.tolist() == [-1, -2]
+
+
+@pytest.mark.parametrize(("transposes", "gigabytes"), [(False, 75), (True, 130)])
+def test_more_entries_than_32_bits_count(transposes, gigabytes):
+    cupy = pytest.importorskip("cupy")
+    if cupy.cuda.runtime.memGetInfo()[1] < gigabytes * 10**9:
+        pytest.skip(f"it needs a GPU of {gigabytes} GB")
+    rows, columns = cupy.arange(2**16) % 100, cupy.arange(2**15 + 2**9) % 101
+    cells = rows.astype("uint8")[:, None] + columns.astype("uint8")
+    tensor = fb.asarray(cells, format="csr")
+    assert tensor.nnz == cells.size - int((rows == 0).sum() * (columns == 0).sum()) > 2**31
+    if transposes:
+        tensor, cells = tensor.transpose(format="csr"), cells.T
+    else:
+        tensor, cells = tensor.reshape(-1, 1024, format="csr"), cells.reshape(-1, 1024)
+    assert cupy.array_equal(cupy.from_dlpack(tensor.todense()), cells)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import fibril as fb
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -33,6 +35,8 @@ def among_the_samples(tmp_path, monkeypatch):
 @pages_with("pycon")
 def test_python_examples(page):
     text = "\n".join(blocks(page, "pycon"))
+    if "import cupy" in text and "cuda" not in fb.devices():
+        pytest.skip("scripts/gpu-check runs this page")
     if "import jax" in text and find_spec("jax") is None:  # `make test-hosts` has it.
         text = "\n".join(block for block in blocks(page, "pycon") if "import jax" not in block)
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, None, None)

@@ -29,7 +29,7 @@ def asarray(
     tensor = x if isinstance(x, Tensor) else _from_host(x, dtype)
     if tensor is None:
         fill = 0 if fill_value is None else fill_value
-        return from_dense(torch.as_plain_array(x), "coo" if format is None else format, dtype, fill)
+        return from_dense(x, "coo" if format is None else format, dtype, fill)
     if dtype is not None:
         tensor = tensor.astype(dtype)
     if fill_value is not None and not same_value(fill_value, tensor.fill_value):

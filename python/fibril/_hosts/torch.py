@@ -1,13 +1,12 @@
 """PyTorch's sparse tensors."""
 
-import sys
 import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fibril._arrays import Array, as_dtype
+from fibril._arrays import Array, as_array, is_torch
 from fibril._extras import require
 from fibril._hosts.common import (
     cast,
@@ -21,24 +20,8 @@ from fibril._hosts.levels import Compressed, from_fibers, listed_format
 from fibril._tensor import Tensor
 
 
-def _is_torch(x: object) -> bool:
-    return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
-
-
 def owns(x: Any) -> bool:
-    return _is_torch(x) and str(x.layout).startswith("torch.sparse_")
-
-
-def as_plain_array(x: Any) -> Any:
-    """A dense PyTorch tensor as NumPy or DLPack can take it. Anything else stays as it is."""
-    if not _is_torch(x):
-        return x
-    torch, plain = sys.modules["torch"], x.detach().resolve_conj().resolve_neg()
-    if plain.device.type != "cpu":
-        return plain
-    if plain.dtype == torch.bfloat16:
-        return plain.view(torch.int16).numpy().view(as_dtype("bfloat16"))
-    return plain.numpy()
+    return is_torch(x) and str(x.layout).startswith("torch.sparse_")
 
 
 def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
@@ -49,11 +32,11 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
         )
     x, layout = x.detach(), str(x.layout).removeprefix("torch.sparse_")
     if layout == "coo":  # Unlike indices() and values(), these do not need it coalesced.
-        return from_fibers(x.shape, x._indices().numpy(), cast(as_plain_array(x._values()), dtype))
+        return from_fibers(x.shape, x._indices().numpy(), cast(as_array(x._values()), dtype))
     by_columns = layout.endswith("c")
     starts = x.ccol_indices() if by_columns else x.crow_indices()
     indices = x.row_indices() if by_columns else x.col_indices()
-    values, batch = cast(as_plain_array(x.values()), dtype), starts.ndim - 1
+    values, batch = cast(as_array(x.values()), dtype), starts.ndim - 1
     block = values.shape[batch + 1 : batch + 3] if layout.startswith("b") else ()
     kind = Compressed(batch, x.dense_dim(), by_columns, block)
     return kind.load(x.shape, starts.numpy(), indices.numpy(), values)
