@@ -27,7 +27,8 @@ struct Entry {
   Scalar value;
 };
 
-/// A list of entries in any order. A call that throws changes nothing.
+/// A list of entries in any order. A call that throws changes nothing. As with a standard
+/// container, a call that changes it must not overlap with any other.
 class Builder {
  public:
   explicit Builder(const Shape& shape, Dtype dtype = Dtype::float64,

@@ -8,7 +8,7 @@
 #include "io/conform.h"
 #include "io/fib.h"
 #include "io/file.h"
-#include "io/header.h"
+#include "io/io.h"
 #include "io/symmetry.h"
 
 namespace fibril::python {

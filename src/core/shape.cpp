@@ -58,8 +58,9 @@ Axes inverse(const Axes& permutation) {
 
 Axes places_of(const std::vector<int>& wanted, const std::vector<int>& items) {
   Axes places = wanted;
-  for (int& place : places)
+  for (int& place : places) {
     place = static_cast<int>(std::ranges::find(items, place) - items.begin());
+  }
   return places;
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cpu/level_writer.h"
+#include "cpu/node_finder.h"
 #include "cpu/structured.h"
 #include "cpu/values.h"
 

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "core/layout.h"
+
 namespace fibril::cpu {
 namespace {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cpu/entries.h"
-#include "cpu/level_writer.h"
+#include "cpu/node_finder.h"
 
 namespace fibril::cpu {
 

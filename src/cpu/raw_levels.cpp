@@ -47,8 +47,7 @@ void check_lengths(const Layout& layout, std::span<const LevelViews> levels, Arr
     if (!coordinates) {
       nodes *= layout.level_sizes()[l];
     } else if (positions) {
-      const bool loose = level.kind == LevelKind::loose_compressed;
-      check_length(*positions, loose ? nodes* 2 : nodes += 1, name_of("positions", l));
+      check_length(*positions, position_count(level.kind, nodes), name_of("positions", l));
       nodes = coordinates->size();
     } else {
       if (level.kind == LevelKind::structured) nodes *= level.slots;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/shape.h"
 #include "cpu/columns.h"
 #include "cpu/values.h"
 
@@ -36,16 +37,16 @@ Reached fixed_children(const Reached& parents, std::int64_t each) {
 
 /// Also gives the level's new positions.
 std::pair<Reached, Array> listed_children(const Reached& parents, const Array& positions,
-                                          bool loose, std::int64_t stored) {
-  const std::int64_t stride = loose ? 2 : 1;
+                                          LevelKind kind, std::int64_t stored) {
+  const int stride = position_stride(kind);
   const auto segment = [&](std::int64_t p) {
     const std::int64_t at = parents.data<std::int64_t>()[p] * stride;
     return Range{index_at(positions, at), index_at(positions, at + 1)};
   };
-  const Buffer packed(Dtype::int64, (parents.size() * stride) + (loose ? 0 : 1));
+  const Buffer packed(Dtype::int64, as_extent(position_count(kind, parents.size())));
   auto* starts = packed.data<std::int64_t>();
   std::int64_t total = 0;
-  if (!loose) starts[0] = 0;
+  if (packed.size() > 0) starts[0] = 0;
   for (std::int64_t p = 0; p < parents.size(); ++p) {
     starts[p * stride] = total;
     starts[(p * stride) + 1] = total += segment(p).size();
@@ -77,8 +78,7 @@ Arrays repack(const Layout& layout, std::span<const LevelArrays> checked,
     if (level.kind == LevelKind::structured) nodes = fixed_children(nodes, level.slots);
     if (has_positions(level.kind)) {
       std::tie(nodes, packed.levels[l].positions) =
-          listed_children(nodes, checked[l].positions, level.kind == LevelKind::loose_compressed,
-                          coordinates->size());
+          listed_children(nodes, checked[l].positions, level.kind, coordinates->size());
     }
     packed.levels[l].coordinates = gather_reached(*coordinates, nodes);
   }

@@ -71,7 +71,7 @@ class LevelWalk {
       for (Range& nodes : nodes_) nodes = {nodes.begin * children, nodes.end * children};
       return;
     }
-    const std::int64_t stride = level.kind == LevelKind::loose_compressed ? 2 : 1;
+    const int stride = position_stride(level.kind);
     visit_index(itemsize(stored.dtype()), [&]<class Position>() {
       const auto position = [&](std::int64_t i) {
         return static_cast<std::int64_t>(static_cast<const Position*>(stored.data())[i]);

@@ -165,12 +165,11 @@ class StoredEntries::LevelReader final : public Reader {
 
   Nodes parents_of(Nodes nodes, int level) const {
     const Array& positions = entries_.levels_[level].positions;
-    const bool loose = entries_.layout_.levels()[level].kind == LevelKind::loose_compressed;
+    const LevelKind kind = entries_.layout_.levels()[level].kind;
     std::int64_t* parents = list_after(nodes);
     visit_index(itemsize(positions.dtype()), [&]<class Position>() {
       const SegmentEnds<Position> ends{static_cast<const Position*>(positions.data()),
-                                       loose ? 2 : 1,
-                                       loose ? positions.size() / 2 : positions.size() - 1};
+                                       position_stride(kind), parent_count(kind, positions.size())};
       if (nodes.list != nullptr) return find_parents(ends, nodes.list, parents, count_);
       expand_parents(ends, {nodes.first, nodes.first + count_}, parents);
     });
@@ -224,14 +223,12 @@ Array StoredEntries::shared_column(int column) const {
   return one_per_entry && is_whole() ? levels_[column].coordinates : Array();
 }
 
-void StoredEntries::spread(ArrayView values, const Buffer& to) const {
+void StoredEntries::spread(const Array& values, const Buffer& to) const {
   for_each_part(size(), [&](Range part) {
-    if (!selection_) return copy_elements(values, part, to.at(first_ + part.begin));
     LevelReader reader(*this);
-    const Scratch scratch(1, size(), to.width());
     for_each_tile(part, [&](Range range) {
-      copy_elements(values, range, scratch.column(0));
-      scatter(scratch.column(0), reader.slots(range).list, to.at(0), to.width(), range.size());
+      scatter(address_of(values, range.begin), reader.slots(range).list, to.at(0), to.width(),
+              range.size());
     });
   });
 }

@@ -27,8 +27,9 @@ class StoredEntries final : public Entries {
   Array shared_column(int column) const override;
   Array shared_values() const override { return is_whole() ? values_ : Array(); }
 
-  /// Writes each entry's value into its slot of `to`: the inverse of `collect_values`.
-  void spread(ArrayView values, const Buffer& to) const;
+  /// The inverse of `collect_values`, for entries that leave out some slots: writes each one's
+  /// value into its slot of `to`.
+  void spread(const Array& values, const Buffer& to) const;
 
  private:
   class LevelReader;

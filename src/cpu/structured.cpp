@@ -16,8 +16,9 @@ namespace {
   tile.want_first(groups.column_count());
   tile.read({group, group + 1});
   std::vector<std::int64_t> by_level;
-  for (const Column& column : tile.columns())
+  for (const Column& column : tile.columns()) {
     by_level.push_back(static_cast<std::int64_t>(column[0]));
+  }
   const Level& level = layout.levels().back();
   throw InvalidArgument("the group that starts at ", layout.cell_at(by_level), " has ", entries,
                         " entries, but structured[", level.slots, ", ", level.block, "] holds ",

@@ -11,7 +11,7 @@
 #include "cpu/integers.h"
 #include "cpu/pipeline.h"
 #include "cpu/raw_levels.h"
-#include "io/gzip.h"
+#include "io/checksum.h"
 
 namespace fibril::io {
 namespace {
@@ -190,8 +190,9 @@ class FibReader {
     for (const ArrayRecord& record : records) {
       if (record.dtype > static_cast<std::uint32_t>(Dtype::complex128)) fail("a dtype is unknown");
       const int width = itemsize(static_cast<Dtype>(record.dtype));
-      if (record.size < 0 || record.size > (size_ - expected) / width)
+      if (record.size < 0 || record.size > (size_ - expected) / width) {
         fail("the file is cut short");
+      }
       expected += aligned(record.size * width);
     }
     if (expected > size_) fail("the file is cut short");

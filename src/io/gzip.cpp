@@ -9,15 +9,6 @@ namespace fibril::io {
 
 using namespace std::string_view_literals;
 
-Checksum Checksum::of(const void* data, std::int64_t bytes) {
-  return {static_cast<std::uint32_t>(crc32_z(0, static_cast<const Bytef*>(data), bytes)), bytes};
-}
-
-void Checksum::append(const Checksum& next) {
-  crc = static_cast<std::uint32_t>(crc32_combine(crc, next.crc, next.bytes));
-  bytes += next.bytes;
-}
-
 DeflatedBlock deflate_block(std::string_view text) {
   // On columns of digits, higher levels take several times as long to save a few percent.
   constexpr int level = 3;

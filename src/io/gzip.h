@@ -5,18 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "io/checksum.h"
 #include "io/file.h"
 
 namespace fibril::io {
-
-/// A CRC-32 that can be extended by another's.
-struct Checksum {
-  std::uint32_t crc = 0;
-  std::int64_t bytes = 0;
-
-  static Checksum of(const void* data, std::int64_t bytes);
-  void append(const Checksum& next);
-};
 
 struct DeflatedBlock {
   std::string bytes;

@@ -56,9 +56,6 @@ class Header {
   std::map<std::string, Line> notes_;
 };
 
-/// `read`, for one part of a text file. Without a part, for any whole file.
-Tensor read_part(const Path& path, const ReadOptions& options, Part* part);
-
 /// Sets the dtype that values are parsed as, given the file's own and the one asked for.
 void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> noted, Dtype fallback,
                   const ReadOptions& options);

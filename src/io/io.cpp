@@ -1,4 +1,4 @@
-#include <fibril/io.h>
+#include "io/io.h"
 
 #include "core/errors.h"
 #include "core/shape.h"

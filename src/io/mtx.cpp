@@ -112,7 +112,7 @@ std::string mtx_header(const Tensor& tensor, bool any_rank) {
     throw InvalidArgument("Matrix Market holds a matrix or a vector, not shape ", tensor.shape(),
                           "; reshape or unfold it, or write .tns or .fib");
   }
-  if (cpu::cast_scalar(tensor.fill_value(), Dtype::bool_).as<bool>()) {
+  if (!cpu::is_zero(tensor.fill_value())) {
     throw InvalidArgument("Matrix Market cannot hold the fill value ", tensor.fill_value(),
                           "; write .tns or .fib");
   }

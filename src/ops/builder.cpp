@@ -37,8 +37,9 @@ struct Builder::State {
 
   std::vector<ArrayView> coords() const {
     std::vector<ArrayView> views;
-    for (const Buffer& column : room.columns)
+    for (const Buffer& column : room.columns) {
       views.emplace_back(column.dtype(), column.at(0), size);
+    }
     return views;
   }
 

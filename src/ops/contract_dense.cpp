@@ -79,8 +79,9 @@ class DenseStep {
   /// Whether the term is a CSR matrix, up to a transposition, whose rows are kept.
   bool is_matrix_times_vector(const cpu::DenseProduct& product) const {
     const Layout& layout = layout_of(term_.tensor);
-    if (layout.rank() != 2 || columns_.size() != 2 || rows_.size() != 1 || factors_.size() != 1)
+    if (layout.rank() != 2 || columns_.size() != 2 || rows_.size() != 1 || factors_.size() != 1) {
       return false;
+    }
     const cpu::Factor& factor = product.factors[0];
     return layout.format() == listed_format(term_.axes_of(columns_), 1) && free_.empty() &&
            factor.strides.by_column == Shape{0, 1} &&

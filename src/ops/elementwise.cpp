@@ -20,8 +20,9 @@ Dtype dtype_for_number(Dtype own, Dtype beside, Binary function) {
   const bool any_size = function == Binary::divide || function >= Binary::equal;
   if (is_integer(own) && is_integer(beside) && any_size) return own;
   if (kind_of(own) <= kind_of(beside)) return beside;
-  if (is_complex(own))
+  if (is_complex(own)) {
     return is_inexact(beside) ? promote(beside, Dtype::complex64) : Dtype::complex128;
+  }
   return is_inexact(own) ? Dtype::float64 : Dtype::int64;
 }
 

@@ -9,6 +9,23 @@
 #include "cuda/backend.h"
 
 namespace fibril {
+namespace {
+
+/// The tensor's level arrays at the widths that `layout` asks for, shared where they have them.
+/// The layout must differ from the tensor's in nothing else.
+std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& layout) {
+  std::vector<LevelArrays> levels = levels_of(tensor);
+  for (int level = 0; level < layout.level_count(); ++level) {
+    auto& [positions, coordinates] = levels[level];
+    if (positions) {
+      positions = cpu::as_dtype(positions, layout.position_dtype(level, coordinates.size()));
+    }
+    if (coordinates) coordinates = cpu::as_dtype(coordinates, layout.coordinate_dtype(level));
+  }
+  return levels;
+}
+
+}  // namespace
 
 Tensor relayout(const Tensor& tensor, Layout target, Order order) {
   if (tensor.device() == Device::cpu && target.shape() == tensor.shape() &&
@@ -59,27 +76,18 @@ Tensor refill(const Tensor& tensor, const Scalar& fill) {
   return from_dense(to_dense(cast), tensor.shape(), {.fill_value = fill});
 }
 
-Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill) {
+Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
   Layout layout(tensor.shape(), unpinned_format(tensor));
-  Arrays arrays{levels_at_widths(tensor, layout), values};
-  if (const std::int64_t count = tensor.storage().values().size(); count != tensor.nnz()) {
-    const Buffer slots = cpu::filled_buffer(fill, count);
-    cpu::StoredEntries::of(tensor).spread(values, slots);
-    arrays.values = slots.array();
-  }
+  Arrays arrays{levels_at_widths(tensor, layout), std::move(slots)};
   return TensorState::make(std::move(layout), std::move(arrays), fill, tensor.nnz());
 }
 
-std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& layout) {
-  std::vector<LevelArrays> levels = levels_of(tensor);
-  for (int level = 0; level < layout.level_count(); ++level) {
-    auto& [positions, coordinates] = levels[level];
-    if (positions) {
-      positions = cpu::as_dtype(positions, layout.position_dtype(level, coordinates.size()));
-    }
-    if (coordinates) coordinates = cpu::as_dtype(coordinates, layout.coordinate_dtype(level));
-  }
-  return levels;
+Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill) {
+  const std::int64_t count = tensor.storage().values().size();
+  if (count == tensor.nnz()) return with_slots(tensor, values, fill);
+  const Buffer slots = cpu::filled_buffer(fill, count);
+  cpu::StoredEntries::of(tensor).spread(values, slots);
+  return with_slots(tensor, slots.array(), fill);
 }
 
 }  // namespace fibril

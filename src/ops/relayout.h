@@ -26,11 +26,10 @@ Layout kept_layout(std::span<const Tensor> tensors, Shape shape);
 /// become entries.
 Tensor refill(const Tensor& tensor, const Scalar& fill);
 
-/// The tensor with these values for its entries, and this fill. They are shared if they can be.
-Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill);
+/// The tensor with these values in its slots, and this fill.
+Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill);
 
-/// The tensor's level arrays at the widths that `layout` asks for, shared where they have them.
-/// The layout must differ from the tensor's in nothing else.
-std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& layout);
+/// The same with one value for each entry. They are shared if every slot is an entry.
+Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill);
 
 }  // namespace fibril

@@ -6,15 +6,6 @@
 #include "ops/relayout.h"
 
 namespace fibril {
-namespace {
-
-Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
-  Layout layout(tensor.shape(), unpinned_format(tensor));
-  Arrays arrays{levels_at_widths(tensor, layout), std::move(slots)};
-  return TensorState::make(std::move(layout), std::move(arrays), fill, tensor.nnz());
-}
-
-}  // namespace
 
 Tensor astype(const Tensor& tensor, Dtype dtype) {
   return as_operation("astype", [&] {

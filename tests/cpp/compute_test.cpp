@@ -200,8 +200,9 @@ TEST(Index, ReadsAndWritesTheCellsThatItNames) {
     for (const Cell& c : every_cell(picked.shape)) changed.entries[picked.source_of(c)] = value(c);
     const Tensor result = assign(a.tensor, picked.indices, value.tensor);
     EXPECT_TRUE(holds(result, changed.shape, [&](auto& c) { return value_at(changed, c); }));
-    for (const auto& [cell, stored] : a.cells.entries)
+    for (const auto& [cell, stored] : a.cells.entries) {
       ASSERT_EQ(at(a.tensor, cell).as<double>(), stored);
+    }
   });
 }
 
@@ -253,8 +254,9 @@ TEST(Einsum, MatchesALoopOverEveryLabel) {
     std::map<Cell, double> sums;
     for (const Cell& point : every_cell(ranges)) {
       double term = 1;
-      for (std::size_t k = 0; k < cells.size(); ++k)
+      for (std::size_t k = 0; k < cells.size(); ++k) {
         term *= value_at(cells[k], items_at(point, labels[k]));
+      }
       sums[items_at(point, kept)] += term;
     }
     const Format format = random.one_in(2) ? "dense" : random.format(kept.size());

@@ -129,8 +129,9 @@ Reference reshaped(const Reference& source, const Shape& shape, Order order) {
   for (const auto& [cell, value] : source.entries) {
     Cell flat = cell;
     Cell moved(shape.size());
-    for (const int axis : reversed_axes(shape))
+    for (const int axis : reversed_axes(shape)) {
       moved[axis] = divide(flat, source.shape, shape[axis]);
+    }
     result.entries[moved] = value;
   }
   return result;

@@ -15,7 +15,7 @@
 #include "core/tuning.h"
 #include "cpu/raw_levels.h"
 #include "io/fib.h"
-#include "io/header.h"
+#include "io/io.h"
 
 namespace fibril {
 namespace {
