@@ -1,6 +1,6 @@
 """Shapes, axes and choices as users write them, in the types that the core takes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from operator import index
 from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
@@ -15,18 +15,22 @@ _DUPLICATES = dict(_core.Duplicates.__members__)
 
 def integers(items: Integers, name: str, *, bits: int = 64) -> list[int]:
     """One integer or several, as a list."""
-    several: Any = items if type(items) is tuple or _is_iterable(items) else (items,)
+    several: Any = items if type(items) is tuple or _is_sequence(items) else (items,)
     try:
         numbers = list(map(index, several))
     except TypeError:
-        raise TypeError(f"{name} must be made of integers, but is {items!r}") from None
+        raise TypeError(
+            f"{name} must be an integer or a sequence of integers, but is {items!r}"
+        ) from None
     for number in numbers:
         if number.bit_length() >= bits:
             raise ValueError(f"{name} holds {number}, past the limit of 2^{bits - 1} - 1")
     return numbers
 
 
-def _is_iterable(items: object) -> bool:
+def _is_sequence(items: object) -> bool:
+    if isinstance(items, Set | Mapping | bytes):  # Their order, or their numbers, would surprise.
+        return False
     return isinstance(items, Iterable) and getattr(items, "ndim", 1) > 0
 
 

@@ -82,7 +82,20 @@ def view(values: ArrayLike, name: str = "the values") -> _core.View:
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, but have shape {array.shape}")
     dtype = _core_dtype_of(array.dtype)
+    if dtype is _core.Dtype.bool:
+        array = _zeros_and_ones(array)
     return _core.View(array.view(np.uint16) if dtype is _core.Dtype.bfloat16 else array, dtype)
+
+
+def _zeros_and_ones(flags: Array) -> Array:
+    """NumPy takes any byte but 0 as true, and Pillow's masks hold 255. C++ allows only 1."""
+    stored = without_repeats(flags).view(np.uint8)
+    return flags if stored.max(initial=0) <= 1 else np.broadcast_to(stored != 0, flags.shape)
+
+
+def without_repeats(array: Array) -> Array:
+    """Undoes `np.broadcast_to`, whose result may be far too large to compute on."""
+    return array[tuple(slice(None if stride else 1) for stride in array.strides)]
 
 
 def index_view(indices: ArrayLike, name: str) -> _core.View:
@@ -114,7 +127,7 @@ def core_scalar(value: Number) -> _core.Scalar:
     array = as_array(value)
     if array.ndim != 0:
         raise ValueError(f"expected one number, not an array of shape {array.shape}")
-    return _core.Scalar(_core_dtype_of(array.dtype), array.tobytes())
+    return _core.Scalar(_core_dtype_of(array.dtype), array[()].tobytes())
 
 
 def numpy_scalar(value: _core.Scalar) -> Any:

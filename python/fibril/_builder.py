@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any, NoReturn, SupportsIndex
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -74,6 +74,9 @@ class Builder:
             f"<fibril.Builder shape={self.shape} dtype={self.dtype} entries={len(self)} "
             f"capacity={self.capacity}>"
         )
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a Builder cannot be copied or pickled; finish() gives a tensor that can")
 
     def append(self, coord: Integers, value: Number) -> None:
         cell, number = integers(coord, "the coordinate"), core_scalar(value)

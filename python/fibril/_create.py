@@ -65,7 +65,7 @@ def _values_on_cpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.Vi
 
 
 def _values_on_gpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.View:
-    if np.isscalar(values):
+    if isinstance(values, int | float | complex | np.generic):
         values = from_coords([], values, dtype=dtype).to_device("cuda").todense()
     cells = take_in(values)
     return list_view(cells) if cells.shape else cells.view(0, count, 0)

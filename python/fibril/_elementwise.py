@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._arrays import Array, core_scalar, shared_array, view
+from fibril._arrays import Array, core_scalar, shared_array, view, without_repeats
 from fibril._create import from_dense
 from fibril._hosts import asarray
 from fibril._operands import borrowed, refuse_out, tensor_or_array
@@ -40,7 +40,7 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
     def call_from_core(arrays: Sequence[_core.Array]) -> _core.View:
         return view(np.ascontiguousarray(call(list(map(shared_array, arrays)))))
 
-    arrays = list(map(_without_repeats, dense.values()))
+    arrays = list(map(without_repeats, dense.values()))
     background = None
     if dense:
         fills = [np.asarray(tensor.fill_value) for tensor in sparse.values()]
@@ -48,11 +48,6 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
         background = _core.broadcast_to(_as_background(call(fills + arrays)), shape)
     handles = [tensor._handle for tensor in sparse.values()]
     return wrap(_core.apply(name, call_from_core, handles, list(map(borrowed, arrays)), background))
-
-
-def _without_repeats(array: Array) -> Array:
-    """Undoes `np.broadcast_to`, whose result may be far too large to compute on."""
-    return array[tuple(slice(None if stride else 1) for stride in array.strides)]
 
 
 def _as_background(cells: Array) -> _core.Tensor:

@@ -15,6 +15,8 @@ from fibril._arguments import integer
 class Level:
     """One level of storage."""
 
+    __module__ = "fibril"
+
     axis: int
     kind: str
     """One of dense, compressed, singleton, loose_compressed and structured."""

@@ -8,6 +8,7 @@ import numpy as np
 
 import fibril
 from fibril import _reduce
+from fibril._arrays import is_torch
 from fibril._elementwise import call_ufunc
 from fibril._hosts import asarray, is_sparse
 from fibril._products import matmul
@@ -27,9 +28,8 @@ _REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
 
 def is_operand(x: object) -> bool:
     """Other kinds of array, such as xarray's and Dask's, get their turn: they may hold tensors."""
-    return isinstance(
-        x, Tensor | complex | float | int | np.ndarray | np.generic | list | tuple
-    ) or is_sparse(x)
+    known = (Tensor, complex, float, int, np.ndarray, np.generic, list, tuple)
+    return isinstance(x, known) or is_sparse(x) or is_torch(x)
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -68,6 +68,8 @@ def _functions() -> dict[Any, Callable[..., Any]]:
         np.astype: lambda x, dtype, copy=True: x.astype(dtype),
         np.copy: lambda a, order="K", subok=False: a,
         np.empty_like: fibril.zeros_like,
+        np.iscomplexobj: lambda x: x.dtype.kind == "c",
+        np.isrealobj: lambda x: x.dtype.kind != "c",
         np.linalg.norm: fibril.norm,
         np.matrix_transpose: lambda x: x.mT,
         np.ndim: lambda a: a.ndim,

@@ -39,6 +39,8 @@ from fibril._storage import Storage
 class Plan:
     """What a layout change would do. Its text is for people, and its wording may change."""
 
+    __module__ = "fibril"
+
     sorts: bool
     _description: str
 

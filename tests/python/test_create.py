@@ -1,3 +1,5 @@
+import copy
+import pickle
 import threading
 
 import numpy as np
@@ -63,6 +65,29 @@ def test_input_is_copied_and_output_is_read_only():
         data.flags.writeable = True
 
 
+@pytest.mark.parametrize("true", [1, 2, 255])
+def test_any_byte_but_zero_is_true(true, tmp_path):
+    mask = np.uint8([true, 0, 1]).view(bool)
+    np.savez(tmp_path / "mask.npz", coords=[[0, 1, 2]], data=mask, shape=[3], fill_value=False)
+    for tensor in (
+        fb.asarray(mask),
+        fb.from_coords([[0, 1, 2]], mask),
+        fb.from_coords([[0, 2]], mask[:1].reshape(())),
+        fb.assemble((3,), "dense", {}, {}, mask),
+        fb.asarray([1, 1, 1]).with_values(mask),
+        fb.full((3,), True) & mask,
+        fb.asarray([True, False, True], fill_value=True).with_fill(mask[:1].reshape(())),
+        fb.read(tmp_path / "mask.npz"),
+    ):
+        assert pickle.loads(pickle.dumps(tensor)).astype(int).todense().tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("shape", [{5, 3}, {5: 0, 3: 0}, b"53"])
+def test_a_shape_must_be_a_sequence(shape):
+    with pytest.raises(TypeError, match="sequence"):
+        fb.zeros(shape)
+
+
 def test_assemble_borrows_only_canonical_arrays():
     positions, columns, values = np.array([0, 2]), np.array([0, 2]), np.array([1.0, 2.0])
     tensor = fb.assemble((1, 3), "csr", {1: positions}, {1: columns}, values, copy=False)
@@ -106,6 +131,11 @@ def test_a_builder_collects_sorts_and_finishes():
     assert not builder.is_canonical()
     assert entries(builder.finish(duplicates="last")) == {(2, 3): 2, (4, 0): 3}
     assert len(builder) == 3
+
+
+def test_a_builder_is_never_shared_by_a_copy():
+    with pytest.raises(TypeError, match="finish"):
+        copy.copy(fb.Builder((2,)))
 
 
 def test_threads_may_share_a_builder():

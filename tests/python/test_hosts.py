@@ -79,6 +79,13 @@ def test_torch_layouts_with_batch_and_dense_axes(torch, name, index):
     assert torch.equal(back.to_dense(), given.to_dense())
 
 
+def test_a_dense_torch_tensor_serves_wherever_an_array_does(torch):
+    weights = torch.tensor([2.0, 3.0], dtype=torch.bfloat16, requires_grad=True)
+    matrix = fb.from_coords(torch.tensor([[0, 1], [1, 0]]), weights)
+    assert fb.matmul(matrix, weights).tolist() == [6, 6]
+    assert (matrix * weights).todense().tolist() == [[0, 6], [6, 0]]
+
+
 def test_torch_is_not_trusted_nor_changed(torch):
     values = torch.tensor([[1.0, 0], [2, 3], [4, 5]], requires_grad=True)
     lying = torch.sparse_coo_tensor([[2, 0, 2]], values, (3, 2), is_coalesced=True)

@@ -45,6 +45,12 @@ def test_a_folder_of_version_1_opens_whole():
     assert_same(fbd.read(STORED / "folder.v1").compute(), stored_tensor("coo"))
 
 
+def test_pickles_name_no_private_module():
+    tensor = stored_tensor("bsr")
+    for kept in (tensor, tensor.format, tensor.format.levels, tensor.plan(), fb.ParseError()):
+        assert b"fibril._" not in pickle.dumps(kept)
+
+
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
     plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
