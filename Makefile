@@ -22,7 +22,7 @@ batched = -G Ninja -D$(thrust) -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=build/release \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo test test-hosts test-large cuda fuzz sanitize lint format bench clean
+.PHONY: demo test test-hosts test-large cuda fuzz sanitize coverage lint format bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -52,6 +52,16 @@ sanitize: $(VENV)/ready
 		-DCMAKE_CXX_FLAGS='-Og -g1'
 	cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure
+
+coverage: $(VENV)/ready
+	$(python) -m pip install -q --no-build-isolation -Cbuild-dir=build/coverage -Ccmake.build-type=None \
+		-Ccmake.args='$(subst $() ,;,$(filter -D%,$(batched)));-DCMAKE_CXX_FLAGS=-Og --coverage' \
+		'.[test$(comma)coverage]'
+	find build/coverage -name '*.gcda' -delete
+	ctest --test-dir build/coverage --output-on-failure
+	$(python) -m pytest -q --cov=fibril --cov-report=term-missing:skip-covered
+	gcovr build/coverage -j $(JOBS) --filter 'src/|include/|python/' --merge-lines \
+		--gcov-ignore-parse-errors all --txt
 
 test-large: $(VENV)/ready
 	$(call install,[test],FIBRIL_TESTS=OFF)

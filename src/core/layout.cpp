@@ -15,6 +15,13 @@ std::int64_t size_of(const Level& level, std::int64_t extent) {
   return level.part == AxisPart::mod ? level.block : ceil_div(extent, level.block);
 }
 
+std::int64_t largest_index(Dtype dtype) {
+  return visit_integer(dtype, []<class T>() {
+    constexpr std::uint64_t limit = std::numeric_limits<std::int64_t>::max();
+    return static_cast<std::int64_t>(std::min<std::uint64_t>(std::numeric_limits<T>::max(), limit));
+  });
+}
+
 Dtype pinned_dtype(std::string_view pin, int bits, int level, std::int64_t largest) {
   const Dtype dtype = index_dtype_of_width(bits / 8);
   if (largest > largest_index(dtype)) {
@@ -37,13 +44,6 @@ void make_lists(std::span<Level> levels) {
 Dtype index_dtype_of_width(int bytes) {
   if (bytes <= 2) return bytes == 1 ? Dtype::uint8 : Dtype::uint16;
   return bytes == 4 ? Dtype::int32 : Dtype::int64;
-}
-
-std::int64_t largest_index(Dtype dtype) {
-  return visit_integer(dtype, []<class T>() {
-    constexpr std::uint64_t limit = std::numeric_limits<std::int64_t>::max();
-    return static_cast<std::int64_t>(std::min<std::uint64_t>(std::numeric_limits<T>::max(), limit));
-  });
 }
 
 Format relabel(const Format& format, std::span<const int> new_axis) {

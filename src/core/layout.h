@@ -47,8 +47,6 @@ constexpr Dtype index_dtype(std::int64_t size) {
 /// The dtype that storage uses for indices of this many bytes.
 Dtype index_dtype_of_width(int bytes);
 
-std::int64_t largest_index(Dtype dtype);
-
 /// The format with its axes renumbered, so that axis `a` becomes `new_axis[a]`.
 Format relabel(const Format& format, std::span<const int> new_axis);
 

@@ -62,7 +62,7 @@ void find_positions(std::span<const Column> columns, const Shape& extents, std::
 class GroupedFold {
  public:
   /// The entries have the kept columns, and after them one for each of `position_extents`.
-  GroupedFold(const Entries& entries, Shape position_extents, const Fold& fold, Dtype dtype)
+  GroupedFold(const Entries& entries, Shape position_extents, const Fold& fold, const Scalar& fill)
       : entries_(entries),
         position_extents_(std::move(position_extents)),
         kept_(entries.column_count() - static_cast<int>(position_extents_.size())),
@@ -71,16 +71,19 @@ class GroupedFold {
         tiles_(ceil_div(entries.size(), tuning.tile)),
         carried_(fold, tiles_),
         left_open_(fold, tiles_),
-        results_(dtype, groups_.size()) {}
+        results_(fill.dtype(), groups_.size()),
+        watch_(fill) {}
 
-  ArrayEntries run() const {
+  ArrayEntries run() {
     for_each_tiled_part(entries_.size(), [&](Range part) { fold_part(part); });
     finish_edges();
     return {groups_.coordinates(), results_.array()};
   }
 
+  bool gave_fill() const { return watch_.has_seen_fill(); }
+
  private:
-  void fold_part(Range part) const {
+  void fold_part(Range part) {
     GroupReader reader(groups_, part.begin);
     Tile& tile = reader.tile();
     tile.want_first(entries_.column_count());
@@ -98,11 +101,11 @@ class GroupedFold {
       carried_.copy_from(range.begin / tuning.tile, states[0]);
       if (fresh.size() == 0) return;
       left_open_.copy_from(range.begin / tuning.tile, states[fresh.size()]);
-      states.finish({1, fresh.size()}, results_, fresh.begin, scratch.column(0));
+      finish(states, {1, fresh.size()}, fresh.begin, scratch.column(0));
     });
   }
 
-  void finish_edges() const {
+  void finish_edges() {
     const Scratch room(1, 1, 16);
     for (std::int64_t tile = 0; tile < tiles_;) {
       const std::int64_t open = tile;
@@ -110,9 +113,13 @@ class GroupedFold {
         fold_.merge(left_open_[open], carried_[tile], 1);
         if (groups_.starting_in(tile).size() > 0) break;
       }
-      left_open_.finish({open, open + 1}, results_, groups_.starting_in(open).end - 1,
-                        room.column(0));
+      finish(left_open_, {open, open + 1}, groups_.starting_in(open).end - 1, room.column(0));
     }
+  }
+
+  void finish(const States& states, Range some, std::int64_t at, void* room) {
+    states.finish(some, results_, at, room);
+    watch_.look_at(results_.at(at), some.size());
   }
 
   const Entries& entries_;
@@ -124,6 +131,7 @@ class GroupedFold {
   States carried_;
   States left_open_;
   Buffer results_;
+  FillWatch watch_;
 };
 
 /// For entries in any order and far fewer cells, where sorting would cost more than giving each
@@ -161,7 +169,7 @@ Array fold_into_cells(const Entries& entries, const Shape& shape, int chunk_coun
 
 }  // namespace
 
-Tensor reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype) {
+Reduced reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype) {
   const Shape shape = items_at(tensor.shape(), kept);
   const Axes placing = fold.needs_positions() ? other_axes(kept, tensor.ndim()) : Axes();
   const Scalar fill = result_of_nothing(fold, dtype);
@@ -172,13 +180,14 @@ Tensor reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dt
     if (const auto chunks = private_chunks(entries.size(), *cells, fold.state_size() / 8)) {
       Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),
                     .values = fold_into_cells(entries, shape, *chunks, fold, dtype)};
-      return make_tensor({shape, "dense"}, std::move(arrays), fill);
+      const bool has_fills = holds_fill(arrays.values, fill);
+      return {make_tensor({shape, "dense"}, std::move(arrays), fill), has_fills};
     }
   }
   entries.sort_on(entries.column_count());
   const Layout lists(shape, Format());
-  return build_sorted(GroupedFold(entries, items_at(tensor.shape(), placing), fold, dtype).run(),
-                      lists, lists, fill);
+  GroupedFold grouped(entries, items_at(tensor.shape(), placing), fold, fill);
+  return {build_sorted(grouped.run(), lists, lists, fill), grouped.gave_fill()};
 }
 
 }  // namespace fibril::cpu

@@ -7,8 +7,13 @@
 
 namespace fibril::cpu {
 
+struct Reduced {
+  Tensor tensor;
+  bool has_fills;  ///< Whether any entry equals the fill.
+};
+
 /// One result of `dtype` for each cell of the `kept` axes, with its axes in that order, as COO or
-/// dense. Some entries may equal the fill. Nothing is sorted if the levels begin with those axes.
-Tensor reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype);
+/// dense. Nothing is sorted if the levels begin with those axes.
+Reduced reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype);
 
 }  // namespace fibril::cpu

@@ -10,6 +10,22 @@
 #include "cpu/vectorized.h"
 
 namespace fibril::cpu {
+namespace {
+
+/// Calls `visit.operator()<T>(differs)`, where `differs(value)` is false for the fill alone.
+template <class Visit>
+void visit_difference(const Scalar& fill, Visit visit) {
+  visit_dtype(fill.dtype(), [&]<class T>() {
+    const T empty = fill.as<T>();
+    if constexpr (!std::integral<T>) {
+      if (is_nan(empty))
+        return visit.template operator()<T>([](T value) { return !is_nan(value); });
+    }
+    visit.template operator()<T>([empty](T value) { return value != empty; });
+  });
+}
+
+}  // namespace
 
 void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
   if (from.dtype() == dtype) return copy_elements(from, range, to);
@@ -41,17 +57,11 @@ Scalar cast_scalar(const Scalar& value, Dtype dtype) {
 }
 
 void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count) {
-  visit_dtype(fill.dtype(), [&]<class T>() {
-    const auto keep_where = [&](auto differs) {
-      vectorized([=, in = static_cast<const T*>(values)] {
-        for (std::int64_t i = 0; i < count; ++i) {
-          flags[i] &= static_cast<std::uint8_t>(differs(in[i]));
-        }
-      });
-    };
-    const T empty = fill.as<T>();
-    if (is_nan(empty)) return keep_where([](T value) { return !is_nan(value); });
-    keep_where([empty](T value) { return value != empty; });
+  visit_difference(fill, [&]<class T>(auto differs) {
+    vectorized([=, in = static_cast<const T*>(values)] {
+      for (std::int64_t i = 0; i < count; ++i)
+        flags[i] &= static_cast<std::uint8_t>(differs(in[i]));
+    });
   });
 }
 
@@ -61,17 +71,25 @@ bool same_value(const Scalar& a, const Scalar& b) {
   return differs == 0;
 }
 
-bool holds_fill(const Array& values, const Scalar& fill) {
-  std::atomic<bool> found = false;
-  for_each_part(values.size(), [&](Range part) {
-    std::vector<std::uint8_t> differs(std::min(part.size(), tuning.tile), 1);
-    for_each_tile(part, [&](Range range) {
-      if (found) return;
-      unflag_fills(address_of(values, range.begin), fill, differs.data(), range.size());
-      if (std::memchr(differs.data(), 0, range.size()) != nullptr) found = true;
+void FillWatch::look_at(const void* values, std::int64_t count) {
+  if (has_seen_fill_) return;
+  visit_difference(fill_, [&]<class T>(auto differs) {
+    const bool all_differ = vectorized([=, in = static_cast<const T*>(values)] {
+      std::int64_t different = 0;
+      for (std::int64_t i = 0; i < count; ++i) different += differs(in[i]);
+      return different == count;
     });
+    if (!all_differ) has_seen_fill_ = true;
   });
-  return found;
+}
+
+bool holds_fill(const Array& values, const Scalar& fill) {
+  FillWatch watch(fill);
+  for_each_part(values.size(), [&](Range part) {
+    for_each_tile(
+        part, [&](Range range) { watch.look_at(address_of(values, range.begin), range.size()); });
+  });
+  return watch.has_seen_fill();
 }
 
 void fill_all(const Scalar& value, MutableArrayView to) {

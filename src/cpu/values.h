@@ -4,6 +4,7 @@
 #include <fibril/array.h>
 #include <fibril/scalar.h>
 
+#include <atomic>
 #include <cstdint>
 
 #include "core/buffer.h"
@@ -29,6 +30,22 @@ void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, s
 bool same_value(const Scalar& a, const Scalar& b);
 
 inline bool is_zero(const Scalar& value) { return !cast_scalar(value, Dtype::bool_).as<bool>(); }
+
+/// Notes whether any result equals the fill. Asking while they are in cache spares a pass over
+/// them.
+class FillWatch {
+ public:
+  explicit FillWatch(const Scalar& fill) : fill_(fill) {}
+
+  /// Threads may call it at once.
+  void look_at(const void* values, std::int64_t count);
+
+  bool has_seen_fill() const { return has_seen_fill_; }
+
+ private:
+  Scalar fill_;
+  std::atomic<bool> has_seen_fill_ = false;
+};
 
 /// Whether any of the values equals the fill.
 bool holds_fill(const Array& values, const Scalar& fill);

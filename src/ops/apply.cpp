@@ -217,13 +217,19 @@ Tensor apply_function(cpu::Binary function, const Tensor& a, const Tensor& b) {
   // Where one side's entries alone give nothing, as in most products, only the overlap is visited.
   const bool keeps_left = !kernel.always_gives(fill, left.storage().values(), fill_array(right));
   const bool keeps_right = !kernel.always_gives(fill, fill_array(left), right.storage().values());
+  cpu::FillWatch watch(fill);
+  const auto watched = [&](const void* x, const void* y, void* results, std::int64_t count) {
+    kernel.loop(x, y, results, count);
+    watch.look_at(results, count);
+  };
   const MergedEntries merged({left_entries, left.fill_value(), keeps_left},
                              {right_entries, right.fill_value(), keeps_right}, target.level_sizes(),
-                             kernel.result, kernel.loop);
+                             kernel.result, watched);
   // Trees are assembled in two passes, and it is cheaper to list the entries than to merge twice.
   const bool is_tree = std::ranges::count(target.levels(), LevelKind::compressed, &Level::kind) > 1;
-  return relayout_pruned(
-      cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill), target);
+  const Tensor result =
+      cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill);
+  return watch.has_seen_fill() ? relayout_without_fills(result, target) : relayout(result, target);
 }
 
 Tensor overlay(const Tensor& base, const Tensor& top) {

@@ -31,11 +31,12 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
       cpu::make_fold({reduction, cells, tensor.fill_value(), options.skip_nan, options.ddof});
   // Groups are taken in storage order. That leaves at most the smaller result to sort.
   const Axes stored = layout_of(tensor).in_level_order(kept);
-  const Tensor result =
-      transpose(cpu::reduce(tensor, stored, *fold, *options.dtype), places_of(kept, stored));
+  const auto [folded, has_fills] = cpu::reduce(tensor, stored, *fold, *options.dtype);
+  const Tensor result = transpose(folded, places_of(kept, stored));
   Shape shape = options.keepdims ? tensor.shape() : result.shape();
   for (const int axis : options.keepdims ? reduced : Axes()) shape[axis] = 1;
-  return relayout_pruned(result, {shape, Format()});
+  const Layout target(shape, Format());
+  return has_fills ? relayout_without_fills(result, target) : relayout(result, target);
 }
 
 /// Casts to the dtype that was asked for, unless that changes no value.
