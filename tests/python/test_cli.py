@@ -102,3 +102,18 @@ def test_a_missing_package_names_its_extra(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "h5py", None)
     assert run("convert cube.tns cube.h5") == 2
     assert "fibril[hdf5]" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "words"),
+    [
+        (fb.zeros((2,)), fb.zeros((3,)), "the shapes differ"),
+        (fb.zeros((2,)), fb.full((2,), 1.0), "2 of 2 cells differ"),
+        (fb.asarray([2**53 + 1]), fb.asarray([2.0**53]), "1 of 1 cells differ"),
+    ],
+)
+def test_diff_sees_shapes_fills_and_digits_that_a_float_lacks(capsys, a, b, words):
+    fb.write("a.fib", a)
+    fb.write("b.fib", b)
+    assert run("diff a.fib b.fib") == 1
+    assert words in capsys.readouterr().out

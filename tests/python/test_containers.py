@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.sparse
+import sparse
 from hypothesis import given
 from hypothesis import strategies as st
 from support import DTYPES, assert_cells, assert_same, tensors
@@ -69,27 +70,109 @@ def test_npz_goes_both_ways_with_scipy(tmp_path, format):
     assert back.toarray().tolist() == CELLS.tolist()
 
 
+@pytest.mark.parametrize(
+    ("array", "dtype", "contents", "words"),
+    [
+        (1, 3, np.int32([1, 0]), "not in order"),
+        (1, 3, np.int32([0, 2]), "must lie in"),
+        (1, 7, np.uint32([0, 1]), "never stored as uint32"),
+        (2, 0, np.uint8([1, 2]), "neither 0 nor 1"),
+    ],
+)
+def test_a_right_checksum_does_not_excuse_wrong_contents(tmp_path, array, dtype, contents, words):
+    fb.write(tmp_path / "t.fib", fb.asarray([True, True]))
+    file = bytearray((tmp_path / "t.fib").read_bytes())
+    [size] = struct.unpack_from("<I", file, 12)
+    struct.pack_into(f"{contents.nbytes}s", file, size + 64 * array, contents.tobytes())
+    struct.pack_into("<2I", file, 56 + 16 * array, dtype, zlib.crc32(contents))
+    struct.pack_into("<I", file, size - 4, zlib.crc32(file[: size - 4]))
+    (tmp_path / "t.fib").write_bytes(file)
+    with pytest.raises(fb.ParseError, match=words):
+        fb.read(tmp_path / "t.fib")
+
+
 def test_npz_is_never_unpickled(tmp_path):
     np.savez(tmp_path / "a.npz", shape=[1], coords=[[0]], fill_value=0, data=np.array([{}]))
     with pytest.raises(fb.ParseError, match="pickled"):
         fb.read(tmp_path / "a.npz")
 
 
-def test_binsparse_iso_values_structure_and_fill(tmp_path):
+def write_binsparse(path, arrays=(), **changes):
     descriptor = {
         "version": "0.1.0",
         "format": "COO",
         "shape": [2, 2],
         "number_of_stored_values": 2,
-        "structure": "symmetric_lower",
-        "fill": True,
-        "data_types": {"values": "iso[int8]", "fill_value": "int8"},
+        "data_types": {"values": "int8"},
     }
-    with h5py.File(tmp_path / "a.h5", "w") as file:
+    with h5py.File(path, "w") as file:
         group = file.create_group("matrix")
-        group.attrs["binsparse"] = json.dumps({"binsparse": descriptor})
-        group.update(indices_0=[0, 1], indices_1=[0, 0], values=[7], fill_value=[-1])
-    assert_cells(fb.read(tmp_path / "a.h5"), np.array([[7, 7], [7, -1]], np.int8))
+        group.attrs["binsparse"] = json.dumps({"binsparse": descriptor | changes})
+        group.update({"indices_0": [0, 1], "indices_1": [0, 0], "values": [7, 8]} | dict(arrays))
+    return path
+
+
+def test_binsparse_iso_values_structure_and_fill(tmp_path):
+    path = write_binsparse(
+        tmp_path / "a.h5",
+        {"values": [7], "fill_value": [-1]},
+        structure="symmetric_lower",
+        fill=True,
+        data_types={"values": "iso[int8]", "fill_value": "int8"},
+    )
+    assert_cells(fb.read(path), np.array([[7, 7], [7, -1]], np.int8))
+
+
+def test_a_dense_binsparse_file_stores_no_zeros(tmp_path):
+    options = {"format": "DMATC", "number_of_stored_values": 4}
+    tensor = fb.read(write_binsparse(tmp_path / "a.h5", {"values": [1, 2, 0, 4]}, **options))
+    assert (tensor.format, tensor.data.tolist()) == ("coo", [1, 2, 4])
+    assert_cells(tensor, np.int8([[1, 0], [2, 4]]))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"version": "1.0"}, "later than 0.1"),
+        ({"structure": "symmetric_lower", "shape": [2, 3]}, "square"),
+        ({"structure": "symmetric_lower", "arrays": {"indices_1": [1, 0]}}, "mirror image"),
+        ({"format": "custom", "custom": {"level": {"level_desc": "x", "rank": 1}}}, "kind 'x'"),
+        ({"format": "CSR"}, "no 'pointers_to_1'"),
+        ({"number_of_stored_values": 3}, "declares 3"),
+        ({"arrays": {"values": [7, 300]}}, "cannot hold"),
+    ],
+)
+def test_a_binsparse_file_that_contradicts_itself_is_refused(tmp_path, changes, words):
+    with pytest.raises(fb.ParseError, match=f"a.h5.*{words}"):
+        fb.read(write_binsparse(tmp_path / "a.h5", **changes))
+
+
+def test_an_array_larger_than_its_file_is_refused(tmp_path):
+    with h5py.File(write_binsparse(tmp_path / "a.h5"), "a") as file:
+        del file["matrix/values"]
+        file["matrix"].create_dataset("values", (10**12,), "int8", chunks=True)
+    with pytest.raises(fb.ParseError, match="claims 1000000000000 bytes"):
+        fb.read(tmp_path / "a.h5")
+
+
+@pytest.mark.parametrize("name", ["t.fib", "t.npz", "t.h5"])
+def test_a_container_takes_another_shape_and_dtype_only_if_nothing_is_lost(tmp_path, name):
+    fb.write(tmp_path / name, fb.asarray([[1.0, 0, 0], [0, 300, 0]]))
+    tensor = fb.read(tmp_path / name, shape=(3, 2), dtype="int16", format="csc")
+    assert tensor.format == "csc"
+    assert_cells(tensor, np.int16([[1, 0], [0, 300], [0, 0]]))
+    for options in {"shape": (1, 3)}, {"shape": (6,)}, {"dtype": "int8"}:
+        with pytest.raises(fb.ParseError, match=r"lie inside|does not fit"):
+            fb.read(tmp_path / name, **options)
+    fb.write(tmp_path / name, fb.full((2,), 0.5))
+    with pytest.raises(fb.ParseError, match="not a whole number"):
+        fb.read(tmp_path / name, dtype="int8")
+
+
+@pytest.mark.parametrize("cells", [CELLS.reshape(2, 4, 2), CELLS[0]])
+def test_npz_comes_from_pydata(tmp_path, cells):
+    sparse.save_npz(tmp_path / "a.npz", sparse.GCXS.from_numpy(cells, fill_value=2))
+    assert_same(fb.read(tmp_path / "a.npz").asformat("coo"), fb.asarray(cells, fill_value=2))
 
 
 @pytest.mark.parametrize("name", ["t.fib", "t.npz", "t.h5"])

@@ -113,6 +113,12 @@ def test_a_tensor_does_not_densify_unasked():
     assert out.tolist() == [[1, 0], [0, 1]]
 
 
+def test_mlir_text_may_have_an_alias_and_comments():
+    text = """#CSR = #sparse_tensor.encoding<{  // Rows first.
+      map = (i, j) -> (i : dense, j : compressed(nonordered)) }>"""
+    assert fb.Format(text) == "csr"
+
+
 def test_formats_are_values():
     assert fb.Format(["dense", "compressed"]) == "csr" != fb.Format("csc")
     assert len({fb.Format("csf"), fb.Format("dcsr"), fb.Format("csr, crdWidth = 16")}) == 2

@@ -1,5 +1,6 @@
 """Tensors as chunks, on a cluster of real worker processes where that matters."""
 
+import json
 import os
 import runpy
 import signal
@@ -222,3 +223,19 @@ def test_a_folder_is_read_whole_or_not_at_all(client, tmp_path):
     assert_same(fbd.read(tmp_path).compute(), tensor)
     fbd.write(tmp_path, fbd.read(tmp_path).T)
     assert_same(fbd.read(tmp_path, {0: 10**6}).compute(), tensor.T)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"version": 2}, "upgrade Fibril"),
+        ({"folder": "../other"}, "not a folder of chunks"),
+        ({"chunks": [[1, 3], [4]]}, "should have"),
+    ],
+)
+def test_a_folder_that_contradicts_itself_is_refused(tmp_path, change, words):
+    fbd.write(tmp_path, fbd.from_tensor(fb.eye(4), chunks=(2, 4)))
+    manifest = tmp_path / "fibril.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(fb.ParseError, match=words):
+        fbd.read(tmp_path).compute()

@@ -106,3 +106,25 @@ def test_the_first_cell_of_a_row_stays_where_a_reciprocal_rounds_down(width):
     rows = [1, 2, 4, 2**33]
     flat = fb.from_coords([[row * width for row in rows]], 1.0, (2**34 * width,))
     assert [axis.tolist() for axis in flat.reshape(-1, width).coords] == [rows, [0] * 4]
+
+
+@given(tensors(), st.sampled_from("CF"))
+def test_densifying_overwrites_every_cell_of_out(tensor, order):
+    out = np.full(tensor.shape, 77, order=order).astype(tensor.dtype, order=order)
+    assert tensor.todense(out) is out
+    assert_cells(tensor, out)
+
+
+def test_expanding_infers_an_extent_in_each_group():
+    cells = np.arange(24).reshape(4, 6)
+    expanded = fb.asarray(cells).expand_shape([[0, 1], [2, 3]], (2, -1, -1, 2), format="csf")
+    assert expanded.storage.level_sizes == (2, 2, 3, 2)
+    assert_cells(expanded, cells.reshape(2, 2, 3, 2))
+
+
+def test_a_tensor_of_one_cell_is_a_number():
+    one = fb.asarray([[2.5]])
+    assert (one.item(), int(one), float(one), complex(one), bool(one)) == (2.5, 2, 2.5, 2.5, True)
+    assert np.asarray(one.reshape(())) == 2.5
+    assert 2.5 in one
+    assert 0 not in one

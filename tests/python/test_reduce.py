@@ -105,3 +105,9 @@ def test_sums_are_the_same_bits_on_any_number_of_threads():
         return [array.tobytes() for array in (*sums, *products, (t[:30] @ t[0].T).data)]
 
     assert results(1) == results(2) == results(7)
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1])
+def test_a_product_spans_many_tiles(axis):
+    cells = np.random.default_rng(0).choice([1, 3, -1, 5], (5000, 3))
+    assert_like_numpy(partial(np.prod, axis=axis), fb.asarray(cells, fill_value=1))

@@ -11,6 +11,7 @@ import fibril as fb
 
 SAMPLES = Path(__file__).parents[2] / "examples" / "data"
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
+SKEW = BANNER.replace("general", "skew-symmetric")
 
 RESAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -94,6 +95,30 @@ def test_every_kind_of_matrix_market(read, kind, body, cells):
         ("t.mtx", BANNER + "2 2 1\n3 1 5\n", {}, "line 3"),
         ("t.mtx", BANNER + "2 2 1\n1 1\n", {}, "line 3: .*pattern=True"),
         ("t.ttx", BANNER.replace("matrix", "tensor") + "; %\n", {}, "line 2: there are no sizes"),
+        ("t.tns", f"{2**63} 1\n", {}, "line 1: .*past the limit"),
+        ("t.tns", "1.23457E+11 1\n", {}, "line 1: .*rounded"),
+        ("t.tns", "1 1e999\n", {}, "line 1: .*does not fit float64"),
+        ("t.tns", "1,1,5\n2,2,0,5\n", {}, "line 2: .*decimal comma"),
+        ("t.tns", "1 5\n" * 70_000 + "1 " * 10**6, {}, "line 70001: .*longer"),
+        ("t.tns", "1 " * 66, {}, "line 1: .*to 64"),
+        ("t.tns", "5\n", {}, "line 1: .*pattern=True"),
+        ("t.tns", "# nothing\n", {}, "shape="),
+        ("t.tns", "My counts\n1 1 5\n", {}, "line 1: .*start a comment"),
+        ("t.tns", ",i,value\n0,1,5\n", {}, "line 1: .*without its index"),
+        ("t.tns", "sptensor\n2\n", {}, "line 3: .*before its sizes"),
+        ("t.tns", "sptensor\n2\n4\n", {}, "line 3: expected 2 sizes"),
+        ("t.tns", "sptensor sorted\n", {}, "line 1: .*'sorted'"),
+        ("t.tns", "# fibril dtype: int7\n1 5\n", {}, "line 1: .*not a dtype"),
+        ("t.tns", "# fibril fill: 1 2\n1 5\n", {}, "line 1: .*not one float64"),
+        ("t.mtx", "2 2 1\n1 1 5\n", {}, "line 1: .*banner is missing"),
+        ("t.mtx", "%%MatrixMarket matrix\n", {}, "line 1: the banner should"),
+        ("t.mtx", BANNER.replace("real", "rael"), {}, "line 1: .*'rael'"),
+        ("t.mtx", "%%MatrixMarket matrix array pattern general\n", {}, "cannot be an array"),
+        ("t.mtx", BANNER.replace("real", "complex") + "1 1 0\n", {"dtype": "f8"}, "complex dtype"),
+        ("t.ttx", BANNER.replace("matrix", "tensor") + "1 " * 66, {}, "line 2: .*limit of 64"),
+        ("t.mtx", SKEW + "2 3 0\n", {}, "line 2: only a square"),
+        ("t.mtx", SKEW + "2 2 1\n2 1 -128\n", {"dtype": "int8"}, "wider, signed"),
+        ("t.mtx", SKEW + "2 2 2\n2 1 5\n1 2 -5\n", {}, "should say general"),
         ("t.csv", "1,1,5\n", {}, "extension"),
     ],
     ids=lambda argument: str(argument)[:20],
@@ -128,6 +153,31 @@ def test_plain_readers_take_what_is_written(tmp_path):
     assert_cells(matrix, scipy.io.mmread(tmp_path / "m.mtx", spmatrix=False).toarray())
     assert np.loadtxt(tmp_path / "m.tns")[:, 2].tolist() == matrix.data.tolist()
     assert np.isnan(fb.read(tmp_path / "m.tns").fill_value)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "cells"),
+    [
+        ("t.tns", "1 +1e-999\n2 +1D0\n", {}, [0.0, 1]),
+        ("t.tns", "sptensor indices-start-at-zero\n1\n2\n1\n0 5\n", {}, [5.0, 0]),
+        ("t.mtx", SKEW + "2 2 1\n2 1 .5\n", {"dtype": "f2"}, np.float16([[0, -0.5], [0.5, 0]])),
+    ],
+)
+def test_rare_spellings(read, name, text, options, cells):
+    assert_cells(read(name, text, **options), np.array(cells))
+
+
+def test_progress_rises_to_the_end_and_may_cancel(tmp_path):
+    tensor, path = fb.random((10**6, 10**6), nnz=50_000, seed=0), tmp_path / "t.tns"
+    written, read = [], []
+    fb.write(path, tensor, progress=written.append)
+    fb.read(path, progress=read.append)
+    for shares in written, read:
+        assert shares == sorted(shares)
+        assert shares[0] < shares[-1] == 1
+    with pytest.raises(ZeroDivisionError):
+        fb.write(path, tensor * 2, progress=lambda share: share / 0)
+    assert_same(fb.read(path), tensor)
 
 
 def test_a_refused_write_leaves_the_old_file(tmp_path):
