@@ -169,6 +169,30 @@ def test_a_container_takes_another_shape_and_dtype_only_if_nothing_is_lost(tmp_p
         fb.read(tmp_path / name, dtype="int8")
 
 
+@pytest.mark.parametrize(("format", "fill"), [("coo", 0), ("coo", 2), ("csr", 2), ("csc", 2)])
+def test_npz_goes_to_pydata_with_a_fill_that_scipy_cannot_lose(tmp_path, format, fill):
+    fb.write(tmp_path / "a.npz", fb.asarray(CELLS, format=format, fill_value=fill))
+    loaded = sparse.load_npz(tmp_path / "a.npz")
+    assert (loaded.fill_value, loaded.todense().tolist()) == (fill, CELLS.tolist())
+    if fill != 0:
+        with pytest.raises(ValueError, match="format"):
+            scipy.sparse.load_npz(tmp_path / "a.npz")
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("format", ["coo", "gcxs"])
+def test_npz_of_pydata_may_or_may_not_name_its_format(tmp_path, format, named):
+    members = {"shape": [2, 2], "data": [5], "fill_value": 1} | (
+        {"format": format} if named else {}
+    )
+    if format == "coo":
+        members |= {"coords": [[1], [0]]}
+    else:
+        members |= {"indptr": [0, 1, 1], "indices": [1], "compressed_axes": [1]}
+    np.savez(tmp_path / "a.npz", **members)
+    assert_cells(fb.read(tmp_path / "a.npz"), np.array([[1, 1], [5, 1]]))
+
+
 @pytest.mark.parametrize("cells", [CELLS.reshape(2, 4, 2), CELLS[0]])
 def test_npz_comes_from_pydata(tmp_path, cells):
     sparse.save_npz(tmp_path / "a.npz", sparse.GCXS.from_numpy(cells, fill_value=2))

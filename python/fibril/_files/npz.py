@@ -11,7 +11,6 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fibril._arrays import Array
-from fibril._create import from_coords
 from fibril._files.common import blaming, check_claim
 from fibril._hosts import pydata, scipy
 from fibril._hosts.common import require_dtype
@@ -65,15 +64,15 @@ def _tensor_of(members: Any) -> Tensor:
     if "shape" not in members or "data" not in members:
         raise ValueError("it holds no sparse array; for dense ones, use asarray(numpy.load(...))")
     if "format" in members:
-        members.format = members.format.astype(str).item()
-        if "row" in members:
-            members.coords = members.row, members.col
-        tensor = scipy.load(members)
-        return tensor.with_fill(members.fill_value) if "fill_value" in members else tensor
-    if "coords" in members:
-        fill = members.fill_value
-        return from_coords(members.coords, members.data, members.shape, fill_value=fill)
-    return pydata.from_gcxs(members, members.data, members.fill_value)
+        members.format = members.format.astype(str).item().lower()
+    else:  # As pydata/sparse wrote them up to 0.19.2.
+        members.format = "coo" if "coords" in members else "gcxs"
+    if members.format == "gcxs":
+        return pydata.from_gcxs(members, members.data, members.fill_value)
+    if "row" in members:
+        members.coords = members.row, members.col
+    tensor = scipy.load(members)
+    return tensor.with_fill(members.fill_value) if "fill_value" in members else tensor
 
 
 def write(path: Path, tensor: Tensor) -> None:
@@ -87,7 +86,8 @@ def write(path: Path, tensor: Tensor) -> None:
         members["coords"] = np.stack(members["coords"] or [[]])[: tensor.ndim]
     elif name != "bsr":
         members["compressed_axes"] = np.array([0 if name == "csr" else 1])
-    if zero_fill:  # SciPy would ignore any other fill, but refuses a file that names no format.
-        members |= {"format": name.encode(), "_is_array": True}
+    if not zero_fill:  # SciPy would ignore this fill, so the format gets a name that it refuses.
+        name = "COO" if name == "coo" else "GCXS"
+    members |= {"format": name, "_is_array": True}
     with path.open("wb") as file:
         np.savez(file, **members)
