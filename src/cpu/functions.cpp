@@ -185,14 +185,11 @@ bool BinaryKernel::always_gives(const Scalar& value, const Array& left_values,
   for_each_part(count, [&](Range part) {
     const KernelInput a(left_values, left, count);
     const KernelInput b(right_values, right, count);
-    const Scratch scratch(2, count, 16);
-    auto* differs = scratch.column<std::uint8_t>(1);
+    const Scratch scratch(1, count, 16);
     for_each_tile(part, [&](Range range) {
       if (!always) return;
       loop(a[range], b[range], scratch.column(0), range.size());
-      std::fill_n(differs, range.size(), 1);
-      unflag_fills(scratch.column(0), value, differs, range.size());
-      if (count_flags(differs, range.size()) > 0) always = false;
+      if (count_non_fills(scratch.column(0), value, range.size()) > 0) always = false;
     });
   });
   return always;

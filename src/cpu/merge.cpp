@@ -1,50 +1,67 @@
 // The second half of a merge: fetching coordinates and values along the path.
 #include "cpu/merge.h"
 
-#include <cstring>
+#include <algorithm>
+#include <array>
+#include <ranges>
+
+#include "cpu/vectorized.h"
 
 namespace fibril::cpu {
 namespace {
 
-/// to[i] = *source(moves[i]).
-template <class Source>
-void follow(std::span<const MergeMove> moves, Source source, void* to, int width) {
-  visit_width(width, [=, out = static_cast<std::byte*>(to)](auto size) {
-    for (std::size_t i = 0; i < moves.size(); ++i) {
-      std::memcpy(out + (i * size), source(moves[i], size), size);
-    }
-  });
+using Moves = std::span<const MergeMove>;
+using Side = std::uint16_t MergeMove::*;
+
+/// From the first to the last entry of one side that the moves name.
+template <Side Own>
+Range reach_of(Moves moves) {
+  const auto is_named = [](MergeMove move) { return move.*Own != MergeMove::none; };
+  const auto first = std::ranges::find_if(moves, is_named);
+  if (first == moves.end()) return {};
+  return {(*first).*Own, (*std::ranges::find_if(std::views::reverse(moves), is_named)).*Own + 1};
 }
 
-/// Without a branch, which `condition ? a : b` would be and which could not be predicted.
-const void* either(bool condition, std::uintptr_t a, std::uintptr_t b) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<const void*>(b ^ ((a ^ b) & -std::uintptr_t{condition}));
+Range within(Range stretch, Range reach) {
+  return {stretch.begin + reach.begin, stretch.begin + reach.end};
 }
 
-std::uintptr_t as_number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+/// Picks elements from two runs. Laid end to end in cache, they need no branch and no second
+/// address, and their cache misses become sequential reads.
+class Picker {
+ public:
+  explicit Picker(std::int64_t count) : places_(1, count, 2), runs_(2, tuning.tile, 16) {}
 
-/// The right's element where it has one, and else the left's.
-void follow_both(std::span<const MergeMove> moves, const void* left, const void* right, void* to,
-                 int width) {
-  const auto source = [left = as_number(left), right = as_number(right)](MergeMove move,
-                                                                         auto size) {
-    return either(move.right == MergeMove::none, left + (move.left * size),
-                  right + (move.right * size));
-  };
-  follow(moves, source, to, width);
-}
+  /// `place(move)` counts through the first run, and on through the second.
+  template <class Place>
+  void aim(Moves moves, Place place) {
+    count_ = std::ssize(moves);
+    vectorized([=, places = places_.column<std::uint16_t>(0)] {
+      for (std::size_t i = 0; i < moves.size(); ++i) {
+        places[i] = static_cast<std::uint16_t>(place(moves[i]));
+      }
+    });
+  }
 
-/// One side's value where it has one, and else its fill.
-template <std::uint16_t MergeMove::* Side>
-void follow_side(std::span<const MergeMove> moves, const void* values, const Scalar& fill,
-                 void* to) {
-  const auto source = [values = as_number(values), fill = as_number(fill.data())](MergeMove move,
-                                                                                  auto size) {
-    return either(move.*Side == MergeMove::none, fill, values + (move.*Side * size));
-  };
-  follow(moves, source, to, itemsize(fill.dtype()));
-}
+  void pick(const void* first, std::int64_t first_count, const void* second,
+            std::int64_t second_count, void* to, int width) const {
+    visit_width(width, [&](auto size) {
+      using Element = std::array<std::byte, size>;
+      auto* both = runs_.column<Element>(0);
+      std::copy_n(static_cast<const Element*>(first), first_count, both);
+      std::copy_n(static_cast<const Element*>(second), second_count, both + first_count);
+      const auto* places = places_.column<std::uint16_t>(0);
+      auto* out = static_cast<Element*>(to);
+#pragma GCC unroll 4
+      for (std::int64_t i = 0, count = count_; i < count; ++i) out[i] = both[places[i]];
+    });
+  }
+
+ private:
+  Scratch places_;
+  Scratch runs_;
+  std::int64_t count_ = 0;
+};
 
 }  // namespace
 
@@ -54,6 +71,7 @@ class MergedEntries::MergeReader final : public Reader {
       : merged_(merged),
         left_(merged.left_.entries),
         right_(merged.right_.entries),
+        picker_(merged.size()),
         aligned_(2, merged.size(), 16) {}
 
   void read(Range range, std::span<Column> columns) override {
@@ -66,27 +84,33 @@ class MergedEntries::MergeReader final : public Reader {
       wanted = true;
     }
     if (!wanted) return;
-    for_each_stretch(range, [&](const MergeStretch& stretch, auto moves, std::int64_t at) {
-      if (stretch.left.size() > 0) left_.read(stretch.left);
-      if (stretch.right.size() > 0) right_.read(stretch.right);
+    for_each_stretch(range, [&](const MergeStretch& stretch, Moves moves, std::int64_t at) {
+      const auto [left, right] = aim_at_either(stretch, moves);
+      if (left.size() > 0) left_.read(left);
+      if (right.size() > 0) right_.read(right);
       for (int c = 0; c < std::ssize(columns); ++c) {
         if (columns[c].room == nullptr) continue;
         const int width = columns[c].width;
-        follow_both(moves, left_[c].data, right_[c].data, place(columns[c].room, at, width), width);
+        picker_.pick(left_[c].data, left.size(), right_[c].data, right.size(),
+                     place(columns[c].room, at, width), width);
       }
     });
   }
 
   const void* values(Range range, void* room) override {
     const int width = itemsize(merged_.dtype());
-    for_each_stretch(range, [&](const MergeStretch& stretch, auto moves, std::int64_t at) {
-      const void* left = stretch.left.size() > 0 ? left_.values(stretch.left) : nullptr;
-      const void* right = stretch.right.size() > 0 ? right_.values(stretch.right) : nullptr;
-      if (!merged_.loop_) return follow_both(moves, left, right, place(room, at, width), width);
-      follow_side<&MergeMove::left>(moves, left, merged_.left_.fill, aligned_.column(0));
-      follow_side<&MergeMove::right>(moves, right, merged_.right_.fill, aligned_.column(1));
-      merged_.loop_(aligned_.column(0), aligned_.column(1), place(room, at, width),
-                    std::ssize(moves));
+    for_each_stretch(range, [&](const MergeStretch& stretch, Moves moves, std::int64_t at) {
+      void* to = place(room, at, width);
+      if (merged_.loop_) {
+        align<&MergeMove::left>(left_, stretch.left, moves, merged_.left_.fill, aligned_.column(0));
+        align<&MergeMove::right>(right_, stretch.right, moves, merged_.right_.fill,
+                                 aligned_.column(1));
+        merged_.loop_(aligned_.column(0), aligned_.column(1), to, std::ssize(moves));
+      } else {
+        const auto [left, right] = aim_at_either(stretch, moves);
+        picker_.pick(values_of(left_, left), left.size(), values_of(right_, right), right.size(),
+                     to, width);
+      }
     });
     return room;
   }
@@ -96,6 +120,31 @@ class MergedEntries::MergeReader final : public Reader {
     return static_cast<std::byte*>(room) + (index * width);
   }
 
+  static const void* values_of(Tile& side, Range range) {
+    return range.size() > 0 ? side.values(range) : nullptr;
+  }
+
+  /// At the right's entry where it has one, and else the left's. Returns the runs to pick from.
+  std::pair<Range, Range> aim_at_either(const MergeStretch& stretch, Moves moves) {
+    const Range left = merged_.left_.keeps_own ? reach_of<&MergeMove::left>(moves) : Range{};
+    const Range right = reach_of<&MergeMove::right>(moves);
+    picker_.aim(moves, [from_left = static_cast<int>(-left.begin),
+                        from_right = static_cast<int>(left.size() - right.begin)](MergeMove move) {
+      return move.right == MergeMove::none ? move.left + from_left : move.right + from_right;
+    });
+    return {within(stretch.left, left), within(stretch.right, right)};
+  }
+
+  /// One side's value where it has one, and else its fill.
+  template <Side Own>
+  void align(Tile& side, Range stretch, Moves moves, const Scalar& fill, void* to) {
+    const Range reach = reach_of<Own>(moves);
+    picker_.aim(moves, [begin = static_cast<int>(reach.begin), end = static_cast<int>(reach.end)](
+                           MergeMove move) { return std::min<int>(move.*Own, end) - begin; });
+    picker_.pick(values_of(side, within(stretch, reach)), reach.size(), fill.data(), 1, to,
+                 itemsize(fill.dtype()));
+  }
+
   /// Calls `work(stretch, its moves within the range, offset within the range)`.
   template <class Work>
   void for_each_stretch(Range range, Work work) const {
@@ -103,13 +152,14 @@ class MergedEntries::MergeReader final : public Reader {
     for_each_piece(path.starts, range, [&](std::size_t index, Range piece, std::int64_t at) {
       const MergeStretch& stretch = path.stretches[index];
       const auto* moves = path.moves.data<const MergeMove>() + stretch.moves.begin;
-      work(stretch, std::span(moves + piece.begin, piece.size()), at);
+      work(stretch, Moves(moves + piece.begin, piece.size()), at);
     });
   }
 
   const MergedEntries& merged_;
   Tile left_;
   Tile right_;
+  Picker picker_;
   Scratch aligned_;
 };
 

@@ -16,16 +16,22 @@ struct KeyOrder {
 
 constexpr std::size_t mask_if(bool condition) { return -static_cast<std::size_t>(condition); }
 
+/// Calls `visit(flag)` with the flag as a compile-time constant.
+template <class Visit>
+void visit_flag(bool flag, Visit visit) {
+  flag ? visit(std::true_type{}) : visit(std::false_type{});
+}
+
 /// Merges two tiles. No branch depends on the keys, since none could be predicted.
-template <class Compare>
+template <bool KeepsLeft, bool KeepsRight, class Compare>
 class TileMerge {
  public:
-  /// `drops` masks the sides whose own cells are not kept.
-  TileMerge(Compare compare, KeyOrder drops) : compare_(compare), drops_(drops) {}
+  explicit TileMerge(Compare compare) : compare_(compare) {}
 
   /// Stops when either side runs out, and moves the ends of the stretch there. Each step waits for
-  /// the one before it, so the two halves of the tiles take turns.
-  void run(MergeStretch& stretch, MergeMove* moves) const {
+  /// the one before it, so the two halves of the tiles take turns. Inlined, it runs out of
+  /// registers.
+  [[gnu::noinline]] void run(MergeStretch& stretch, MergeMove* moves) const {
     const Place end{static_cast<std::size_t>(stretch.left.size()),
                     static_cast<std::size_t>(stretch.right.size()), nullptr};
     Place lower{0, 0, moves + stretch.moves.begin};
@@ -70,16 +76,14 @@ class TileMerge {
 
   void step(Place& at) const {
     const KeyOrder order = compare_(at.left, at.right);
-    at.move->left = static_cast<std::uint16_t>(at.left | order.right_first);
-    at.move->right = static_cast<std::uint16_t>(at.right | order.left_first);
-    at.move +=
-        1 + ((order.left_first & drops_.left_first) | (order.right_first & drops_.right_first));
+    at.move->left = static_cast<std::uint16_t>(at.left | (KeepsRight ? order.right_first : 0));
+    at.move->right = static_cast<std::uint16_t>(at.right | (KeepsLeft ? order.left_first : 0));
+    at.move += 1 + (KeepsLeft ? 0 : order.left_first) + (KeepsRight ? 0 : order.right_first);
     at.left += 1 + order.right_first;
     at.right += 1 + order.left_first;
   }
 
   Compare compare_;
-  KeyOrder drops_;
 };
 
 class PathFinder {
@@ -152,7 +156,11 @@ class PathFinder {
     left_.read(stretch.left);
     right_.read(stretch.right);
     const auto merge_by = [&](auto compare) {
-      TileMerge(compare, {mask_if(!keeps_left_), mask_if(!keeps_right_)}).run(stretch, moves);
+      visit_flag(keeps_left_, [&](auto keeps_left) {
+        visit_flag(keeps_right_, [&](auto keeps_right) {
+          TileMerge<keeps_left, keeps_right, decltype(compare)>(compare).run(stretch, moves);
+        });
+      });
     };
     if (left_keys_.column_count() > 1) {
       return merge_by([&](auto i, auto j) { return compare_words(i, j); });

@@ -65,22 +65,13 @@ void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, s
   });
 }
 
-bool same_value(const Scalar& a, const Scalar& b) {
-  std::uint8_t differs = 1;
-  unflag_fills(a.data(), b, &differs, 1);
-  return differs == 0;
-}
-
-void FillWatch::look_at(const void* values, std::int64_t count) {
-  if (has_seen_fill_) return;
-  visit_difference(fill_, [&]<class T>(auto differs) {
-    const bool all_differ = vectorized([=, in = static_cast<const T*>(values)] {
-      std::int64_t different = 0;
-      for (std::int64_t i = 0; i < count; ++i) different += differs(in[i]);
-      return different == count;
-    });
-    if (!all_differ) has_seen_fill_ = true;
+std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_t count) {
+  std::int64_t total = 0;
+  visit_difference(fill, [&]<class T>(auto differs) {
+    total = vectorized(
+        [=, in = static_cast<const T*>(values)] { return std::count_if(in, in + count, differs); });
   });
+  return total;
 }
 
 bool holds_fill(const Array& values, const Scalar& fill) {

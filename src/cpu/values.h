@@ -26,8 +26,12 @@ Scalar cast_scalar(const Scalar& value, Dtype dtype);
 /// Clears the flag of each of `count` values that equals the fill, as NaN equals NaN.
 void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count);
 
+std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_t count);
+
 /// Whether the two are equal, as NaN equals NaN. They must have one dtype.
-bool same_value(const Scalar& a, const Scalar& b);
+inline bool same_value(const Scalar& a, const Scalar& b) {
+  return count_non_fills(a.data(), b, 1) == 0;
+}
 
 inline bool is_zero(const Scalar& value) { return !cast_scalar(value, Dtype::bool_).as<bool>(); }
 
@@ -38,7 +42,9 @@ class FillWatch {
   explicit FillWatch(const Scalar& fill) : fill_(fill) {}
 
   /// Threads may call it at once.
-  void look_at(const void* values, std::int64_t count);
+  void look_at(const void* values, std::int64_t count) {
+    if (!has_seen_fill_ && count_non_fills(values, fill_, count) < count) has_seen_fill_ = true;
+  }
 
   bool has_seen_fill() const { return has_seen_fill_; }
 
