@@ -39,7 +39,7 @@ test: $(VENV)/ready
 	$(python) -m pytest -q
 
 test-hosts: $(VENV)/ready
-	$(call install,[test$(comma)torch$(comma)jax],FIBRIL_TESTS=OFF)
+	$(call install,[test$(comma)torch$(comma)jax],FIBRIL_TESTS=OFF $(OPTIONS))
 	$(python) -m pytest -q tests/python/test_hosts.py tests/python/test_docs.py
 
 cuda: $(VENV)/ready
