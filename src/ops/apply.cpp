@@ -229,7 +229,7 @@ Tensor apply_function(cpu::Binary function, const Tensor& a, const Tensor& b) {
   const bool is_tree = std::ranges::count(target.levels(), LevelKind::compressed, &Level::kind) > 1;
   const Tensor result =
       cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill);
-  return watch.has_seen_fill() ? relayout_without_fills(result, target) : relayout(result, target);
+  return relayout_pruned_if(watch.has_seen_fill(), result, target);
 }
 
 Tensor overlay(const Tensor& base, const Tensor& top) {

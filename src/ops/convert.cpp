@@ -8,8 +8,7 @@ namespace fibril {
 
 Tensor asformat(const Tensor& tensor, const Format& format, const AsFormatOptions& options) {
   return as_operation("asformat", [&] {
-    const Layout target(tensor.shape(), format);
-    return options.prune ? relayout_without_fills(tensor, target) : relayout(tensor, target);
+    return relayout_pruned_if(options.prune, tensor, {tensor.shape(), format});
   });
 }
 

@@ -35,8 +35,7 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
   const Tensor result = transpose(folded, places_of(kept, stored));
   Shape shape = options.keepdims ? tensor.shape() : result.shape();
   for (const int axis : options.keepdims ? reduced : Axes()) shape[axis] = 1;
-  const Layout target(shape, Format());
-  return has_fills ? relayout_without_fills(result, target) : relayout(result, target);
+  return relayout_pruned_if(has_fills, result, {shape, Format()});
 }
 
 /// Casts to the dtype that was asked for, unless that changes no value.

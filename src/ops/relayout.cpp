@@ -39,16 +39,16 @@ Tensor relayout(const Tensor& tensor, Layout target, Order order) {
   return cpu::change_layout(tensor, plan, std::move(target));
 }
 
-Tensor relayout_without_fills(const Tensor& tensor, Layout target) {
+Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target) {
+  if (!prune) return relayout(tensor, std::move(target));
   const LayoutPlan plan = plan_layout(layout_of(tensor), target);
   if (tensor.device() == Device::cuda) return cuda::change_layout(tensor, plan, target, true);
   return cpu::change_layout(tensor, plan, std::move(target), {.fill = tensor.fill_value()});
 }
 
 Tensor relayout_pruned(const Tensor& tensor, Layout target) {
-  return cpu::holds_fill(tensor.storage().values(), tensor.fill_value())
-             ? relayout_without_fills(tensor, std::move(target))
-             : relayout(tensor, std::move(target));
+  const bool has_fills = cpu::holds_fill(tensor.storage().values(), tensor.fill_value());
+  return relayout_pruned_if(has_fills, tensor, std::move(target));
 }
 
 Tensor in_order_of(const Tensor& tensor, const Layout& layout) {

@@ -10,8 +10,8 @@ namespace fibril {
 /// Moves the entries to a layout with equally many cells.
 Tensor relayout(const Tensor& tensor, Layout target, Order order = Order::row_major);
 
-/// The same without the entries that equal the fill.
-Tensor relayout_without_fills(const Tensor& tensor, Layout target);
+/// The same, and with `prune` without the entries that equal the fill.
+Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target);
 
 /// The same for a computed result, which most often has none and can then stay as it is.
 Tensor relayout_pruned(const Tensor& tensor, Layout target);
