@@ -25,13 +25,29 @@ std::optional<std::int64_t> system_figure(const SystemPath& path, std::string_vi
   return file >> figure ? std::optional(figure) : std::nullopt;
 }
 
-/// The least room in a control group and those above it. Cached files do not count as used.
-std::int64_t room_in_groups(SystemPath folder, const SystemPath& group, const char* limit_file,
-                            std::string_view used_label, std::int64_t room) {
+/// What one version of control groups calls its figures.
+struct GroupNames {
+  std::string_view limit_file;
+  std::string_view private_memory;
+  std::string_view shared_memory;
+};
+
+constexpr GroupNames groups_v1{"memory.limit_in_bytes", "total_rss", "total_shmem"};
+constexpr GroupNames groups_v2{"memory.max", "anon", "shmem"};
+
+/// The least room in a control group and those above it. Cached files do not count as used. Shared
+/// memory, which includes files in /dev/shm, does: the system cannot drop it.
+std::int64_t room_in_groups(SystemPath folder, const SystemPath& group, const GroupNames& names,
+                            std::int64_t room) {
   for (const SystemPath& name : "." / group.relative_path()) {
     folder /= name;
-    if (const auto limit = system_figure(folder / limit_file)) {
-      room = std::min(room, *limit - system_figure(folder / "memory.stat", used_label).value_or(0));
+    const SystemPath stat = folder / "memory.stat";
+    // Version 1 also tells the least limit of the groups above, which a container hides.
+    for (const auto limit : {system_figure(folder / names.limit_file),
+                             system_figure(stat, "hierarchical_memory_limit")}) {
+      if (!limit) continue;
+      room = std::min(room, *limit - system_figure(stat, names.private_memory).value_or(0) -
+                                system_figure(stat, names.shared_memory).value_or(0));
     }
   }
   return room;
@@ -44,14 +60,18 @@ std::int64_t available_memory(const SystemPath& root) {
   if (const auto free = system_figure(root / "proc/meminfo", "MemAvailable:")) {
     bytes = (*free + system_figure(root / "proc/meminfo", "SwapFree:").value_or(0)) * 1024;
   }
+  const SystemPath mounts = root / "sys/fs/cgroup";
   std::ifstream groups(root / "proc/self/cgroup");
-  for (std::string line; std::getline(groups, line);) {
-    const SystemPath group = line.substr(line.rfind(':') + 1);
-    if (line.starts_with("0::")) {
-      bytes = room_in_groups(root / "sys/fs/cgroup", group, "memory.max", "anon", bytes);
-    } else if (line.find(":memory:") != std::string::npos) {
-      bytes = room_in_groups(root / "sys/fs/cgroup/memory", group, "memory.limit_in_bytes",
-                             "total_rss", bytes);
+  // Each line is like "4:cpu,memory:/jobs/ours", and the path may have colons of its own.
+  for (std::string id, controllers, group; std::getline(groups, id, ':') &&
+                                           std::getline(groups, controllers, ':') &&
+                                           std::getline(groups, group);) {
+    if (controllers.empty()) {
+      bytes = room_in_groups(mounts, group, groups_v2, bytes);
+    } else if (cat(",", controllers, ",").find(",memory,") != std::string::npos) {
+      const bool has_own_mount = access((mounts / controllers).c_str(), F_OK) == 0;
+      bytes = room_in_groups(mounts / (has_own_mount ? controllers : "memory"), group, groups_v1,
+                             bytes);
     }
   }
   return std::max<std::int64_t>(bytes, 0);

@@ -40,6 +40,28 @@ TEST_F(Limits, MemoryIsTheLeastRoomInAnyControlGroup) {
   EXPECT_EQ(available_memory(root), 299'000);
 }
 
+TEST_F(Limits, SharedMemoryCountsAsUsed) {
+  put("proc/self/cgroup", "0::/pod.slice:runtime:7\n");
+  put("sys/fs/cgroup/pod.slice:runtime:7/memory.max", "500000\n");
+  put("sys/fs/cgroup/pod.slice:runtime:7/memory.stat", "anon 1000\nfile 450000\nshmem 400000\n");
+  EXPECT_EQ(available_memory(root), 99'000);
+
+  put("proc/self/cgroup", "4:memory:/\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "300000\n");
+  put("sys/fs/cgroup/memory/memory.stat", "shmem 5\ntotal_rss 1000\ntotal_shmem 200000\n");
+  EXPECT_EQ(available_memory(root), 99'000);
+}
+
+TEST_F(Limits, AHiddenGroupAboveOrAMountOfSeveralControllersStillLimits) {
+  put("proc/self/cgroup", "4:cpu,memory:/ours\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put("sys/fs/cgroup/memory/memory.stat", "hierarchical_memory_limit 300000\ntotal_rss 1000\n");
+  EXPECT_EQ(available_memory(root), 299'000);
+
+  put("sys/fs/cgroup/cpu,memory/ours/memory.limit_in_bytes", "7000\n");
+  EXPECT_EQ(available_memory(root), 7000);
+}
+
 TEST_F(Limits, ASmallGzippedFileCannotExhaustMemoryUnnoticed) {
   const TuningScope scope;
   put("empty", "");
