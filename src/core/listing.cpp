@@ -34,6 +34,11 @@ void refuse_coordinate(std::int64_t entry, const Scalar& coordinate, std::size_t
                         "; coordinates run from 0 to one less than the extent");
 }
 
+void refuse_changed_arrays() {
+  throw InvalidArgument(
+      "the arrays changed during the call; if another thread writes to them, wait for it");
+}
+
 void refuse_duplicates(Duplicates rule, std::int64_t count, const Shape& cell, Dtype dtype) {
   if (rule == Duplicates::sum) {
     throw Overflow("the ", count, " values at ", cell, " add up to more than ", dtype,

@@ -19,6 +19,9 @@ void check_lists(std::span<const ArrayView> coords, ArrayView values, const Shap
 [[noreturn]] void refuse_coordinate(std::int64_t entry, const Scalar& coordinate, std::size_t axis,
                                     const Shape& shape);
 
+/// For a pass over a caller's arrays that does not find what an earlier pass did.
+[[noreturn]] void refuse_changed_arrays();
+
 /// For a run that `combine_duplicates` could not combine.
 [[noreturn]] void refuse_duplicates(Duplicates rule, std::int64_t count, const Shape& cell,
                                     Dtype dtype);

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 
+#include "core/listing.h"
 #include "cpu/columns.h"
 
 #ifdef __SSE2__
@@ -33,10 +34,12 @@ void write_lines(const std::array<T, batch>& from, T* to, [[maybe_unused]] bool 
 }  // namespace
 
 BucketWriter::BucketWriter(const Buffer& first, const Buffer& second,
-                           std::span<const std::int64_t> starts, bool far)
+                           std::span<const std::int64_t> starts, std::span<const std::int64_t> ends,
+                           bool far)
     : first_(first),
       second_(second),
       starts_(starts),
+      ends_(ends),
       next_(starts.begin(), starts.end()),
       batches_(Dtype::uint8, std::ssize(starts) * batch * (first.width() + second.width())),
       far_(far) {}
@@ -68,6 +71,7 @@ void BucketWriter::append_as(const std::uint16_t* buckets, const First* firsts,
     waiting.firsts[slot] = firsts[i];
     waiting.seconds[slot] = seconds[i];
     if (slot < batch - 1) continue;
+    if (place >= ends_[bucket]) refuse_changed_arrays();
     if (place - slot < starts_[bucket]) {
       write_part(bucket, place + 1);
     } else {
@@ -90,6 +94,7 @@ void BucketWriter::write_part(std::size_t bucket, std::int64_t end) const {
 
 void BucketWriter::finish() const {
   for (std::size_t bucket = 0; bucket < next_.size(); ++bucket) {
+    if (next_[bucket] != ends_[bucket]) refuse_changed_arrays();
     if (next_[bucket] % batch != 0) write_part(bucket, next_[bucket]);
   }
 #ifdef __SSE2__

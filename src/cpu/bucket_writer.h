@@ -15,9 +15,10 @@ namespace fibril::cpu {
 class BucketWriter {
  public:
   /// `first` has elements of 4 or 8 bytes. `second` may be the same lane. Each bucket's elements
-  /// go to consecutive places from its start on. Output that is `far` bypasses the cache.
+  /// go to consecutive places from its start on, and must reach just to its end: otherwise this
+  /// throws, and writes nothing outside. Output that is `far` bypasses the cache.
   BucketWriter(const Buffer& first, const Buffer& second, std::span<const std::int64_t> starts,
-               bool far);
+               std::span<const std::int64_t> ends, bool far);
 
   void append(const std::uint16_t* buckets, const void* firsts, const void* seconds,
               std::int64_t count);
@@ -34,6 +35,7 @@ class BucketWriter {
   const Buffer& first_;
   const Buffer& second_;
   std::span<const std::int64_t> starts_;
+  std::span<const std::int64_t> ends_;
   std::vector<std::int64_t> next_;
   Buffer batches_;
   bool far_;

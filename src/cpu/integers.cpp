@@ -23,34 +23,56 @@ auto over_integers(ArrayView view, Range range, Loop loop) {
   return loop([first, stride = view.stride()](std::int64_t i) { return first[i * stride]; });
 }
 
+template <class Bits>
+bool all_within(ArrayView integers, Range range, Bits last) {
+  return over_integers<Bits>(integers, range, [last, count = range.size()](auto element) {
+    Bits outside = 0;
+    for (std::int64_t i = 0; i < count; ++i) outside |= element(i) > last;
+    return outside == 0;
+  });
+}
+
+/// Copies the integers, and returns whether none is past `last`.
+template <class Bits, class Index>
+bool copy_within(ArrayView from, Range range, Bits last, Index* to) {
+  const std::int64_t count = range.size();
+  const bool nothing_cut_off = over_integers<Bits>(from, range, [=](auto element) {
+    Bits seen = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Bits integer = element(i);
+      seen |= integer;
+      to[i] = static_cast<Index>(integer);
+    }
+    return seen == static_cast<Index>(seen);
+  });
+  // The copy is what gets checked, since another thread may be writing to the original.
+  const auto last_index = std::min<std::uint64_t>(last, std::numeric_limits<Index>::max());
+  return nothing_cut_off &&
+         all_within({dtype_of<Index>, to, count}, {0, count}, static_cast<Index>(last_index));
+}
+
 }  // namespace
 
 std::optional<std::int64_t> copy_checked(ArrayView from, Range range, std::uint64_t limit, void* to,
                                          int width) {
+  if (range.size() == 0) return std::nullopt;
+  if (limit == 0) return range.begin;
   return visit_integer(from.dtype(), [&]<class T>() -> std::optional<std::int64_t> {
     // As unsigned, a negative integer is larger than any that is in range.
     using Bits = std::make_unsigned_t<T>;
     const auto last = static_cast<Bits>(
         std::min(limit - 1, static_cast<std::uint64_t>(std::numeric_limits<T>::max())));
-    const std::int64_t count = range.size();
-    const bool in_range = over_integers<T>(from, range, [=](auto element) {
-      Bits outside = 0;
-      for (std::int64_t i = 0; i < count; ++i) outside |= static_cast<Bits>(element(i)) > last;
-      return outside == 0;
-    });
-    if (!in_range || limit == 0) {
-      const auto* all = static_cast<const T*>(from.data());
-      for (std::int64_t i = range.begin; i < range.end; ++i) {
-        if (limit == 0 || static_cast<Bits>(all[i * from.stride()]) > last) return i;
-      }
+    const auto copy = [&]<class Index>() {
+      return copy_within(from, range, last, static_cast<Index*>(to));
+    };
+    if (to == nullptr ? all_within(from, range, last) : visit_index(width, copy)) {
+      return std::nullopt;
     }
-    if (to == nullptr) return std::nullopt;
-    visit_index(width, [&]<class Index>() {
-      over_integers<Bits>(from, range, [count, out = static_cast<Index*>(to)](auto element) {
-        for (std::int64_t i = 0; i < count; ++i) out[i] = static_cast<Index>(element(i));
-      });
-    });
-    return std::nullopt;
+    const auto* all = static_cast<const Bits*>(from.data());
+    for (std::int64_t i = range.begin; i < range.end; ++i) {
+      if (all[i * from.stride()] > last) return i;
+    }
+    refuse_changed_arrays();
   });
 }
 

@@ -11,7 +11,8 @@
 namespace fibril::cpu {
 
 /// Copies a range of integers to indices of `width` bytes. Returns the position of the first that
-/// is not in [0, limit), if any. With `to` null, only checks.
+/// is not in [0, limit), if any. With `to` null, only checks. A copy that passes is in
+/// range even if another thread writes to `from`.
 std::optional<std::int64_t> copy_checked(ArrayView from, Range range, std::uint64_t limit, void* to,
                                          int width);
 

@@ -16,10 +16,8 @@ class ListedEntries::ListReader final : public Reader {
     for (std::size_t axis = 0; axis < columns.size(); ++axis) {
       Column& column = columns[axis];
       if (column.room == nullptr) continue;
-      const ArrayView from = list_.coords_[axis];
-      const bool in_place = from.stride() == 1 && itemsize(from.dtype()) == column.width;
-      column.data = in_place ? address_of(from, range.begin) : column.room;
-      list_.check_and_copy(axis, range, in_place ? nullptr : column.room);
+      column.data = column.room;  // Never the caller's memory, which may change once checked.
+      list_.check_and_copy(axis, range, column.room);
     }
   }
 

@@ -8,7 +8,8 @@
 namespace fibril::cpu {
 
 /// One array per axis, of any integer dtype and stride. Each tile is checked against the shape as
-/// it is read, and its values are cast to `dtype`.
+/// it is read, and its values are cast to `dtype`. Another thread may be writing to the arrays, so
+/// two reads of a tile need not agree.
 class ListedEntries final : public Entries {
  public:
   /// Throws unless there is one integer array per axis, as long as the values.

@@ -36,14 +36,14 @@ Counters count_buckets(const Entries& digits, Range part, Radix radix) {
 }
 
 void scatter_part(const Entries& keys, Range part, Radix radix, const Counters& starts,
-                  const Lanes& lanes) {
+                  const Counters& ends, const Lanes& lanes) {
   // Lanes travel in pairs. If one is left over, the first pairs with itself.
   const auto second_of = [odd = lanes.all().size() % 2](std::size_t first) {
     return odd == 1 && first == 0 ? first : first + 1;
   };
   std::vector<BucketWriter> writers;
   for (std::size_t lane = 0; lane < lanes.all().size(); lane = second_of(lane) + 1) {
-    writers.emplace_back(lanes.all()[lane], lanes.all()[second_of(lane)], starts,
+    writers.emplace_back(lanes.all()[lane], lanes.all()[second_of(lane)], starts, ends,
                          keys.size() > tuning.cached_entries);
   }
   Tile tile(keys);
@@ -83,8 +83,11 @@ std::vector<std::int64_t> partition(const Entries& digits, const Entries& keys, 
     starts[bucket + 1] = at;
   }
 
-  parts.run(
-      [&](int part, Range range) { scatter_part(keys, range, radix, counters[part], lanes); });
+  // Each part's share of a bucket ends where the next part's starts.
+  counters.emplace_back(starts.begin() + 1, starts.end());
+  parts.run([&](int part, Range range) {
+    scatter_part(keys, range, radix, counters[part], counters[part + 1], lanes);
+  });
   return starts;
 }
 

@@ -13,7 +13,7 @@ using Radix = KeyField;
 
 /// Moves the entries of `keys` to `lanes`, from position `at` on, in order of their bucket. Returns
 /// where each bucket starts, and last where they end. `digits` need only agree with `keys` on the
-/// radix, and so may be cheaper to read.
+/// radix, and so may be cheaper to read. Throws if the two do not fill the buckets alike.
 std::vector<std::int64_t> partition(const Entries& digits, const Entries& keys, Radix radix,
                                     const Lanes& lanes, std::int64_t at);
 

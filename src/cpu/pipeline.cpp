@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "cpu/assemble.h"
+#include "cpu/canonical_copy.h"
+#include "cpu/lists.h"
 #include "cpu/observed_order.h"
 #include "cpu/remapped_entries.h"
 #include "cpu/sorted_entries.h"
@@ -42,6 +44,25 @@ void share_unchanged(std::span<LevelArrays> built, std::span<const LevelArrays> 
   }
 }
 
+ObservedOrder known_order(const Entries& entries) {
+  return tuning.use_known_order ? observe_order(entries) : ObservedOrder{};
+}
+
+Arrays sort_and_assemble(const Entries& entries, ObservedOrder seen, const Layout& target,
+                         const Scalar& fill, Duplicates duplicates) {
+  const Ordering ordering{.sorted = seen.sorted_columns, .unsettled = target.level_count()};
+  return assemble_levels(SortedEntries::sort(entries, target, ordering, duplicates), target, fill,
+                         Sorted::fully);
+}
+
+/// A structured level drops fills, but only once duplicates are combined.
+template <class Source>
+Tensor build_structured(const Source& entries, const Layout& source, const Layout& target,
+                        const Scalar& fill, Duplicates duplicates) {
+  const Tensor lists = build(entries, source, target.as_lists(), fill, duplicates);
+  return change_layout(lists, plan_layout(layout_of(lists), target), target);
+}
+
 }  // namespace
 
 Tensor make_tensor(Layout layout, Arrays arrays, const Scalar& fill) {
@@ -68,18 +89,26 @@ Tensor build_sorted(const Entries& entries, const Layout& source, Layout target,
 
 Tensor build(const Entries& entries, const Layout& source, Layout target, const Scalar& fill,
              Duplicates duplicates) {
-  if (target.is_structured()) {  // Fills are dropped, but only once duplicates are combined.
-    const Tensor lists = build(entries, source, target.as_lists(), fill, duplicates);
-    return change_layout(lists, plan_layout(layout_of(lists), target), target);
-  }
+  if (target.is_structured()) return build_structured(entries, source, target, fill, duplicates);
   const Remap remap = plan_remap(source, target, Order::row_major);
   const RemappedEntries remapped(entries, remap);
-  const ObservedOrder seen = tuning.use_known_order ? observe_order(remapped) : ObservedOrder{};
-  const Ordering ordering{.sorted = seen.sorted_columns, .unsettled = target.level_count()};
-  Arrays arrays = seen.is_canonical
-                      ? assemble_levels(remapped, target, fill, Sorted::fully)
-                      : assemble_levels(SortedEntries::sort(remapped, target, ordering, duplicates),
-                                        target, fill, Sorted::fully);
+  const ObservedOrder seen = known_order(remapped);
+  Arrays arrays = seen.is_canonical ? assemble_levels(remapped, target, fill, Sorted::fully)
+                                    : sort_and_assemble(remapped, seen, target, fill, duplicates);
+  return make_tensor(std::move(target), std::move(arrays), fill);
+}
+
+Tensor build(const ListedEntries& entries, const Layout& source, Layout target, const Scalar& fill,
+             Duplicates duplicates) {
+  if (target.is_structured()) return build_structured(entries, source, target, fill, duplicates);
+  const Remap remap = plan_remap(source, target, Order::row_major);
+  const RemappedEntries remapped(entries, remap);
+  // Assembly trusts the order, so it gets a copy. A sort makes its own, and checks what it assumes.
+  const auto columns = tuning.use_known_order ? copy_if_canonical(remapped) : std::nullopt;
+  Arrays arrays =
+      columns ? assemble_levels(ArrayEntries(*columns, collect_values(entries)), target, fill,
+                                Sorted::fully)
+              : sort_and_assemble(remapped, known_order(remapped), target, fill, duplicates);
   return make_tensor(std::move(target), std::move(arrays), fill);
 }
 

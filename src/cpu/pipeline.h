@@ -8,6 +8,7 @@
 
 #include "core/tensor.h"
 #include "cpu/entries.h"
+#include "cpu/listed_entries.h"
 #include "cpu/selection.h"
 #include "plan/layout_plan.h"
 
@@ -26,6 +27,10 @@ Tensor build_sorted(const Entries& entries, const Layout& source, Layout target,
 
 /// A tensor of entries in any order, whose columns are the levels of `source`.
 Tensor build(const Entries& entries, const Layout& source, Layout target, const Scalar& fill,
+             Duplicates duplicates);
+
+/// The same for a caller's arrays, which may change between two passes over them.
+Tensor build(const ListedEntries& entries, const Layout& source, Layout target, const Scalar& fill,
              Duplicates duplicates);
 
 }  // namespace fibril::cpu

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/listing.h"
 #include "cpu/duplicates.h"
 #include "cpu/segment_sorter.h"
 #include "cpu/segmenter.h"
@@ -31,6 +32,17 @@ void finish_segments(std::span<Segment> segments, const Lanes& lanes, const KeyL
       if (duplicates) range.end = range.begin + combiner.combine(range, upper_half);
     }
   });
+}
+
+/// Whether the last key of one sorted segment is below the first of another.
+bool precedes(const Segment& earlier, const Segment& later, const Lanes& lanes) {
+  for (int w = 0; w < std::ssize(lanes.words()); ++w) {
+    const Column word = lanes.word(w);
+    const std::uint64_t last = word[earlier.range.end - 1] | (w == 0 ? earlier.upper_half : 0);
+    const std::uint64_t first = word[later.range.begin] | (w == 0 ? later.upper_half : 0);
+    if (last != first) return last < first;
+  }
+  return false;
 }
 
 }  // namespace
@@ -84,6 +96,12 @@ SortedEntries SortedEntries::sort(const Entries& source, const Layout& layout, O
   KeyLayout key = plan_keys(layout.level_sizes(), ordering.unsettled);
   SegmentedLanes sorted = pack_into_segments(source, key, ordering.sorted);
   finish_segments(sorted.segments, sorted.lanes, key, layout, duplicates);
+  // The cuts relied on the order that an earlier pass saw, perhaps in a caller's arrays.
+  for (std::size_t s = 1; duplicates && s < sorted.segments.size(); ++s) {
+    if (!precedes(sorted.segments[s - 1], sorted.segments[s], sorted.lanes)) {
+      refuse_changed_arrays();
+    }
+  }
 
   std::vector<std::int64_t> starts{0};
   for (const Segment& segment : sorted.segments) {

@@ -17,7 +17,8 @@ namespace fibril::cpu {
 
 class SortedEntries final : public Entries {
  public:
-  /// `source` has a column for each of the layout's levels. Without a rule, duplicates stay.
+  /// `source` has a column for each of the layout's levels. Without a rule, duplicates stay. With
+  /// one, all levels must be unsettled, and it throws if `ordering` proves untrue.
   static SortedEntries sort(const Entries& source, const Layout& layout, Ordering ordering,
                             std::optional<Duplicates> duplicates = std::nullopt);
 

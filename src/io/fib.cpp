@@ -168,6 +168,8 @@ class FibReader {
     }
     header_.resize(bytes);
     read_at_(0, header_.data(), bytes);
+    // The checksum must cover the preamble that is used, though the bytes may have changed since.
+    std::memcpy(header_.data(), &preamble, sizeof preamble);
     std::uint32_t crc = 0;
     std::memcpy(&crc, &header_[bytes - 4], sizeof crc);
     if (crc != Checksum::of(header_.data(), bytes - 4).crc) fail("the header is damaged");
