@@ -13,6 +13,27 @@ namespace fibril::io {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+/// A file system that cannot sync counts as synced.
+bool sync_to_disk(int descriptor) {
+  while (fsync(descriptor) != 0) {
+    if (errno != EINTR) return errno == EINVAL || errno == ENOTSUP;
+  }
+  return true;
+}
+
+/// Makes a rename last. The new file is already in place, so a failure here does not fail the
+/// write.
+void sync_folder(const Path& folder) {
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  sync_to_disk(descriptor);
+  close(descriptor);
+}
+
+}  // namespace
+
 void throw_system_error(const char* operation, const Path& path) {
   throw fs::filesystem_error(operation, path, std::error_code(errno, std::generic_category()));
 }
@@ -25,6 +46,17 @@ InputFile::InputFile(Path path)
 }
 
 InputFile::~InputFile() { close(descriptor_); }
+
+std::size_t InputFile::read(void* to, std::size_t bytes) const {
+  std::size_t done = 0;
+  while (done < bytes) {
+    const auto got = ::read(descriptor_, static_cast<char*>(to) + done, bytes - done);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) throw_system_error("read", path_);
+    if (got > 0) done += got;
+  }
+  return done;
+}
 
 void InputFile::read_at(std::int64_t offset, void* to, std::int64_t bytes) const {
   for (std::int64_t done = 0; done < bytes;) {
@@ -62,11 +94,14 @@ void OutputFile::write(std::string_view bytes) const {
 }
 
 void OutputFile::commit() {
-  if (close(std::exchange(descriptor_, -1)) != 0 ||
-      (draft_ != target_ && rename(draft_.c_str(), target_.c_str()) != 0)) {
+  const bool replaces = draft_ != target_;
+  const Path folder = target_.parent_path() / ".";
+  if ((replaces && !sync_to_disk(descriptor_)) || close(std::exchange(descriptor_, -1)) != 0 ||
+      (replaces && rename(draft_.c_str(), target_.c_str()) != 0)) {
     throw_system_error("write", path_);
   }
   draft_ = target_;
+  if (replaces) sync_folder(folder);
 }
 
 void OutputFile::discard() noexcept {

@@ -30,8 +30,10 @@ class InputFile {
   ~InputFile();
 
   const Path& path() const { return path_; }
-  int descriptor() const { return descriptor_; }
   std::int64_t size() const { return size_; }
+
+  /// Reads on from the last call, as a pipe requires. Gives fewer bytes only at the end.
+  std::size_t read(void* to, std::size_t bytes) const;
 
   /// Reads exactly that many bytes. Safe from several threads.
   void read_at(std::int64_t offset, void* to, std::int64_t bytes) const;
@@ -55,6 +57,8 @@ class OutputFile {
   const Path& draft() const { return draft_; }
 
   void write(std::string_view bytes) const;
+
+  /// Syncs the draft before the rename, so that a crash leaves the old file or the whole new one.
   void commit();
   void discard() noexcept;
 

@@ -9,6 +9,7 @@ add_executable(fibril_tests ${tests})
 target_include_directories(fibril_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fibril_tests PRIVATE fibril GTest::gtest_main)
 target_compile_options(fibril_tests PRIVATE -O1)  # Compiles in half the time.
+target_link_options(fibril_tests PRIVATE LINKER:--wrap=fsync)  # See sync_test.cpp.
 add_test(NAME fibril_tests COMMAND fibril_tests --gtest_brief=1)
 
 # A program of its own, since it replaces the allocator.

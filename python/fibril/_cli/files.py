@@ -1,5 +1,6 @@
 """Reading and writing as the flags say, with a progress bar on a terminal."""
 
+import signal
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -39,6 +40,16 @@ def load(path: Path, arguments: Namespace) -> fibril.Tensor:
         )
 
 
+@contextmanager
+def unwinding_on_sigterm() -> Iterator[None]:
+    """By default `kill` and `timeout` end the process on the spot, and would leave its draft."""
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+
+
 def save(path: Path, tensor: fibril.Tensor) -> None:
-    with _progress_bar(f"writing {path.name}") as progress:
+    with unwinding_on_sigterm(), _progress_bar(f"writing {path.name}") as progress:
         fibril.write(path, tensor, progress=progress)

@@ -7,7 +7,7 @@ import numpy as np
 
 import fibril
 from fibril._arrays import Array
-from fibril._cli.files import load
+from fibril._cli.files import load, unwinding_on_sigterm
 from fibril._extras import require
 from fibril._files.common import replacing
 
@@ -40,7 +40,7 @@ def spy(arguments: Namespace) -> None:
     plot.set(ylabel=f"axis {axes[0]}", xlabel=f"axis {axes[1]}")
     name = ascii(arguments.input.name)[1:-1]  # The font lacks most other scripts.
     figure.suptitle(f"{name}\n{shape}, {tensor.nnz:,} entries", parse_math=False, wrap=True)
-    with replacing(arguments.other) as draft:
+    with unwinding_on_sigterm(), replacing(arguments.other) as draft:
         figure.savefig(draft, format=kind)
 
 

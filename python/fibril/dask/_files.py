@@ -2,9 +2,11 @@
 
 import glob
 import json
+import os
 import re
 import shutil
 import uuid
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -105,10 +107,13 @@ def write(folder: PathLike, x: Any) -> None:
     """Computes `x` into a folder of .fib files. What the folder held stays until this is whole."""
     target = Path(folder).absolute()
     chunks = [list(map(int, extents)) for extents in x.chunks]
-    old = _read_manifest(target)["folder"] if (target / _MANIFEST).exists() else None
+    old = _current_chunks(target)
     files = target / f"chunks-{uuid.uuid4().hex}"
-    files.mkdir(parents=True)
+    made = [path for path in (files, *files.parents) if not path.exists()]
     try:
+        files.mkdir(parents=True)
+        for path in made:
+            _sync(path.parent)
         blocks = x.to_delayed()
         save = dask.delayed(_write_chunk)
         fills = dask.compute(
@@ -119,11 +124,34 @@ def write(folder: PathLike, x: Any) -> None:
             draft.write_text(
                 json.dumps({"version": _VERSION, "folder": files.name, "chunks": chunks})
             )
-    except BaseException:
-        shutil.rmtree(files, ignore_errors=True)
-        raise
-    if old is not None:
-        shutil.rmtree(target / old, ignore_errors=True)
+    finally:
+        # The manifest tells which chunks to keep, even if Ctrl-C came just after it was replaced.
+        if _current_chunks(target) != files:
+            _remove_unfinished(files, made[1:])
+        elif old is not None:
+            shutil.rmtree(old, ignore_errors=True)
+
+
+def _current_chunks(folder: Path) -> Path | None:
+    return folder / _read_manifest(folder)["folder"] if (folder / _MANIFEST).exists() else None
+
+
+def _sync(folder: Path) -> None:
+    """Makes what was created in a folder last through a crash, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _remove_unfinished(files: Path, new_parents: list[Path]) -> None:
+    with suppress(OSError):
+        # Under another name, workers that are still running cannot add to it.
+        shutil.rmtree(files.rename(files.with_suffix(".failed")), ignore_errors=True)
+        for folder in new_parents:
+            folder.rmdir()
 
 
 def _write_chunk(path: Path, chunk: Any) -> Any:
