@@ -1,9 +1,6 @@
 #include "io/text_input.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <new>
 #include <utility>
 
 #include "core/tuning.h"
@@ -27,13 +24,11 @@ std::string_view cut_line(std::string_view& text) {
   return line;
 }
 
-TextInput::TextInput(const Path& path, Part* part)
-    : file_(path), stream_(nullptr, gzclose), part_(part) {
-  // zlib passes through what is not gzipped, and closes the descriptor that it is given.
-  const int descriptor = fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0);
-  if (descriptor < 0) throw_system_error("read", path);
-  stream_.reset(gzdopen(descriptor, "rb"));
-  if (!stream_) throw std::bad_alloc();
+TextInput::TextInput(const Path& path, Part* part) : file_(path), stream_(file_), part_(part) {}
+
+TextInput::TextInput(const TextInput& first, Part* part) : TextInput(first.path(), part) {
+  lines_read_ = first.lines_read_;
+  header_bytes_ = first.header_bytes_;
 }
 
 std::optional<Line> TextInput::next_line() {
@@ -56,7 +51,7 @@ std::optional<Line> TextInput::next_line() {
 }
 
 void TextInput::enter_part() {
-  if (gzdirect(stream_.get()) == 0) {
+  if (stream_.is_gzipped()) {
     throw parse_error(path(), 0, "it is gzipped, so it cannot be read in parts; name it .gz");
   }
   unread_part_ = {line_start_from(part_->bytes.begin), line_start_from(part_->bytes.end)};
@@ -82,8 +77,7 @@ std::int64_t TextInput::line_start_from(std::int64_t offset) const {
 std::int64_t TextInput::lines_skipped() const {
   if (part_ == nullptr) return 0;
   Part before{.bytes = {0, part_->bytes.begin}};
-  TextInput again(path(), &before);
-  again.header_bytes_ = header_bytes_;
+  TextInput again(*this, &before);
   again.enter_part();
   std::int64_t lines = 0;
   for (Chunk chunk; again.next_chunk(chunk);) {
@@ -126,20 +120,12 @@ std::size_t TextInput::read(char* to, std::size_t bytes) {
     file_.read_at(std::exchange(unread_part_->begin, unread_part_->begin + count), to, count);
     return count;
   }
-  const int got = gzread(stream_.get(), to, static_cast<unsigned>(bytes));
-  int status = Z_OK;
-  gzerror(stream_.get(), &status);
-  if (status == Z_ERRNO) throw_system_error("read", path());
-  if (status == Z_MEM_ERROR) throw std::bad_alloc();
-  // Even if some bytes came: from 1.3.2 on, zlib forgets this status at the next read.
-  if (status == Z_BUF_ERROR) throw BadLine{"the gzipped file is cut short, here or further on"};
-  if (got < 0) throw BadLine{"the gzipped data is damaged, here or further on"};
-  return got;
+  return stream_.read(to, bytes);
 }
 
 double TextInput::share_read() const {
   const auto size = static_cast<double>(std::max<std::int64_t>(file_.size(), 1));
-  return std::clamp(static_cast<double>(gzoffset(stream_.get())) / size, 0.0, 1.0);
+  return std::clamp(static_cast<double>(stream_.offset()) / size, 0.0, 1.0);
 }
 
 }  // namespace fibril::io

@@ -1,16 +1,14 @@
 // A text file, gzipped or not, as lines and as chunks of whole lines.
 #pragma once
 
-#include <zlib.h>
-
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "core/parallel.h"
 #include "io/file.h"
+#include "io/gzip_reader.h"
 
 namespace fibril::io {
 
@@ -55,6 +53,11 @@ class TextInput {
   /// Every part reads the whole header.
   explicit TextInput(const Path& path, Part* part = nullptr);
 
+  /// Another part of a file whose header `first` has read.
+  TextInput(const TextInput& first, Part* part);
+
+  std::int64_t file_size() const { return file_.size(); }
+
   Part* part() const { return part_; }
 
   /// Call it after the header. From then on, chunks hold the part's lines only.
@@ -79,7 +82,7 @@ class TextInput {
   std::int64_t line_start_from(std::int64_t offset) const;
 
   InputFile file_;
-  std::unique_ptr<gzFile_s, decltype(&gzclose)> stream_;
+  GzipReader stream_;
   std::string carry_;  // The start of a line that the last chunk cut short.
   Chunk header_;
   std::string_view unread_header_;
