@@ -28,6 +28,7 @@ void Header::read_comment(const Line& line, std::string_view comment) {
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == ';' || c == '"'; }, ' ');
   const Fields words = split_fields(text);
   if (words.empty()) return;
+  last_comment_ = text;
   if (!banner_ &&
       (words[0] == "%matrixmarket" || (words[0] == "matrixmarket" && line.number == 1))) {
     banner_ = Line{text, line.number};

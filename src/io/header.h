@@ -40,6 +40,9 @@ class Header {
   /// A Matrix Market banner among the comments so far.
   const std::optional<Line>& banner() const { return banner_; }
 
+  /// The latest comment that has any words, in lower case and with spaces between them.
+  const std::string& last_comment() const { return last_comment_; }
+
   /// The rest of a comment such as `# fibril dtype: int8`, among those so far.
   std::optional<Line> note(const std::string& key) const;
 
@@ -53,6 +56,7 @@ class Header {
 
   TextInput& input_;
   std::optional<Line> banner_;
+  std::string last_comment_;
   std::map<std::string, Line> notes_;
 };
 

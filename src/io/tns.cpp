@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/dtype.h"
+#include "io/doubts.h"
 #include "io/row_writer.h"
 #include "io/rows.h"
 
@@ -16,6 +17,16 @@ std::int64_t column_count(const Line& line) { return std::ssize(fields_of(line))
 
 bool is_counts(const Line& line) { return std::ranges::all_of(fields_of(line), is_count); }
 
+std::optional<Shape> whole_numbers_of(const Line& line) {
+  try {
+    Shape numbers;
+    for (const std::string_view field : fields_of(line)) numbers.push_back(parse_size(field));
+    return numbers;
+  } catch (const BadLine&) {
+    return std::nullopt;
+  }
+}
+
 class TnsReader {
  public:
   TnsReader(TextInput& input, Header& header, const ReadOptions& options)
@@ -23,6 +34,7 @@ class TnsReader {
 
   Tensor read(std::optional<Line> first_row) && {
     if (first_row) rows_.push_back(*std::move(first_row));
+    const std::string comment = header_.last_comment();  // Reading ahead may pass others.
     read_notes();
     if (!read_sptensor_header() && options_.header.value_or(!shape_)) read_size_header();
     const std::optional<Line> names = take_column_names();
@@ -31,15 +43,20 @@ class TnsReader {
 
     const Rows rows = Rows::read(input_, rows_, format, options_.progress);
     if (count_) check_entry_count(input_, count_line_, *count_, rows.size());
-    if (count_if_header_ && (input_.part() != nullptr || count_if_header_ == rows.size() - 2)) {
-      throw parse_error(path_, rows_[0].number,
-                        "the first two rows could be entries, or a header "
-                        "of rank, count and sizes; pass header=True or header=False");
-    }
     const Shape shape = shape_ ? *shape_ : options_.shape.value_or(rows.bounding_shape());
-    const bool is_final = shape == options_.shape.value_or(shape);
-    return rows.to_tensor(shape, is_final ? options_.format.value_or(Format()) : Format(),
-                          fill(format.dtype));
+    const bool may_lack_values = last_column_may_be_coordinates(rows, format);
+    if (may_lack_values) check_last_name(names, comment, format);
+
+    // In COO, the count of entries tells whether any were summed.
+    const bool may_be_edges = may_lack_values && format.rank() == 1;
+    const bool is_final = shape == options_.shape.value_or(shape) && !may_be_edges;
+    Tensor tensor = rows.to_tensor(shape, is_final ? options_.format.value_or(Format()) : Format(),
+                                   fill(format.dtype));
+    if (may_be_edges && tensor.nnz() < rows.size()) {
+      refuse_last_column("the first column repeats, and the second has only whole numbers");
+    }
+    if (!names && !shape_ && !options_.header) check_first_rows(rows, format);
+    return tensor;
   }
 
  private:
@@ -93,6 +110,7 @@ class TnsReader {
 
   /// MLIR's two lines, `rank count` and the sizes, or ParTI's, which have no count.
   void read_size_header() {
+    if (options_.header && starts_with_size_line()) return read_size_line();
     if (!options_.header && !looks_like_size_header()) return;
     const Line first = take("rank");
     const Shape counts = header_.sizes(first, column_count(first) == 1 ? 1 : 2);
@@ -108,11 +126,80 @@ class TnsReader {
     // Entries all have equally many columns.
     if (column_count(rows_[1]) != columns) return true;
     if (peek(3) && column_count(rows_[2]) != columns) return true;
-    // Both readings fit so far. Entries it is, unless the count turns out to fit as well.
-    if (columns == 2 && (options_.pattern || !peek(3))) {
-      count_if_header_ = header_.sizes(rows_[0])[1];
-    }
+    // Both readings fit so far. Entries it is, unless the rest of the file fits a header as well.
+    may_have_rank_line_ = columns == 2 && (options_.pattern || !peek(3));
     return false;
+  }
+
+  /// For a file that has a header, whether that is one line of sizes and a count.
+  bool starts_with_size_line() {
+    if (!peek(1) || column_count(rows_[0]) < 2) return false;
+    if (column_count(rows_[0]) > 2 || !peek(2)) return true;
+    const Shape counts = header_.sizes(rows_[0]);
+    if (counts[0] != column_count(rows_[1])) return true;
+    // This leaves a vector of length 2, whose rows are narrower than those of a matrix.
+    if (counts[0] != 2 || options_.pattern) return false;
+    return peek(3) ? column_count(rows_[2]) == 2 : counts[1] != 0;
+  }
+
+  /// Matrix Market's size line, or a graph's count of nodes and edges.
+  void read_size_line() {
+    const Line line = take("sizes");
+    const Shape numbers = header_.sizes(line);
+    set_count(line, numbers.back());
+    shape_ = shape_on_size_line(numbers, peek(1) ? column_count(rows_[0]) : 0);
+    has_size_line_ = true;
+  }
+
+  Shape shape_on_size_line(const Shape& numbers, std::int64_t entry_columns) const {
+    const bool is_graph = options_.pattern && numbers.size() == 2 && entry_columns == 2;
+    return is_graph ? Shape(2, numbers[0]) : Shape(numbers.begin(), numbers.end() - 1);
+  }
+
+  /// Refuses a file that is just as right if its first rows are a header.
+  void check_first_rows(const Rows& rows, const RowFormat& format) const {
+    if (rows_.empty() || (input_.part() != nullptr && input_.part()->bytes.begin > 0)) return;
+    const std::optional<Shape> numbers = whole_numbers_of(rows_[0]);
+    if (!numbers || numbers->size() < 2) return;
+    const auto refuse_if = [&](const HeaderClaim& claim, std::string_view readings) {
+      if (std::ssize(claim.shape) == format.rank() && bears_out(input_, format, rows, claim)) {
+        throw parse_error(path_, rows_[0].number, readings, "; pass header=True or header=False");
+      }
+    };
+    if (may_have_rank_line_) {
+      const Shape any_shape = format.bounds;
+      refuse_if({2, numbers->back(), options_.pattern ? header_.sizes(rows_[1]) : any_shape},
+                "the first two rows could be entries, or a header of rank, count and sizes");
+    }
+    refuse_if({1, numbers->back(), shape_on_size_line(*numbers, format.columns())},
+              "the first row could be an entry, or the sizes and the count of the other rows");
+  }
+
+  /// Whether the rows would do as a pattern, and nothing states their rank.
+  bool last_column_may_be_coordinates(const Rows& rows, const RowFormat& format) const {
+    const bool knows_rank = options_.shape || (shape_ && (!has_size_line_ || format.rank() != 1));
+    if (knows_rank || format.value_columns != 1 || header_.note("dtype") || rows_.empty()) {
+      return false;
+    }
+    // In "1 2.0", the spelling sets the value apart.
+    const Fields first = fields_of(rows_[0]);
+    return (is_count(first.back()) || !is_count(first.front())) && has_only_whole_values(rows);
+  }
+
+  /// The columns' names are on a row of their own, or else may be in the comment above them.
+  void check_last_name(const std::optional<Line>& row, const std::string& comment,
+                       const RowFormat& format) const {
+    const Line line{row ? lowercase(row->text) : comment};
+    const Fields names = row ? names_in(line, format.delimiter) : split_fields(line.text);
+    if (std::ssize(names) == format.columns() && names_ends_of_edge(names)) {
+      refuse_last_column(cat("the last column is named ", in_quotes(names.back())));
+    }
+  }
+
+  [[noreturn]] void refuse_last_column(std::string_view evidence) const {
+    throw parse_error(path_, 0, evidence,
+                      ", so this may be a list of edges; if no row has a value, pass "
+                      "pattern=True, and if the last column is the value, pass shape=");
   }
 
   std::optional<Line> take_column_names() {
@@ -137,7 +224,8 @@ class TnsReader {
       throw parse_error(path_, line.number, in_quotes(line.text),
                         " is not an entry, nor a name for "
                         "each of the ",
-                        format.columns(), " columns; start a comment with #");
+                        format.columns(), " columns of line ", rows_[0].number,
+                        "; start a comment with #");
     }
     if (names[0].empty()) {
       throw parse_error(path_, line.number,
@@ -200,7 +288,8 @@ class TnsReader {
   std::optional<Shape> shape_;
   std::optional<std::int64_t> count_;
   Line count_line_;
-  std::optional<std::int64_t> count_if_header_;
+  bool has_size_line_ = false;
+  bool may_have_rank_line_ = false;
   int index_base_ = 1;
 };
 

@@ -1,4 +1,4 @@
-// FROSTT's .tns, and its relatives with headers: MLIR's, ParTI's and sptensor.
+// FROSTT's .tns, and its relatives with headers: MLIR's, ParTI's, sptensor and a size line.
 #pragma once
 
 #include <fibril/io.h>

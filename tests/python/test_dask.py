@@ -4,6 +4,7 @@ import json
 import os
 import runpy
 import signal
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from support import assert_same, dense, tensors
 
 import fibril as fb
 import fibril.dask as fbd
+from fibril._files.common import replacing
 
 HUGE = (4_821_207, 4_774_269, 1_805_187)
 
@@ -187,6 +189,51 @@ def test_parts_may_end_anywhere_in_a_line(tmp_path, ending, size):
         assert_same(fbd.read(tmp_path / "t.tns", 20).compute(), fb.read(tmp_path / "t.tns"))
         with pytest.raises(fb.ParseError, match="line 9"):
             fbd.read(tmp_path / "bad.tns")
+
+
+@pytest.mark.parametrize("size", [4, 40, 4000])
+def test_a_size_line_is_not_taken_for_an_entry_of_the_first_part(tmp_path, size):
+    path, rows = tmp_path / "t.tns", "".join(f"{k} {k} 0.5\n" for k in range(1, 21))
+    with dask.config.set({"array.chunk-size": f"{size}B"}):
+        path.write_text("30 20 20\n" + rows)
+        with pytest.raises(fb.ParseError, match=r"line 1: .*header=True"):
+            fbd.read(path)
+        assert_same(fbd.read(path, 20, header=True).compute(), fb.read(path, header=True))
+        for entry in "30 20 19", "30 20 21", "30 19 20":
+            path.write_text(f"{entry}\n{rows}")
+            assert fbd.read(path, 20).compute().nnz == 21
+
+
+def test_edges_are_not_taken_for_values_in_parts(tmp_path):
+    path = tmp_path / "t.txt"
+    path.write_text("".join(f"{2 + k // 3} {k + 5}\n" for k in range(20)))
+    with dask.config.set({"array.chunk-size": "40B"}):
+        with pytest.raises(fb.ParseError, match="pattern=True"):
+            fbd.read(path)
+        assert_same(fbd.read(path, 20, pattern=True).compute(), fb.read(path, pattern=True))
+
+
+def test_a_failed_write_leaves_no_folder(tmp_path):
+    x = fbd.from_tensor(fb.eye(40), chunks=4)
+    failing = da.concatenate([x, x.map_blocks(partial(np.reshape, shape=7), meta=x._meta)])
+    with dask.config.set(scheduler="threads"), pytest.raises(ValueError, match="cells"):
+        fbd.write(tmp_path / "new" / "folder", failing)
+    assert not list(tmp_path.iterdir())
+
+
+def test_ctrl_c_just_after_the_manifest_is_replaced_keeps_its_chunks(tmp_path, monkeypatch):
+    @contextmanager
+    def interrupted(path):
+        with replacing(path) as draft:
+            yield draft
+        raise KeyboardInterrupt
+
+    fbd.write(tmp_path, fbd.from_tensor(fb.eye(2)))
+    monkeypatch.setattr("fibril.dask._files.replacing", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fbd.write(tmp_path, fbd.from_tensor(fb.eye(3)))
+    assert_same(fbd.read(tmp_path).compute(), fb.eye(3))
+    assert len(list(tmp_path.iterdir())) == 2
 
 
 def test_files_that_match_a_pattern_are_summed(tmp_path):

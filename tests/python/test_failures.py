@@ -101,6 +101,21 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, name):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
+def test_a_command_that_is_terminated_while_it_writes_leaves_no_draft(tmp_path):
+    fb.write(tmp_path / "in.fib", fb.eye(3))
+    code = """
+        import numpy as np
+        from fibril._cli import main
+        np.savez = lambda *arguments, **members: signal.raise_signal(signal.SIGTERM)
+        try:
+            main(["convert", *sys.argv[1:]])
+        except SystemExit as exit:
+            print(exit.code)
+    """
+    assert run(code, tmp_path / "in.fib", tmp_path / "out.npz") == "143"
+    assert [path.name for path in tmp_path.iterdir()] == ["in.fib"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "repeated", "words"),
     [
