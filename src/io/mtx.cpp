@@ -98,9 +98,13 @@ Tensor read_mtx(TextInput& input, const Header& header, const std::optional<Line
       check_entry_count(input, *size_line, sizes.back(), rows.size());
       return rows.to_tensor(shape, layout, Scalar(0).to(format.dtype));
     }
-    check_entry_count(input, *size_line, stored_cells(shape, banner.symmetry), rows.size());
+    // Some writers list a skew-symmetric matrix's diagonal too, which the count gives away.
+    const bool lists_diagonal =
+        !is_general && stored_cells(shape, Symmetry::symmetric) == Natural(rows.size());
+    const Symmetry listed = lists_diagonal ? Symmetry::symmetric : banner.symmetry;
+    check_entry_count(input, *size_line, stored_cells(shape, listed), rows.size());
     const Array cells = cpu::collect_values(rows);
-    if (!is_general) return from_lower_triangle(cells, shape[0], banner.symmetry);
+    if (!is_general) return from_lower_triangle(cells, shape[0], listed);
     return from_dense(cells, shape, {.format = layout, .order = Order::column_major});
   }();
   return is_general ? stored : mirror(stored, banner.symmetry, path);
@@ -112,7 +116,8 @@ std::string mtx_header(const Tensor& tensor, bool any_rank) {
     throw InvalidArgument("Matrix Market holds a matrix or a vector, not shape ", tensor.shape(),
                           "; reshape or unfold it, or write .tns or .fib");
   }
-  if (!cpu::is_zero(tensor.fill_value())) {
+  const bool stores_every_cell = Natural(tensor.nnz()) == Natural::product(tensor.shape());
+  if (!stores_every_cell && !cpu::is_zero(tensor.fill_value())) {
     throw InvalidArgument("Matrix Market cannot hold the fill value ", tensor.fill_value(),
                           "; write .tns or .fib");
   }

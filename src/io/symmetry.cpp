@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "cpu/lists.h"
+#include "cpu/values.h"
 
 namespace fibril::io {
 namespace {
@@ -50,6 +51,22 @@ std::pair<Buffer, std::vector<std::int64_t>> reflect(const std::vector<Array>& c
   return {images, std::move(entries)};
 }
 
+/// A cell on a skew-symmetric matrix's diagonal is its own negation.
+void check_zero_diagonal(const std::vector<Array>& coords, const Array& values, const Path& path) {
+  cpu::visit_index(itemsize(coords[0].dtype()), [&]<class Index>() {
+    const auto* rows = static_cast<const Index*>(coords[0].data());
+    const auto* columns = static_cast<const Index*>(coords[1].data());
+    for (std::int64_t i = 0; i < values.size(); ++i) {
+      if (rows[i] != columns[i]) continue;
+      const Scalar value(values.dtype(), address_of(values, i));
+      if (cpu::is_zero(value)) continue;
+      throw parse_error(path, 0, "a skew-symmetric matrix has zeros on its diagonal, but cell ",
+                        Shape(2, static_cast<std::int64_t>(rows[i])), ", counting from 0, is ",
+                        value, "; to keep it, the file must list both triangles and say general");
+    }
+  });
+}
+
 }  // namespace
 
 Natural stored_cells(const Shape& shape, Symmetry symmetry) {
@@ -76,6 +93,7 @@ Tensor from_lower_triangle(const Array& cells, std::int64_t size, Symmetry symme
 Tensor mirror(const Tensor& triangle, Symmetry symmetry, const Path& path) {
   const Tensor coo = asformat(triangle, "coo");
   const std::vector<Array> coords = coo.coords();
+  if (symmetry == Symmetry::skew_symmetric) check_zero_diagonal(coords, coo.data(), path);
   try {
     const auto [images, entries] = reflect(coords, coo.data(), symmetry);
     Builder whole(coo.shape(), coo.dtype(), {.capacity = coo.nnz() + images.size()});

@@ -19,7 +19,7 @@ Natural stored_cells(const Shape& shape, Symmetry symmetry);
 Tensor from_lower_triangle(const Array& cells, std::int64_t size, Symmetry symmetry);
 
 /// The whole of a square matrix, as COO. Entries may come from either triangle, but a cell and its
-/// mirror image cannot both be stored.
+/// mirror image cannot both be stored, and a skew-symmetric diagonal must be zero.
 Tensor mirror(const Tensor& triangle, Symmetry symmetry, const Path& path);
 
 }  // namespace fibril::io

@@ -1,5 +1,7 @@
 import gzip
+import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -66,6 +68,9 @@ def test_every_dialect_of_tns_reads_the_same(read, way):
         ("matrix coordinate complex hermitian", "2 2 1\n2 1 1 2", [[0, 1 - 2j], [1 + 2j, 0]]),
         ("matrix coordinate real general", "1 2 2\n1 2 1\n1 2 .5", [[0, 1.5]]),
         ("matrix array real general", "2 2\n1\n2\n0\n4", [[1.0, 0], [2, 4]]),
+        ("matrix coordinate integer skew-symmetric", "2 2 2\n1 1 0\n2 1 3", [[0, -3], [3, 0]]),
+        ("matrix array integer skew-symmetric", "2 2\n0\n3\n0", [[0, -3], [3, 0]]),
+        ("matrix array integer skew-symmetric", "1 1\n0", [[0]]),
         ("matrix array integer symmetric", "2 2\n1\n2\n3", [[1, 2], [2, 3]]),
         ("vector coordinate real general", "3 1\n2 7", [0, 7.0, 0]),
         ("tensor coordinate real general", "1 1 2 1\n1 1 2 7", [[[0, 7.0]]]),
@@ -119,6 +124,10 @@ def test_every_kind_of_matrix_market(read, kind, body, cells):
         ("t.mtx", SKEW + "2 3 0\n", {}, "line 2: only a square"),
         ("t.mtx", SKEW + "2 2 1\n2 1 -128\n", {"dtype": "int8"}, "wider, signed"),
         ("t.mtx", SKEW + "2 2 2\n2 1 5\n1 2 -5\n", {}, "should say general"),
+        ("t.mtx", SKEW + "2 2 2\n2 2 5\n2 1 3\n", {}, r"diagonal, but cell \(1, 1\).* is 5"),
+        ("t.mtx", SKEW + "2 2 1\n1 1 nan\n", {}, "diagonal"),
+        ("t.mtx", SKEW.replace("coordinate", "array") + "2 2\n0\n3\n1\n", {}, "diagonal"),
+        ("t.tns", "4 4 2\n1 1 5\n", {"header": True}, "line 1: .*declares 2"),
         ("t.csv", "1,1,5\n", {}, "extension"),
     ],
     ids=lambda argument: str(argument)[:20],
@@ -186,3 +195,115 @@ def test_a_refused_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="fill"):
         fb.write(path, fb.full((2, 2), 1.0))
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.parametrize("cells", [[[1.0, 0], [3, 4]], [1.0, 0], np.ones((0, 2))])
+def test_a_fill_that_no_cell_holds_does_not_stop_matrix_market(tmp_path, cells):
+    fb.write(tmp_path / "m.mtx", fb.asarray(cells, fill_value=np.nan))
+    back = fb.read(tmp_path / "m.mtx")
+    assert back.fill_value == 0
+    assert_cells(back, np.array(cells))
+
+
+@pytest.mark.parametrize("padding", [0, 1, 200_000])
+def test_every_gzip_member_is_read(read, padding):
+    pieces = [b"1 1 5\n2 ", b"", b"2 6\n", b"3 3 7.5"]
+    file = b"".join(gzip.compress(piece) + bytes(padding) for piece in pieces)
+    assert_cells(read("t.tns.gz", file), np.diag([5, 6, 7.5]))
+
+
+@pytest.mark.parametrize("name", ["t.tns.gz", "t.tns"])
+@pytest.mark.parametrize(
+    ("rest", "words"),
+    [
+        (b"2 2 6\n", "goes on"),
+        (b"\0\0\n", "goes on"),
+        (b"\x1f", "goes on"),
+        (b"?" + gzip.compress(b"2 2 6\n", mtime=0)[1:], "goes on"),
+        (gzip.compress(b"2 2 6\n", mtime=0)[:-1], "cut short"),
+        (gzip.compress(b"2 2 6\n", mtime=0)[:-8] + bytes(8), "damaged"),
+    ],
+    ids=["rows", "newline", "half a magic", "wrong magic", "cut", "checksum"],
+)
+def test_nothing_after_a_gzip_member_is_dropped(read, name, rest, words):
+    with pytest.raises(fb.ParseError, match=f"{name}.*{words}"):
+        read(name, gzip.compress(b"1 1 5\n") + rest)
+
+
+@pytest.mark.parametrize("name", ["t.tns", "t.tns.gz"])
+def test_a_pipe_is_written_and_read(tmp_path, name):
+    tensor = fb.random((999, 999), nnz=20_000, seed=0)
+    os.mkfifo(tmp_path / name)
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(fb.write, tmp_path / name, tensor)
+        assert_same(fb.read(tmp_path / name), tensor)
+        writing.result()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1 2\n1 3\n3 1\n",
+        "1.0e0,2.0e0\n1.0e0,3.0e0\n3.0e0,1.0e0\n",
+        "# A graph\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t1\n",
+        "Source;Target\n1;2\n2;3\n3;1\n",
+        "head relation tail\n1 1 2\n2 1 3\n3 2 1\n",
+    ],
+)
+@pytest.mark.parametrize("format", ["coo", "dense"])
+def test_edges_are_not_taken_for_values(read, text, format):
+    with pytest.raises(fb.ParseError, match=r"t\.txt.*pattern=True.*shape="):
+        read("t.txt", text, format=format)
+    edges = read("t.txt", text, pattern=True)
+    assert edges.data.tolist() == [1, 1, 1]
+    valued = read("t.txt", text, shape=edges.shape[:-1])
+    assert valued.sum() == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "cells"),
+    [
+        ("1 4\n3 2\n", [4, 0, 2]),
+        ("# index value\n1 4\n3 2\n", [4, 0, 2]),
+        ("# from total\n1 4\n3 2\n", [4, 0, 2]),
+        ("1 4\n1 2.5\n", [6.5]),
+        ("1 4\n1 -2\n", [2]),
+        ("1 4.0\n1 2.0\n", [6]),
+        ("# fibril shape: 2\n1 4\n1 2\n", [6, 0]),
+        ("1\n2\n1 4\n1 2\n", [6, 0]),
+        ("from to weight\n1 2 3\n1 2 4\n", [[0, 7]]),
+    ],
+)
+def test_values_are_not_taken_for_edges(read, text, cells):
+    tensor = read("t.tns", text, format="csf")
+    assert tensor.format == "csf"
+    assert_cells(tensor, np.array(cells, float))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "shape", "cells"),
+    [
+        ("% no banner\n5 4 2\n2 1 7\n3 4 6\n", {}, (5, 4), {(1, 0): 7, (2, 3): 6}),
+        ("5,4,1\n2,1,7\n", {"shape": (6, 6)}, (6, 6), {(1, 0): 7}),
+        ("5 4 1\n0 3 7\n", {"index_base": 0}, (5, 4), {(0, 3): 7}),
+        ("3 3 3 1\n1 2 3 .5\n", {}, (3, 3, 3), {(0, 1, 2): 0.5}),
+        ("5 4 0\n", {}, (5, 4), {}),
+        ("9 2\n4 .5\n1 3\n", {}, (9,), {(0,): 3, (3,): 0.5}),
+        ("2 2\n1 5\n2 6\n", {"shape": (2,)}, (2,), {(0,): 5, (1,): 6}),
+        ("5 2\n1 5\n3 4\n", {"pattern": True}, (5, 5), {(0, 4): 1, (2, 3): 1}),
+    ],
+)
+def test_a_size_line_is_not_taken_for_an_entry(read, text, options, shape, cells):
+    with pytest.raises(fb.ParseError, match=r"line [12]: .*header=True or header=False"):
+        read("t.txt", text, **options)
+    tensor = read("t.txt", text, header=True, **options)
+    assert (tensor.shape, entries(tensor)) == (shape, cells)
+    as_entry = read("t.txt", text, header=False, **options)
+    assert as_entry.sum() == tensor.sum() + (1 if "pattern" in options else len(cells))
+
+
+@pytest.mark.parametrize(
+    "text", ["5 4 3\n2 1 7\n3 4 6\n", "5 3 2\n2 1 7\n3 4 6\n", "i j v\n5 4 2\n2 1 7\n3 4 6\n"]
+)
+def test_a_first_row_that_does_not_describe_the_others_is_an_entry(read, text):
+    assert read("t.tns", text).nnz == 3
