@@ -137,6 +137,7 @@ def test_a_dense_binsparse_file_stores_no_zeros(tmp_path):
         ({"structure": "symmetric_lower", "shape": [2, 3]}, "square"),
         ({"structure": "symmetric_lower", "arrays": {"indices_1": [1, 0]}}, "mirror image"),
         ({"format": "custom", "custom": {"level": {"level_desc": "x", "rank": 1}}}, "kind 'x'"),
+        ({"structure": "skew_symmetric_lower"}, "diagonal"),
         ({"format": "CSR"}, "no 'pointers_to_1'"),
         ({"number_of_stored_values": 3}, "declares 3"),
         ({"arrays": {"values": [7, 300]}}, "cannot hold"),
@@ -214,3 +215,55 @@ def test_a_dtype_that_the_container_lacks_is_refused(tmp_path, name, dtype):
     with pytest.raises(ValueError, match=dtype):
         fb.write(tmp_path / name, fb.eye(2, dtype=dtype))
     assert not list(tmp_path.iterdir())
+
+
+def test_binsparse_states_its_version_in_three_parts_and_reads_two(tmp_path):
+    fb.write(tmp_path / "a.h5", fb.eye(2))
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert json.loads(file.attrs["binsparse"])["binsparse"]["version"] == "0.1.0"
+    assert fb.read(write_binsparse(tmp_path / "b.h5", version="0.1")).data.tolist() == [7, 8]
+
+
+@pytest.mark.parametrize("format", ["coo", "dcsc"])
+def test_npz_has_the_members_that_older_scipy_reads(tmp_path, format):
+    fb.write(tmp_path / "a.npz", fb.asarray(CELLS, format=format))
+    with np.load(tmp_path / "a.npz") as file:
+        matrix = scipy.sparse.coo_array((file["data"], (file["row"], file["col"])), file["shape"])
+    assert matrix.toarray().tolist() == CELLS.tolist()
+
+
+@pytest.mark.parametrize("format", ["coo", "csr", "bsr(2,2)"])
+def test_scipy_loads_an_npz_whose_fill_no_cell_holds(tmp_path, format):
+    tensor = fb.asarray(CELLS, format=format, fill_value=np.nan)
+    fb.write(tmp_path / "a.npz", tensor)
+    assert scipy.sparse.load_npz(tmp_path / "a.npz").toarray().tolist() == CELLS.tolist()
+    assert_same(fb.read(tmp_path / "a.npz"), tensor)
+
+
+def save_without_format(path, matrix, **more):
+    scipy.sparse.save_npz(path, matrix)
+    with np.load(path) as file:
+        members = {name: file[name] for name in file if name != "format"}
+    np.savez(path, **members, **more)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("format", "cells"),
+    [
+        *((format, CELLS[:3]) for format in ["csr", "csc"]),
+        *((format, CELLS) for format in ["coo", "bsr", "dia"]),
+        ("csc", CELLS + CELLS.T),
+        ("csr", CELLS[0]),
+    ],
+)
+def test_npz_need_not_name_a_format_that_its_members_tell(tmp_path, format, cells):
+    matrix = scipy.sparse.coo_array(cells).asformat(format)
+    assert_cells(fb.read(save_without_format(tmp_path / "a.npz", matrix)), cells)
+
+
+def test_npz_must_say_which_way_a_square_matrix_is_compressed(tmp_path):
+    path, matrix = tmp_path / "a.npz", scipy.sparse.csc_array(CELLS)
+    with pytest.raises(fb.ParseError, match="format='csr' or 'csc'"):
+        fb.read(save_without_format(path, matrix))
+    assert_cells(fb.read(save_without_format(path, matrix, compressed_axes=[1])), CELLS)

@@ -142,7 +142,7 @@ def write(path: Path, tensor: Tensor) -> None:
         tensor = tensor.asformat("coo")
     arrays = _arrays_of(tensor)
     descriptor = {
-        "version": "0.1",
+        "version": "0.1.0",
         **_describe(tensor.format),
         "shape": tensor.shape,
         "number_of_stored_values": tensor.nnz,

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
+from fibril._arguments import as_shape
 from fibril._arrays import Array
+from fibril._create import assemble
 from fibril._files.common import blaming, check_claim
 from fibril._hosts import pydata, scipy
 from fibril._hosts.common import require_dtype
@@ -65,28 +67,56 @@ def _tensor_of(members: Any) -> Tensor:
         raise ValueError("it holds no sparse array; for dense ones, use asarray(numpy.load(...))")
     if "format" in members:
         members.format = members.format.astype(str).item().lower()
-    else:  # As pydata/sparse wrote them up to 0.19.2.
-        members.format = "coo" if "coords" in members else "gcxs"
+    else:
+        members.format = _unnamed_format(members)
     if members.format == "gcxs":
-        return pydata.from_gcxs(members, members.data, members.fill_value)
+        fill = members.fill_value if "fill_value" in members else 0
+        return pydata.from_gcxs(members, members.data, fill)
     if "row" in members:
         members.coords = members.row, members.col
     tensor = scipy.load(members)
     return tensor.with_fill(members.fill_value) if "fill_value" in members else tensor
 
 
+def _unnamed_format(members: Any) -> str:
+    """For files that were saved by hand, or by pydata/sparse up to 0.19.2."""
+    telling = {"coords": "coo", "row": "coo", "compressed_axes": "gcxs", "offsets": "dia"}
+    for member, format in telling.items():
+        if member in members:
+            return format
+    shape, lines = as_shape(members.shape), members.indptr.size - 1
+    if len(shape) != 2:
+        return "csr" if len(shape) == 1 and lines == 1 else "gcxs"
+    if members.data.ndim == 3:
+        return "bsr"
+    if shape[0] == shape[1] and not _reads_alike_either_way(members):
+        raise ValueError(
+            "it has no 'format', and a square matrix's indptr may be of rows or of columns; "
+            "save it with format='csr' or 'csc', or give its arrays to fibril.assemble"
+        )
+    return "csc" if shape[0] != lines == shape[1] else "csr"
+
+
+def _reads_alike_either_way(members: Any) -> bool:
+    arrays = {1: members.indptr}, {1: members.indices}, members.data
+    rows, columns = (assemble(members.shape, f, *arrays).asformat("coo") for f in ("csr", "csc"))
+    return np.array_equal(rows.coords, columns.coords) and np.array_equal(rows.data, columns.data)
+
+
 def write(path: Path, tensor: Tensor) -> None:
     """One set of members that both libraries take, as far as each can hold the tensor."""
     require_dtype(tensor, "an .npz file", lacks=["bfloat16"])
-    zero_fill = tensor.fill_value == 0
-    named = zero_fill or tensor.format in ("csr", "csc")
+    suits_scipy = tensor.fill_value == 0 or tensor.nnz == tensor.size
+    named = suits_scipy or tensor.format in ("csr", "csc")
     name, members = scipy.members_of(tensor if named else tensor.asformat("coo"))
     members |= {"shape": np.array(tensor.shape, np.int64), "fill_value": tensor.fill_value}
     if name == "coo":
+        if tensor.ndim == 2 and suits_scipy:  # SciPy up to 1.16 knows only these names.
+            members["row"], members["col"] = members["coords"]
         members["coords"] = np.stack(members["coords"] or [[]])[: tensor.ndim]
     elif name != "bsr":
         members["compressed_axes"] = np.array([0 if name == "csr" else 1])
-    if not zero_fill:  # SciPy would ignore this fill, so the format gets a name that it refuses.
+    if not suits_scipy:  # SciPy would ignore this fill, so the format gets a name that it refuses.
         name = "COO" if name == "coo" else "GCXS"
     members |= {"format": name, "_is_array": True}
     with path.open("wb") as file:
