@@ -46,12 +46,15 @@ class ShortFloat {
 
   explicit constexpr operator float() const {
     constexpr int widen = 23 - Fraction;
-    constexpr auto rebias = std::bit_cast<float>(std::uint32_t{254 - bias} << 23);
     const std::uint32_t magnitude = bits_ & 0x7FFFU;
-    const std::uint32_t wide =
-        magnitude >= infinity
-            ? (magnitude << widen) | 0x7F80'0000U
-            : std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude << widen) * rebias);
+    std::uint32_t wide = (magnitude << widen) + (std::uint32_t{127 - bias} << 23);
+    if (magnitude >= infinity) wide = (magnitude << widen) | 0x7F80'0000U;
+    if constexpr (bias < 127) {
+      // No step gives or takes a subnormal float, since the processor may be set to flush those.
+      constexpr float least = 1.0F / (1U << (bias - 1 + Fraction));
+      const auto subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * least);
+      if (magnitude < 1U << Fraction) wide = subnormal;
+    }
     return std::bit_cast<float>(wide | ((bits_ & 0x8000U) << 16));
   }
 

@@ -1,5 +1,5 @@
-// Element-wise operations, with NumPy's broadcasting and dtypes. The result's fill is the function
-// of the operands' fills, and it stores no entry that equals it.
+// Element-wise operations, with NumPy's broadcasting and dtypes. A result takes the fill that
+// leaves it sparse, as docs/computing.md states, and stores no entry that equals it.
 #pragma once
 
 #include <fibril/tensor.h>
@@ -35,6 +35,9 @@ Tensor abs(const Tensor& tensor);
 Tensor sqrt(const Tensor& tensor);
 Tensor exp(const Tensor& tensor);
 Tensor log(const Tensor& tensor);
+
+/// `x` where the condition is not zero, and else `y`.
+Tensor where(const Tensor& condition, const Operand& x, const Operand& y);
 
 namespace detail {
 

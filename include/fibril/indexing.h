@@ -28,11 +28,19 @@ Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell);
 Tensor index(const Tensor& tensor, const std::vector<Index>& indices,
              const LayoutOptions& options = {});
 
+/// The same, but each array makes an axis of its own, as with NumPy's `ix_`.
+Tensor index_grid(const Tensor& tensor, const std::vector<Index>& indices,
+                  const LayoutOptions& options = {});
+
 /// The slices of one axis at these indices.
 Tensor take(const Tensor& tensor, ArrayView indices, int axis);
 
 /// The tensor with `value`, cast and broadcast, in the place of `index(tensor, indices)`. Where
-/// arrays name a cell twice, the last wins. The result stores no entry that equals the fill.
+/// arrays name a cell twice, the last wins. Assigning the fill removes an entry, and all entries
+/// elsewhere stay.
 Tensor assign(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value);
+Tensor assign_grid(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value);
+/// The same for the cells where a mask on the first axes is true, row-major.
+Tensor assign_where(const Tensor& tensor, const Tensor& mask, const Tensor& value);
 
 }  // namespace fibril

@@ -1,5 +1,6 @@
-// Products of any number of tensors, whose fills must be zero. A dense operand is a tensor in the
-// "dense" format. An unstored zero annihilates NaN and infinity, and a stored one does not.
+// Products of any number of tensors. A dense operand is one that stores every cell, and is fastest
+// in the "dense" format. Beside one, fills may be any finite number, and otherwise must be zero. An
+// unstored zero annihilates NaN and infinity, and a stored one does not.
 #pragma once
 
 #include <fibril/tensor.h>

@@ -1,11 +1,13 @@
 // Element-wise operations, reductions and products.
 
 #include <nanobind/stl/function.h>
+#include <nanobind/stl/variant.h>
 
 #include "bindings.h"
 #include "core/errors.h"
 #include "core/tensor.h"
 #include "ops/apply.h"
+#include "ops/fill.h"
 
 namespace fibril::python {
 namespace {
@@ -15,6 +17,7 @@ using MaybeDtype = std::optional<Dtype>;
 using ViewFunction = std::function<View(const std::vector<Array>&)>;
 
 void bind_elementwise(nb::module_& module) {
+  nb::class_<DenseArray>(module, "DenseArray").def(nb::init<Tensor, Shape>());
   for (const auto& [name, function] : {std::pair{"add", &add},
                                        {"subtract", &subtract},
                                        {"multiply", &multiply},
@@ -33,17 +36,20 @@ void bind_elementwise(nb::module_& module) {
   }
   module.def(
       "apply",
-      [](std::string_view name, const ViewFunction& function, const std::vector<Tensor>& sparse,
-         const std::vector<Tensor>& dense, const std::optional<Tensor>& background) {
+      [](std::string_view name, const ViewFunction& function,
+         const std::vector<Argument>& arguments) {
         const auto on_arrays = [&](const std::vector<Array>& values) {
           return function(values).array();
         };
-        return as_operation(name, [&] {
-          if (!background) return apply_function(on_arrays, sparse);
-          return apply_function(on_arrays, sparse, DenseOperands{dense, *background});
-        });
+        return as_operation(name, [&] { return apply_function(on_arrays, arguments); });
       },
-      "name"_a, "function"_a, "sparse"_a, "dense"_a, "background"_a.none(), Unlocked());
+      Unlocked());
+  module.def(
+      "choose",
+      [](const Argument& condition, const Argument& x, const Argument& y, Dtype dtype) {
+        return as_operation("where", [&] { return choose(condition, x, y, dtype); });
+      },
+      Unlocked());
 }
 
 void bind_reductions(nb::module_& module) {
@@ -109,11 +115,7 @@ void bind_products(nb::module_& module) {
 
 /// A dense operand that shares the caller's contiguous cells. Results never share them in turn.
 Tensor borrow_dense(const View& cells, const Shape& shape, Order order) {
-  const Format format = Format("dense").with_ndim(static_cast<int>(shape.size()));
-  const Array values = cells.array();
-  return TensorState::make({shape, order == Order::row_major ? format : reverse_axes(format)},
-                           {std::vector<LevelArrays>(shape.size()), values},
-                           Scalar(0).to(values.dtype()), values.size());
+  return dense_tensor(cells.array(), shape, zero_of(cells.elements.dtype()), order);
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ void bind_files(nb::module_& module) {
   nb::class_<io::OutputFile>(module, "OutputFile")
       .def(nb::init<io::Path>(), "path"_a, Unlocked())
       .def_prop_ro("draft", &io::OutputFile::draft)
-      .def("commit", &io::OutputFile::commit)
+      .def("commit", &io::OutputFile::commit, Unlocked())
       .def("discard", &io::OutputFile::discard);
 }
 

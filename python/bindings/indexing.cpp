@@ -3,47 +3,61 @@
 #include <nanobind/stl/variant.h>
 
 #include "bindings.h"
+#include "core/errors.h"
+#include "ops/fill.h"
+#include "ops/key.h"
+#include "ops/move.h"
 #include "ops/pieces.h"
-#include "ops/relayout.h"
 
 namespace fibril::python {
-namespace {
-
-using ViewIndex = std::variant<std::int64_t, Slice, View>;
-
-std::vector<Index> indices_of(const std::vector<ViewIndex>& given) {
-  std::vector<Index> indices;
-  for (const ViewIndex& one : given) {
-    indices.push_back(std::visit([](const auto& held) -> Index { return held; }, one));
-  }
-  return indices;
-}
-
-}  // namespace
-
 void bind_indexing(nb::module_& module) {
   using End = std::optional<std::int64_t>;
   nb::class_<Slice>(module, "Slice")
       .def(nb::init<End, End, std::int64_t>(), "start"_a.none(), "stop"_a.none(), "step"_a);
 
   module.def("at", &at);
+  nb::class_<NewAxis>(module, "NewAxis").def(nb::init<>());
+  nb::class_<Ellipsis>(module, "Ellipsis").def(nb::init<>());
   module.def(
-      "index",
-      [](const Tensor& tensor, const std::vector<ViewIndex>& indices, const Format& format) {
-        return index(tensor, indices_of(indices), {format});
+      "get",
+      [](const Tensor& tensor, const std::vector<KeyItem>& items) {
+        return as_operation("index", [&] { return get(tensor, {tensor.shape(), items}); });
       },
       Unlocked());
   module.def(
-      "assign",
-      [](const Tensor& tensor, const std::vector<ViewIndex>& indices, const Tensor& value) {
-        return assign(tensor, indices_of(indices), value);
+      "set",
+      [](const Tensor& tensor, const std::vector<KeyItem>& items, const Tensor& value) {
+        return as_operation("assign", [&] { return set(tensor, {tensor.shape(), items}, value); });
       },
       Unlocked());
-
-  module.def("kept_format", [](const Tensor& tensor, const Shape& shape) {
-    return Format(kept_layout({&tensor, 1}, shape).format());
-  });
   module.def("refill", &refill, Unlocked());
+  module.def("nonzero", &nonzero, Unlocked());
+  module.def("stack", &stack, Unlocked());
+  module.def("split", &split, Unlocked());
+  module.def("flip", &flip, "tensor"_a, "axes"_a.none(), Unlocked());
+  module.def("roll", &roll, Unlocked());
+  module.def("roll_cells", &roll_cells, Unlocked());
+  module.def("kron", &kron, Unlocked());
+  nb::enum_<PadMode>(module, "PadMode")
+      .value("constant", PadMode::constant)
+      .value("edge", PadMode::edge)
+      .value("wrap", PadMode::wrap)
+      .value("reflect", PadMode::reflect)
+      .value("symmetric", PadMode::symmetric)
+      .value("minimum", PadMode::minimum)
+      .value("maximum", PadMode::maximum)
+      .value("mean", PadMode::mean)
+      .value("linear_ramp", PadMode::linear_ramp);
+  nb::class_<Margin>(module, "Margin")
+      .def(nb::init<std::int64_t, Scalar, End>(), "width"_a, "value"_a, "sample"_a.none());
+  module.def(
+      "pad",
+      [](const Tensor& tensor, const std::vector<std::pair<Margin, Margin>>& pairs, PadMode mode) {
+        std::vector<std::array<Margin, 2>> margins;
+        for (const auto& [before, after] : pairs) margins.push_back({before, after});
+        return pad(tensor, margins, mode);
+      },
+      Unlocked());
   module.def(
       "place",
       [](const std::vector<Tensor>& pieces, const std::vector<Shape>& corners, const Shape& shape,

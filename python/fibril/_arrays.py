@@ -10,7 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fibril import _core
 from fibril._extras import require
 
+_DLPACK_CPU = 1
 DLPACK_CUDA = 2
+_HOST_MEMORY = (_DLPACK_CPU, 3, 11)
+"""The CPU's, also where CUDA or ROCm has pinned it."""
 
 Array: TypeAlias = NDArray[Any]
 Dtype: TypeAlias = np.dtype[Any]
@@ -43,18 +46,51 @@ def numpy_dtype(dtype: _core.Dtype) -> Dtype:
     return np.dtype(dtype.name)
 
 
+def _device_of(x: Any) -> int:
+    """As DLPack numbers them."""
+    if type(x) is np.ndarray:
+        return _DLPACK_CPU
+    try:
+        return int(x.__dlpack_device__()[0])
+    except (AttributeError, BufferError, TypeError):  # Arrow has no DLPack for booleans or nulls.
+        return DLPACK_CUDA if hasattr(x, "__cuda_array_interface__") else _DLPACK_CPU
+
+
 def is_on_gpu(x: Any) -> bool:
-    return hasattr(x, "__dlpack_device__") and x.__dlpack_device__()[0] == DLPACK_CUDA
+    return _device_of(x) == DLPACK_CUDA
 
 
 def is_torch(x: object) -> bool:
     return isinstance(x, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
+def refuse_gradient(x: Any) -> None:
+    """For a tensor of PyTorch's."""
+    if x.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise ValueError(
+            "this PyTorch tensor requires grad, and Fibril would drop the gradient; "
+            "call its detach() if none is wanted"
+        )
+
+
+def _refuse_what_would_be_lost(x: Any) -> None:
+    if isinstance(x, np.ma.MaskedArray):
+        raise TypeError("a tensor has no mask; choose a value for the masked cells with .filled()")
+    if _device_of(x) not in _HOST_MEMORY:
+        raise ValueError("this runs on the CPU only, and an array is on the GPU; move it first")
+    owner = x if isinstance(x, np.ndarray) else type(x)  # xarray's attributes are only notes.
+    if hasattr(x, "__array_ufunc__") and (hasattr(owner, "unit") or hasattr(owner, "units")):
+        raise TypeError(
+            f"a tensor has no unit, and would drop this {type(x).__name__}'s; "
+            "pass its plain numbers"
+        )
+
+
 def plain(x: Any) -> Any:
     """A dense PyTorch tensor as NumPy or DLPack can take it. Anything else stays as it is."""
     if not is_torch(x):
         return x
+    refuse_gradient(x)
     torch, resolved = sys.modules["torch"], x.detach().resolve_conj().resolve_neg()
     if resolved.device.type != "cpu":
         return resolved
@@ -65,12 +101,12 @@ def plain(x: Any) -> Any:
 
 def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
-    if isinstance(values, np.ma.MaskedArray):
-        raise TypeError("a tensor has no mask; choose a value for the masked cells with .filled()")
-    if is_on_gpu(values):
-        raise ValueError("this runs on the CPU only, and an array is on the GPU; move it first")
+    if type(values) is not np.ndarray:
+        _refuse_what_would_be_lost(values)
     wanted = None if dtype is None or hasattr(values, "dtype") else as_dtype(dtype)
     array = np.asarray(plain(values), wanted)
+    if array.dtype == object and dtype is not None:
+        array = array.astype(as_dtype(dtype))
     native = as_dtype(array.dtype)
     usable = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
     return array if usable and array.dtype == native else array.astype(native)
@@ -99,7 +135,8 @@ def without_repeats(array: Array) -> Array:
 
 
 def index_view(indices: ArrayLike, name: str) -> _core.View:
-    array = as_array(indices) if is_on_gpu(indices) else np.asanyarray(indices)
+    _refuse_what_would_be_lost(indices)
+    array = np.asanyarray(indices)
     if array.size == 0:
         array = np.empty(array.shape, np.int64)
     if array.dtype.kind not in "iu":
@@ -135,5 +172,6 @@ def numpy_scalar(value: _core.Scalar) -> Any:
 
 
 def same_value(a: Number, b: Number) -> bool:
-    """Equality as fills have it: NaN equals NaN."""
-    return bool(a == b or (a != a and b != b))
+    """Equality as fills have it: NaN equals NaN, in each part of a complex number on its own."""
+    parts = (a.real, b.real), (a.imag, b.imag)
+    return all(x == y or (x != x and y != y) for x, y in parts)

@@ -67,6 +67,11 @@ def handed_out(array: _core.Array) -> Any:
 
 def take_in(x: Any) -> _core.DeviceCells:
     """Has the producer make our stream wait for whatever is still computing the array."""
+    if is_on_gpu(x) and not hasattr(x, "__dlpack__"):
+        raise TypeError(
+            f"a {type(x).__name__} is on the GPU, and does not offer DLPack; "
+            "pass it through cupy.asarray or torch.as_tensor"
+        )
     if not is_on_gpu(x) or tuple(x.__dlpack_device__()) != _CUDA:
         raise ValueError("the arrays must all be on the CPU, or all on CUDA's device 0")
     return _core.DeviceCells(plain(x).__dlpack__(stream=_DEFAULT_STREAM))

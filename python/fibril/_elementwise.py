@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._arrays import Array, core_scalar, shared_array, view, without_repeats
-from fibril._create import from_dense
+from fibril._arrays import Array, core_dtype, core_scalar, shared_array, view, without_repeats
 from fibril._hosts import asarray
+from fibril._into_arrays import call_into_arrays
 from fibril._operands import borrowed, refuse_out, tensor_or_array
 from fibril._tensor import Tensor, wrap
 
@@ -23,46 +23,43 @@ _MERGED = {
 }
 
 
+def _argument(x: Tensor | Array) -> _core.Tensor | _core.DenseArray:
+    if isinstance(x, Tensor):
+        return x._handle
+    return _core.DenseArray(borrowed(without_repeats(x)), x.shape)
+
+
+def _operands(given: Sequence[Any]) -> list[Any]:
+    return [x if x is None or np.isscalar(x) else tensor_or_array(x) for x in given]
+
+
+def _has_cells(x: Any) -> bool:
+    return isinstance(x, Tensor) or (isinstance(x, np.ndarray) and x.ndim > 0)
+
+
 def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
     """`function` works on NumPy arrays, cell by cell. Numbers and None reach it as they are."""
-    given = [x if x is None or np.isscalar(x) else tensor_or_array(x) for x in operands]
+    given = _operands(operands)
     if not any(isinstance(x, Tensor) for x in given):
         return asarray(function(*given))
-    sparse = {k: x for k, x in enumerate(given) if isinstance(x, Tensor)}
-    dense = {k: x for k, x in enumerate(given) if isinstance(x, np.ndarray) and x.ndim > 0}
+    places = [k for k, x in enumerate(given) if _has_cells(x)]
 
-    def call(arrays: list[Array]) -> Array:
-        lined_up = dict(zip([*sparse, *dense], arrays, strict=True))
+    def call(arrays: Sequence[_core.Array]) -> _core.View:
+        lined_up = dict(zip(places, map(shared_array, arrays), strict=True))
         # A fill that no cell holds must not cause a warning.
         with np.errstate(all="ignore"):
-            return np.asarray(function(*(lined_up.get(k, x) for k, x in enumerate(given))))
+            results = function(*(lined_up.get(k, x) for k, x in enumerate(given)))
+        return view(np.ascontiguousarray(results))
 
-    def call_from_core(arrays: Sequence[_core.Array]) -> _core.View:
-        return view(np.ascontiguousarray(call(list(map(shared_array, arrays)))))
-
-    arrays = list(map(without_repeats, dense.values()))
-    background = None
-    if dense:
-        fills = [np.asarray(tensor.fill_value) for tensor in sparse.values()]
-        shape = np.broadcast_shapes(*(array.shape for array in dense.values()))
-        background = _core.broadcast_to(_as_background(call(fills + arrays)), shape)
-    handles = [tensor._handle for tensor in sparse.values()]
-    return wrap(_core.apply(name, call_from_core, handles, list(map(borrowed, arrays)), background))
-
-
-def _as_background(cells: Array) -> _core.Tensor:
-    """Its fill is the value that all the cells hold, if there is one, and else 0."""
-    if cells.size > 0:
-        first = cells.flat[0]
-        if not np.any(cells == cells if first != first else cells != first):
-            fill = core_scalar(first)
-            return _core.full(cells.shape, fill, fill.dtype, _core.Format("coo"))
-    return from_dense(cells, "coo", None, 0)._handle
+    return wrap(_core.apply(name, call, [_argument(given[k]) for k in places]))
 
 
 def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
     name = ufunc.__name__
-    refuse_out(name, options.pop("out", None))
+    outs = options.pop("out", None)
+    if outs is not None and all(isinstance(out, np.ndarray) for out in outs):
+        return call_into_arrays(ufunc, _operands(operands), outs, options)
+    refuse_out(name, outs)
     if options.pop("where", True) is not True:
         raise TypeError(f"{name}: a tensor takes no where; use fibril.where on the result")
     are_real = all(isinstance(x, Tensor) and x.dtype.kind in "iuf" for x in operands)
@@ -79,7 +76,18 @@ def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
 
 
 def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
-    return apply("where", np.where, condition, x, y)
+    condition, x, y = _operands((condition, x, y))
+    if not any(isinstance(one, Tensor) for one in (condition, x, y)):
+        return asarray(np.where(condition, x, y))
+    # NumPy settles the dtype, and what becomes of a number in it.
+    samples = [np.zeros((), one.dtype) if _has_cells(one) else one for one in (x, y)]
+    numbers = [np.asarray(_has_cells(condition) or bool(condition))]
+    numbers += [np.where(first, *samples) for first in (True, False)]
+    first, second, third = (
+        _argument(one) if _has_cells(one) else core_scalar(number[()])
+        for one, number in zip((condition, x, y), numbers, strict=True)
+    )
+    return wrap(_core.choose(first, second, third, core_dtype(numbers[1].dtype)))
 
 
 def clip(
@@ -93,9 +101,13 @@ def clip(
 ) -> Tensor:
     """Limits each cell to a range. Either end may be None, a number, an array or a tensor."""
     refuse_out("clip", out)
-    return apply(
-        "clip", np.clip, a, min if a_min is None else a_min, max if a_max is None else a_max
-    )
+    a, low, high = _operands((a, min if a_min is None else a_min, max if a_max is None else a_max))
+    if isinstance(a, Tensor) and _has_cells(low) and _has_cells(high) and low.shape != high.shape:
+        # One end at a time, so that a column and a row are not tried in every pair.
+        dtype = np.result_type(a.dtype, low.dtype, high.dtype)
+        raised = apply("clip", partial(np.maximum, dtype=dtype), a, low)
+        return apply("clip", np.minimum, raised, high)
+    return apply("clip", np.clip, a, low, high)
 
 
 def round(a: Any, decimals: int = 0, out: None = None) -> Tensor:
@@ -120,10 +132,15 @@ def nan_to_num(
     x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
 ) -> Tensor:
     """Replaces NaN and the infinities. The result is a new tensor, whatever `copy` says."""
-    return apply("nan_to_num", partial(np.nan_to_num, nan=nan, posinf=posinf, neginf=neginf), x)
+
+    def replace(values: Any, *stand_ins: Any) -> Any:
+        if any(map(np.ndim, stand_ins)):
+            values = np.broadcast_arrays(values, *filter(np.ndim, stand_ins))[0]
+        return np.nan_to_num(values, True, *stand_ins)
+
+    return apply("nan_to_num", replace, x, nan, posinf, neginf)
 
 
-def isclose(
-    a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
-) -> Tensor:
-    return apply("isclose", partial(np.isclose, rtol=rtol, atol=atol, equal_nan=equal_nan), a, b)
+def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Tensor:
+    """The tolerances may be arrays, and broadcast."""
+    return apply("isclose", partial(np.isclose, equal_nan=equal_nan), a, b, rtol, atol)

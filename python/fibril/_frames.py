@@ -26,11 +26,13 @@ def from_frame(
 ) -> tuple[Tensor, dict[Any, Any]]:
     """A tensor of a pandas frame's rows, and each axis's labels as an index, by column name.
 
-    An axis's labels are its column's distinct values, sorted, or its categories, unless `labels`
-    gives them. Without `values`, the tensor counts the rows.
+    An axis is a column, or a level of the index. Its labels are its distinct values, sorted,
+    or its categories, unless `labels` gives them. Without `values`, the tensor counts the rows.
     """
     pandas = require("pandas", extra="pandas")
     names: list[Any] = [axes] if isinstance(axes, str) else list(axes)
+    levels = [name for name in frame.index.names if name in names and name not in frame.columns]
+    frame = frame.reset_index(levels) if levels else frame
     columns = list(frame.columns)
     for name in names if values is None else [*names, values]:
         if columns.count(name) != 1 or names.count(name) > 1:

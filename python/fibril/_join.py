@@ -1,7 +1,6 @@
 """Joining and moving."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -10,12 +9,11 @@ from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
-from fibril._arrays import Array, core_scalar
-from fibril._create import full
+from fibril._arrays import Array, core_scalar, shared_array
 from fibril._elementwise import choose_by
 from fibril._hosts import asarray
 from fibril._operands import handle_of, refuse_out
-from fibril._shapes import expand_dims, ravel
+from fibril._shapes import ravel
 from fibril._tensor import Tensor, wrap
 
 
@@ -26,7 +24,10 @@ def concatenate(
     *,
     dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Joins tensors along an axis. The result has the first's fill."""
+    """Joins tensors along an axis.
+
+    The result has the first's fill, unless that is not zero and more cells hold another's.
+    """
     refuse_out("concatenate", out)
     tensors = [asarray(x, dtype=dtype) for x in arrays]
     if axis is None:
@@ -41,8 +42,9 @@ def stack(
     *,
     dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Joins tensors of one shape along a new axis. The result has the first's fill."""
-    return concatenate([expand_dims(x, axis) for x in arrays], axis, out, dtype=dtype)
+    """Joins tensors of one shape along a new axis. The fill is as in `concatenate`."""
+    refuse_out("stack", out)
+    return wrap(_core.stack([asarray(x, dtype=dtype)._handle for x in arrays], as_axis(axis)))
 
 
 def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
@@ -57,11 +59,6 @@ def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
     return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
 
 
-def _along(tensor: Tensor, axis: int, index: Any) -> Tensor:
-    part: Tensor = tensor[(*[slice(None)] * axis, index)]
-    return part
-
-
 def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
     """Cuts an axis at these indices, or into that many equal parts."""
     tensor = asarray(ary)
@@ -72,71 +69,64 @@ def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> l
         if parts <= 0 or extent % parts:
             raise ValueError(f"split: an axis of extent {extent} has no {parts} equal parts")
         cuts = [extent // parts * k for k in range(1, parts)]
-    return [_along(tensor, along, slice(*ends)) for ends in pairwise([0, *cuts, None])]
+    return list(map(wrap, _core.split(tensor._handle, cuts, along)))
 
 
 def flip(m: Any, axis: Integers | None = None) -> Tensor:
+    """Reverses these axes, or else all."""
     tensor = asarray(m)
-    axes = range(tensor.ndim) if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
-    steps = [slice(None, None, -1 if k in axes else 1) for k in range(tensor.ndim)]
-    return asarray(tensor[(*steps, ...)], format="coo")
+    axes = None if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
+    return wrap(_core.flip(tensor._handle, axes))
 
 
 def roll(a: Any, shift: Integers, axis: Integers | None = None) -> Tensor:
     """Shifts along axes, or through all cells. What leaves one end enters the other."""
-    tensor = asarray(a, format="coo")
+    tensor, shifts = asarray(a, format="coo"), np.array(shift, object)
     if axis is None:
-        return roll(ravel(tensor), shift, 0).reshape(tensor.shape, format="coo")
-    for places, given in np.broadcast(np.array(shift, object), as_axes(axis)):
+        places, first_cell = sum(map(int, shifts.flat)), []
+        for extent in reversed(tensor.shape):
+            places, coordinate = divmod(places, max(extent, 1))
+            first_cell.append(coordinate)
+        return wrap(_core.roll_cells(tensor._handle, first_cell[::-1]))
+    for places, given in np.broadcast(shifts, as_axes(axis)):
         along = normalize_axis_index(given, tensor.ndim)
-        head, tail = split(tensor, [-int(places) % max(tensor.shape[along], 1)], along)
-        tensor = concatenate([tail, head], along)
+        tensor = wrap(_core.roll(tensor._handle, int(places) % max(tensor.shape[along], 1), along))
     return tensor
 
 
-def pad(array: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Tensor:
-    """Adds cells around a tensor. The mode is "constant", "edge", "wrap", "reflect" or "symmetric".
+def pad(
+    array: Any,
+    pad_width: Any,
+    mode: str = "constant",
+    *,
+    constant_values: Any = 0,
+    end_values: Any = 0,
+    stat_length: Any = None,
+) -> Tensor:
+    """Adds cells around a tensor, in any of NumPy's modes but "median".
 
-    The fill stays, so a constant that differs from it is stored.
+    A margin costs its entries, however wide it is. The fill is chosen as in `concatenate`.
     """
-    tensor = asarray(array, format="coo")
-    widths = np.broadcast_to(np.array(pad_width, object), (tensor.ndim, 2))
-    values = np.broadcast_to(constant_values, (tensor.ndim, 2))
-    for axis, extent in enumerate(tensor.shape):
-        before, after = integers(widths[axis], "pad_width")
-        if before < 0 or after < 0:
-            raise ValueError(f"pad: the widths {before, after} must not be negative; slice instead")
-        if mode == "constant":
-            first, last = (
-                _constant_margin(tensor, axis, width, value)
-                for width, value in zip((before, after), values[axis], strict=True)
-            )
-        else:
-            first, last = (
-                _along(tensor, axis, _margin_sources(np.arange(*ends), extent, mode))
-                for ends in ((-before, 0), (extent, extent + after))
-            )
-        tensor = concatenate([first, tensor, last], axis)
-    return tensor
-
-
-def _constant_margin(tensor: Tensor, axis: int, width: int, value: Any) -> Tensor:
-    cell = _core.refill(full((), value)._handle, core_scalar(tensor.fill_value))
-    return broadcast_to(wrap(cell), (*tensor.shape[:axis], width, *tensor.shape[axis + 1 :]))
-
-
-def _margin_sources(places: Array, extent: int, mode: str) -> Any:
-    """The coordinates that these places outside an axis copy."""
-    if mode == "edge":
-        return np.clip(places, 0, extent - 1)
-    if mode == "wrap":
-        return places % max(extent, 1)
-    if mode not in ("reflect", "symmetric"):
+    tensor = asarray(array)
+    if mode == "empty":
+        mode, constant_values = "constant", tensor.fill_value
+    if mode not in _core.PadMode.__members__:
         raise ValueError(f"pad: there is no mode {mode!r} for tensors")
-    repeats_edge = mode == "symmetric"
-    period = max(2 * (extent - 1 + repeats_edge), 1)
-    phase = places % period
-    return np.minimum(phase, period - phase - repeats_edge)
+    if isinstance(pad_width, dict):
+        widths = {normalize_axis_index(axis, tensor.ndim): x for axis, x in pad_width.items()}
+        pad_width = [np.broadcast_to(widths.get(axis, 0), 2) for axis in range(tensor.ndim)]
+    options = pad_width, end_values if mode == "linear_ramp" else constant_values, stat_length
+    by_margin = (np.broadcast_to(np.array(x, object), (tensor.ndim, 2)).flat for x in options)
+    margins = [
+        _core.Margin(
+            integers(width, "pad_width")[0],
+            core_scalar(value),
+            None if length is None else integer(length, "stat_length"),
+        )
+        for width, value, length in zip(*by_margin, strict=True)
+    ]
+    pairs = list(zip(margins[::2], margins[1::2], strict=True))
+    return wrap(_core.pad(tensor._handle, pairs, _core.PadMode[mode]))
 
 
 def broadcast_to(array: Any, shape: Integers) -> Tensor:
@@ -164,24 +154,16 @@ def triu(m: Any, k: SupportsIndex = 0) -> Tensor:
 
 def kron(a: Any, b: Any) -> Tensor:
     """The Kronecker product."""
-    left, right = asarray(a), asarray(b)
-    rank = max(left.ndim, right.ndim)
-    outer, inner = ((1,) * (rank - x.ndim) + x.shape for x in (left, right))
-    left = left.reshape([n for extent in outer for n in (extent, 1)], format="coo")
-    right = right.reshape([n for extent in inner for n in (1, extent)], format="coo")
-    product: Tensor = left * right
-    return product.collapse_shape([(2 * k, 2 * k + 1) for k in range(rank)], format="coo")
+    return wrap(_core.kron(handle_of(a), handle_of(b)))
 
 
 def nonzero(a: Any) -> tuple[Array, ...]:
     """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
-    handle = handle_of(a)
-    if handle.ndim == 0:
-        raise ValueError("nonzero: a tensor of rank 0 has no coordinates; reshape it to (1,)")
-    cells = wrap(_core.refill(handle, core_scalar(False))).asformat("coo", prune=True)
-    return tuple(axis.astype(np.int64) for axis in cells.coords)
+    return tuple(shared_array(axis).copy() for axis in _core.nonzero(handle_of(a)))
 
 
 def where(condition: Any, *choices: Any) -> Any:
     """`where(c, x, y)` takes `x` where `c` holds and else `y`. `where(c)` is `nonzero(c)`."""
+    if len(choices) not in (0, 2):
+        raise ValueError(f"where: give both x and y, or neither, not {len(choices)} choices")
     return choose_by(condition, *choices) if choices else nonzero(condition)

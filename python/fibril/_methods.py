@@ -22,6 +22,14 @@ def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Any, Any],
     return operator
 
 
+def _comparison(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+    return lambda self, other: fibril._protocols.compare(ufunc, self, other)
+
+
+def _in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+    return lambda self, other: fibril._protocols.in_place(ufunc, self, other)
+
+
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Tensor]:
     return lambda self: ufunc(self)
 
@@ -43,6 +51,11 @@ class ArrayMethods:
 
     __array_priority__ = 12.0  # Dask picks an implementation by it.
 
+    @property
+    def __pandas_priority__(self: Any) -> int:
+        """A series takes a vector, and keeps its labels. pandas leaves any other rank to us."""
+        return 0 if self.ndim <= 1 else 5000
+
     __add__, __radd__ = _binary(np.add), _binary(np.add, reflected=True)
     __sub__, __rsub__ = _binary(np.subtract), _binary(np.subtract, reflected=True)
     __mul__, __rmul__ = _binary(np.multiply), _binary(np.multiply, reflected=True)
@@ -57,7 +70,14 @@ class ArrayMethods:
     __or__, __ror__ = _binary(np.bitwise_or), _binary(np.bitwise_or, reflected=True)
     __xor__, __rxor__ = _binary(np.bitwise_xor), _binary(np.bitwise_xor, reflected=True)
     __matmul__, __rmatmul__ = _binary(np.matmul), _binary(np.matmul, reflected=True)
-    __eq__, __ne__ = _binary(np.equal), _binary(np.not_equal)
+    __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
+    __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.divide)
+    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
+    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
+    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
+    __ixor__, __ipow__ = _in_place(np.bitwise_xor), _in_place(np.power)
+    __imatmul__ = _in_place(np.matmul)
+    __eq__, __ne__ = _comparison(np.equal), _comparison(np.not_equal)
     __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
     __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
     __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
@@ -144,6 +164,11 @@ class ArrayMethods:
         return bool(self.item())
 
     def __int__(self) -> int:
+        return int(self.item())
+
+    def __index__(self: Any) -> int:
+        if self.ndim > 0 or self.dtype.kind not in "iu":
+            raise TypeError("only a tensor of rank 0 that holds an integer is an index")
         return int(self.item())
 
     def __float__(self) -> float:

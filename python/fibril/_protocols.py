@@ -1,6 +1,6 @@
 """How NumPy's own functions reach Fibril's. What is not listed raises TypeError."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import Any
 
@@ -8,9 +8,8 @@ import numpy as np
 
 import fibril
 from fibril import _reduce
-from fibril._arrays import is_torch
-from fibril._elementwise import call_ufunc
-from fibril._hosts import asarray, is_sparse
+from fibril._elementwise import apply, call_ufunc
+from fibril._hosts import asarray, is_sparse, pandas
 from fibril._products import matmul
 from fibril._tensor import Tensor
 
@@ -26,14 +25,47 @@ _REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
 }
 
 
+_NUMPY_UFUNCS = np.ndarray.__array_ufunc__
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__dlpack__")
+
+
 def is_operand(x: object) -> bool:
-    """Other kinds of array, such as xarray's and Dask's, get their turn: they may hold tensors."""
-    known = (Tensor, complex, float, int, np.ndarray, np.generic, list, tuple)
-    return isinstance(x, known) or is_sparse(x) or is_torch(x)
+    """Whatever NumPy takes as an array is one. But a type with ufuncs of its own gets its turn,
+    since it may hold tensors, labels or units, as xarray's, Dask's and Pint's do."""
+    if isinstance(x, Tensor | complex | float | int | np.generic) or is_sparse(x):
+        return True
+    if getattr(type(x), "__array_ufunc__", _NUMPY_UFUNCS) is not _NUMPY_UFUNCS:
+        return pandas.is_array(x)
+    if isinstance(x, Sequence):
+        return not isinstance(x, str | bytes)
+    return any(hasattr(type(x), name) for name in _ARRAY_PROTOCOLS)
+
+
+def compare(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
+    """`==` and `!=`. Where both sides decline, Python would answer by their identity."""
+    if is_operand(other):
+        return call_ufunc(ufunc, tensor, other)
+    name = "__eq__" if ufunc is np.equal else "__ne__"
+    if (answer := getattr(type(other), name)(other, tensor)) is not NotImplemented:
+        return answer
+    boxed = np.empty((), object)
+    boxed[()] = other
+    return apply(ufunc.__name__, lambda values: ufunc(values, boxed), tensor)
+
+
+def in_place(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
+    """`t *= x` keeps the dtype wherever NumPy would allow that cast."""
+    result = array_ufunc(ufunc, "__call__", tensor, other)
+    if getattr(result, "dtype", tensor.dtype) == tensor.dtype:
+        return result
+    if not np.can_cast(result.dtype, tensor.dtype, "same_kind"):
+        return result
+    narrowed = result.astype(tensor.dtype)
+    return narrowed.prune() if isinstance(narrowed, Tensor) else narrowed
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-    if not all(map(is_operand, inputs)):
+    if not all(map(is_operand, (*inputs, *(x for x in options.get("out", ()) if x is not None)))):
         return NotImplemented
     if ufunc is np.matmul and not options:
         return matmul(*inputs)
@@ -79,9 +111,13 @@ def _functions() -> dict[Any, Callable[..., Any]]:
     }
 
 
+def _has_no_functions_of_its_own(kind: Any) -> bool:
+    return issubclass(kind, Tensor) or kind.__array_function__ is np.ndarray.__array_function__
+
+
 def array_function(
     function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
 ) -> Any:
-    if function not in _functions() or not all(issubclass(t, Tensor | np.ndarray) for t in types):
+    if function not in _functions() or not all(map(_has_no_functions_of_its_own, types)):
         return NotImplemented
     return _functions()[function](*args, **kwargs)

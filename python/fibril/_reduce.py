@@ -201,9 +201,7 @@ def _vector_norm(sizes: Tensor, order: float, axis: int) -> Tensor:
     return asarray(total if order == 0 else total ** (1 / order), dtype=sizes.dtype).prune()
 
 
-def allclose(
-    a: Any, b: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
-) -> bool:
+def allclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> bool:
     return bool(all(isclose(a, b, rtol, atol, equal_nan)))
 
 

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pickle import PickleBuffer
-from typing import Any, NoReturn, Self, SupportsIndex, cast
+from typing import Any, Self, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -158,14 +158,16 @@ class Tensor(ArrayMethods):
         return out
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        if self.ndim > 0:
-            self._refuse_to_densify()
+        """Up to rank 1, so that a reduction can be plotted or put in a frame."""
+        if self.ndim > 1:
+            raise TypeError(
+                f"a tensor of shape {self.shape} does not become a NumPy array unasked; "
+                "to_scipy() gives a sparse array, which most libraries take, "
+                "and todense() a dense one"
+            )
+        if copy is False:
+            raise ValueError("a tensor becomes a NumPy array only as a copy")
         return np.asarray(self.todense(), dtype)
-
-    def _refuse_to_densify(self) -> NoReturn:
-        raise TypeError(
-            f"a tensor of shape {self.shape} does not become a NumPy array unasked; call todense()"
-        )
 
     # Changing the layout
 

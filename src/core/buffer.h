@@ -58,6 +58,12 @@ inline const std::byte* address_of(ArrayView view, std::int64_t index) {
          (index * view.stride() * itemsize(view.dtype()));
 }
 
+/// Some consecutive elements, shared.
+inline Array part_of(const Array& whole, std::int64_t first, std::int64_t count) {
+  if (count == whole.size()) return whole;
+  return {whole.dtype(), {std::make_shared<Array>(whole), address_of(whole, first)}, count};
+}
+
 /// Contiguous elements as an array that keeps only `owner` alive.
 inline Array borrow(ArrayView view, const std::shared_ptr<const void>& owner = {}) {
   return {view.dtype(), std::shared_ptr<const void>(owner, view.address()), view.size(),

@@ -145,4 +145,10 @@ Dtype Layout::position_dtype(int level, std::int64_t count) const {
   return bits == 0 ? index_dtype(count) : pinned_dtype("posWidth", bits, level, count);
 }
 
+Layout dense_layout(const Shape& shape, Order order) {
+  static const Format dense = "dense";
+  Layout layout(shape, dense);
+  return order == Order::row_major ? layout : Layout(shape, reverse_axes(layout.format()));
+}
+
 }  // namespace fibril

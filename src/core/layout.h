@@ -109,4 +109,6 @@ class Layout {
   std::vector<std::int64_t> level_sizes_;
 };
 
+Layout dense_layout(const Shape& shape, Order order = Order::row_major);
+
 }  // namespace fibril

@@ -17,6 +17,14 @@ Natural& Natural::operator+=(const Natural& other) {
   return *this;
 }
 
+Natural& Natural::operator-=(std::uint64_t less) {
+  for (int limb = 0; less != 0; ++limb) {
+    less = __builtin_sub_overflow(limbs_[limb], less, &limbs_[limb]) ? 1 : 0;
+  }
+  while (size_ > 0 && limbs_[size_ - 1] == 0) --size_;
+  return *this;
+}
+
 std::string Natural::to_string() const {
   if (size_ == 0) return "0";
   std::string digits;

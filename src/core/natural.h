@@ -12,6 +12,7 @@
 #include <string>
 
 #include "core/dtype.h"
+#include "core/scaled.h"
 
 namespace fibril {
 
@@ -55,6 +56,9 @@ class Natural {
 
   friend constexpr Natural operator*(Natural a, std::uint64_t b) { return a *= b; }
   Natural& operator+=(const Natural& other);
+  /// The result must not be negative.
+  Natural& operator-=(std::uint64_t less);
+  friend Natural operator-(Natural a, std::uint64_t b) { return a -= b; }
 
   constexpr int bit_width() const {
     return size_ == 0 ? 0 : (64 * size_) - std::countl_zero(limbs_[size_ - 1]);
@@ -67,10 +71,11 @@ class Natural {
     return static_cast<std::int64_t>(low_word());
   }
 
-  constexpr long double to_long_double() const {
-    long double value = 0;
-    for (int i = size_ - 1; i >= 0; --i) value = (value * 0x1p64L) + limbs_[i];
-    return value;
+  /// Rounded, with an exponent that may be past any double's.
+  constexpr Scaled<double> rounded() const {
+    if (size_ <= 1) return {static_cast<double>(low_word())};
+    const UInt128 top = (UInt128{limbs_[size_ - 1]} << 64) | limbs_[size_ - 2];
+    return {static_cast<double>(top), 64.0 * (size_ - 2)};
   }
 
   std::string to_string() const;

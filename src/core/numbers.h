@@ -23,6 +23,25 @@ constexpr bool is_less(T a, T b) {
   }
 }
 
+template <class T>
+constexpr bool is_finite(T value) {
+  if constexpr (Complex<T>) {
+    return is_finite(value.real()) && is_finite(value.imag());
+  } else {
+    return cast<double>(value) * 0 == 0;
+  }
+}
+
+/// Equality as fills have it: NaN equals NaN, in each part of a complex number on its own.
+template <class T>
+constexpr bool is_same_value(T a, T b) {
+  if constexpr (Complex<T>) {
+    return is_same_value(a.real(), b.real()) && is_same_value(a.imag(), b.imag());
+  } else {
+    return a == b || (is_nan(a) && is_nan(b));
+  }
+}
+
 /// Whether `value` replaces the least, or the greatest, so far. The first NaN wins for good.
 template <class T>
 constexpr bool beats(T value, T best, bool least) {

@@ -6,6 +6,16 @@
 #include "core/errors.h"
 
 namespace fibril {
+std::optional<std::int64_t> cell_count(std::span<const std::int64_t> extents) {
+  std::int64_t cells = 1;
+  bool overflows = false;
+  for (const std::int64_t extent : extents) {
+    if (extent == 0) return 0;
+    overflows |= __builtin_mul_overflow(cells, extent, &cells);
+  }
+  return overflows ? std::nullopt : std::optional(cells);
+}
+
 std::int64_t as_extent(const Natural& cells) {
   if (const auto extent = cells.to_int64()) return *extent;
   throw Overflow("an axis would be ", cells,
@@ -23,6 +33,13 @@ void check_shape(const Shape& shape) {
   if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < 0; })) {
     throw InvalidArgument("shape ", shape, " has a negative extent");
   }
+}
+
+std::int64_t wrap_index(std::int64_t index, std::int64_t extent, int axis) {
+  if (index < -extent || index >= extent) {
+    throw OutOfRange("index ", index, " is out of range for axis ", axis, " of extent ", extent);
+  }
+  return index < 0 ? index + extent : index;
 }
 
 int normalize_axis(int axis, int rank) {

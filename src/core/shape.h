@@ -13,6 +13,9 @@ namespace fibril {
 void check_rank(std::int64_t rank);
 void check_shape(const Shape& shape);
 
+/// The index counted from the start of its axis. Throws OutOfRange if it lies outside.
+std::int64_t wrap_index(std::int64_t index, std::int64_t extent, int axis);
+
 /// The axis counted from the front.
 int normalize_axis(int axis, int rank);
 
@@ -53,6 +56,9 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
+
+/// The number of cells, unless int64 cannot hold it.
+std::optional<std::int64_t> cell_count(std::span<const std::int64_t> extents);
 
 /// Throws Overflow if no axis can be that long.
 std::int64_t as_extent(const Natural& cells);

@@ -21,6 +21,11 @@ void detail::refuse_device() {
                         "move it there first with to_device('cpu')");
 }
 
+Tensor dense_tensor(const Array& cells, const Shape& shape, const Scalar& fill, Order order) {
+  return TensorState::make(dense_layout(shape, order),
+                           {std::vector<LevelArrays>(shape.size()), cells}, fill, cells.size());
+}
+
 Dtype common_dtype(std::span<const Tensor> tensors) {
   // Floats come first, since two integers may promote to more than a float needs to hold either.
   Dtype dtype = std::ranges::max(tensors, {}, &Tensor::dtype).dtype();

@@ -42,6 +42,10 @@ inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {
   return TensorState::of(tensor).levels();
 }
 
+/// A tensor of dense levels that shares these cells.
+Tensor dense_tensor(const Array& cells, const Shape& shape, const Scalar& fill,
+                    Order order = Order::row_major);
+
 /// NumPy's `result_type`, of at least one tensor.
 Dtype common_dtype(std::span<const Tensor> tensors);
 

@@ -38,6 +38,10 @@ struct Tuning {
   /// Bytes of dense cells that one of its blocks writes at a time. All blocks' must fit its cache.
   std::int64_t dense_tile = 1 << 14;
 
+  /// The most cells of a result that is cheap even when dense. Unlike the others, it decides fills.
+  std::int64_t small_result = 1 << 20;
+  /// Cells at a time of the dense operands of an element-wise function, broadcast together.
+  std::int64_t background_tile = 1 << 20;
   /// The most that one request may ask for, however much is free.
   std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 

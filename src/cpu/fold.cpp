@@ -18,8 +18,8 @@ class SummaryFold final : public Fold {
   explicit SummaryFold(const FoldOptions& options)
       : options_(options),
         fill_(cast_scalar(options.fill, dtype_of<T>).template as<T>()),
-        cells_(options.cells.to_long_double()),
-        is_huge_(options.cells.bit_width() > 63),
+        cells_(options.cells.rounded()),
+        is_huge_(options.cells.bit_width() > 64),
         skips_fill_(options.skip_nan && is_nan(fill_)) {}
 
   Dtype input() const override { return dtype_of<T>; }
@@ -73,15 +73,15 @@ class SummaryFold final : public Fold {
   };
 
   summary::Rest<T> rest_of(const State& state) const {
-    if (skips_fill_) return {fill_, 0, 0};
-    const std::uint64_t word = options_.cells.low_word() - state.stored;
-    const bool fits = !is_huge_ || cells_ - state.stored < position_limit;
-    return {fill_, cells_ - state.stored, fits ? word : word | position_limit};
+    if (skips_fill_) return {fill_, {}, 0};
+    const std::uint64_t wrapped = options_.cells.low_word() - state.stored;
+    if (!is_huge_) return {fill_, {static_cast<double>(wrapped)}, wrapped};
+    return {fill_, {cells_.digits - static_cast<double>(state.stored), cells_.exponent}, wrapped};
   }
 
   FoldOptions options_;
   T fill_;
-  long double cells_;
+  Scaled<double> cells_;
   bool is_huge_;
   bool skips_fill_;
 };

@@ -147,6 +147,32 @@ Array evaluate(Unary function, const Array& values) {
                      [&]<class T>() { return evaluate_as<T>(function, as_dtype(values, dtype)); });
 }
 
+Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype) {
+  const Buffer results(dtype, condition.size() == 1 ? result_count(x, y) : condition.size());
+  for_each_part(results.size(), [&](Range part) {
+    const KernelInput flags(condition, Dtype::bool_, results.size());
+    const std::array choices{KernelInput(y, dtype, results.size()),
+                             KernelInput(x, dtype, results.size())};
+    for_each_tile(part, [&](Range range) {
+      visit_width(results.width(), [&](auto size) {
+        using Element = std::array<std::byte, size>;
+        const auto* holds = static_cast<const std::uint8_t*>(flags[range]);
+        const std::array from{static_cast<const Element*>(choices[0][range]),
+                              static_cast<const Element*>(choices[1][range])};
+        Element* to = results.data<Element>() + range.begin;
+        for (std::int64_t i = 0; i < range.size(); ++i) to[i] = from[holds[i] != 0 ? 1 : 0][i];
+      });
+    });
+  });
+  return results.array();
+}
+
+Array are_finite(const Array& values) {
+  return visit_dtype(values.dtype(), [&]<class T>() {
+    return transformed<T>(values, [](T value) { return is_finite(value); });
+  });
+}
+
 BinaryKernel::BinaryKernel(Binary function, Dtype left_given, Dtype right_given) {
   Dtype common = promote(left_given, right_given);
   if (function == Binary::subtract && common == Dtype::bool_) {

@@ -28,6 +28,12 @@ enum class Binary : std::uint8_t {
 /// The function of each value, in NumPy's dtype for it.
 Array evaluate(Unary function, const Array& values);
 
+/// x where the condition is not zero, and else y. An array of one element stands for all.
+Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype);
+
+/// Whether each value is neither NaN nor infinite.
+Array are_finite(const Array& values);
+
 /// A function for two given dtypes, and the dtypes that it casts them to and gives.
 struct BinaryKernel {
   BinaryKernel(Binary function, Dtype left_given, Dtype right_given);

@@ -1,6 +1,8 @@
 // Entries as whole arrays, for the operations that pick and repeat them.
 #pragma once
 
+#include <fibril/shape.h>
+
 #include <span>
 #include <vector>
 
@@ -27,8 +29,26 @@ class ArrayEntries final : public Entries {
   Array values_;
 };
 
-/// 0, 1, 2 and so on, as int64.
-Array iota(std::int64_t count);
+/// `first` and the numbers after it, as int64.
+Array iota(std::int64_t count, std::int64_t first = 0);
+
+/// Row-major positions among the cells of a shape as one array for each axis, and back as int64.
+std::vector<Array> unravel(const Array& positions, const Shape& shape);
+Array ravel(std::vector<Array> columns, const Shape& shape);
+
+/// Each cell plus `addend`, as numbers whose digits are the coordinates, modulo the shape's cells.
+std::vector<Array> add_with_carry(std::vector<Array> columns, const Shape& addend,
+                                  const Shape& shape);
+
+/// Positions on a line from which some sorted holes are taken out, and back. All are int64.
+Array close_holes(const Array& positions, const Array& holes);
+Array open_holes(const Array& positions, const Array& holes);
+
+/// The numbers below `count` that are not among `some`, in order. All are int64.
+Array all_but(const Array& some, std::int64_t count);
+
+/// Where the booleans are true, as int64.
+Array where_true(const Array& flags);
 
 /// from[index[i]], for an int64 index.
 Array pick(const Array& from, const Array& index);

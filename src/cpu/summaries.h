@@ -17,14 +17,15 @@ namespace fibril::cpu::summary {
 template <class T>
 struct Rest {
   T fill;
-  long double count;
+  Scaled<double> count;
+  std::uint64_t wrapped;  ///< The count modulo 2^64.
 
-  /// The count, or else a number of at least 2^63 that equals it modulo 2^63.
-  std::uint64_t word;
+  bool exists() const { return count.digits > 0; }
+  /// Whether the count is past any int64.
+  bool is_vast() const { return count.value() > 0x1p63 || wrapped >= position_limit; }
+  /// The share of the cells that these are, beside so many others.
+  double share(double others) const { return count.digits / (count.digits + others); }
 };
-
-template <class T>
-using Extended = std::conditional_t<Complex<T>, std::complex<long double>, long double>;
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
@@ -37,39 +38,65 @@ struct Sum {
 
   T result(Rest<T> rest, const FoldOptions& options) const {
     if constexpr (std::integral<T>) {
-      const bool overflows = rest.fill != 0 && rest.word >= position_limit - total;
+      const bool overflows =
+          rest.fill != 0 && (rest.is_vast() || rest.wrapped >= position_limit - total);
       if (options.reduction == Reduction::count && overflows) {
         throw Overflow("a count of up to ", options.cells, " cells does not fit int64; ",
                        "sum with a floating-point dtype instead");
       }
-      return total + (rest.fill * rest.word);
+      return total + (rest.fill * rest.wrapped);
     } else {
-      if (rest.word == 0) return total;
-      return T(Extended<T>(total) + (Extended<T>(rest.fill) * rest.count));
+      if (!rest.exists()) return total;
+      const Scaled<T> fill = Scaled<T>{rest.fill}.balanced();
+      return total + Scaled<T>{fill.digits * rest.count.digits, fill.exponent + rest.count.exponent}
+                         .value();
     }
   }
 };
 
+/// `product` times `base` to the power `count`, by repeated squaring.
+template <class T>
+T times_power(T product, T base, std::uint64_t count) {
+  for (; count > 0; count /= 2, base = base * base) {
+    if (count % 2 == 1) product = product * base;
+  }
+  return product;
+}
+
+/// Floats keep their exponent apart. The cells are not multiplied in their order, so an overflow on
+/// the way would meet a zero, or an underflow, and give a NaN that NumPy does not.
 template <class T>
 struct Product {
-  T total{1};
+  using Total = std::conditional_t<std::integral<T>, T, Scaled<T>>;
+  Total total{T{1}};
 
-  void add(T value, std::uint64_t /*position*/) { total = times(total, value); }
-  void merge(const Product& later) { total = times(total, later.total); }
+  void add(T value, std::uint64_t /*position*/) { total = total * Total{value}; }
+  void merge(const Product& later) { total = total * later.total; }
 
   T result(Rest<T> rest, const FoldOptions& /*options*/) const {
-    if (rest.word == 0) return total;
-    if (rest.fill == T{}) return times(total, rest.fill);
-    if constexpr (std::floating_point<T>) {
-      const T power = std::pow(std::abs(rest.fill), static_cast<T>(rest.count));
-      return total * (rest.word % 2 == 1 ? std::copysign(power, rest.fill) : power);
+    // Powers of integers repeat, modulo 2^64, long before the 2^63rd.
+    const std::uint64_t count = rest.wrapped | (rest.is_vast() ? position_limit : 0);
+    if constexpr (std::integral<T>) {
+      return times_power(total, rest.fill, count);
+    } else if (!rest.exists() || rest.fill == T{}) {
+      return (rest.exists() ? total * Total{rest.fill} : total).value();
+    } else if constexpr (Complex<T>) {
+      return times_power(total, Total{rest.fill}, count).value();
     } else {
-      T product = total;
-      for (T square = rest.fill; rest.word > 0; rest.word /= 2, square = times(square, square)) {
-        if (rest.word % 2 == 1) product = times(product, square);
-      }
-      return product;
+      const double sign = count % 2 == 1 ? std::copysign(1.0, rest.fill) : 1.0;
+      return sign * (total * power(std::abs(rest.fill), rest.count.value())).value();
     }
+  }
+
+ private:
+  /// Squaring multiplies the rounding error, so `pow` does as much as its range allows.
+  static Scaled<double> power(double base, double count) {
+    if (base == 1 || !std::isfinite(base)) return {base};
+    count = std::min(count, 0x1p100);
+    const int squarings = std::max(std::ilogb(count * std::log2(base)) - 7, 0);
+    Scaled<double> result{std::pow(base, std::ldexp(count, -squarings))};
+    for (int step = 0; step < squarings; ++step) result = result * result;
+    return result;
   }
 };
 
@@ -89,7 +116,7 @@ struct Extreme {
 
   T result(Rest<T> rest, const FoldOptions& /*options*/) const {
     Extreme all = *this;
-    all.merge({rest.fill, rest.word > 0});
+    all.merge({rest.fill, rest.exists()});
     return all.exists ? all.best : cast<T>(not_a_number);
   }
 };
@@ -124,7 +151,7 @@ struct ExtremePosition {
     const std::uint64_t gap = first == 0 ? unbroken : 0;
     const bool fill_wins = stored == 0 || beats(rest.fill, best, Least) ||
                            (gap < best_at && !beats(best, rest.fill, Least));
-    const std::uint64_t position = rest.word > 0 && fill_wins ? gap : best_at;
+    const std::uint64_t position = rest.exists() && fill_wins ? gap : best_at;
     if (position >= position_limit) {
       throw Overflow("the flat position of the extreme does not fit int64; give an axis");
     }
@@ -145,8 +172,14 @@ struct Mean {
   }
 
   T result(Rest<T> rest, const FoldOptions& /*options*/) const {
-    const Extended<T> unstored = Extended<T>(rest.word == 0 ? T{} : rest.fill) * rest.count;
-    return T((Extended<T>(total) + unstored) / (count + rest.count));
+    const auto stored = static_cast<double>(count);
+    if (!rest.exists()) return total / stored;
+    if (count == 0) return rest.fill;
+    if (!rest.is_vast() && is_finite(rest.fill * rest.count.digits)) {
+      return (total + (rest.fill * rest.count.digits)) / (stored + rest.count.digits);
+    }
+    const Scaled<T> spread{total / (stored + rest.count.digits), -rest.count.exponent};
+    return spread.value() + (rest.fill * rest.share(stored));
   }
 };
 
@@ -172,16 +205,16 @@ struct Variance {
   }
 
   double result(Rest<T> rest, const FoldOptions& options) const {
-    const long double cells = count + rest.count;
-    long double all_squares = squares + (rest.word > 0 ? spread_of(rest.fill) : 0);
-    if (rest.word > 0 && count > 0) {
-      all_squares += std::norm(rest.fill - mean) * count * (rest.count / cells);
+    double all_squares = squares + (rest.exists() ? spread_of(rest.fill) : 0);
+    if (rest.exists() && count > 0) {
+      all_squares += std::norm(rest.fill - mean) * count * rest.share(count);
     }
-    const long double freedom = std::max<long double>(cells - options.ddof, 0);
-    if (cells == 0 || (freedom == 0 && options.skip_nan)) return not_a_number;
-    const long double variance = all_squares / freedom;
-    return static_cast<double>(options.reduction == Reduction::var ? variance
-                                                                   : std::sqrt(variance));
+    const double freedom = std::max(count + rest.count.digits - options.ddof, 0.0);
+    if ((count == 0 && !rest.exists()) || (freedom == 0 && options.skip_nan)) return not_a_number;
+    const double digits = all_squares / freedom;
+    if (options.reduction == Reduction::var)
+      return Scaled<double>{digits, -rest.count.exponent}.value();
+    return Scaled<double>{std::sqrt(digits), -rest.count.exponent / 2}.value();
   }
 };
 

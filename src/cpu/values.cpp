@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/dtype.h"
+#include "core/numbers.h"
 #include "cpu/columns.h"
 #include "cpu/vectorized.h"
 
@@ -18,8 +18,9 @@ void visit_difference(const Scalar& fill, Visit visit) {
   visit_dtype(fill.dtype(), [&]<class T>() {
     const T empty = fill.as<T>();
     if constexpr (!std::integral<T>) {
-      if (is_nan(empty))
-        return visit.template operator()<T>([](T value) { return !is_nan(value); });
+      if (is_nan(empty)) {
+        return visit.template operator()<T>([=](T value) { return !is_same_value(value, empty); });
+      }
     }
     visit.template operator()<T>([empty](T value) { return value != empty; });
   });
@@ -81,6 +82,35 @@ bool holds_fill(const Array& values, const Scalar& fill) {
         part, [&](Range range) { watch.look_at(address_of(values, range.begin), range.size()); });
   });
   return watch.has_seen_fill();
+}
+
+std::int64_t count_equal(const Array& values, const Scalar& value) {
+  return values.size() - count_non_fills(values.data(), value, values.size());
+}
+
+bool is_uniform(const Array& values) {
+  return values.size() <= 1 || std::memcmp(values.data(), address_of(values, 1),
+                                           values.nbytes() - itemsize(values.dtype())) == 0;
+}
+
+Scalar commonest(const Array& values) {
+  const Scalar first(values.dtype(), values.data());
+  if (2 * count_equal(values, first) > values.size()) return first;
+  constexpr std::int64_t most_samples = 4096;
+  constexpr std::uint64_t prime = 2'654'435'761;  // Its multiples follow no row length.
+  using Bits = std::array<std::uint64_t, 2>;
+  std::vector<Bits> samples(std::min(values.size(), most_samples));
+  for (std::uint64_t i = 0; Bits & sample : samples) {
+    const auto place = static_cast<std::int64_t>(i++ * prime % values.size());
+    std::memcpy(sample.data(), address_of(values, place), itemsize(values.dtype()));
+  }
+  std::ranges::sort(samples);
+  std::span<Bits> longest;
+  for (auto begin = samples.begin(), end = begin; begin != samples.end(); begin = end) {
+    end = std::find_if(begin, samples.end(), [&](const Bits& bits) { return bits != *begin; });
+    if (end - begin > std::ssize(longest)) longest = {begin, end};
+  }
+  return {values.dtype(), longest.data()};
 }
 
 void fill_all(const Scalar& value, MutableArrayView to) {

@@ -56,6 +56,12 @@ class FillWatch {
 /// Whether any of the values equals the fill.
 bool holds_fill(const Array& values, const Scalar& fill);
 
+std::int64_t count_equal(const Array& values, const Scalar& value);
+/// Whether all the values have the same bits.
+bool is_uniform(const Array& values);
+/// The value that occurs most often, judged by a few thousand of them. There must be some.
+Scalar commonest(const Array& values);
+
 void fill_all(const Scalar& value, MutableArrayView to);
 
 /// A new buffer that holds `value` throughout.

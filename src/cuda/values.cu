@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "core/buffer.h"
+#include "core/numbers.h"
 #include "cuda/columns.cuh"
 #include "cuda/entries.h"
 
@@ -23,8 +24,7 @@ FIBRIL_KERNEL Batch<bool> differ(Dtype dtype, const void* values, const Indices&
   visit_element(dtype, [&]<class T>(T empty) {
     std::memcpy(static_cast<void*>(&empty), fill.data(), sizeof empty);
     const Batch<T> given = each([&](int k) { return static_cast<const T*>(values)[at[k]]; });
-    different =
-        each([&](int k) { return !(given[k] == empty || (is_nan(given[k]) && is_nan(empty))); });
+    different = each([&](int k) { return !is_same_value(given[k], empty); });
   });
   return different;
 }

@@ -1,8 +1,9 @@
-// Element-wise operations in general: finding the cells to compute, and lining up their values.
+// The element-wise engine: finding the cells to compute, and lining up their values.
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <span>
+#include <variant>
 #include <vector>
 
 #include "core/tensor.h"
@@ -10,23 +11,28 @@
 
 namespace fibril {
 
-/// Gets one array for each operand, the sparse ones first. Those of one element stand for all
-/// cells.
-using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
-
-/// Operands that have no fill, because they store every cell.
-struct DenseOperands {
-  std::vector<Tensor> tensors;
-
-  /// The result wherever no sparse operand stores anything. Its fill is the result's.
-  Tensor background;
+/// A caller's array as a tensor of dense levels. It has no fill, and no say in the result's format.
+struct DenseArray {
+  Tensor cells;
+  /// What the cells are broadcast to, where the caller's array repeats them.
+  Shape shape = cells.shape();
 };
 
-Tensor apply_function(const ArrayFunction& function, const std::vector<Tensor>& sparse,
-                      const std::optional<DenseOperands>& dense = std::nullopt);
+/// An operand of an element-wise function. At least one of a call's must be a tensor.
+using Argument = std::variant<Tensor, DenseArray, Scalar>;
 
-/// Operands of one shape are merged and computed in the same pass.
-Tensor apply_function(cpu::Binary function, const Tensor& a, const Tensor& b);
+Dtype dtype_of_argument(const Argument& argument);
+
+/// Gets one array for each argument. Those of one element stand for all cells.
+using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
+
+Tensor apply_function(const ArrayFunction& function, std::span<const Argument> arguments);
+
+/// Tensors of one shape are merged and computed in the same pass.
+Tensor apply_function(cpu::Binary function, const Argument& first, const Argument& second);
+
+/// `x` where the condition holds, and else `y`, both cast to `dtype`.
+Tensor choose(const Argument& condition, const Argument& x, const Argument& y, Dtype dtype);
 
 /// The entries of both, as lists in the order of the base's. Where both have one, the top's.
 Tensor overlay(const Tensor& base, const Tensor& top);

@@ -9,6 +9,7 @@
 #include "cpu/lists.h"
 #include "cpu/pipeline.h"
 #include "cpu/stored_entries.h"
+#include "ops/fill.h"
 #include "ops/relayout.h"
 
 namespace fibril {

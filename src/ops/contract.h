@@ -25,6 +25,12 @@ struct Contraction {
   Dtype dtype;  ///< The wide dtype of the result.
 };
 
+/// The product of terms whose fills are zero, with an axis for each kept label, in their order.
+Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result);
+
+/// The same for terms with any finite fills, as row-major cells.
+Array contract_with_fills(std::vector<Term> terms, const Contraction& whole);
+
 /// The result is dense if asked. Otherwise it stores only the fibers that the term's entries reach.
 Term multiply_by_dense(const Term& term, const std::vector<Term>& factors,
                        const Contraction& contraction, bool dense_result);

@@ -12,12 +12,6 @@
 namespace fibril {
 namespace {
 
-Layout dense_layout(const Shape& shape, Order order = Order::row_major) {
-  static const Format dense = "dense";
-  Layout layout(shape, dense);
-  return order == Order::row_major ? layout : Layout(shape, reverse_axes(layout.format()));
-}
-
 void check_cell_count(const Shape& shape, std::int64_t count) {
   if (Natural::product(shape) != Natural(count)) {
     throw InvalidArgument("shape ", shape, " has ", Natural::product(shape),

@@ -26,35 +26,28 @@ Dtype dtype_for_number(Dtype own, Dtype beside, Binary function) {
   return is_inexact(own) ? Dtype::float64 : Dtype::int64;
 }
 
-/// A number becomes a tensor of rank 0.
-Tensor as_tensor(const Operand& operand, const Operand& other, Binary function) {
+Argument as_argument(const Operand& operand, const Operand& other, Binary function) {
   if (const auto* tensor = std::get_if<Tensor>(&operand)) return *tensor;
   const auto& number = std::get<Scalar>(operand);
   const auto* beside = std::get_if<Tensor>(&other);
-  if (beside == nullptr) return full({}, number);
-  return full({}, number, {.dtype = dtype_for_number(number.dtype(), beside->dtype(), function)});
+  if (beside == nullptr) return number;
+  return number.to(dtype_for_number(number.dtype(), beside->dtype(), function));
 }
 
 Tensor binary(std::string_view name, Binary function, const Operand& a, const Operand& b) {
   return as_operation(name, [&] {
-    const Tensor left = as_tensor(a, b, function);
-    const Tensor right = as_tensor(b, a, function);
-    if (a.index() == b.index()) return apply_function(function, left, right);
-    // A number is no operand of the merge, and has no say in the format.
-    const cpu::BinaryKernel kernel(function, left.dtype(), right.dtype());
-    const bool number_first = std::holds_alternative<Scalar>(a);
-    const Array number = to_dense(number_first ? left : right);
-    const auto with_number = [&](const std::vector<Array>& values) {
-      return number_first ? kernel(number, values[0]) : kernel(values[0], number);
-    };
-    return apply_function(with_number, {number_first ? right : left});
+    Argument left = as_argument(a, b, function);
+    if (std::holds_alternative<Scalar>(a) && std::holds_alternative<Scalar>(b)) {
+      left = full({}, std::get<Scalar>(a));
+    }
+    return apply_function(function, left, as_argument(b, a, function));
   });
 }
 
 Tensor unary(std::string_view name, Unary function, const Tensor& tensor) {
   return as_operation(name, [&] {
     return apply_function([&](const auto& values) { return cpu::evaluate(function, values[0]); },
-                          {tensor});
+                          std::array{Argument(tensor)});
   });
 }
 
@@ -104,6 +97,15 @@ Tensor sqrt(const Tensor& tensor) { return unary("sqrt", Unary::sqrt, tensor); }
 Tensor exp(const Tensor& tensor) { return unary("exp", Unary::exp, tensor); }
 Tensor log(const Tensor& tensor) { return unary("log", Unary::log, tensor); }
 
+Tensor where(const Tensor& condition, const Operand& x, const Operand& y) {
+  return as_operation("where", [&] {
+    const Argument first = as_argument(x, y, Binary::add);
+    const Argument second = as_argument(y, x, Binary::add);
+    return choose(condition, first, second,
+                  promote(dtype_of_argument(first), dtype_of_argument(second)));
+  });
+}
+
 Tensor detail::map(const Tensor& tensor, Dtype from, Dtype to, const UnaryLoop& loop) {
   return as_operation("map", [&] {
     require_dtype(tensor.dtype(), from);
@@ -114,7 +116,7 @@ Tensor detail::map(const Tensor& tensor, Dtype from, Dtype to, const UnaryLoop& 
       });
       return results.array();
     };
-    return apply_function(function, {tensor});
+    return apply_function(function, std::array{Argument(tensor)});
   });
 }
 

@@ -7,6 +7,7 @@
 #include "cpu/pipeline.h"
 #include "cpu/stored_entries.h"
 #include "cpu/values.h"
+#include "ops/fill.h"
 #include "ops/pieces.h"
 #include "ops/relayout.h"
 
@@ -35,8 +36,7 @@ Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
     if (tensors.empty()) throw InvalidArgument("there must be at least one tensor");
     axis = normalize_axis(axis, tensors[0].ndim());
     const Shape shape = concatenated_shape(tensors, axis);
-    const Dtype dtype = common_dtype(tensors);
-    const Scalar fill = cpu::cast_scalar(tensors[0].fill_value(), dtype);
+    const Scalar fill = joined_fill(tensors, common_dtype(tensors), shape);
 
     std::vector<Shape> corners{Shape(shape.size())};
     for (const Tensor& tensor : tensors) {
@@ -44,6 +44,18 @@ Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
       corners.back()[axis] += tensor.shape()[axis];
     }
     return place_pieces(tensors, corners, kept_layout(tensors, shape), fill);
+  });
+}
+
+Tensor stack(const std::vector<Tensor>& tensors, int axis) {
+  return as_operation("stack", [&] {
+    std::vector<Tensor> layers;
+    for (const Tensor& tensor : tensors) {
+      Shape shape = tensor.shape();
+      shape.insert(shape.begin() + normalize_axis(axis, tensor.ndim() + 1), 1);
+      layers.push_back(relayout(tensor, {shape, Format()}));
+    }
+    return concatenate(layers, axis);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "cpu/axis_entries.h"
 #include "cpu/lists.h"
 #include "cpu/pipeline.h"
+#include "ops/fill.h"
 #include "ops/relayout.h"
 
 namespace fibril {

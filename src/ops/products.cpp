@@ -8,6 +8,7 @@
 #include "core/shape.h"
 #include "cpu/values.h"
 #include "ops/contract.h"
+#include "ops/fill.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -38,20 +39,28 @@ TermOutline outline_of(const Term& term) {
           .entries = static_cast<double>(tensor.nnz())};
 }
 
-void check_operands(const std::vector<Tensor>& operands) {
+/// Whether a fill adds to the product. The result is then dense, so an operand must be too.
+bool has_fills_that_count(const std::vector<Tensor>& operands) {
+  bool counts = false;
   for (const Tensor& operand : operands) {
     detail::require_cpu(operand.device());
-    if (!cpu::is_zero(operand.fill_value())) {
-      throw InvalidArgument(
-          "a product needs fills of 0, but an operand's is ", operand.fill_value(),
-          "; subtract it first, or use with_fill(0) for the stored entries alone");
+    const Scalar& fill = operand.fill_value();
+    if (cpu::is_zero(fill) || stores_every_cell(operand)) continue;
+    const bool finite = is_finite(fill.to(Dtype::complex128).as<ComplexDouble>());
+    if (!finite || std::ranges::none_of(operands, stores_every_cell)) {
+      throw InvalidArgument(finite ? "a product needs fills of 0 unless an operand is dense"
+                                   : "a product needs finite fills",
+                            ", but an operand's is ", fill,
+                            "; with_fill(0) gives its stored entries alone");
     }
+    counts = true;
   }
+  return counts;
 }
 
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                     const Format& format) {
-  check_operands(operands);
+  const bool has_fills = has_fills_that_count(operands);
   const Dtype dtype = common_dtype(operands);
   const Layout target(items_at(subscripts.extents, subscripts.result), format);
   const bool is_dense = target.is_dense() && target.rank() > 0;
@@ -63,29 +72,39 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
   if (std::ranges::count(subscripts.extents, 0) > 0) return zeros(target.shape(), {dtype, format});
 
   std::vector<Term> terms;
-  std::vector<TermOutline> outlines;
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    terms.push_back(term_of(operands[k], subscripts.operands[k], subscripts.extents));
-    outlines.push_back(outline_of(terms.back()));
+    const Tensor& given = operands[k];
+    const bool has_idle_fill = !cpu::is_zero(given.fill_value()) && stores_every_cell(given);
+    terms.push_back(term_of(has_idle_fill ? with_fill(given, 0) : given, subscripts.operands[k],
+                            subscripts.extents));
   }
   // Booleans are counted in doubles, which cannot wrap around to zero.
   const Dtype wide = dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
-  const auto steps = plan_contraction(outlines, subscripts.result, subscripts.extents);
+  const Contraction whole{subscripts.extents, subscripts.result, wide};
+  const Tensor result = astype(
+      has_fills ? dense_tensor(contract_with_fills(terms, whole), target.shape(), zero_of(wide))
+                : contract(std::move(terms), whole, is_dense),
+      dtype);
+  return is_dense ? relayout(result, target) : relayout_pruned(result, target);
+}
+
+}  // namespace
+
+Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result) {
+  std::vector<TermOutline> outlines(terms.size());
+  std::ranges::transform(terms, outlines.begin(), outline_of);
+  const auto steps = plan_contraction(outlines, whole.kept, whole.extents);
   for (const ContractionStep& step : steps) {
-    const Contraction contraction{subscripts.extents, step.kept, wide};
+    const Contraction contraction{whole.extents, step.kept, whole.dtype};
     const Term& term = terms[step.term];
-    const bool stays_dense = outline_of(term).is_dense || (is_dense && &step == &steps.back());
+    const bool stays_dense = outline_of(term).is_dense || (dense_result && &step == &steps.back());
     take_step(terms, step,
               step.is_sparse_pair ? multiply_sparse_pair(term, terms[step.others[0]], contraction)
                                   : multiply_by_dense(term, items_at(terms, step.others),
                                                       contraction, stays_dense));
   }
-  const Tensor result =
-      transpose(astype(terms[0].tensor, dtype), terms[0].axes_of(subscripts.result));
-  return is_dense ? relayout(result, target) : relayout_pruned(result, target);
+  return transpose(terms[0].tensor, terms[0].axes_of(whole.kept));
 }
-
-}  // namespace
 
 Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
               const ProductOptions& options) {

@@ -43,7 +43,14 @@ Tensor reduce_as(Reduction reduction, const Tensor& tensor, const ReduceOptions&
                  Dtype otherwise) {
   const Dtype dtype = options.dtype.value_or(otherwise);
   if (options.skip_nan && is_inexact(tensor.dtype()) && !is_inexact(dtype)) {
-    throw InvalidArgument("to skip NaN the dtype must be floating-point, not ", dtype);
+    if (reduction == Reduction::min || reduction == Reduction::max ||
+        reduction == Reduction::mean) {
+      throw InvalidArgument("to skip NaN the dtype must be floating-point, not ", dtype);
+    }
+    // No NaN survives the cast, so each first becomes the value that changes no total.
+    const Scalar neutral = reduction == Reduction::prod;
+    return reduce_as(reduction, where(equal(tensor, tensor), tensor, neutral),
+                     {options.axes, options.keepdims, dtype}, otherwise);
   }
   const bool widens =
       promote(tensor.dtype(), dtype) == dtype && wide_dtype(tensor.dtype()) == wide_dtype(dtype);

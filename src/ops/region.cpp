@@ -1,7 +1,7 @@
 #include "ops/region.h"
 
 #include "core/errors.h"
-#include "cpu/integers.h"
+#include "core/shape.h"
 
 namespace fibril {
 namespace {
@@ -26,47 +26,44 @@ cpu::Window window_of(const Slice& slice, std::int64_t extent) {
 
 }  // namespace
 
-Region::Region(const Shape& source, const std::vector<Index>& indices)
-    : source_shape(source), windows(cpu::crop(source, source)), runs_backwards(source.size()) {
-  if (indices.size() > source.size()) {
-    throw OutOfRange("there are ", indices.size(), " indices for shape ", source);
-  }
-  for (int axis = 0; axis < std::ssize(source); ++axis) {
-    const Index index = axis < std::ssize(indices) ? indices[axis] : Slice{};
-    if (const auto* slice = std::get_if<Slice>(&index)) {
-      windows[axis] = window_of(*slice, source[axis]);
-      runs_backwards[axis] = slice->step < 0 && windows[axis].count > 1;
-      sliced_axes.push_back(axis);
-    } else if (const auto* number = std::get_if<std::int64_t>(&index)) {
-      const Array wrapped = cpu::wrap_indices({Dtype::int64, number, 1}, source[axis], axis);
-      windows[axis] = {.first = wrapped.as<std::int64_t>()[0], .count = 1};
-    } else {
-      arrays.push_back(cpu::wrap_indices(std::get<ArrayView>(index), source[axis], axis));
-      array_axes.push_back(axis);
-      if (arrays.back().size() != arrays[0].size()) {
-        throw OutOfRange("arrays of ", arrays[0].size(), " and ", arrays.back().size(),
-                         " indices cannot be paired up");
-      }
-    }
-  }
+Region::Region(const Shape& source) : source_shape(source), windows(cpu::crop(source, source)) {}
+
+void Region::slice(int axis, const Slice& slice) {
+  windows[axis] = window_of(slice, source_shape[axis]);
+  if (slice.step < 0 && windows[axis].count > 1) backwards |= std::uint64_t{1} << axis;
+}
+
+void Region::fix(int axis, std::int64_t index) {
+  windows[axis] = {.first = wrap_index(index, source_shape[axis], axis), .count = 1};
+}
+
+Shape Region::window_shape() const {
+  Shape counts(windows.size());
+  std::ranges::transform(windows, counts.begin(), &cpu::Window::count);
+  return counts;
 }
 
 Shape Region::shape() const {
-  Shape extents;
-  if (!arrays.empty()) extents.push_back(arrays[0].size());
-  for (const int axis : sliced_axes) extents.push_back(windows[axis].count);
+  Shape extents = window_shape();
+  for (const Picks& list : picks) {
+    for (const int axis : list.axes) extents[axis] = axis == list.axes[0] ? list.count : 1;
+  }
   return extents;
+}
+
+bool Region::has_whole_windows() const {
+  return backwards == 0 && std::ranges::equal(windows, source_shape, {}, &cpu::Window::count);
 }
 
 cpu::Affine Region::inward(int axis) const {
   const auto [first, step, count] = windows[axis];
-  if (runs_backwards[axis]) return {step, -1, (first / step) + count - 1, count};
+  if (runs_backwards(axis)) return {step, -1, (first / step) + count - 1, count};
   return {step, 1, -(first / step), count};
 }
 
 cpu::Affine Region::outward(int axis) const {
   const cpu::Window& window = windows[axis];
-  if (runs_backwards[axis]) return {1, -window.step, window.hull().end - 1, source_shape[axis]};
+  if (runs_backwards(axis)) return {1, -window.step, window.hull().end - 1, source_shape[axis]};
   return {1, window.step, window.first, source_shape[axis]};
 }
 

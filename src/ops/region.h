@@ -1,8 +1,9 @@
-// The cells that a list of indices picks.
+// The cells that an index picks, axis by axis.
 #pragma once
 
 #include <fibril/indexing.h>
 
+#include <optional>
 #include <vector>
 
 #include "cpu/affine_entries.h"
@@ -10,24 +11,39 @@
 
 namespace fibril {
 
-struct Region {
-  /// Checks the indices against the shape.
-  Region(const Shape& source, const std::vector<Index>& indices);
+/// A list of cells on some axes. It becomes one axis of the selection, in the place of the first.
+struct Picks {
+  Axes axes;
+  std::int64_t count = 0;
+  std::vector<Array> arrays{};  ///< Of int64, by axis, with no index negative.
+  /// In place of arrays that would be too long: a mask that is true in its unstored cells.
+  std::optional<Tensor> mask{};
+};
 
-  /// The arrays' axis, if there are any, and then the sliced ones.
+/// The product of a window on each axis and of any lists of picks. It starts as the whole shape.
+struct Region {
+  explicit Region(const Shape& source);
+
+  /// Both check the index against the axis.
+  void slice(int axis, const Slice& slice);
+  void fix(int axis, std::int64_t index);
+
+  /// The selection's. It has the source's rank, with an extent of 1 where an axis goes.
   Shape shape() const;
+  /// The same for the windows alone.
+  Shape window_shape() const;
+  bool has_whole_windows() const;
 
   /// An axis's map from the source's coordinates to those within its window, and back.
   cpu::Affine inward(int axis) const;
   cpu::Affine outward(int axis) const;
 
   Shape source_shape;
-  std::vector<cpu::Window> windows;  ///< By axis. An array's is its whole axis.
-  std::vector<bool> runs_backwards;
+  std::vector<cpu::Window> windows;  ///< By axis. That of a picked axis is all of it.
+  std::uint64_t backwards = 0;       ///< A bit for each axis that is reversed.
+  std::vector<Picks> picks;
 
-  Axes sliced_axes;
-  Axes array_axes;
-  std::vector<Array> arrays;  ///< Of int64, with no index negative.
+  bool runs_backwards(int axis) const { return (backwards >> axis) % 2 == 1; }
 };
 
 }  // namespace fibril

@@ -66,16 +66,6 @@ Layout kept_layout(std::span<const Tensor> tensors, Shape shape) {
           keeps && !layout_of(first).is_structured() ? unpinned_format(first) : Format()};
 }
 
-Tensor refill(const Tensor& tensor, const Scalar& fill) {
-  const Tensor cast = astype(tensor, fill.dtype());
-  if (cpu::same_value(cast.fill_value(), fill)) return with_fill(cast, fill);
-  require_memory(Natural::product(tensor.shape()) * itemsize(fill.dtype()),
-                 cat("storing the fill ", cast.fill_value(), " in each unstored cell of shape ",
-                     tensor.shape()),
-                 cat("the result's fill is ", fill, ", which with_fill can give this tensor too"));
-  return from_dense(to_dense(cast), tensor.shape(), {.fill_value = fill});
-}
-
 Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
   Layout layout(tensor.shape(), unpinned_format(tensor));
   Arrays arrays{levels_at_widths(tensor, layout), std::move(slots)};

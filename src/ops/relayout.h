@@ -22,10 +22,6 @@ Tensor in_order_of(const Tensor& tensor, const Layout& layout);
 /// For a result that keeps the tensors' format if they share one of its rank, and is else COO.
 Layout kept_layout(std::span<const Tensor> tensors, Shape shape);
 
-/// The same cells with another fill, of any dtype. Unless the two are equal, the unstored cells
-/// become entries.
-Tensor refill(const Tensor& tensor, const Scalar& fill);
-
 /// The tensor with these values in its slots, and this fill.
 Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill);
 

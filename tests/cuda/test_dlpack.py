@@ -79,7 +79,7 @@ def test_one_value_stands_for_all():
 
 def test_lazy_pytorch_tensors():
     torch = pytest.importorskip("torch")
-    negated = torch.tensor([1j, 2j], device="cuda", requires_grad=True).conj().imag
+    negated = torch.tensor([1j, 2j], device="cuda").conj().imag
     tensor = fb.from_coords([torch.arange(2, device="cuda")], negated)
     assert tensor.to_device("cpu").data.tolist() == [-1, -2]
 

@@ -80,14 +80,44 @@ def test_torch_layouts_with_batch_and_dense_axes(torch, name, index):
 
 
 def test_a_dense_torch_tensor_serves_wherever_an_array_does(torch):
-    weights = torch.tensor([2.0, 3.0], dtype=torch.bfloat16, requires_grad=True)
+    weights = torch.tensor([2.0, 3.0], dtype=torch.bfloat16)
     matrix = fb.from_coords(torch.tensor([[0, 1], [1, 0]]), weights)
     assert fb.matmul(matrix, weights).tolist() == [6, 6]
     assert (matrix * weights).todense().tolist() == [[0, 6], [6, 0]]
 
 
+def test_a_gradient_is_never_dropped(torch):
+    weights, matrix = torch.ones(2, requires_grad=True), fb.eye(2)
+    for call in (fb.asarray, matrix.dot, matrix.__mul__, matrix.with_values, matrix.at[0].set):
+        with pytest.raises(ValueError, match="requires grad"):
+            call(weights)
+    with pytest.raises(ValueError, match="requires grad"):
+        fb.asarray(weights.to_sparse())
+    with torch.no_grad():
+        assert (matrix @ weights).tolist() == [1, 1]
+
+
+def test_small_float16_survive_flushing_of_denormals(torch):
+    cells = np.float16([1e-5, 0, 3e-6])
+    torch.set_flush_denormal(True)
+    try:
+        tensor = fb.asarray(cells)
+        assert (tensor.nnz, tensor.sum(), tensor.astype("f")[2]) == (2, cells.sum(), cells[2])
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@pytest.mark.parametrize("name", ["COO", "CSR", "CSC"])
+def test_the_older_classes_of_jax_come_in(name):
+    sparse = pytest.importorskip("jax.experimental.sparse")
+    cells = np.float32([[2, 0, 1], [0, 3, 0]])
+    tensor = fb.asarray(getattr(sparse, name).fromdense(cells, nse=5))
+    assert_cells(tensor, cells)
+    assert_cells(tensor == pytest.importorskip("jax.numpy").asarray(cells), np.ones((2, 3), bool))
+
+
 def test_torch_is_not_trusted_nor_changed(torch):
-    values = torch.tensor([[1.0, 0], [2, 3], [4, 5]], requires_grad=True)
+    values = torch.tensor([[1.0, 0], [2, 3], [4, 5]])
     lying = torch.sparse_coo_tensor([[2, 0, 2]], values, (3, 2), is_coalesced=True)
     tensor = fb.asarray(lying)
     assert_cells(tensor, np.array([[2, 3], [0, 0], [5, 5]], "float32"))

@@ -39,7 +39,7 @@ def test_concatenate(data, first, axis, same_format):
     result = assert_like_numpy(lambda *all: np.concatenate(all, axis), *operands)
     if result is not None:
         assert result.format == kept_format(first.ndim, *operands)
-        np.testing.assert_equal(result.fill_value, first.fill_value)
+        assert first.fill_value != 0 or result.fill_value == 0
 
 
 @pytest.mark.parametrize("first", DTYPES)
@@ -74,7 +74,16 @@ def test_pad(data, tensor, mode):
     options = {"constant_values": data.draw(st.integers(0, 1) | pair)} if mode == "constant" else {}
     if tensor.ndim > 0 and (tensor.size > 0 or mode == "constant"):
         result = check(np.pad, tensor, pad_width=widths, mode=mode, **options)
-        assert result.fill_value == tensor.fill_value
+        assert result.fill_value == tensor.fill_value or mode == "constant"
+
+
+@given(st.data(), tensors(dtype=st.sampled_from("lfd")))
+def test_pad_with_statistics_and_ramps(data, tensor):
+    mode = data.draw(st.sampled_from(["minimum", "maximum", "mean", "linear_ramp"]))
+    options = {"end_values": (0, 4)} if mode == "linear_ramp" else {"stat_length": (2, 9)}
+    options = data.draw(st.sampled_from([{}, options]))
+    if tensor.ndim > 0 and tensor.size > 0:
+        assert_like_numpy(lambda x: np.pad(x, (2, 4), mode, **options), tensor, close=True)
 
 
 @given(tensors(), st.none() | axes | st.tuples(axes, axes), st.integers(-7, 7))

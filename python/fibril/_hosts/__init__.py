@@ -4,15 +4,16 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
-from fibril._arrays import Number, same_value
+from fibril import _core
+from fibril._arrays import Number, core_scalar, same_value
 from fibril._create import from_dense
 from fibril._format import FormatLike
-from fibril._hosts import jax, pydata, scipy, torch
-from fibril._tensor import Tensor
+from fibril._hosts import jax, pandas, pydata, scipy, torch
+from fibril._tensor import Tensor, wrap
 
-__all__ = ["asarray", "is_sparse", "jax", "pydata", "scipy", "torch"]
+__all__ = ["asarray", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
 
-_HOSTS = (scipy, pydata, torch, jax)
+_HOSTS = (scipy, pydata, torch, jax, pandas)
 
 
 def asarray(
@@ -33,10 +34,13 @@ def asarray(
     if dtype is not None:
         tensor = tensor.astype(dtype)
     if fill_value is not None and not same_value(fill_value, tensor.fill_value):
-        raise ValueError(
-            f"asarray: the unstored cells hold {tensor.fill_value}, not {fill_value}; "
-            "use with_fill to change them"
-        )
+        if tensor.nnz != tensor.size and not pandas.owns(x):
+            raise ValueError(
+                f"asarray: the unstored cells hold {tensor.fill_value}, not {fill_value}; "
+                "use with_fill to change them"
+            )
+        fill = tensor.with_fill(fill_value).fill_value
+        tensor = wrap(_core.refill(tensor._handle, core_scalar(fill))).asformat("coo", prune=True)
     return tensor if format is None else tensor.asformat(format)
 
 
@@ -46,4 +50,6 @@ def is_sparse(x: object) -> bool:
 
 
 def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
+    if isinstance(x, list | tuple) and x and is_sparse(x[0]):
+        return wrap(_core.stack([asarray(layer, dtype=dtype)._handle for layer in x], 0))
     return next((host.load(x, dtype) for host in _HOSTS if host.owns(x)), None)

@@ -24,7 +24,8 @@ def require_flat_indices(tensor: Tensor, host: str) -> None:
 
 
 def require_zero_fill(tensor: Tensor, host: str) -> None:
-    if tensor.fill_value != 0:
+    """A fill that no cell holds does not matter."""
+    if tensor.fill_value != 0 and tensor.nnz != tensor.size:
         raise ValueError(
             f"{host} has no fill but 0, and this tensor's is {tensor.fill_value}; "
             "with_fill(0) gives the stored entries alone"

@@ -13,12 +13,11 @@ from fibril._hosts.levels import Compressed, from_fibers, listed_format
 from fibril._tensor import Tensor
 
 _MODULE = "jax.experimental.sparse"
+_CLASSES = ("BCOO", "BCSR", "COO", "CSR", "CSC")
 
 
 def owns(x: object) -> bool:
-    return any(
-        isinstance(x, getattr(sys.modules.get(_MODULE), name, ())) for name in ("BCOO", "BCSR")
-    )
+    return any(isinstance(x, getattr(sys.modules.get(_MODULE), name, ())) for name in _CLASSES)
 
 
 def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
@@ -26,6 +25,8 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
         raise ValueError(
             "asarray: an array on an accelerator is not copied unasked; move it to the CPU"
         )
+    if not hasattr(x, "n_batch"):
+        return _load_matrix(x, cast(np.asarray(x.data), dtype))
     if hasattr(x, "indptr"):  # Its padding may lie inside the rows too.
         return load(x.to_bcoo(), dtype).asformat(Compressed(x.n_batch, x.n_dense).format)
     batches = x.shape[: x.n_batch]
@@ -42,6 +43,16 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     coords = [*np.nonzero(inside)[:-1], *indices[inside].T]
     listed = from_fibers(x.shape, coords, values[inside])
     return listed.asformat(listed_format(x.ndim, x.n_batch, x.n_dense))
+
+
+def _load_matrix(x: Any, values: Array) -> Tensor:
+    """The older classes, which have no batches."""
+    if hasattr(x, "indptr"):
+        kind = Compressed(by_columns=isinstance(x, sys.modules[_MODULE].CSC))
+        return kind.load(x.shape, np.asarray(x.indptr), np.asarray(x.indices), values)
+    rows, columns = np.asarray(x.row), np.asarray(x.col)
+    inside = (rows < x.shape[0]) & (columns < x.shape[1])
+    return from_fibers(x.shape, [rows[inside], columns[inside]], values[inside])
 
 
 def export(tensor: Tensor, batch: int, dense: int, nse: int | None) -> Any:

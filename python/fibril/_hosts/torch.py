@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fibril._arrays import Array, as_array, is_torch
+from fibril._arrays import Array, as_array, is_torch, refuse_gradient
 from fibril._extras import require
 from fibril._hosts.common import (
     cast,
@@ -30,6 +30,7 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
             f"asarray: a sparse tensor on {x.device} is not copied unasked; call its cpu(), "
             "or give its indices and values to from_coords"
         )
+    refuse_gradient(x)
     x, layout = x.detach(), str(x.layout).removeprefix("torch.sparse_")
     if layout == "coo":  # Unlike indices() and values(), these do not need it coalesced.
         return from_fibers(x.shape, x._indices().numpy(), cast(as_array(x._values()), dtype))

@@ -1,0 +1,102 @@
+// Replacing a region: its entries go, and the value's come. Neither lists the region's cells.
+#include <fibril/create.h>
+#include <fibril/join.h>
+
+#include "core/errors.h"
+#include "core/shape.h"
+#include "cpu/lists.h"
+#include "cpu/pipeline.h"
+#include "cpu/stored_entries.h"
+#include "cpu/values.h"
+#include "ops/apply.h"
+#include "ops/fill.h"
+#include "ops/key.h"
+#include "ops/masks.h"
+#include "ops/relayout.h"
+#include "ops/select.h"
+
+namespace fibril {
+namespace {
+
+/// Leaves only the last of the picks that name each cell, and returns which those are.
+Array keep_last_repeats(Picks& picks, const Shape& source) {
+  const Tensor last =
+      from_coords({picks.arrays.begin(), picks.arrays.end()}, cpu::iota(picks.count),
+                  items_at(source, picks.axes), {.duplicates = Duplicates::last});
+  picks.arrays = cpu::pick(picks.arrays, last.data());
+  picks.count = last.nnz();
+  return last.data();
+}
+
+/// The entries outside the region, as lists in the tensor's order.
+Tensor erase_region(const Tensor& tensor, Region region) {
+  for (Picks& picks : region.picks) {
+    if (!picks.mask) continue;
+    picks.arrays = stored_true_cells(*std::exchange(picks.mask, {}), tensor, picks.axes);
+    picks.count = picks.arrays[0].size();
+  }
+  const Tensor numbered = with_entry_values(tensor, cpu::iota(tensor.nnz()), std::int64_t{-1});
+  const Array inside = read_region(numbered, region, {region.shape(), Format()}).data();
+  const Array kept = cpu::all_but(inside, tensor.nnz());
+  const auto stored = cpu::StoredEntries::of(tensor);
+  const Layout lists = layout_of(tensor).as_lists();
+  return cpu::build_sorted(cpu::ArrayEntries(cpu::pick(cpu::collect_columns(stored), kept),
+                                             cpu::pick(cpu::collect_values(stored), kept)),
+                           lists, lists, tensor.fill_value());
+}
+
+/// The inverse of reading a region that names no cell twice.
+Tensor place_in_region(const Tensor& part, const Region& region, Layout target) {
+  std::vector<Array> columns = part.coords();
+  for (const Picks& picks : region.picks) {
+    const Array places = cpu::as_dtype(columns[picks.axes[0]], Dtype::int64);
+    const std::vector<Array> cells =
+        picks.mask ? true_cells_at(*picks.mask, places) : cpu::pick(picks.arrays, places);
+    for (std::size_t k = 0; k < cells.size(); ++k) columns[picks.axes[k]] = cells[k];
+  }
+  std::vector<cpu::Affine> maps;
+  for (int axis = 0; axis < target.rank(); ++axis) maps.push_back(region.outward(axis));
+  const cpu::ArrayEntries entries(columns, part.data());
+  return cpu::build(cpu::AffineEntries(entries, maps), {region.source_shape, Format()},
+                    std::move(target), part.fill_value(), Duplicates::first);
+}
+
+/// One value at nearly every cell becomes the fill. Nothing unless that is what is assigned.
+std::optional<Tensor> assign_to_most(const Tensor& tensor, const Region& region,
+                                     const Tensor& value) {
+  if (region.picks.empty() || !region.picks[0].mask || !region.has_whole_windows() ||
+      cell_count(value.shape()) != 1 || value.nnz() == 0) {
+    return std::nullopt;
+  }
+  const Picks& picks = region.picks[0];
+  Shape shape(tensor.ndim(), 1);
+  for (const int axis : picks.axes) shape[axis] = tensor.shape()[axis];
+  const Scalar number(value.dtype(), value.data().data());
+  return choose(reshape(*picks.mask, shape), number, tensor, tensor.dtype());
+}
+
+}  // namespace
+
+Tensor set(const Tensor& tensor, const Key& key, const Tensor& value) {
+  const Layout target = kept_layout({&tensor, 1}, tensor.shape());
+  Shape own = value.shape();
+  while (own.size() > key.shape.size() && own[0] == 1) own.erase(own.begin());
+  if (broadcast_shapes(own, key.shape) != key.shape) {
+    throw InvalidArgument("shape ", value.shape(), " does not broadcast to ", key.shape);
+  }
+  if (cell_count(key.shape) == 0) return relayout(tensor, target);
+  Tensor fresh = relayout_pruned_if(true, refill(value, tensor.fill_value()), {own, Format()});
+  if (const auto whole = assign_to_most(tensor, key.region, fresh)) return relayout(*whole, target);
+
+  Region region = key.region;
+  fresh = reshape(broadcast_to(fresh, key.shape), items_at(key.split, key.order));
+  fresh = relayout(transpose(fresh, inverse(key.order)), {region.shape(), Format()});
+  for (Picks& picks : region.picks) {
+    if (!picks.mask) fresh = take(fresh, keep_last_repeats(picks, tensor.shape()), picks.axes[0]);
+  }
+  const Tensor kept = erase_region(tensor, region);
+  if (fresh.nnz() == 0) return relayout(kept, target);
+  return relayout(overlay(kept, place_in_region(fresh, region, layout_of(kept))), target);
+}
+
+}  // namespace fibril

@@ -1,0 +1,45 @@
+// What an element-wise function gives where its operands of full shape store nothing.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ops/apply.h"
+
+namespace fibril {
+
+/// A function over a grid: some listed cells, each repeated along the axes of the dense operands.
+/// It is computed a tile at a time, since the grid may be far larger than operands and result.
+class Background {
+ public:
+  /// An argument is either one value throughout, or a tensor that is looked up.
+  using Source = std::variant<Array, Tensor>;
+
+  /// The grid is `listed`, a COO tensor of the result's rank, broadcast with `dense_shape`. Without
+  /// `listed` it is all cells of that shape.
+  Background(const ArrayFunction& function, std::vector<Source> sources, const Shape& dense_shape,
+             std::optional<Tensor> listed = std::nullopt);
+
+  /// The function at every cell of a small grid, or at random cells of a large one.
+  const Array& sample() const { return sample_; }
+
+  /// The cells where the function differs from `fill`, in a shape that broadcasts to the result's.
+  /// Nothing if there are none.
+  std::optional<Tensor> differing_from(const Scalar& fill) const;
+
+ private:
+  Array evaluate(Range positions) const;
+  Array evaluate(const std::vector<Array>& columns, std::optional<Range> run = {}) const;
+  std::vector<Array> columns_at(const Array& positions) const;
+  bool lies_like_grid(const Tensor& source) const;
+
+  const ArrayFunction& function_;
+  std::vector<Source> sources_;
+  std::optional<Tensor> listed_;
+  Shape shape_;
+  Axes repeating_;  // The axes that the listed cells are repeated along.
+  std::int64_t size_;
+  Array sample_;
+};
+
+}  // namespace fibril

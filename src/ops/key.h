@@ -1,0 +1,38 @@
+// NumPy's indices, as a region of the source and a way to arrange it.
+#pragma once
+
+#include <span>
+#include <variant>
+
+#include "ops/region.h"
+
+namespace fibril {
+
+struct NewAxis {};
+struct Ellipsis {};
+
+/// A tensor holds integers, or is a mask. A caller's array is a tensor of dense levels.
+using KeyItem = std::variant<std::int64_t, Slice, NewAxis, Ellipsis, Tensor>;
+
+struct Key {
+  /// With `picks_first`, the arrays' axes lead the result wherever the arrays stand.
+  Key(const Shape& source, std::span<const KeyItem> items, bool picks_first = false);
+
+  /// Whether the result has the region's cells in the region's order.
+  bool keeps_order() const;
+
+  Region region;
+  /// The region's shape with each list of picks split into the axes that its arrays vary along,
+  /// and without the axes that go.
+  Shape split;
+  Axes order;   ///< Which of those the result's axes are, leaving out its new ones.
+  Shape shape;  ///< The result's.
+};
+
+/// By default the format stays if the rank does.
+Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& format = {});
+
+/// The tensor with `value`, cast and broadcast, in the place of `get(tensor, key)`.
+Tensor set(const Tensor& tensor, const Key& key, const Tensor& value);
+
+}  // namespace fibril

@@ -1,0 +1,12 @@
+// Reading a region of a tensor.
+#pragma once
+
+#include "core/tensor.h"
+#include "ops/region.h"
+
+namespace fibril {
+
+/// The region's cells, row-major, in a layout of as many.
+Tensor read_region(const Tensor& tensor, const Region& region, Layout target);
+
+}  // namespace fibril
