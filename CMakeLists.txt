@@ -17,7 +17,6 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -39,7 +38,7 @@ add_library(fibril::fibril ALIAS fibril)
 set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 target_compile_features(fibril PUBLIC cxx_std_20)
 target_include_directories(fibril PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
-target_link_libraries(fibril PRIVATE OpenMP::OpenMP_CXX Threads::Threads ZLIB::ZLIB)
+target_link_libraries(fibril PRIVATE Threads::Threads ZLIB::ZLIB)
 target_compile_definitions(fibril PRIVATE ZLIB_CONST)
 # No fused multiply-add, so that results are the same bits on every processor. No traps, so that
 # floor() vectorises.

@@ -6,7 +6,8 @@ namespace fibril {
 /// Sets the count, from 1 to 1024, for the whole process.
 void set_num_threads(int count);
 
-/// The count last set. At first it is OpenMP's: OMP_NUM_THREADS, or else every usable core.
+/// The count last set. At first it is OMP_NUM_THREADS, or else the cores that the process may run
+/// on, within its control group's CPU quota.
 int get_num_threads();
 
 }  // namespace fibril

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 
+#include "core/function_ref.h"
 #include "core/interrupt.h"
 #include "core/tuning.h"
 
@@ -27,9 +28,10 @@ constexpr std::int64_t ceil_div(std::int64_t dividend, std::int64_t divisor) {
 /// How many threads `count` items deserve: one for small work, and one inside another task.
 int threads_for(std::int64_t count);
 
-/// Runs tasks 0 to `count - 1` on up to `threads` threads. Once one throws, no more are started,
-/// and the error of the lowest-numbered task is rethrown.
-void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
+/// Runs tasks 0 to `count - 1` on up to `threads` threads. The caller may run them all, so none may
+/// wait for a later one. Once one throws, no more are started, and the error of the lowest-numbered
+/// task is rethrown.
+void parallel_for(std::int64_t count, int threads, FunctionRef<void(std::int64_t)> task);
 
 /// One contiguous part of [0, count) per thread. Finer interleaving would have two threads fault
 /// in, and both clear, the same huge page of a fresh output.

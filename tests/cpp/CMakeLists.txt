@@ -20,5 +20,12 @@ target_compile_options(allocation_tests PRIVATE -O1)
 target_link_options(allocation_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
 add_test(NAME allocation_tests COMMAND allocation_tests --gtest_brief=1)
 
-# The tests start more threads than there are cores, and those must not spin while they wait.
-set_tests_properties(fibril_tests allocation_tests PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+# Built from the few sources that it tests, so that ThreadSanitizer needs no build of the library.
+set(pool_sources interrupt parallel pool system_files thread_count worker)
+list(TRANSFORM pool_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/core/\\0.cpp")
+add_executable(pool_tests pool/pool_test.cpp pool/thread_count_test.cpp ${pool_sources})
+target_include_directories(pool_tests PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(pool_tests PRIVATE Threads::Threads GTest::gtest_main)
+target_compile_options(pool_tests PRIVATE -O1)
+set_target_properties(pool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+add_test(NAME pool_tests COMMAND pool_tests --gtest_brief=1)
