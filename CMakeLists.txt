@@ -31,8 +31,8 @@ if(FIBRIL_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS src/core/*.cpp src/plan/*.cpp src/cpu/*.cpp src/ops/*.cpp
-     src/io/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "src/backend/cuda/[^/]*$")
 add_library(fibril STATIC ${sources})
 add_library(fibril::fibril ALIAS fibril)
 set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)

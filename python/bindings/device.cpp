@@ -1,9 +1,9 @@
 // Arrays on a GPU, which come and go as DLPack capsules.
 
+#include "backend/cuda/backend.h"
 #include "bindings.h"
 #include "core/dtype.h"
 #include "core/errors.h"
-#include "cuda/backend.h"
 
 namespace fibril::python {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fibril/layout.h>
 
+#include "backend/cpu/entries/stored_entries.h"
 #include "core/dtype.h"
 #include "core/errors.h"
-#include "cpu/stored_entries.h"
 
 namespace fibril::io {
 namespace {

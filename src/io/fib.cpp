@@ -4,13 +4,13 @@
 #include <bit>
 #include <cstring>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/assemble/raw_levels.h"
+#include "backend/cpu/entries/integers.h"
 #include "core/buffer.h"
 #include "core/errors.h"
 #include "core/parallel.h"
 #include "core/tensor.h"
-#include "cpu/integers.h"
-#include "cpu/pipeline.h"
-#include "cpu/raw_levels.h"
 #include "io/checksum.h"
 
 namespace fibril::io {

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "backend/cpu/simd/values.h"
 #include "core/dtype.h"
 #include "core/errors.h"
-#include "cpu/values.h"
 #include "io/rows.h"
 #include "io/symmetry.h"
 

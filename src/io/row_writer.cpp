@@ -6,8 +6,8 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "backend/cpu/entries/axis_entries.h"
 #include "core/dtype.h"
-#include "cpu/axis_entries.h"
 #include "io/gzip.h"
 
 namespace fibril::io {

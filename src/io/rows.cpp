@@ -9,8 +9,8 @@
 #include <limits>
 #include <mutex>
 
-#include "cpu/integers.h"
-#include "cpu/pipeline.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/integers.h"
 
 namespace fibril::io {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/entries.h"
+#include "backend/cpu/entries/entries.h"
 #include "io/row_parser.h"
 #include "io/text_input.h"
 

@@ -3,9 +3,9 @@
 #include <fibril/builder.h>
 #include <fibril/layout.h>
 
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
-#include "cpu/lists.h"
-#include "cpu/values.h"
 
 namespace fibril::io {
 namespace {

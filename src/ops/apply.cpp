@@ -5,13 +5,13 @@
 
 #include <cstring>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/search.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/axis_entries.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/search.h"
-#include "cpu/values.h"
 #include "ops/background.h"
 #include "ops/fill.h"
 #include "ops/lookup.h"

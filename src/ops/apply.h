@@ -6,8 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "backend/cpu/compute/functions.h"
 #include "core/tensor.h"
-#include "cpu/functions.h"
 
 namespace fibril {
 

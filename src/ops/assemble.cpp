@@ -1,9 +1,9 @@
 #include <fibril/create.h>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/assemble/raw_levels.h"
+#include "backend/cpu/entries/stored_entries.h"
 #include "core/errors.h"
-#include "cpu/pipeline.h"
-#include "cpu/raw_levels.h"
-#include "cpu/stored_entries.h"
 
 namespace fibril {
 

@@ -5,13 +5,13 @@
 
 #include <algorithm>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/random.h"
+#include "backend/cpu/entries/search.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/random.h"
-#include "cpu/search.h"
-#include "cpu/values.h"
 
 namespace fibril {
 namespace {

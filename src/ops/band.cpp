@@ -4,11 +4,11 @@
 
 #include <limits>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/stored_entries.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/stored_entries.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
 

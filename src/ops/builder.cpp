@@ -3,10 +3,10 @@
 
 #include <cstring>
 
+#include "backend/cpu/entries/listed_entries.h"
+#include "backend/cpu/entries/observed_order.h"
+#include "backend/cpu/sort/sorted_entries.h"
 #include "core/errors.h"
-#include "cpu/listed_entries.h"
-#include "cpu/observed_order.h"
-#include "cpu/sorted_entries.h"
 
 namespace fibril {
 namespace detail {

@@ -1,14 +1,14 @@
 #include <fibril/create.h>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/compute/dense_product.h"
+#include "backend/cpu/compute/vector_product.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/groups.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/simd/values.h"
 #include "core/shape.h"
 #include "core/text.h"
-#include "cpu/axis_entries.h"
-#include "cpu/dense_product.h"
-#include "cpu/groups.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/values.h"
-#include "cpu/vector_product.h"
 #include "ops/contract.h"
 #include "ops/relayout.h"
 

@@ -4,9 +4,9 @@
 #include <fibril/layout.h>
 #include <fibril/reduce.h>
 
+#include "backend/cpu/simd/values.h"
 #include "core/numbers.h"
 #include "core/shape.h"
-#include "cpu/values.h"
 #include "ops/apply.h"
 #include "ops/contract.h"
 #include "ops/fill.h"

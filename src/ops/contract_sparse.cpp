@@ -1,14 +1,14 @@
 #include <fibril/create.h>
 #include <fibril/layout.h>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/compute/sparse_product.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/groups.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/search.h"
+#include "backend/cpu/simd/values.h"
 #include "core/shape.h"
-#include "cpu/axis_entries.h"
-#include "cpu/groups.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/search.h"
-#include "cpu/sparse_product.h"
-#include "cpu/values.h"
 #include "ops/contract.h"
 #include "ops/lookup.h"
 #include "ops/relayout.h"

@@ -1,7 +1,7 @@
 #include <fibril/layout.h>
 
+#include "backend/cpu/assemble/pipeline.h"
 #include "core/errors.h"
-#include "cpu/pipeline.h"
 #include "ops/relayout.h"
 
 namespace fibril {

@@ -1,13 +1,13 @@
 // To and from dense arrays, which are tensors whose levels are all dense.
 #include <fibril/create.h>
 
+#include "backend/cpu/assemble/assemble.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "core/errors.h"
 #include "core/tensor.h"
-#include "cpu/assemble.h"
-#include "cpu/axis_entries.h"
-#include "cpu/pipeline.h"
-#include "cpu/values.h"
-#include "cuda/backend.h"
 
 namespace fibril {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "backend/cuda/backend.h"
 #include "core/errors.h"
-#include "cuda/backend.h"
 
 namespace fibril {
 

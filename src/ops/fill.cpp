@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "backend/cpu/simd/values.h"
 #include "core/memory.h"
 #include "core/shape.h"
 #include "core/text.h"
-#include "cpu/values.h"
 
 namespace fibril {
 

@@ -2,12 +2,12 @@
 
 #include <limits>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/integers.h"
+#include "backend/cpu/entries/listed_entries.h"
+#include "backend/cuda/backend.h"
 #include "core/errors.h"
 #include "core/listing.h"
-#include "cpu/integers.h"
-#include "cpu/listed_entries.h"
-#include "cpu/pipeline.h"
-#include "cuda/backend.h"
 
 namespace fibril {
 

@@ -2,10 +2,10 @@
 #include <fibril/create.h>
 #include <fibril/layout.h>
 
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/random.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/random.h"
 
 namespace fibril {
 namespace {

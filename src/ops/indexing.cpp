@@ -1,11 +1,11 @@
 #include <fibril/create.h>
 #include <fibril/indexing.h>
 
+#include "backend/cpu/entries/search.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/listing.h"
 #include "core/shape.h"
-#include "cpu/search.h"
-#include "cpu/values.h"
 #include "ops/fill.h"
 #include "ops/key.h"
 #include "ops/relayout.h"

@@ -1,12 +1,12 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/stored_entries.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/stored_entries.h"
-#include "cpu/values.h"
 #include "ops/fill.h"
 #include "ops/pieces.h"
 #include "ops/relayout.h"

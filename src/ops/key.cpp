@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "backend/cpu/entries/integers.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/search.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/integers.h"
-#include "cpu/lists.h"
-#include "cpu/search.h"
 #include "ops/fill.h"
 #include "ops/masks.h"
 

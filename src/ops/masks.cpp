@@ -6,11 +6,11 @@
 
 #include <limits>
 
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/search.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/search.h"
-#include "cpu/values.h"
 #include "ops/fill.h"
 
 namespace fibril {

@@ -2,10 +2,10 @@
 
 #include <fibril/join.h>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/lists.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
 
 namespace fibril {
 namespace {

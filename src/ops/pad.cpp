@@ -6,10 +6,10 @@
 
 #include <cmath>
 
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
-#include "cpu/lists.h"
-#include "cpu/values.h"
 #include "ops/fill.h"
 #include "ops/move.h"
 #include "ops/pieces.h"

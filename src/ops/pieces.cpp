@@ -2,11 +2,11 @@
 
 #include <numeric>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/affine_entries.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/lists.h"
 #include "core/errors.h"
-#include "cpu/affine_entries.h"
-#include "cpu/axis_entries.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
 

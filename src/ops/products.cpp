@@ -3,10 +3,10 @@
 #include <fibril/layout.h>
 #include <fibril/products.h>
 
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "core/shape.h"
-#include "cpu/values.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"

@@ -1,4 +1,4 @@
-#include "cpu/reduce.h"
+#include "backend/cpu/compute/reduce.h"
 
 #include <fibril/elementwise.h>
 #include <fibril/layout.h>

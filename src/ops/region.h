@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/affine_entries.h"
-#include "cpu/selection.h"
+#include "backend/cpu/entries/affine_entries.h"
+#include "backend/cpu/entries/selection.h"
 
 namespace fibril {
 

@@ -2,11 +2,11 @@
 
 #include <fibril/layout.h>
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/stored_entries.h"
+#include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "core/text.h"
-#include "cpu/pipeline.h"
-#include "cpu/stored_entries.h"
-#include "cpu/values.h"
-#include "cuda/backend.h"
 
 namespace fibril {
 namespace {

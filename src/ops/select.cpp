@@ -1,11 +1,11 @@
 #include "ops/select.h"
 
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/search.h"
+#include "backend/cpu/simd/values.h"
 #include "core/shape.h"
-#include "cpu/axis_entries.h"
-#include "cpu/lists.h"
-#include "cpu/pipeline.h"
-#include "cpu/search.h"
-#include "cpu/values.h"
 #include "ops/lookup.h"
 #include "ops/masks.h"
 

@@ -1,4 +1,4 @@
-#include "cpu/values.h"
+#include "backend/cpu/simd/values.h"
 
 #include <fibril/layout.h>
 

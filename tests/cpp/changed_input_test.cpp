@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/cpu/entries/canonical_copy.h"
+#include "backend/cpu/entries/listed_entries.h"
+#include "backend/cpu/sort/partition.h"
+#include "backend/cpu/sort/sorted_entries.h"
 #include "cases.h"
-#include "cpu/canonical_copy.h"
-#include "cpu/listed_entries.h"
-#include "cpu/partition.h"
-#include "cpu/sorted_entries.h"
 
 namespace fibril::test {
 namespace {

@@ -1,8 +1,8 @@
 // A device made of the host's memory, for running the kernels without a GPU.
 #include <cstring>
 
+#include "backend/cuda/runtime.h"
 #include "core/buffer.h"
-#include "cuda/runtime.h"
 
 namespace fibril::cuda {
 

@@ -5,12 +5,12 @@
 #include <iostream>
 #include <random>
 
+#include "backend/cpu/simd/values.h"
+#include "backend/cuda/runtime.h"
 #include "core/shape.h"
 #include "core/tensor.h"
 #include "core/text.h"
 #include "core/tuning.h"
-#include "cpu/values.h"
-#include "cuda/runtime.h"
 
 namespace fibril {
 namespace {

@@ -10,10 +10,10 @@
 #include <fstream>
 #include <map>
 
+#include "backend/cpu/assemble/raw_levels.h"
 #include "core/tensor.h"
 #include "core/text.h"
 #include "core/tuning.h"
-#include "cpu/raw_levels.h"
 #include "io/fib.h"
 #include "io/io.h"
 

@@ -1,0 +1,248 @@
+#include "backend/cpu/compute/dense_product.h"
+
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "backend/cpu/simd/vectorized.h"
+#include "core/numbers.h"
+
+namespace fibril::cpu {
+namespace {
+
+// Rows lie anywhere, so each is asked for this early.
+constexpr std::int64_t entries_ahead = 20;
+
+template <int Count, class T>
+void prefetch(const T* first) {
+  const auto* bytes = reinterpret_cast<const char*>(first);
+  for (std::size_t at = 0; at < Count * sizeof(T); at += 64) __builtin_prefetch(bytes + at);
+  __builtin_prefetch(bytes + (Count * sizeof(T)) - 1);
+}
+
+/// Entry i has the factor's cells from `cells + offsets[i]` on.
+template <class Cell>
+struct FactorRows {
+  const Cell* cells;
+  const std::int64_t* offsets;
+
+  const Cell* operator[](std::int64_t i) const { return cells + offsets[i]; }
+};
+
+/// Adds the scaled, element-wise products of the factors' rows to the rows of a result.
+template <class Wide, class Cell>
+struct RowKernel {
+  std::span<const FactorRows<Cell>> factors;
+  const Wide* scales;
+  std::int64_t length;
+
+  void add_all(Range entries, const std::int64_t* rows, Wide* result) const {
+    // A block of sums fills a few vector registers, and stays in them for a whole run of entries.
+    constexpr int wide_block = 128 / sizeof(Wide);
+    for (Range run{entries.begin, entries.begin}; run.end < entries.end; run.begin = run.end) {
+      while (run.end < entries.end && rows[run.end] == rows[run.begin]) ++run.end;
+      Wide* row = result + rows[run.begin];
+      prefetch<wide_block>(result + rows[std::min(run.end + entries_ahead, entries.end - 1)]);
+      std::int64_t j = 0;
+      for (; j + wide_block <= length; j += wide_block) add<wide_block>(run, entries.end, j, row);
+      for (; j + 4 <= length; j += 4) add<4>(run, entries.end, j, row);
+      for (; j < length; ++j) add<1>(run, entries.end, j, row);
+    }
+  }
+
+  template <int Block>
+  void add(Range run, std::int64_t end, std::int64_t j, Wide* row) const {
+    const auto for_each_lane = [](auto work) {  // Unrolled, so that the arrays become registers.
+      [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
+        (work(Lane), ...);
+      }(std::make_integer_sequence<int, Block>{});
+    };
+    std::array<Wide, Block> sums;
+    for_each_lane([&](int b) { sums[b] = row[j + b]; });
+    for (std::int64_t i = run.begin; i < run.end; ++i) {
+      std::array<Wide, Block> terms;
+      for_each_lane([&](int b) { terms[b] = scales[i]; });
+      for (const FactorRows<Cell>& factor : factors) {
+        prefetch<Block>(factor[std::min(i + entries_ahead, end - 1)] + j);
+        const Cell* cells = factor[i] + j;
+        for_each_lane([&](int b) { terms[b] = times<Wide>(terms[b], cells[b]); });
+      }
+      for_each_lane([&](int b) { sums[b] += terms[b]; });
+    }
+    for_each_lane([&](int b) { row[j + b] = sums[b]; });
+  }
+
+  /// The sum along an entry's row.
+  Wide total(std::int64_t i) const {
+    Wide sum{};
+    for (std::int64_t j = 0; j < length; ++j) {
+      Wide term = scales[i];
+      for (const FactorRows<Cell>& factor : factors) term = times<Wide>(term, factor[i][j]);
+      sum += term;
+    }
+    return sum;
+  }
+};
+
+/// One thread's work on a product, a tile at a time.
+template <class Wide, class Cell>
+class TileMultiplier {
+ public:
+  TileMultiplier(const Entries& entries, const DenseProduct& product)
+      : product_(product),
+        tile_(entries),
+        numbers_(2, entries.size(), sizeof(Wide)),
+        offsets_(std::ssize(product.factors) + 1, entries.size()) {
+    tile_.want_first(entries.column_count());
+  }
+
+  /// Returns where each entry's row starts in the result. The caller may change that.
+  std::span<std::int64_t> read(Range range) {
+    tile_.read(range);
+    for (std::int64_t f = 0; const Factor& factor : product_.factors) {
+      flatten(tile_.columns(), factor.strides.by_column, offsets(++f), range.size());
+    }
+    flatten(tile_.columns(), product_.strides.by_column, offsets(0), range.size());
+    values_ = static_cast<const Wide*>(tile_.values_as(dtype_of<Wide>, range, numbers_.column(0)));
+    return {offsets(0), static_cast<std::size_t>(range.size())};
+  }
+
+  /// Adds some of the tile's entries. The last free index is left to the inner loops.
+  void add(Range entries, Wide* result) {
+    if (entries.size() == 0) return;
+    const Shape& extents = product_.free_extents;
+    Shape free(extents.size());
+    const auto advance = [&] {
+      for (auto index = std::ssize(free) - 2; index >= 0; free[index--] = 0) {
+        if (++free[index] < extents[index]) return true;
+      }
+      return false;
+    };
+    do {
+      Interruption::poll();
+      add_at(free, entries, result + offset_of(free, product_.strides));
+    } while (advance());
+  }
+
+ private:
+  static std::int64_t offset_of(const Shape& free, const ProductStrides& strides) {
+    return std::inner_product(free.begin(), free.end(), strides.by_free.begin(), std::int64_t{0});
+  }
+
+  static bool has_last_index(const ProductStrides& strides) {
+    return !strides.by_free.empty() && strides.by_free.back() != 0;
+  }
+
+  std::int64_t* offsets(std::int64_t column) const { return offsets_.column<std::int64_t>(column); }
+
+  void add_at(const Shape& free, Range entries, Wide* result) {
+    const Wide* scales = values_;
+    Wide* scaled = numbers_.column<Wide>(1);
+    with_rows_.clear();
+    for (std::int64_t f = 0; const Factor& factor : product_.factors) {
+      const auto* cells = static_cast<const Cell*>(factor.cells.data());
+      const FactorRows<Cell> rows{cells + offset_of(free, factor.strides), offsets(++f)};
+      if (has_last_index(factor.strides)) {
+        with_rows_.push_back(rows);
+        continue;
+      }
+      for (std::int64_t i = entries.begin; i < entries.end; ++i) {
+        scaled[i] = times<Wide>(scales[i], *rows[i]);
+      }
+      scales = scaled;
+    }
+    const std::int64_t* rows = offsets(0);
+    if (!with_rows_.empty()) {
+      const RowKernel<Wide, Cell> kernel{with_rows_, scales, product_.free_extents.back()};
+      if (has_last_index(product_.strides)) {
+        return vectorized([=] { kernel.add_all(entries, rows, result); });
+      }
+      for (std::int64_t i = entries.begin; i < entries.end; ++i) scaled[i] = kernel.total(i);
+      scales = scaled;
+    }
+    for (std::int64_t i = entries.begin; i < entries.end; ++i) result[rows[i]] += scales[i];
+  }
+
+  const DenseProduct& product_;
+  Tile tile_;
+  Scratch numbers_;
+  Scratch offsets_;
+  const Wide* values_ = nullptr;
+  std::vector<FactorRows<Cell>> with_rows_;
+};
+
+/// Calls `visit.operator()<Wide, Cell>()`.
+template <class Visit>
+void visit_product(const DenseProduct& product, Visit visit) {
+  if (!product.factors.empty() && product.factors[0].cells.dtype() == Dtype::float32) {
+    return visit.template operator()<double, float>();
+  }
+  visit_wide(product.dtype, [&]<class Wide>() { visit.template operator()<Wide, Wide>(); });
+}
+
+/// Adding to a page that is still untouched would fault it in twice: to read, and to write.
+Buffer zeroed_sums(Dtype dtype, std::int64_t size) {
+  Buffer sums = Buffer::zeroed(dtype, size);
+  sums.touch_pages();
+  return sums;
+}
+
+template <class Wide>
+void add_cells(const Wide* from, Wide* to, std::int64_t count) {
+  std::transform(to, to + count, from, to, std::plus{});
+}
+
+}  // namespace
+
+Array multiply_rows(const Entries& entries, const DenseProduct& product) {
+  // A row is written by the tile in which it starts. Later tiles set their share of it aside.
+  const std::int64_t width = product.row_width;
+  const Buffer result = zeroed_sums(product.dtype, product.rows * width);
+  std::vector<std::int64_t> carried_rows(ceil_div(entries.size(), tuning.tile));
+  const Buffer carried = Buffer::zeroed(product.dtype, std::ssize(carried_rows) * width);
+  visit_product(product, [&]<class Wide, class Cell>() {
+    for_each_tiled_part(entries.size(), [&](Range part) {
+      TileMultiplier<Wide, Cell> multiplier(entries, product);
+      std::int64_t open_row =
+          part.begin > 0 ? multiplier.read({part.begin - 1, part.begin})[0] : -1;
+      for_each_tile(part, [&](Range range) {
+        const std::int64_t tile = range.begin / tuning.tile;
+        const auto rows = multiplier.read(range);
+        const std::int64_t continuing = std::ranges::upper_bound(rows, open_row) - rows.begin();
+        carried_rows[tile] = rows.front();
+        open_row = rows.back();
+        std::fill_n(rows.begin(), continuing, 0);
+        multiplier.add({0, continuing}, carried.data<Wide>() + (tile * width));
+        multiplier.add({continuing, range.size()}, result.data<Wide>());
+      });
+    });
+    for (const Wide* from = carried.data<Wide>(); const std::int64_t row : carried_rows) {
+      add_cells(std::exchange(from, from + width), result.data<Wide>() + row, width);
+    }
+  });
+  return result.array();
+}
+
+Array multiply_chunks(const Entries& entries, const DenseProduct& product, int chunk_count) {
+  const std::int64_t cells = product.rows * product.row_width;
+  const Parts chunks(entries.size(), chunk_count);
+  std::vector<Buffer> sums(chunk_count);
+  visit_product(product, [&]<class Wide, class Cell>() {
+    parallel_for(chunk_count, threads_for(entries.size()), [&](std::int64_t chunk) {
+      TileMultiplier<Wide, Cell> multiplier(entries, product);
+      sums[chunk] = zeroed_sums(product.dtype, cells);
+      for_each_tile(chunks[static_cast<int>(chunk)], [&](Range range) {
+        multiplier.read(range);
+        multiplier.add({0, range.size()}, sums[chunk].data<Wide>());
+      });
+    });
+    for_each_part(cells, [&](Range part) {
+      for (const Buffer& later : std::span(sums).subspan(1)) {
+        add_cells(later.data<Wide>() + part.begin, sums[0].data<Wide>() + part.begin, part.size());
+      }
+    });
+  });
+  return sums[0].array();
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,193 @@
+#include "backend/cpu/compute/reduce.h"
+
+#include <cstring>
+
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/groups.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/simd/values.h"
+#include "core/shape.h"
+
+namespace fibril::cpu {
+namespace {
+
+/// An array of a fold's states. They are not cleared.
+class States {
+ public:
+  States(const Fold& fold, std::int64_t count)
+      : fold_(fold), size_(fold.state_size()), bytes_(Dtype::uint8, count * size_) {}
+
+  void* operator[](std::int64_t index) const { return bytes_.at(index * size_); }
+  void copy_from(std::int64_t index, const void* state) const {
+    std::memcpy((*this)[index], state, size_);
+  }
+
+  /// Writes the results of a few states from position `at` on. `room` needs 16 bytes for each.
+  void finish(Range states, const Buffer& results, std::int64_t at, void* room) const {
+    if (results.dtype() == fold_.output()) room = results.at(at);
+    fold_.finish((*this)[states.begin], room, states.size());
+    if (results.dtype() == fold_.output()) return;
+    cast_elements({fold_.output(), room, states.size()}, {0, states.size()}, results.dtype(),
+                  results.at(at));
+  }
+
+ private:
+  const Fold& fold_;
+  int size_;
+  Buffer bytes_;
+};
+
+Scalar result_of_nothing(const Fold& fold, Dtype dtype) {
+  const States state(fold, 1);
+  const Buffer result(dtype, 1);
+  fold.clear(state[0], 1);
+  state.finish({0, 1}, result, 0, Scratch(1, 1, 16).column(0));
+  return {dtype, result.at(0)};
+}
+
+void find_positions(std::span<const Column> columns, const Shape& extents, std::uint64_t* positions,
+                    std::int64_t count) {
+  std::fill_n(positions, count, 0);
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    for (std::int64_t i = 0; i < count; ++i) {
+      const UInt128 position = (UInt128{positions[i]} * extents[c]) + columns[c][i];
+      positions[i] = static_cast<std::uint64_t>(std::min<UInt128>(position, position_limit));
+    }
+  }
+}
+
+/// For entries that are grouped. Each tile finishes the groups that lie wholly within it, and
+/// leaves the states at its two edges, which are then merged in order.
+class GroupedFold {
+ public:
+  /// The entries have the kept columns, and after them one for each of `position_extents`.
+  GroupedFold(const Entries& entries, Shape position_extents, const Fold& fold, const Scalar& fill)
+      : entries_(entries),
+        position_extents_(std::move(position_extents)),
+        kept_(entries.column_count() - static_cast<int>(position_extents_.size())),
+        fold_(fold),
+        groups_(entries, kept_),
+        tiles_(ceil_div(entries.size(), tuning.tile)),
+        carried_(fold, tiles_),
+        left_open_(fold, tiles_),
+        results_(fill.dtype(), groups_.size()),
+        watch_(fill) {}
+
+  ArrayEntries run() {
+    for_each_tiled_part(entries_.size(), [&](Range part) { fold_part(part); });
+    finish_edges();
+    return {groups_.coordinates(), results_.array()};
+  }
+
+  bool gave_fill() const { return watch_.has_seen_fill(); }
+
+ private:
+  void fold_part(Range part) {
+    GroupReader reader(groups_, part.begin);
+    Tile& tile = reader.tile();
+    tile.want_first(entries_.column_count());
+    const States states(fold_, std::min(part.size(), tuning.tile) + 1);
+    const Scratch scratch(2, part.size(), 16);
+    auto* positions = scratch.column<std::uint64_t>(1);
+    for_each_tile(part, [&](Range range) {
+      const Range fresh = reader.read(range);
+      if (fold_.needs_positions()) {
+        find_positions(tile.columns().subspan(kept_), position_extents_, positions, range.size());
+      }
+      fold_.clear(states[0], fresh.size() + 1);
+      fold_.add(states[0], fresh.size() > 0 ? reader.started() : nullptr,
+                tile.values_as(fold_.input(), range, scratch.column(0)), positions, range.size());
+      carried_.copy_from(range.begin / tuning.tile, states[0]);
+      if (fresh.size() == 0) return;
+      left_open_.copy_from(range.begin / tuning.tile, states[fresh.size()]);
+      finish(states, {1, fresh.size()}, fresh.begin, scratch.column(0));
+    });
+  }
+
+  void finish_edges() {
+    const Scratch room(1, 1, 16);
+    for (std::int64_t tile = 0; tile < tiles_;) {
+      const std::int64_t open = tile;
+      while (++tile < tiles_) {
+        fold_.merge(left_open_[open], carried_[tile], 1);
+        if (groups_.starting_in(tile).size() > 0) break;
+      }
+      finish(left_open_, {open, open + 1}, groups_.starting_in(open).end - 1, room.column(0));
+    }
+  }
+
+  void finish(const States& states, Range some, std::int64_t at, void* room) {
+    states.finish(some, results_, at, room);
+    watch_.look_at(results_.at(at), some.size());
+  }
+
+  const Entries& entries_;
+  Shape position_extents_;
+  int kept_;
+  const Fold& fold_;
+  Groups groups_;
+  std::int64_t tiles_;
+  States carried_;
+  States left_open_;
+  Buffer results_;
+  FillWatch watch_;
+};
+
+/// For entries in any order and far fewer cells, where sorting would cost more than giving each
+/// chunk a state for every cell.
+Array fold_into_cells(const Entries& entries, const Shape& shape, int chunk_count, const Fold& fold,
+                      Dtype dtype) {
+  const std::int64_t cells = merged_extent(shape);
+  const Shape strides = strides_of(shape);
+  const Parts chunks(entries.size(), chunk_count);
+  const States states(fold, chunk_count * cells);
+  parallel_for(chunk_count, threads_for(entries.size()), [&](std::int64_t chunk) {
+    Tile tile(entries);
+    tile.want_first(entries.column_count());
+    const Scratch scratch(2, entries.size(), 16);
+    fold.clear(states[chunk * cells], cells);
+    for_each_tile(chunks[static_cast<int>(chunk)], [&](Range range) {
+      tile.read(range);
+      flatten(tile.columns(), strides, scratch.column<std::int64_t>(1), range.size());
+      fold.add(states[chunk * cells], scratch.column<std::int64_t>(1),
+               tile.values_as(fold.input(), range, scratch.column(0)), nullptr, range.size());
+    });
+  });
+  const Buffer results(dtype, cells);
+  for_each_part(cells, [&](Range part) {
+    const Scratch room(1, cells, 16);
+    for_each_tile(part, [&](Range range) {
+      for (int chunk = 1; chunk < chunk_count; ++chunk) {
+        fold.merge(states[range.begin], states[(chunk * cells) + range.begin], range.size());
+      }
+      states.finish(range, results, range.begin, room.column(0));
+    });
+  });
+  return results.array();
+}
+
+}  // namespace
+
+Reduced reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype) {
+  const Shape shape = items_at(tensor.shape(), kept);
+  const Axes placing = fold.needs_positions() ? other_axes(kept, tensor.ndim()) : Axes();
+  const Scalar fill = result_of_nothing(fold, dtype);
+  AxisEntries entries(tensor, joined(kept, placing));
+
+  const std::optional<std::int64_t> cells = Natural::product(shape).to_int64();
+  if (!entries.is_sorted_on(entries.column_count()) && !fold.needs_positions() && cells) {
+    if (const auto chunks = private_chunks(entries.size(), *cells, fold.state_size() / 8)) {
+      Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),
+                    .values = fold_into_cells(entries, shape, *chunks, fold, dtype)};
+      const bool has_fills = holds_fill(arrays.values, fill);
+      return {make_tensor({shape, "dense"}, std::move(arrays), fill), has_fills};
+    }
+  }
+  entries.sort_on(entries.column_count());
+  const Layout lists(shape, Format());
+  GroupedFold grouped(entries, items_at(tensor.shape(), placing), fold, fill);
+  return {build_sorted(grouped.run(), lists, lists, fill), grouped.gave_fill()};
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,221 @@
+// The state of each reduction. One starts out summing up nothing, takes entries with `add` and
+// later states with `merge`, and gives its `result` once it is told of the cells that are not
+// stored.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "backend/cpu/compute/fold.h"
+#include "core/errors.h"
+#include "core/numbers.h"
+
+namespace fibril::cpu::summary {
+
+/// The unstored cells of a group. There may be more than a word, or even a double, can count.
+template <class T>
+struct Rest {
+  T fill;
+  Scaled<double> count;
+  std::uint64_t wrapped;  ///< The count modulo 2^64.
+
+  bool exists() const { return count.digits > 0; }
+  /// Whether the count is past any int64.
+  bool is_vast() const { return count.value() > 0x1p63 || wrapped >= position_limit; }
+  /// The share of the cells that these are, beside so many others.
+  double share(double others) const { return count.digits / (count.digits + others); }
+};
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+template <class T>
+struct Sum {
+  T total{};
+
+  void add(T value, std::uint64_t /*position*/) { total += value; }
+  void merge(const Sum& later) { total += later.total; }
+
+  T result(Rest<T> rest, const FoldOptions& options) const {
+    if constexpr (std::integral<T>) {
+      const bool overflows =
+          rest.fill != 0 && (rest.is_vast() || rest.wrapped >= position_limit - total);
+      if (options.reduction == Reduction::count && overflows) {
+        throw Overflow("a count of up to ", options.cells, " cells does not fit int64; ",
+                       "sum with a floating-point dtype instead");
+      }
+      return total + (rest.fill * rest.wrapped);
+    } else {
+      if (!rest.exists()) return total;
+      const Scaled<T> fill = Scaled<T>{rest.fill}.balanced();
+      return total + Scaled<T>{fill.digits * rest.count.digits, fill.exponent + rest.count.exponent}
+                         .value();
+    }
+  }
+};
+
+/// `product` times `base` to the power `count`, by repeated squaring.
+template <class T>
+T times_power(T product, T base, std::uint64_t count) {
+  for (; count > 0; count /= 2, base = base * base) {
+    if (count % 2 == 1) product = product * base;
+  }
+  return product;
+}
+
+/// Floats keep their exponent apart. The cells are not multiplied in their order, so an overflow on
+/// the way would meet a zero, or an underflow, and give a NaN that NumPy does not.
+template <class T>
+struct Product {
+  using Total = std::conditional_t<std::integral<T>, T, Scaled<T>>;
+  Total total{T{1}};
+
+  void add(T value, std::uint64_t /*position*/) { total = total * Total{value}; }
+  void merge(const Product& later) { total = total * later.total; }
+
+  T result(Rest<T> rest, const FoldOptions& /*options*/) const {
+    // Powers of integers repeat, modulo 2^64, long before the 2^63rd.
+    const std::uint64_t count = rest.wrapped | (rest.is_vast() ? position_limit : 0);
+    if constexpr (std::integral<T>) {
+      return times_power(total, rest.fill, count);
+    } else if (!rest.exists() || rest.fill == T{}) {
+      return (rest.exists() ? total * Total{rest.fill} : total).value();
+    } else if constexpr (Complex<T>) {
+      return times_power(total, Total{rest.fill}, count).value();
+    } else {
+      const double sign = count % 2 == 1 ? std::copysign(1.0, rest.fill) : 1.0;
+      return sign * (total * power(std::abs(rest.fill), rest.count.value())).value();
+    }
+  }
+
+ private:
+  /// Squaring multiplies the rounding error, so `pow` does as much as its range allows.
+  static Scaled<double> power(double base, double count) {
+    if (base == 1 || !std::isfinite(base)) return {base};
+    count = std::min(count, 0x1p100);
+    const int squarings = std::max(std::ilogb(count * std::log2(base)) - 7, 0);
+    Scaled<double> result{std::pow(base, std::ldexp(count, -squarings))};
+    for (int step = 0; step < squarings; ++step) result = result * result;
+    return result;
+  }
+};
+
+template <class T, bool Least>
+struct Extreme {
+  T best{};
+  bool exists = false;
+
+  void add(T value, std::uint64_t /*position*/) {
+    best = !exists || beats(value, best, Least) ? value : best;
+    exists = true;
+  }
+
+  void merge(const Extreme& later) {
+    if (later.exists) add(later.best, 0);
+  }
+
+  T result(Rest<T> rest, const FoldOptions& /*options*/) const {
+    Extreme all = *this;
+    all.merge({rest.fill, rest.exists()});
+    return all.exists ? all.best : cast<T>(not_a_number);
+  }
+};
+
+/// The first position of the extreme, which may be the first that is not stored.
+template <class T, bool Least>
+struct ExtremePosition {
+  static constexpr bool needs_positions = true;
+
+  T best{};
+  std::uint64_t best_at = 0;
+
+  // The stored positions begin with `unbroken` in a row from `first` on.
+  std::uint64_t first = 0;
+  std::uint64_t unbroken = 0;
+  std::uint64_t stored = 0;
+
+  void add(T value, std::uint64_t position) { merge({value, position, position, 1, 1}); }
+
+  void merge(const ExtremePosition& later) {
+    if (later.stored == 0) return;
+    if (stored == 0 || beats(later.best, best, Least)) {
+      best = later.best;
+      best_at = later.best_at;
+    }
+    if (stored == 0) first = later.first;
+    if (unbroken == stored && later.first == first + unbroken) unbroken += later.unbroken;
+    stored += later.stored;
+  }
+
+  std::int64_t result(Rest<T> rest, const FoldOptions& /*options*/) const {
+    const std::uint64_t gap = first == 0 ? unbroken : 0;
+    const bool fill_wins = stored == 0 || beats(rest.fill, best, Least) ||
+                           (gap < best_at && !beats(best, rest.fill, Least));
+    const std::uint64_t position = rest.exists() && fill_wins ? gap : best_at;
+    if (position >= position_limit) {
+      throw Overflow("the flat position of the extreme does not fit int64; give an axis");
+    }
+    return static_cast<std::int64_t>(position);
+  }
+};
+
+template <class T>
+struct Mean {
+  T total{};
+  std::int64_t count = 0;
+
+  void add(T value, std::uint64_t /*position*/) { merge({value, 1}); }
+
+  void merge(const Mean& later) {
+    total += later.total;
+    count += later.count;
+  }
+
+  T result(Rest<T> rest, const FoldOptions& /*options*/) const {
+    const auto stored = static_cast<double>(count);
+    if (!rest.exists()) return total / stored;
+    if (count == 0) return rest.fill;
+    if (!rest.is_vast() && is_finite(rest.fill * rest.count.digits)) {
+      return (total + (rest.fill * rest.count.digits)) / (stored + rest.count.digits);
+    }
+    const Scaled<T> spread{total / (stored + rest.count.digits), -rest.count.exponent};
+    return spread.value() + (rest.fill * rest.share(stored));
+  }
+};
+
+/// Chan, Golub and LeVeque's update, which loses nothing to a mean far from zero.
+template <class T>
+struct Variance {
+  T mean{};
+  double squares = 0;  ///< Of the distances from the mean.
+  double count = 0;
+
+  /// Its own distance from its mean is zero, or NaN if it is not finite.
+  static double spread_of(T value) { return std::norm(value * 0.0); }
+
+  void add(T value, std::uint64_t /*position*/) { merge({value, spread_of(value), 1}); }
+
+  void merge(const Variance& later) {
+    if (later.count == 0) return;
+    const T distance = later.mean - mean;
+    const double share = later.count / (count + later.count);
+    squares += later.squares + (count == 0 ? 0 : std::norm(distance) * count * share);
+    mean += distance * share;
+    count += later.count;
+  }
+
+  double result(Rest<T> rest, const FoldOptions& options) const {
+    double all_squares = squares + (rest.exists() ? spread_of(rest.fill) : 0);
+    if (rest.exists() && count > 0) {
+      all_squares += std::norm(rest.fill - mean) * count * rest.share(count);
+    }
+    const double freedom = std::max(count + rest.count.digits - options.ddof, 0.0);
+    if ((count == 0 && !rest.exists()) || (freedom == 0 && options.skip_nan)) return not_a_number;
+    const double digits = all_squares / freedom;
+    if (options.reduction == Reduction::var)
+      return Scaled<double>{digits, -rest.count.exponent}.value();
+    return Scaled<double>{std::sqrt(digits), -rest.count.exponent / 2}.value();
+  }
+};
+
+}  // namespace fibril::cpu::summary

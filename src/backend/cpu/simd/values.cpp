@@ -1,0 +1,134 @@
+#include "backend/cpu/simd/values.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <vector>
+
+#include "backend/cpu/simd/columns.h"
+#include "backend/cpu/simd/vectorized.h"
+#include "core/numbers.h"
+
+namespace fibril::cpu {
+namespace {
+
+/// Calls `visit.operator()<T>(differs)`, where `differs(value)` is false for the fill alone.
+template <class Visit>
+void visit_difference(const Scalar& fill, Visit visit) {
+  visit_dtype(fill.dtype(), [&]<class T>() {
+    const T empty = fill.as<T>();
+    if constexpr (!std::integral<T>) {
+      if (is_nan(empty)) {
+        return visit.template operator()<T>([=](T value) { return !is_same_value(value, empty); });
+      }
+    }
+    visit.template operator()<T>([empty](T value) { return value != empty; });
+  });
+}
+
+}  // namespace
+
+void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
+  if (from.dtype() == dtype) return copy_elements(from, range, to);
+  visit_dtype(from.dtype(), [&]<class From>() {
+    visit_dtype(dtype, [&]<class To>() {
+      const auto* in = reinterpret_cast<const From*>(address_of(from, range.begin));
+      auto* out = static_cast<To*>(to);
+      const std::int64_t stride = from.stride();
+      for (std::int64_t i = 0; i < range.size(); ++i) out[i] = cast<To>(in[i * stride]);
+    });
+  });
+}
+
+Array cast_array(ArrayView from, Dtype dtype) {
+  const Buffer to(dtype, from.size());
+  for_each_part(from.size(),
+                [&](Range part) { cast_elements(from, part, dtype, to.at(part.begin)); });
+  return to.array();
+}
+
+Array as_dtype(const Array& from, Dtype dtype) {
+  return from.dtype() == dtype ? from : cast_array(from, dtype);
+}
+
+Scalar cast_scalar(const Scalar& value, Dtype dtype) {
+  alignas(16) std::array<std::byte, 16> element{};
+  cast_elements({value.dtype(), value.data(), 1}, {0, 1}, dtype, element.data());
+  return {dtype, element.data()};
+}
+
+void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count) {
+  visit_difference(fill, [&]<class T>(auto differs) {
+    vectorized([=, in = static_cast<const T*>(values)] {
+      for (std::int64_t i = 0; i < count; ++i)
+        flags[i] &= static_cast<std::uint8_t>(differs(in[i]));
+    });
+  });
+}
+
+std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_t count) {
+  std::int64_t total = 0;
+  visit_difference(fill, [&]<class T>(auto differs) {
+    total = vectorized(
+        [=, in = static_cast<const T*>(values)] { return std::count_if(in, in + count, differs); });
+  });
+  return total;
+}
+
+bool holds_fill(const Array& values, const Scalar& fill) {
+  FillWatch watch(fill);
+  for_each_part(values.size(), [&](Range part) {
+    for_each_tile(
+        part, [&](Range range) { watch.look_at(address_of(values, range.begin), range.size()); });
+  });
+  return watch.has_seen_fill();
+}
+
+std::int64_t count_equal(const Array& values, const Scalar& value) {
+  return values.size() - count_non_fills(values.data(), value, values.size());
+}
+
+bool is_uniform(const Array& values) {
+  return values.size() <= 1 || std::memcmp(values.data(), address_of(values, 1),
+                                           values.nbytes() - itemsize(values.dtype())) == 0;
+}
+
+Scalar commonest(const Array& values) {
+  const Scalar first(values.dtype(), values.data());
+  if (2 * count_equal(values, first) > values.size()) return first;
+  constexpr std::int64_t most_samples = 4096;
+  constexpr std::uint64_t prime = 2'654'435'761;  // Its multiples follow no row length.
+  using Bits = std::array<std::uint64_t, 2>;
+  std::vector<Bits> samples(std::min(values.size(), most_samples));
+  for (std::uint64_t i = 0; Bits & sample : samples) {
+    const auto place = static_cast<std::int64_t>(i++ * prime % values.size());
+    std::memcpy(sample.data(), address_of(values, place), itemsize(values.dtype()));
+  }
+  std::ranges::sort(samples);
+  std::span<Bits> longest;
+  for (auto begin = samples.begin(), end = begin; begin != samples.end(); begin = end) {
+    end = std::find_if(begin, samples.end(), [&](const Bits& bits) { return bits != *begin; });
+    if (end - begin > std::ssize(longest)) longest = {begin, end};
+  }
+  return {values.dtype(), longest.data()};
+}
+
+void fill_all(const Scalar& value, MutableArrayView to) {
+  const int width = itemsize(value.dtype());
+  for_each_part(to.size(), [&](Range part) {
+    fill(value.data(), static_cast<std::byte*>(to.data()) + (part.begin * width), width,
+         part.size());
+  });
+}
+
+Buffer filled_buffer(const Scalar& value, std::int64_t size) {
+  const std::span bytes(static_cast<const std::byte*>(value.data()), itemsize(value.dtype()));
+  if (std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{0}; })) {
+    return Buffer::zeroed(value.dtype(), size);
+  }
+  Buffer buffer(value.dtype(), size);
+  fill_all(value, {value.dtype(), buffer.at(0), size});
+  return buffer;
+}
+
+}  // namespace fibril::cpu

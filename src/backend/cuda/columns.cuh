@@ -1,0 +1,160 @@
+// Device arrays as kernels see them. Widths and dtypes are looked at inside the kernels: all
+// threads take the same branch, which costs a GPU nothing, and each kernel is compiled once.
+#pragma once
+
+#include <fibril/scalar.h>
+#include <fibril/shape.h>
+
+#include <array>
+#include <cstdint>
+
+#include "backend/cuda/batches.cuh"
+#include "core/dtype.h"
+
+namespace fibril::cuda {
+
+/// Indices of any width. Without an array, element i is i.
+class Column {
+ public:
+  Column() = default;
+  Column(const Array& array)
+      : data_(elements<void>(array)), width_(array ? itemsize(array.dtype()) : 0) {}
+
+  FIBRIL_KERNEL std::int64_t operator[](std::int64_t i) const {
+    if (width_ != 0) visit([&](const auto* data) { i = data[i]; });
+    return i;
+  }
+
+  FIBRIL_KERNEL Indices operator[](Indices at) const {
+    if (width_ == 0) return at;
+    visit([&](const auto* data) {
+      for (std::int64_t& i : at) i = data[i];
+    });
+    return at;
+  }
+
+  FIBRIL_KERNEL void set(std::int64_t i, std::uint64_t index) const {
+    visit([&]<class T>(T* data) { data[i] = static_cast<T>(index); });
+  }
+
+  template <class Number>
+  FIBRIL_KERNEL void set(const Indices& at, const Batch<Number>& indices) const {
+    visit([&]<class T>(T* data) {
+      for (int k = 0; k < batch_size; ++k) data[at[k]] = static_cast<T>(indices[k]);
+    });
+  }
+
+ private:
+  template <class Visit>
+  FIBRIL_KERNEL void visit(const Visit& visit) const {
+    if (width_ == 4) return visit(static_cast<std::uint32_t*>(data_));
+    if (width_ == 8) return visit(static_cast<std::int64_t*>(data_));
+    if (width_ == 2) return visit(static_cast<std::uint16_t*>(data_));
+    visit(static_cast<std::uint8_t*>(data_));
+  }
+
+  void* data_ = nullptr;
+  int width_ = 0;
+};
+
+/// One value's bytes.
+using Pattern = std::array<std::uint64_t, 2>;
+
+Pattern pattern_of(const Scalar& value);
+
+/// Values as bits to move. One of 16 bytes is two words.
+class Bits {
+ public:
+  Bits(ArrayView array);
+
+  FIBRIL_KERNEL void copy(std::int64_t i, const Bits& to, std::int64_t j) const {
+    for (int w = 0; w < words_; ++w) to.column_.set((j * words_) + w, column_[(i * words_) + w]);
+  }
+
+  FIBRIL_KERNEL void copy(const Indices& from, const Bits& to, const Indices& at) const {
+    for (int w = 0; w < words_; ++w) to.column_.set(word(at, w), column_[word(from, w)]);
+  }
+
+  FIBRIL_KERNEL void set(std::int64_t i, const Pattern& value) const {
+    if (words_ == 1) return column_.set(i, value[0]);
+    column_.set(2 * i, value[0]);
+    column_.set((2 * i) + 1, value[1]);
+  }
+
+ private:
+  FIBRIL_KERNEL Indices word(const Indices& at, int w) const {
+    return each([&](int k) { return (at[k] * words_) + w; });
+  }
+
+  Column column_;
+  int words_;
+};
+
+/// std::complex is built on a type that device code lacks.
+template <class Part>
+struct ComplexParts {
+  using value_type = Part;
+
+  constexpr ComplexParts(Part real = 0, Part imag = 0) : real_(real), imag_(imag) {}
+  constexpr Part real() const { return real_; }
+  constexpr Part imag() const { return imag_; }
+  friend constexpr bool operator==(ComplexParts a, ComplexParts b) {
+    return a.real_ == b.real_ && a.imag_ == b.imag_;
+  }
+
+ private:
+  Part real_;
+  Part imag_;
+};
+
+/// `visit_dtype` for kernels: calls `visit(T{})`.
+template <class Visit>
+FIBRIL_KERNEL void visit_element(Dtype dtype, Visit visit) {
+  switch (dtype) {
+    case Dtype::bool_: return visit(bool{});
+    case Dtype::int8: return visit(std::int8_t{});
+    case Dtype::int16: return visit(std::int16_t{});
+    case Dtype::int32: return visit(std::int32_t{});
+    case Dtype::int64: return visit(std::int64_t{});
+    case Dtype::uint8: return visit(std::uint8_t{});
+    case Dtype::uint16: return visit(std::uint16_t{});
+    case Dtype::uint32: return visit(std::uint32_t{});
+    case Dtype::uint64: return visit(std::uint64_t{});
+    case Dtype::float16: return visit(Float16{});
+    case Dtype::bfloat16: return visit(BFloat16{});
+    case Dtype::float32: return visit(float{});
+    case Dtype::float64: return visit(double{});
+    case Dtype::complex64: return visit(ComplexParts<float>{});
+    case Dtype::complex128: return visit(ComplexParts<double>{});
+  }
+}
+
+/// One element, brought to the host.
+Scalar fetch(ArrayView array, std::int64_t index);
+std::int64_t fetch_index(const Array& indices, std::int64_t index);
+
+/// A small struct for each level, or each axis of two shapes. It travels among a kernel's
+/// parameters, which spares a copy to the device and the wait for it.
+template <class Row>
+class Table {
+ public:
+  void push_back(const Row& row) { rows_.at(size_++) = row; }
+
+  constexpr int size() const { return size_; }
+  constexpr const Row& operator[](int index) const { return rows_[index]; }
+
+ private:
+  std::array<Row, 2 * max_rank> rows_{};
+  int size_ = 0;
+};
+
+/// from[index[i]], or `from` itself without an index.
+Array gather(const Array& from, const Array& index);
+
+/// Shared if they have that dtype.
+Array convert_indices(const Array& indices, Dtype dtype);
+
+/// 0, 1, 2 and so on.
+Array iota(std::int64_t count);
+
+}  // namespace fibril::cuda

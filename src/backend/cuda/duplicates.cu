@@ -1,0 +1,50 @@
+#include "backend/cuda/columns.cuh"
+#include "backend/cuda/entries.h"
+#include "backend/cuda/primitives.h"
+#include "core/listing.h"
+
+namespace fibril::cuda {
+namespace {
+
+FIBRIL_KERNEL bool combine(Dtype dtype, const void* values, Range run, Duplicates rule,
+                           void* results, std::int64_t at) {
+  bool combined = false;
+  visit_element(dtype, [&](auto element) {
+    using T = decltype(element);
+    combined = combine_duplicates(static_cast<const T*>(values) + run.begin, run.end - run.begin,
+                                  rule, static_cast<T*>(results)[at]);
+  });
+  return combined;
+}
+
+}  // namespace
+
+/// One thread takes each run in input order, as the CPU does. Atomics, or a tree, would round
+/// differently.
+Entries without_duplicates(const Entries& source, const Layout& layout, Duplicates rule) {
+  if (source.is_canonical()) return source;
+  const Array heads = list_flags(source.flag_heads(layout.level_count()));
+  const std::int64_t count = source.size();
+  const std::int64_t runs = heads.size();
+  const Entries distinct = source.at(heads);
+  const Array flags = allocate(Dtype::uint8, runs);
+  const Dtype dtype = source.values.dtype();
+  const Column head(heads);
+  const void* values = source.values.address();
+  void* results = elements<void>(distinct.values);
+  auto* is_refused = elements<std::uint8_t>(flags);
+  for_each_index(runs, [=] FIBRIL_KERNEL(std::int64_t r) {
+    const Range run{head[r], r + 1 < runs ? head[r + 1] : count};
+    is_refused[r] = run.end - run.begin > 1 && !combine(dtype, values, run, rule, results, r);
+  });
+
+  const Array refused = list_flags(flags);
+  if (refused.size() == 0) return distinct;
+  const std::int64_t run = fetch_index(refused, 0);
+  const std::int64_t end = run + 1 < runs ? fetch_index(heads, run + 1) : count;
+  Shape by_level;
+  for (const Array& column : distinct.columns) by_level.push_back(fetch_index(column, run));
+  refuse_duplicates(rule, end - fetch_index(heads, run), layout.cell_at(by_level), dtype);
+}
+
+}  // namespace fibril::cuda

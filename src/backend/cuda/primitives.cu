@@ -1,0 +1,137 @@
+#include <thrust/copy.h>
+#include <thrust/count.h>
+#include <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/reduce.h>
+#include <thrust/scan.h>
+
+#include <list>
+
+#include "backend/cuda/launch.cuh"
+#include "backend/cuda/primitives.h"
+#include "core/layout.h"
+
+#ifdef __CUDACC__
+#include <cub/device/device_radix_sort.cuh>
+#else
+#include <thrust/sort.h>
+#endif
+
+namespace fibril::cuda {
+namespace {
+
+/// Gives Thrust its temporary arrays from our stream, and keeps them until the algorithm is queued.
+class Workspace {
+ public:
+  using value_type = char;
+
+  char* allocate(std::ptrdiff_t bytes) {
+    return elements<char>(held_.emplace_back(cuda::allocate(Dtype::uint8, bytes)));
+  }
+  void deallocate(char* /*address*/, std::size_t /*bytes*/) {}
+
+  auto policy() {
+#ifdef __CUDACC__
+    return thrust::cuda::par_nosync(*this).on(static_cast<cudaStream_t>(current_stream));
+#else
+    return thrust::device(*this);
+#endif
+  }
+
+ private:
+  std::list<Array> held_;
+};
+
+struct IsSet {
+  FIBRIL_KERNEL bool operator()(std::uint8_t flag) const { return flag != 0; }
+};
+
+template <class T>
+struct Larger {
+  FIBRIL_KERNEL T operator()(T a, T b) const { return a < b ? b : a; }
+};
+
+template <class Visit>
+void visit_word(const Array& array, Visit visit) {
+  if (itemsize(array.dtype()) == 4) return visit(elements<std::uint32_t>(array));
+  visit(elements<std::uint64_t>(array));
+}
+
+#ifdef __CUDACC__
+template <class Key, class Payload>
+void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit) {
+  std::size_t bytes = 0;
+  const auto sort_in = [&](void* room) {
+    check(cub::DeviceRadixSort::SortPairs(
+        room, bytes, elements<const Key>(from.keys), elements<Key>(to.keys),
+        elements<const Payload>(from.payload), elements<Payload>(to.payload), from.keys.size(),
+        lowest_bit, end_bit, static_cast<cudaStream_t>(current_stream)));
+  };
+  sort_in(nullptr);  // Only sets `bytes`.
+  const Array room = allocate(Dtype::uint8, bytes);
+  sort_in(elements<void>(room));
+}
+#else
+template <class Key, class Payload>
+void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit) {
+  const auto bits_of = [=](Key key) {
+    const int unused = (8 * int{sizeof(Key)}) - end_bit;
+    return static_cast<Key>(key << unused) >> (unused + lowest_bit);
+  };
+  Key* keys = elements<Key>(to.keys);
+  copy_bytes(keys, from.keys.address(), from.keys.nbytes());
+  copy_bytes(elements<void>(to.payload), from.payload.address(), from.payload.nbytes());
+  thrust::stable_sort_by_key(thrust::device, keys, keys + to.keys.size(),
+                             elements<Payload>(to.payload),
+                             [=](Key a, Key b) { return bits_of(a) < bits_of(b); });
+}
+#endif
+
+}  // namespace
+
+Array list_flags(const Array& flags) {
+  Workspace workspace;
+  const auto* first = elements<const std::uint8_t>(flags);
+  const auto count = thrust::count_if(workspace.policy(), first, first + flags.size(), IsSet{});
+  const Array list = allocate(index_dtype(flags.size()), count);
+  if (count == 0) return list;
+  visit_word(list, [&](auto* to) {
+    const thrust::counting_iterator<std::int64_t> zero(0);
+    thrust::copy_if(workspace.policy(), zero, zero + flags.size(), first, to, IsSet{});
+  });
+  return list;
+}
+
+void running_sum(const Array& numbers) {
+  Workspace workspace;
+  visit_word(numbers, [&](auto* first) {
+    thrust::inclusive_scan(workspace.policy(), first, first + numbers.size(), first);
+  });
+}
+
+void running_max(const Array& numbers) {
+  Workspace workspace;
+  visit_word(numbers, [&]<class T>(T* first) {
+    thrust::inclusive_scan(workspace.policy(), first, first + numbers.size(), first, Larger<T>{});
+  });
+}
+
+std::int64_t maximum(const Array& numbers) {
+  Workspace workspace;
+  const auto* first = elements<const std::int64_t>(numbers);
+  return thrust::reduce(workspace.policy(), first, first + numbers.size(), std::int64_t{0},
+                        Larger<std::int64_t>{});
+}
+
+Pairs sort_pairs(const Pairs& pairs, int lowest_bit, int end_bit) {
+  const auto& [keys, payload] = pairs;
+  Pairs sorted{allocate(keys.dtype(), keys.size()), allocate(payload.dtype(), payload.size())};
+  visit_word(sorted.keys, [&]<class Key>(Key*) {
+    visit_word(sorted.payload, [&]<class Payload>(Payload*) {
+      sort_words<Key, Payload>(pairs, sorted, lowest_bit, end_bit);
+    });
+  });
+  return sorted;
+}
+
+}  // namespace fibril::cuda
