@@ -14,7 +14,9 @@
 #include <memory>
 #include <vector>
 
+#include "callback.h"
 #include "core/interrupt.h"
+#include "gil.h"
 
 namespace nb = nanobind;
 
@@ -26,13 +28,13 @@ using nb::literals::operator""_a;
 struct Interruptible : Interruption {
   Interruptible()
       : Interruption([] {
-          const nb::gil_scoped_acquire lock;
-          if (PyErr_CheckSignals() != 0) throw nb::python_error();
+          const GilHeld lock;
+          if (park_if_ended(PyErr_CheckSignals) != 0) throw nb::python_error();
         }) {}
 };
 
 /// Lets other Python threads run during a call, and Ctrl-C stop it.
-using Unlocked = nb::call_guard<Interruptible, nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<Interruptible, GilReleased>;
 
 /// A one-dimensional array of the caller's. It names its own dtype, since NumPy cannot export all.
 struct View {
