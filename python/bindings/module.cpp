@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cstring>
 #include <exception>
 #include <filesystem>
 
 #include "bindings.h"
 #include "core/buffer.h"
+#include "core/thread_count.h"
 
 namespace fibril::python {
 namespace {
@@ -52,8 +54,16 @@ void bind_errors(nb::module_& module) {
 
 }  // namespace
 
+// threadpoolctl knows a library by the C symbols that it exports. fibril/_threads.py names these.
+extern "C" NB_EXPORT int fibril_get_num_threads() { return get_num_threads(); }
+
+extern "C" NB_EXPORT void fibril_set_num_threads(int count) {
+  set_num_threads(std::clamp(count, 1, max_threads));
+}
+
 NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // Workers of a pool or a cluster exit while they hold tensors.
+  get_num_threads();  // Reads the environment now, while the GIL keeps Python from changing it.
   bind_errors(module);
   bind_arrays(module);
   bind_format(module);

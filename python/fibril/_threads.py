@@ -1,5 +1,6 @@
 """How many threads Fibril may use. Results never depend on it."""
 
+from contextlib import suppress
 from typing import SupportsIndex
 
 from fibril import _core
@@ -12,5 +13,32 @@ def set_num_threads(n: SupportsIndex) -> None:
 
 
 def get_num_threads() -> int:
-    """The count last set. At first it is OMP_NUM_THREADS, or else every usable core."""
+    """The count last set. At first it is OMP_NUM_THREADS, or else the cores that the process may
+    run on, within its control group's CPU quota."""
     return _core.get_num_threads()
+
+
+def _register_with_threadpoolctl() -> None:
+    """It has no way to find plug-ins, so it is imported here, in case the program does so later."""
+    from threadpoolctl import LibController, register
+
+    class FibrilController(LibController):  # type: ignore[misc]
+        user_api = internal_api = "fibril"
+        # Other packages have a `_core` too, and the symbols tell ours from theirs.
+        filename_prefixes = ("_core.",)
+        check_symbols = ("fibril_get_num_threads", "fibril_set_num_threads")
+
+        def get_num_threads(self) -> int:
+            return int(self.dynlib.fibril_get_num_threads())
+
+        def set_num_threads(self, num_threads: int) -> None:
+            self.dynlib.fibril_set_num_threads(num_threads)
+
+        def get_version(self) -> str:
+            return _core.__version__
+
+    register(FibrilController)
+
+
+with suppress(ImportError):  # It is absent, or too old to know other libraries.
+    _register_with_threadpoolctl()
