@@ -3,7 +3,8 @@
 import os
 import re
 import time
-from collections.abc import Callable
+import timeit
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,20 @@ def best_time(call: Callable[[], Result], budget: float = 2.0) -> tuple[float, R
         if times[-1] > 10 or (len(times) >= 3 and sum(times) > budget):
             return min(times), result
         del result
+
+
+def best_times_in_turns(calls: Sequence[Callable[[], object]], budget: float) -> list[float]:
+    """The best time of each, over at least three turns, so that a busy moment hurts all alike.
+    Within a turn, a quick call is repeated for a few milliseconds."""
+    timers = [timeit.Timer(call) for call in calls]
+    best = [timer.timeit(1) for timer in timers]
+    turns, end = 0, time.perf_counter() + budget
+    while turns < 3 or time.perf_counter() < end:
+        for k, timer in enumerate(timers):
+            repeats = int(0.003 / best[k]) + 1
+            best[k] = min(best[k], timer.timeit(repeats) / repeats)
+        turns += 1
+    return best
 
 
 def peak_bytes(call: Callable[[], object]) -> int:
