@@ -43,6 +43,13 @@ target_compile_definitions(fibril PRIVATE ZLIB_CONST)
 # No fused multiply-add, so that results are the same bits on every processor. No traps, so that
 # floor() vectorises.
 target_compile_options(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>")
+# Parsing these takes a second or so in every file. Batches need no help, and ccache would miss.
+if(NOT CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  foreach(header algorithm array atomic chrono cmath complex functional memory numeric optional
+                 ranges span stdexcept string thread variant vector)
+    target_precompile_headers(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endif()
 
 include(cmake/Cuda.cmake)
 include(cmake/Install.cmake)

@@ -1,6 +1,7 @@
 # Everything is installed into .venv and built under build/. docs/contributing.md lists the targets.
 PYTHON ?= python3
 VENV ?= .venv
+BUILD ?= build/release
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= format einsum mtx tns fib assemble
 CLANG ?= clang++-19
@@ -17,12 +18,14 @@ thrust = FIBRIL_THRUST_DIR=$(abspath $(firstword $(shell find $(VENV)/lib -path 
 # Files are compiled in batches, so that the standard headers are parsed a few times only.
 batched = -G Ninja -D$(thrust) -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 \
 	-DFIBRIL_TESTS=ON
+# ThreadSanitizer cannot start where addresses are widely randomised. Containers may forbid this.
+fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
 # $(call install,extras,CMake options): the package, from the one release build.
-install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=build/release \
+install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=$(BUILD) \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo test test-hosts test-large cuda fuzz sanitize coverage lint format bench clean
+.PHONY: demo test test-hosts test-large cuda fuzz sanitize sanitize-threads coverage lint format bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -31,8 +34,8 @@ demo: $(VENV)/ready
 
 test: $(VENV)/ready
 	$(call install,[test],FIBRIL_TESTS=ON $(thrust) $(OPTIONS))
-	ctest --test-dir build/release --output-on-failure
-	cmake --install build/release --prefix build/prefix >/dev/null
+	ctest --test-dir $(BUILD) --output-on-failure
+	cmake --install $(BUILD) --prefix build/prefix >/dev/null
 	cmake -S examples/cpp -B build/examples -G Ninja -DCMAKE_PREFIX_PATH=$(CURDIR)/build/prefix
 	cmake --build build/examples
 	ctest --test-dir build/examples --output-on-failure
@@ -47,11 +50,17 @@ cuda: $(VENV)/ready
 		-DCMAKE_BUILD_TYPE=None -DCMAKE_CUDA_ARCHITECTURES=90 $(addprefix -D,$(OPTIONS))
 	cmake --build build/cuda
 
-sanitize: $(VENV)/ready
+sanitize: $(VENV)/ready sanitize-threads
 	cmake -S . -B build/sanitize $(batched) -DFIBRIL_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
 		-DCMAKE_CXX_FLAGS='-Og -g1'
 	cmake --build build/sanitize
 	ctest --test-dir build/sanitize --output-on-failure
+
+sanitize-threads: $(VENV)/ready
+	cmake -S . -B build/sanitize-threads $(batched) -DCMAKE_BUILD_TYPE=None \
+		-DCMAKE_CXX_FLAGS='-fsanitize=thread -g1'
+	cmake --build build/sanitize-threads --target pool_tests
+	$(fixed_addresses) ctest --test-dir build/sanitize-threads --output-on-failure -R pool_tests
 
 coverage: $(VENV)/ready
 	$(python) -m pip install -q --no-build-isolation -Cbuild-dir=build/coverage -Ccmake.build-type=None \
@@ -75,7 +84,7 @@ fuzz: $(VENV)/ready
 
 lint: $(VENV)/ready
 	$(call install,[test$(comma)lint],)
-	cp build/release/python/_core.pyi python/fibril/
+	cp $(BUILD)/python/_core.pyi python/fibril/
 	ruff check .
 	ruff format --check .
 	mypy
@@ -93,6 +102,8 @@ format:
 bench: $(VENV)/ready
 	$(call install,[plot$(comma)scipy],)
 	$(python) benchmarks/race.py
+	$(python) benchmarks/everyday.py
+	$(python) benchmarks/neighbours.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
 
