@@ -5,6 +5,7 @@
 
 #include "bindings.h"
 #include "core/errors.h"
+#include "numpy.h"
 
 namespace fibril::python {
 namespace {
@@ -15,15 +16,6 @@ void check_width(Dtype dtype, std::size_t bytes) {
   if (std::cmp_not_equal(bytes, itemsize(dtype))) {
     throw InvalidArgument("an element of ", dtype, " does not have ", bytes, " bytes");
   }
-}
-
-/// The array's bytes, which NumPy then holds on to.
-template <class Byte>
-nb::ndarray<nb::numpy, Byte, nb::ndim<1>> bytes_of(const Array& array) {
-  detail::require_cpu(array.device());
-  const nb::capsule owner(new Array(array),
-                          [](void* held) noexcept { delete static_cast<Array*>(held); });
-  return {const_cast<void*>(array.data()), {static_cast<std::size_t>(array.nbytes())}, owner};
 }
 
 }  // namespace
@@ -44,8 +36,16 @@ void bind_arrays(nb::module_& module) {
           },
           "dtype"_a, "bytes"_a)
       .def_prop_ro("dtype", &Scalar::dtype)
-      .def("tobytes",
-           [](const Scalar& self) { return nb::bytes(self.data(), itemsize(self.dtype())); });
+      .def("to_numpy", [](const Scalar& self) { return anything(to_numpy(self)); });
+
+  module.def(
+      "plain_view",
+      [](nb::handle object) -> std::optional<View> {
+        const std::optional<PlainArray> array = PlainArray::of(object);
+        if (!array || array->shape().size() != 1 || array->dtype() == Dtype::bool_) return {};
+        return array->view();
+      },
+      "array"_a.none(), "Nothing if the package has to convert or check the array first.");
 
   nb::class_<View>(module, "View")
       .def(
@@ -65,8 +65,18 @@ void bind_arrays(nb::module_& module) {
       .def_prop_ro("dtype", &Array::dtype)
       .def_prop_ro("device", &Array::device)
       .def_prop_ro("size", &Array::size)
-      .def("shared_bytes", &bytes_of<const std::uint8_t>)
-      .def("own_bytes", &bytes_of<std::uint8_t>, "For an array that nothing else shares.");
+      .def(
+          "shared",
+          [](const Array& self) {
+            return anything(to_numpy(self, std::array{self.size()}, false));
+          },
+          "A read-only NumPy array that keeps this one alive.")
+      .def(
+          "own",
+          [](const Array& self, const Shape& shape) {
+            return anything(to_numpy(self, shape, true));
+          },
+          "A NumPy array that takes over one that nothing else shares.");
 }
 
 }  // namespace fibril::python

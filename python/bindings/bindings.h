@@ -10,6 +10,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+#include <nanobind/typing.h>
 
 #include <memory>
 #include <vector>
@@ -51,6 +52,21 @@ inline std::vector<ArrayView> elements_of(const std::vector<View>& views) {
   return {views.begin(), views.end()};
 }
 
+/// For a result whose type depends on the arguments. The stubs call it `Any`.
+inline nb::any anything(nb::object result) { return nb::steal<nb::any>(result.release()); }
+
+/// Calls `work()` as an `Unlocked` binding would, for one that has first looked at Python objects.
+template <class Work>
+auto unlocked(Work work) {
+  const Interruptible interruptible;
+  const GilReleased released;
+  return work();
+}
+
+using TensorClass = nb::class_<Tensor>;
+
+void bind_operators(nb::module_& module, TensorClass& tensor);
+void bind_keys(nb::module_& module, TensorClass& tensor);
 void bind_device(nb::module_& module);
 void bind_arrays(nb::module_& module);
 void bind_format(nb::module_& module);
@@ -58,7 +74,7 @@ void bind_tensor(nb::module_& module);
 void bind_create(nb::module_& module);
 void bind_layout(nb::module_& module);
 void bind_compute(nb::module_& module);
-void bind_indexing(nb::module_& module);
+void bind_joins(nb::module_& module);
 void bind_files(nb::module_& module);
 
 }  // namespace fibril::python

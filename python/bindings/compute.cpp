@@ -18,22 +18,6 @@ using ViewFunction = std::function<View(const std::vector<Array>&)>;
 
 void bind_elementwise(nb::module_& module) {
   nb::class_<DenseArray>(module, "DenseArray").def(nb::init<Tensor, Shape>());
-  for (const auto& [name, function] : {std::pair{"add", &add},
-                                       {"subtract", &subtract},
-                                       {"multiply", &multiply},
-                                       {"divide", &divide},
-                                       {"minimum", &minimum},
-                                       {"maximum", &maximum},
-                                       {"equal", &equal},
-                                       {"not_equal", &not_equal},
-                                       {"less", &less},
-                                       {"less_equal", &less_equal},
-                                       {"greater", &greater},
-                                       {"greater_equal", &greater_equal}}) {
-    module.def(
-        name, [call = function](const Tensor& a, const Tensor& b) { return call(a, b); },
-        Unlocked());
-  }
   module.def(
       "apply",
       [](std::string_view name, const ViewFunction& function,

@@ -4,29 +4,19 @@
 #include "bindings.h"
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "numpy.h"
 
 namespace fibril::python {
 namespace {
 
 using Foreign = nb::ndarray<nb::ro>;
 
-nb::dlpack::dtype dlpack_dtype(Dtype dtype) {
-  using Code = nb::dlpack::dtype_code;
-  Code code = is_unsigned(dtype) ? Code::UInt : Code::Int;
-  if (dtype == Dtype::bool_) code = Code::Bool;
-  if (is_inexact(dtype)) code = is_complex(dtype) ? Code::Complex : Code::Float;
-  if (dtype == Dtype::bfloat16) code = Code::Bfloat;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
-}
-
 /// Another library's array.
 struct DeviceCells {
   explicit DeviceCells(const Foreign& given) : array(std::make_shared<Foreign>(given)) {
-    for (int code = 0; code <= static_cast<int>(Dtype::complex128); ++code) {
-      dtype = static_cast<Dtype>(code);
-      if (dlpack_dtype(dtype) == given.dtype()) return;
-    }
-    throw nb::type_error("a tensor cannot hold this array's dtype");
+    const std::optional<Dtype> known = dtype_of_dlpack(given.dtype());
+    if (!known) throw nb::type_error("a tensor cannot hold this array's dtype");
+    dtype = *known;
   }
 
   Shape shape() const { return {array->shape_ptr(), array->shape_ptr() + array->ndim()}; }

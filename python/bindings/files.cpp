@@ -36,14 +36,6 @@ void bind_files(nb::module_& module) {
       "path"_a, "tensor"_a, "progress"_a.none(), Unlocked());
 
   module.def("to_fib_bytes", &io::to_fib_bytes, Unlocked());
-  module.def(
-      "from_fib_bytes",
-      [](const View& view, const io::Path& name) {
-        const ArrayView bytes = view;
-        return io::from_fib_bytes(
-            {static_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())}, name);
-      },
-      Unlocked());
 
   nb::enum_<io::Symmetry>(module, "Symmetry")
       .value("symmetric", io::Symmetry::symmetric)

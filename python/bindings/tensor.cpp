@@ -1,31 +1,50 @@
-// Looking at a tensor.
+// The type `fibril.Tensor`, and looking at one. fibril/_methods.py adds the methods that only adapt
+// their arguments.
+#include "core/tensor.h"
 
 #include "bindings.h"
+#include "io/fib.h"
+#include "numpy.h"
 
 namespace fibril::python {
+namespace {
 
-void bind_tensor(nb::module_& module) {
+auto shape_tuple(const Tensor& tensor) {
+  auto shape = nb::steal<nb::typed<nb::tuple, int, nb::ellipsis>>(PyTuple_New(tensor.ndim()));
+  if (!shape.is_valid()) throw nb::python_error();
+  for (int axis = 0; axis < tensor.ndim(); ++axis) {
+    PyTuple_SET_ITEM(shape.ptr(), axis, nb::int_(tensor.shape()[axis]).release().ptr());
+  }
+  return shape;
+}
+
+/// Pickles hold a .fib file.
+void set_state(Tensor* self, const nb::tuple& state) {
+  using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+  const auto file = nb::cast<Bytes>(state[0]);
+  const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
+  new (self) Tensor(unlocked([&] { return io::from_fib_bytes(bytes, "pickle"); }));
+}
+
+/// What the package builds a tensor's public attributes from.
+void bind_parts(nb::module_& module) {
+  module.def("format_of", &Tensor::format, nb::rv_policy::copy);
+  module.def("coords_of", &Tensor::coords, Unlocked());
+  module.def("data_of", &Tensor::data, Unlocked());
+  module.def("level_sizes_of", [](const Tensor& self) { return self.storage().level_sizes(); });
+  module.def("positions_of",
+             [](const Tensor& self, int level) { return self.storage().positions(level); });
+  module.def("coordinates_of",
+             [](const Tensor& self, int level) { return self.storage().coordinates(level); });
+  module.def("values_of", [](const Tensor& self) { return self.storage().values(); });
+}
+
+void bind_densifying(nb::module_& module) {
   using Cells = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-  nb::class_<Tensor>(module, "Tensor")
-      .def_prop_ro("shape", &Tensor::shape)
-      .def_prop_ro("ndim", &Tensor::ndim)
-      .def_prop_ro("dtype", &Tensor::dtype)
-      .def_prop_ro("format", &Tensor::format, nb::rv_policy::copy)
-      .def_prop_ro("fill_value", &Tensor::fill_value, nb::rv_policy::copy)
-      .def_prop_ro("device", &Tensor::device)
-      .def_prop_ro("nnz", &Tensor::nnz)
-      .def_prop_ro("nbytes", &Tensor::nbytes)
-      .def("coords", &Tensor::coords, Unlocked())
-      .def("data", &Tensor::data, Unlocked())
-      .def("level_sizes", [](const Tensor& self) { return self.storage().level_sizes(); })
-      .def("positions",
-           [](const Tensor& self, int level) { return self.storage().positions(level); })
-      .def("coordinates",
-           [](const Tensor& self, int level) { return self.storage().coordinates(level); })
-      .def("values", [](const Tensor& self) { return self.storage().values(); });
-
   module.def("to_dense", nb::overload_cast<const Tensor&>(&to_dense), Unlocked());
+  module.def("to_numpy", [](const Tensor& tensor) {
+    return anything(to_numpy(unlocked([&] { return to_dense(tensor); }), tensor.shape(), true));
+  });
   module.def(
       "to_dense_into",
       [](const Tensor& tensor, const Cells& bytes) {
@@ -33,6 +52,42 @@ void bind_tensor(nb::module_& module) {
         to_dense(tensor, {tensor.dtype(), bytes.data(), cells});
       },
       "tensor"_a, "bytes"_a.noconvert(), Unlocked());
+}
+
+}  // namespace
+
+void bind_tensor(nb::module_& module) {
+  TensorClass tensor(
+      module, "Tensor", nb::is_weak_referenceable(),
+      nb::sig("class Tensor(fibril._methods.Methods)"),
+      "An immutable sparse tensor: sorted in the order of its levels, each cell stored once.");
+  tensor
+      .def("__init__",
+           [](nb::handle /*self*/, const nb::args& /*args*/, const nb::kwargs& /*kwargs*/) {
+             throw nb::type_error(
+                 "make a tensor with fibril.from_coords, asarray, assemble or read");
+           })
+      .def("__setstate__", &set_state)
+      .def_prop_ro("shape", &shape_tuple)
+      .def_prop_ro("ndim", &Tensor::ndim)
+      .def_prop_ro(
+          "dtype", [](const Tensor& self) { return to_numpy(self.dtype()); },
+          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"))
+      .def_prop_ro(
+          "fill_value", [](const Tensor& self) { return anything(to_numpy(self.fill_value())); },
+          "What every unstored cell holds, as a NumPy scalar.")
+      .def_prop_ro("device",
+                   [](const Tensor& self) { return self.device() == Device::cpu ? "cpu" : "cuda"; })
+      .def_prop_ro("nnz", &Tensor::nnz,
+                   "Stored entries, counting stored zeros and the padding inside the shape.")
+      .def_prop_ro("nbytes", &Tensor::nbytes, "The size of the storage's arrays.")
+      .def_prop_ro(
+          "T", [](const Tensor& self) { return transpose(self); },
+          "A view with the axes reversed.");
+  bind_operators(module, tensor);
+  bind_keys(module, tensor);
+  bind_parts(module);
+  bind_densifying(module);
 }
 
 }  // namespace fibril::python

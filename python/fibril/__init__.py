@@ -2,14 +2,9 @@
 
 import numpy as _np
 
-from fibril import _display as _display
-from fibril import _elementwise as _elementwise
-from fibril import _frames as _frames
-from fibril import _hosts as _hosts
-from fibril import _indexing as _indexing
-from fibril import _protocols as _protocols
+from fibril import _methods, _protocols
 from fibril._builder import Builder
-from fibril._core import CapacityError, ParseError, __version__
+from fibril._core import CapacityError, ParseError, Tensor, __version__
 from fibril._create import assemble, eye, from_coords, full, random, zeros
 from fibril._devices import DeviceArray, devices
 from fibril._elementwise import angle, clip, imag, isclose, nan_to_num, real, round
@@ -36,6 +31,7 @@ from fibril._join import (
     where,
 )
 from fibril._like import full_like, ones_like, zeros_like
+from fibril._plans import Plan
 from fibril._products import dot, einsum, matmul, tensordot
 from fibril._reduce import (
     all,
@@ -63,9 +59,8 @@ from fibril._reduce import (
     sum,
     var,
 )
-from fibril._shapes import expand_dims, moveaxis, ravel, reshape, squeeze, swapaxes, transpose
+from fibril._shapes import expand_dims, fold, moveaxis, ravel, reshape, squeeze, swapaxes, transpose
 from fibril._storage import Storage
-from fibril._tensor import Plan, Tensor, fold
 from fibril._threads import get_num_threads, set_num_threads
 
 __all__ = [
@@ -155,6 +150,10 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+
+_methods.add_to_tensor()
+_protocols.stand_in_for_numpy({name: globals()[name] for name in __all__})
 
 
 def __getattr__(name: str) -> _np.ufunc:

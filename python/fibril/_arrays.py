@@ -48,7 +48,7 @@ def numpy_dtype(dtype: _core.Dtype) -> Dtype:
 
 def _device_of(x: Any) -> int:
     """As DLPack numbers them."""
-    if type(x) is np.ndarray:
+    if type(x) in (np.ndarray, list, tuple):
         return _DLPACK_CPU
     try:
         return int(x.__dlpack_device__()[0])
@@ -114,6 +114,8 @@ def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
 
 def view(values: ArrayLike, name: str = "the values") -> _core.View:
     """A one-dimensional array for the core to read. `name` says what it is to the user."""
+    if (direct := _core.plain_view(values)) is not None:
+        return direct
     array = as_array(values)
     if array.ndim != 1:
         raise ValueError(f"{name} must be one-dimensional, but have shape {array.shape}")
@@ -135,7 +137,8 @@ def without_repeats(array: Array) -> Array:
 
 
 def index_view(indices: ArrayLike, name: str) -> _core.View:
-    _refuse_what_would_be_lost(indices)
+    if type(indices) is not np.ndarray:
+        _refuse_what_would_be_lost(indices)
     array = np.asanyarray(indices)
     if array.size == 0:
         array = np.empty(array.shape, np.int64)
@@ -150,25 +153,22 @@ def coordinate_views(coords: Any) -> list[_core.View]:
 
 def shared_array(array: _core.Array) -> Array:
     """A read-only view that keeps the core's array alive."""
-    return array.shared_bytes().view(numpy_dtype(array.dtype))
+    shared: Array = array.shared()
+    return shared
 
 
-def own_array(array: _core.Array) -> Array:
-    """Takes over an array that the core has just made."""
-    return array.own_bytes().view(numpy_dtype(array.dtype))
+_ZERO = _core.Scalar(_core.Dtype.int64, bytes(8))
 
 
 def core_scalar(value: Number) -> _core.Scalar:
+    if type(value) is int and value == 0:  # The fill of nearly every call.
+        return _ZERO
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
         value = float(value)  # Fits no integer dtype, which the core then says.
     array = as_array(value)
     if array.ndim != 0:
         raise ValueError(f"expected one number, not an array of shape {array.shape}")
     return _core.Scalar(_core_dtype_of(array.dtype), array[()].tobytes())
-
-
-def numpy_scalar(value: _core.Scalar) -> Any:
-    return np.frombuffer(value.tobytes(), numpy_dtype(value.dtype))[0]
 
 
 def same_value(a: Number, b: Number) -> bool:

@@ -16,11 +16,10 @@ from fibril._arrays import (
     core_dtype,
     core_scalar,
     numpy_dtype,
-    numpy_scalar,
     view,
 )
+from fibril._core import Tensor
 from fibril._format import FormatLike, core_format
-from fibril._tensor import Tensor, wrap
 
 
 class Builder:
@@ -67,7 +66,7 @@ class Builder:
         position = integer(index, "the index")
         with self._lock:
             coord, value = self._handle.entry(position)
-        return tuple(coord), numpy_scalar(value)
+        return tuple(coord), value.to_numpy()
 
     def __repr__(self) -> str:
         return (
@@ -107,4 +106,4 @@ class Builder:
     def finish(self, format: FormatLike = "coo", duplicates: str = "sum") -> Tensor:
         """A tensor of the entries so far. The builder stays as it is."""
         with self._lock:
-            return wrap(self._handle.finish(core_format(format), as_duplicates(duplicates)))
+            return self._handle.finish(core_format(format), as_duplicates(duplicates))

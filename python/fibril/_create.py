@@ -20,9 +20,9 @@ from fibril._arrays import (
     is_on_gpu,
     view,
 )
+from fibril._core import Tensor
 from fibril._devices import flat_view, list_view, row_views, take_in
 from fibril._format import FormatLike, core_format
-from fibril._tensor import Tensor, wrap
 
 
 def from_coords(
@@ -46,16 +46,14 @@ def from_coords(
     axes = row_views(rows) if on_gpu else coordinate_views(rows)
     count = axes[0].size if axes else 1
     listed = (_values_on_gpu if on_gpu else _values_on_cpu)(values, dtype, count)
-    return wrap(
-        _core.from_coords(
-            axes,
-            listed,
-            _core.bounding_shape(axes) if shape is None else as_shape(shape),
-            core_format(format),
-            listed.dtype if dtype is None else core_dtype(dtype),
-            as_duplicates(duplicates),
-            core_scalar(fill_value),
-        )
+    return _core.from_coords(
+        axes,
+        listed,
+        _core.bounding_shape(axes) if shape is None else as_shape(shape),
+        core_format(format),
+        listed.dtype if dtype is None else core_dtype(dtype),
+        as_duplicates(duplicates),
+        core_scalar(fill_value),
     )
 
 
@@ -103,7 +101,7 @@ def assemble(
         for level in levels
     ]
     fill = core_scalar(fill_value)
-    return wrap(_core.assemble(extents, ranked, pairs, view(values), fill, bool(copy)))
+    return _core.assemble(extents, ranked, pairs, view(values), fill, bool(copy))
 
 
 def _require_borrowable(arrays: Iterable[ArrayLike | None]) -> None:
@@ -133,9 +131,7 @@ def from_dense(
         flat = view(array.ravel("F" if order is _core.Order.F else "C"))
         shape = list(array.shape)
     held = flat.dtype if dtype is None else core_dtype(dtype)
-    return wrap(
-        _core.from_dense(flat, shape, core_format(format), held, core_scalar(fill_value), order)
-    )
+    return _core.from_dense(flat, shape, core_format(format), held, core_scalar(fill_value), order)
 
 
 def zeros(shape: Integers, *, dtype: DTypeLike = "float64", format: FormatLike = "coo") -> Tensor:
@@ -148,12 +144,12 @@ def full(
     """A tensor with no entries, whose fill is `value`."""
     fill = core_scalar(value)
     held = fill.dtype if dtype is None else core_dtype(dtype)
-    return wrap(_core.full(as_shape(shape), fill, held, core_format(format)))
+    return _core.full(as_shape(shape), fill, held, core_format(format))
 
 
 def eye(n: SupportsIndex, *, dtype: DTypeLike = "float64", format: FormatLike = "coo") -> Tensor:
     """The identity matrix."""
-    return wrap(_core.eye(integer(n, "the size"), core_dtype(dtype), core_format(format)))
+    return _core.eye(integer(n, "the size"), core_dtype(dtype), core_format(format))
 
 
 def random(
@@ -180,4 +176,4 @@ def random(
     if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**64):
         seed = np.random.default_rng(seed).integers(2**63)
     count = integer(nnz, "nnz")
-    return wrap(_core.random(extents, count, int(seed), core_dtype(dtype), core_format(format)))
+    return _core.random(extents, count, int(seed), core_dtype(dtype), core_format(format))

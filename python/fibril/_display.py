@@ -3,7 +3,7 @@
 from decimal import Decimal
 from html import escape
 
-from fibril._tensor import Tensor
+from fibril._core import Tensor
 
 
 def count_text(number: int) -> str:

@@ -7,30 +7,24 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._arrays import Array, core_dtype, core_scalar, shared_array, view, without_repeats
+from fibril._arrays import Array, core_dtype, core_scalar, view, without_repeats
+from fibril._core import Tensor
 from fibril._hosts import asarray
 from fibril._into_arrays import call_into_arrays
 from fibril._operands import borrowed, refuse_out, tensor_or_array
-from fibril._tensor import Tensor, wrap
-
-# The core computes these as it merges, which spares lining the values up in memory.
-_MERGED = {
-    getattr(np, name): getattr(_core, name)
-    for name in (
-        *("add", "subtract", "multiply", "divide", "minimum", "maximum"),
-        *("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
-    )
-}
 
 
-def _argument(x: Tensor | Array) -> _core.Tensor | _core.DenseArray:
+def _argument(x: Tensor | Array) -> Tensor | _core.DenseArray:
     if isinstance(x, Tensor):
-        return x._handle
+        return x
     return _core.DenseArray(borrowed(without_repeats(x)), x.shape)
 
 
 def _operands(given: Sequence[Any]) -> list[Any]:
-    return [x if x is None or np.isscalar(x) else tensor_or_array(x) for x in given]
+    return [
+        x if isinstance(x, Tensor) or x is None or np.isscalar(x) else tensor_or_array(x)
+        for x in given
+    ]
 
 
 def _has_cells(x: Any) -> bool:
@@ -45,13 +39,13 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
     places = [k for k, x in enumerate(given) if _has_cells(x)]
 
     def call(arrays: Sequence[_core.Array]) -> _core.View:
-        lined_up = dict(zip(places, map(shared_array, arrays), strict=True))
-        # A fill that no cell holds must not cause a warning.
-        with np.errstate(all="ignore"):
-            results = function(*(lined_up.get(k, x) for k, x in enumerate(given)))
-        return view(np.ascontiguousarray(results))
+        lined_up = list(given)
+        for place, array in zip(places, arrays, strict=True):
+            lined_up[place] = array.shared()
+        return view(np.ascontiguousarray(function(*lined_up)))
 
-    return wrap(_core.apply(name, call, [_argument(given[k]) for k in places]))
+    with np.errstate(all="ignore"):  # A fill that no cell holds must not cause a warning.
+        return _core.apply(name, call, [_argument(given[k]) for k in places])
 
 
 def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
@@ -62,10 +56,7 @@ def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
     refuse_out(name, outs)
     if options.pop("where", True) is not True:
         raise TypeError(f"{name}: a tensor takes no where; use fibril.where on the result")
-    are_real = all(isinstance(x, Tensor) and x.dtype.kind in "iuf" for x in operands)
-    if are_real and ufunc in _MERGED and not options:
-        return wrap(_MERGED[ufunc](*(x._handle for x in operands)))
-    function = partial(ufunc, **options)
+    function = partial(ufunc, **options) if options else ufunc
     if ufunc.nout == 1:
         return apply(name, function, *operands)
 
@@ -87,7 +78,7 @@ def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
         _argument(one) if _has_cells(one) else core_scalar(number[()])
         for one, number in zip((condition, x, y), numbers, strict=True)
     )
-    return wrap(_core.choose(first, second, third, core_dtype(numbers[1].dtype)))
+    return _core.choose(first, second, third, core_dtype(numbers[1].dtype))
 
 
 def clip(

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril._arrays import Array, Number
+from fibril._core import Tensor
 from fibril._create import from_coords
 from fibril._extras import require
 from fibril._format import FormatLike
-from fibril._tensor import Tensor
 
 
 def from_frame(

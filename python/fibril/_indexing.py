@@ -9,10 +9,10 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
 from fibril._arguments import as_axis
-from fibril._arrays import as_array, numpy_scalar, without_repeats
+from fibril._arrays import as_array, without_repeats
+from fibril._core import Tensor
 from fibril._hosts import asarray, is_sparse
 from fibril._operands import borrowed, refuse_out
-from fibril._tensor import Tensor, wrap
 
 _LONGEST = 2**63 - 1
 
@@ -27,34 +27,15 @@ def _as_array(item: Any) -> Any:
     return array.astype(np.int64)
 
 
-def _clipped(number: Any) -> int | None:
-    return None if number is None else max(min(index(number), _LONGEST), -_LONGEST)
-
-
-def _as_item(item: Any) -> Any:
-    if item is None or item is ...:
-        return _core.NewAxis() if item is None else _core.Ellipsis()
-    if isinstance(item, slice):
-        step = 1 if item.step is None else _clipped(item.step)
-        return _core.Slice(_clipped(item.start), _clipped(item.stop), step)
-    if type(item) is not int:
+def as_index(item: Any) -> Tensor | int:
+    """An index that is not a slice, as one number or as a tensor of integers or booleans."""
+    if not isinstance(item, int | np.integer) or isinstance(item, bool):
         item = _as_array(item)
         if item.ndim > 0 or item.dtype == bool:
-            return item._handle if isinstance(item, Tensor) else borrowed(item)
+            return item if isinstance(item, Tensor) else borrowed(item)
     if abs(int(item)) > _LONGEST:
         raise IndexError(f"index {int(item)} is out of range for any axis")
     return int(item)
-
-
-def _as_items(key: Any) -> list[Any]:
-    return list(map(_as_item, key if isinstance(key, tuple) else (key,)))
-
-
-def get(tensor: Tensor, key: Any) -> Any:
-    items = _as_items(key)
-    if len(items) == tensor.ndim and all(type(item) is int for item in items):
-        return numpy_scalar(_core.at(tensor._handle, items))
-    return wrap(_core.get(tensor._handle, items))
 
 
 def take(a: Any, indices: Any, axis: SupportsIndex | None = None, out: None = None) -> Any:
@@ -112,5 +93,5 @@ class At:
             value = asarray(
                 without_repeats(cells), dtype=tensor.dtype, fill_value=tensor.fill_value
             )
-            value = wrap(_core.broadcast_to(value._handle, cells.shape))
-        return wrap(_core.set(tensor._handle, _as_items(self._key), asarray(value)._handle))
+            value = _core.broadcast_to(value, cells.shape)
+        return _core.assign(tensor, self._key, asarray(value))

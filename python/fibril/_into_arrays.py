@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._operands import tensor_or_array
-from fibril._tensor import Tensor
 
 _SLAB_CELLS = 2**20
 

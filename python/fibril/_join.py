@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 from fibril import _core
 from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
 from fibril._arrays import Array, core_scalar, shared_array
+from fibril._core import Tensor
 from fibril._elementwise import choose_by
 from fibril._hosts import asarray
-from fibril._operands import handle_of, refuse_out
+from fibril._operands import as_tensor, refuse_out
 from fibril._shapes import ravel
-from fibril._tensor import Tensor, wrap
 
 
 def concatenate(
@@ -32,7 +32,7 @@ def concatenate(
     tensors = [asarray(x, dtype=dtype) for x in arrays]
     if axis is None:
         tensors, axis = list(map(ravel, tensors)), 0
-    return wrap(_core.concatenate([tensor._handle for tensor in tensors], as_axis(axis)))
+    return _core.concatenate(tensors, as_axis(axis))
 
 
 def stack(
@@ -44,7 +44,7 @@ def stack(
 ) -> Tensor:
     """Joins tensors of one shape along a new axis. The fill is as in `concatenate`."""
     refuse_out("stack", out)
-    return wrap(_core.stack([asarray(x, dtype=dtype)._handle for x in arrays], as_axis(axis)))
+    return _core.stack([asarray(x, dtype=dtype) for x in arrays], as_axis(axis))
 
 
 def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
@@ -69,14 +69,14 @@ def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> l
         if parts <= 0 or extent % parts:
             raise ValueError(f"split: an axis of extent {extent} has no {parts} equal parts")
         cuts = [extent // parts * k for k in range(1, parts)]
-    return list(map(wrap, _core.split(tensor._handle, cuts, along)))
+    return _core.split(tensor, cuts, along)
 
 
 def flip(m: Any, axis: Integers | None = None) -> Tensor:
     """Reverses these axes, or else all."""
     tensor = asarray(m)
     axes = None if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
-    return wrap(_core.flip(tensor._handle, axes))
+    return _core.flip(tensor, axes)
 
 
 def roll(a: Any, shift: Integers, axis: Integers | None = None) -> Tensor:
@@ -87,10 +87,10 @@ def roll(a: Any, shift: Integers, axis: Integers | None = None) -> Tensor:
         for extent in reversed(tensor.shape):
             places, coordinate = divmod(places, max(extent, 1))
             first_cell.append(coordinate)
-        return wrap(_core.roll_cells(tensor._handle, first_cell[::-1]))
+        return _core.roll_cells(tensor, first_cell[::-1])
     for places, given in np.broadcast(shifts, as_axes(axis)):
         along = normalize_axis_index(given, tensor.ndim)
-        tensor = wrap(_core.roll(tensor._handle, int(places) % max(tensor.shape[along], 1), along))
+        tensor = _core.roll(tensor, int(places) % max(tensor.shape[along], 1), along)
     return tensor
 
 
@@ -126,12 +126,12 @@ def pad(
         for width, value, length in zip(*by_margin, strict=True)
     ]
     pairs = list(zip(margins[::2], margins[1::2], strict=True))
-    return wrap(_core.pad(tensor._handle, pairs, _core.PadMode[mode]))
+    return _core.pad(tensor, pairs, _core.PadMode[mode])
 
 
 def broadcast_to(array: Any, shape: Integers) -> Tensor:
     """Stores each entry as often as it is repeated. Element-wise operations do not need this."""
-    return wrap(_core.broadcast_to(handle_of(array), as_shape(shape)))
+    return _core.broadcast_to(as_tensor(array), as_shape(shape))
 
 
 def diagonal(
@@ -139,27 +139,27 @@ def diagonal(
 ) -> Tensor:
     """The two axes go, and their diagonal becomes the last."""
     above = integer(offset, "the offset")
-    return wrap(_core.diagonal(handle_of(a), above, as_axis(axis1), as_axis(axis2)))
+    return _core.diagonal(as_tensor(a), above, as_axis(axis1), as_axis(axis2))
 
 
 def tril(m: Any, k: SupportsIndex = 0) -> Tensor:
     """Zero above diagonal `k` of the last two axes. The result's fill is zero."""
-    return wrap(_core.tril(handle_of(m), integer(k, "k")))
+    return _core.tril(as_tensor(m), integer(k, "k"))
 
 
 def triu(m: Any, k: SupportsIndex = 0) -> Tensor:
     """Zero below diagonal `k` of the last two axes. The result's fill is zero."""
-    return wrap(_core.triu(handle_of(m), integer(k, "k")))
+    return _core.triu(as_tensor(m), integer(k, "k"))
 
 
 def kron(a: Any, b: Any) -> Tensor:
     """The Kronecker product."""
-    return wrap(_core.kron(handle_of(a), handle_of(b)))
+    return _core.kron(as_tensor(a), as_tensor(b))
 
 
 def nonzero(a: Any) -> tuple[Array, ...]:
     """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
-    return tuple(shared_array(axis).copy() for axis in _core.nonzero(handle_of(a)))
+    return tuple(shared_array(axis).copy() for axis in _core.nonzero(as_tensor(a)))
 
 
 def where(condition: Any, *choices: Any) -> Any:

@@ -6,10 +6,10 @@ from numpy.typing import DTypeLike
 
 from fibril._arguments import Integers
 from fibril._arrays import Number
+from fibril._core import Tensor
 from fibril._create import full
 from fibril._format import FormatLike
 from fibril._hosts import asarray
-from fibril._tensor import Tensor
 
 
 def full_like(

@@ -1,65 +1,276 @@
-"""The operators and methods that a tensor has in common with a NumPy array."""
+"""The methods of a tensor that only adapt their arguments, or hand over to a function.
+
+The type is the core's, with its operators and indexing. This module adds the rest to it, so that no
+other module of the package needs to know them.
+"""
+
+# Each `self` is a tensor, which `Methods` is not.
+# mypy: disable-error-code="misc"
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+import copyreg
+import hashlib
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator
+from pickle import PickleBuffer
+from typing import Any, NoReturn, SupportsIndex, cast
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
-import fibril
-
-if TYPE_CHECKING:
-    from fibril._indexing import At
-    from fibril._tensor import Tensor
+from fibril import (
+    _core,
+    _display,
+    _elementwise,
+    _frames,
+    _hosts,
+    _indexing,
+    _join,
+    _products,
+    _protocols,
+    _reduce,
+    _shapes,
+)
+from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, choose, unpacked
+from fibril._arrays import Array, Number, as_dtype, core_dtype, core_scalar, shared_array, view
+from fibril._core import Tensor
+from fibril._devices import DeviceArray, flat_view, handed_out, take_in
+from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
+from fibril._indexing import At
+from fibril._plans import Plan
+from fibril._storage import Storage
 
 
 def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
-    def operator(self: Any, other: Any) -> Any:
-        operands = (other, self) if reflected else (self, other)
-        return fibril._protocols.array_ufunc(ufunc, "__call__", *operands)
-
-    return operator
-
-
-def _comparison(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
-    return lambda self, other: fibril._protocols.compare(ufunc, self, other)
+    if reflected:
+        return lambda self, other: _protocols.array_ufunc(ufunc, "__call__", other, self)
+    return lambda self, other: _protocols.array_ufunc(ufunc, "__call__", self, other)
 
 
 def _in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
-    return lambda self, other: fibril._protocols.in_place(ufunc, self, other)
+    return lambda self, other: _protocols.in_place(ufunc, self, other)
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Tensor]:
-    return lambda self: ufunc(self)
+    return lambda self: _elementwise.call_ufunc(ufunc, self)
 
 
-def _method(name: str) -> Callable[..., Any]:
-    """The package's function of that name, which is defined in terms of this class."""
-
-    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
-        return getattr(fibril, name)(self, *args, **kwargs)
-
-    method.__name__, method.__doc__ = name, f"See `fibril.{name}`."
-    return method
-
-
-class ArrayMethods:
-    """`t += x` makes a new tensor, as it makes a new tuple."""
-
+class Methods:
     __slots__ = ()
-
     __array_priority__ = 12.0  # Dask picks an implementation by it.
 
     @property
-    def __pandas_priority__(self: Any) -> int:
+    def __pandas_priority__(self: Tensor) -> int:
         """A series takes a vector, and keeps its labels. pandas leaves any other rank to us."""
         return 0 if self.ndim <= 1 else 5000
 
-    __add__, __radd__ = _binary(np.add), _binary(np.add, reflected=True)
-    __sub__, __rsub__ = _binary(np.subtract), _binary(np.subtract, reflected=True)
-    __mul__, __rmul__ = _binary(np.multiply), _binary(np.multiply, reflected=True)
-    __truediv__, __rtruediv__ = _binary(np.divide), _binary(np.divide, reflected=True)
+    # Looking at it
+
+    @property
+    def size(self: Tensor) -> int:
+        """The exact number of cells."""
+        return math.prod(self.shape)
+
+    @property
+    def format(self: Tensor) -> Format:
+        return wrap_format(_core.format_of(self))
+
+    @property
+    def coords(self: Tensor) -> tuple[Array, ...]:
+        """The entries' coordinates in storage order, one read-only array per axis."""
+        return tuple(map(handed_out, _core.coords_of(self)))
+
+    @property
+    def data(self: Tensor) -> Array:
+        """The entries' values in storage order, read-only."""
+        return cast(Array, handed_out(_core.data_of(self)))
+
+    @property
+    def storage(self: Tensor) -> Storage:
+        return Storage(self)
+
+    def __repr__(self: Tensor) -> str:
+        device = "" if self.device == "cpu" else f" device={self.device!r}"
+        return (
+            f"<fibril.Tensor shape={self.shape} dtype={self.dtype} nnz={self.nnz} "
+            f"format={str(self.format)!r} fill_value={self.fill_value}{device}>"
+        )
+
+    def _repr_html_(self: Tensor) -> str:
+        return _display.as_html(self)
+
+    def _repr_inline_(self: Tensor, max_width: int) -> str:
+        """For xarray's summaries."""
+        return f"<fibril.Tensor nnz={self.nnz} fill_value={self.fill_value}>"[:max_width]
+
+    def todense(self: Tensor, out: Array | None = None) -> Array:
+        """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there."""
+        if self.device != "cpu":
+            return cast(Array, self._todense_on_gpu(out))
+        if out is None:
+            return cast(Array, _core.to_numpy(self))
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"todense: out must be a NumPy array, not {type(out).__name__}")
+        if (out.shape, out.dtype) != (self.shape, self.dtype) or not out.flags.writeable:
+            raise ValueError(
+                f"todense: out must be a writable {self.dtype} array of shape {self.shape}, "
+                f"but is {out.dtype} of shape {out.shape}"
+            )
+        if out.flags.c_contiguous and out.flags.aligned:
+            _core.to_dense_into(self, np.asarray(out).reshape(-1).view(np.uint8))
+        else:
+            out[...] = self.todense()
+        return out
+
+    def _todense_on_gpu(self: Tensor, out: Any) -> Any:
+        if out is None:
+            return DeviceArray(_core.to_dense(self), self.shape)
+        cells = take_in(out)
+        if tuple(cells.shape) != self.shape or not (flat := flat_view(cells, _core.Order.C)):
+            raise ValueError(f"todense: out must be a contiguous array of shape {self.shape}")
+        _core.to_dense_on_device(self, flat)
+        return out
+
+    def __array__(self: Tensor, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """Up to rank 1, so that a reduction can be plotted or put in a frame."""
+        if self.ndim > 1:
+            raise TypeError(
+                f"a tensor of shape {self.shape} does not become a NumPy array unasked; "
+                "to_scipy() gives a sparse array, which most libraries take, "
+                "and todense() a dense one"
+            )
+        if copy is False:
+            raise ValueError("a tensor becomes a NumPy array only as a copy")
+        return np.asarray(self.todense(), dtype)
+
+    # Changing the layout
+
+    def reshape(
+        self: Tensor, *shape: Integers, order: str = "C", format: FormatLike | None = None
+    ) -> Tensor:
+        """The same cells in another shape, of which one extent may be -1."""
+        extents = as_shape(unpacked(shape))
+        return _core.reshape(self, extents, as_order(order), maybe_format(format))
+
+    def collapse_shape(
+        self: Tensor, groups: Iterable[Integers], *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Merges each group of neighbouring axes into one."""
+        merged = list(map(as_axes, groups))
+        return _core.collapse_shape(self, merged, maybe_format(format))
+
+    def expand_shape(
+        self: Tensor,
+        groups: Iterable[Integers],
+        shape: Integers,
+        *,
+        format: FormatLike | None = None,
+    ) -> Tensor:
+        """Splits each axis into its group of `shape`'s axes. One extent per group may be -1."""
+        split = list(map(as_axes, groups))
+        return _core.expand_shape(self, split, as_shape(shape), maybe_format(format))
+
+    def transpose(self: Tensor, *axes: Integers | None, format: FormatLike | None = None) -> Tensor:
+        """Permutes the axes, or reverses them. Without a format, a view of the same levels."""
+        order = unpacked(axes) if axes else None
+        permutation = as_axes(range(self.ndim)[::-1] if order is None else order)
+        return _core.transpose(self, permutation, maybe_format(format))
+
+    def unfold(self: Tensor, axis: SupportsIndex, *, format: FormatLike | None = None) -> Tensor:
+        """The matrix of `axis` by all the other axes, in order."""
+        return _core.unfold(self, as_axis(axis), maybe_format(format))
+
+    def asformat(self: Tensor, format: FormatLike, *, prune: bool = False) -> Tensor:
+        """The same entries in another format, with `prune` less those that equal the fill."""
+        return _core.asformat(self, core_format(format), bool(prune))
+
+    def astype(
+        self: Tensor, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool = True
+    ) -> Tensor:
+        """Casts the values and the fill, as NumPy does. An immutable tensor has no need to copy."""
+        if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
+            raise TypeError(f"astype: the rule {casting!r} does not cast {self.dtype} to {dtype}")
+        return _core.astype(self, core_dtype(dtype))
+
+    def prune(self: Tensor) -> Tensor:
+        """Drops the entries that equal the fill."""
+        return _core.prune(self)
+
+    def with_shape(self: Tensor, shape: Integers) -> Tensor:
+        """Crops or grows each axis. Coordinates stay."""
+        return _core.with_shape(self, as_shape(shape))
+
+    def with_values(self: Tensor, data: ArrayLike) -> Tensor:
+        """One new value for each of `self.data`. The fill is cast to their dtype."""
+        return _core.with_values(self, view(data))
+
+    def with_fill(self: Tensor, value: Number) -> Tensor:
+        """The same entries, with `value` in the unstored cells."""
+        return _core.with_fill(self, core_scalar(value))
+
+    def plan(
+        self: Tensor,
+        shape: Integers | None = None,
+        *,
+        order: str = "C",
+        format: FormatLike | None = None,
+    ) -> Plan:
+        """What `reshape`, or without a shape `asformat`, would do. It reads no entries."""
+        extents = as_shape(self.shape if shape is None else shape)
+        return Plan(*_core.plan(self, extents, as_order(order), maybe_format(format)))
+
+    # Leaving
+
+    def to_device(self: Tensor, device: str) -> Tensor:
+        """The tensor on "cpu" or "cuda"."""
+        return _core.to_device(self, choose(_core.Device.__members__, device, "device"))
+
+    def to_scipy(self: Tensor, copy: bool = True) -> Any:
+        """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO."""
+        return _hosts.scipy.export(self, copy)
+
+    def to_pydata(self: Tensor, copy: bool = True) -> Any:
+        """An array of pydata/sparse: GCXS if the tensor is like one, and else COO."""
+        return _hosts.pydata.export(self, copy)
+
+    def to_torch(self: Tensor, copy: bool = True) -> Any:
+        """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO."""
+        return _hosts.torch.export(self, copy)
+
+    def to_jax(self: Tensor, n_batch: int = 0, n_dense: int = 0, nse: int | None = None) -> Any:
+        """JAX's BCSR if the axes between the batch and dense ones are CSR, and else its BCOO.
+
+        Each batch is padded to `nse` entries, by default the most that any has.
+        """
+        return _hosts.jax.export(self, n_batch, n_dense, nse)
+
+    def to_frame(self: Tensor, labels: Any = None, *, name: str = "value") -> Any:
+        """A pandas frame with a row for each entry. `labels` is as `from_frame` gives it."""
+        return _frames.to_frame(self, labels, name)
+
+    def __reduce_ex__(self: Tensor, protocol: SupportsIndex) -> tuple[Any, ...]:
+        file = shared_array(_core.to_fib_bytes(self))
+        state = PickleBuffer(file.data) if int(protocol) >= 5 else file.tobytes()
+        return copyreg.__newobj__, (Tensor,), (state,)  # type: ignore[attr-defined]
+
+    def __sizeof__(self: Tensor) -> int:
+        """Dask decides what to spill by this."""
+        return object.__sizeof__(self) + self.nbytes
+
+    def __dask_tokenize__(self: Tensor) -> str:
+        return hashlib.sha256(shared_array(_core.to_fib_bytes(self)).data).hexdigest()
+
+    def __copy__(self: Tensor) -> Tensor:
+        return self
+
+    def __deepcopy__(self: Tensor, memo: object) -> Tensor:
+        return self
+
+    # Computing. `t += x` makes a new tensor, as it makes a new tuple.
+
+    _operate = staticmethod(_protocols.operate)
+
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, reflected=True)
     __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, reflected=True)
     __divmod__, __rdivmod__ = _binary(np.divmod), _binary(np.divmod, reflected=True)
@@ -69,7 +280,6 @@ class ArrayMethods:
     __and__, __rand__ = _binary(np.bitwise_and), _binary(np.bitwise_and, reflected=True)
     __or__, __ror__ = _binary(np.bitwise_or), _binary(np.bitwise_or, reflected=True)
     __xor__, __rxor__ = _binary(np.bitwise_xor), _binary(np.bitwise_xor, reflected=True)
-    __matmul__, __rmatmul__ = _binary(np.matmul), _binary(np.matmul, reflected=True)
     __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
     __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.divide)
     __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
@@ -77,102 +287,107 @@ class ArrayMethods:
     __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
     __ixor__, __ipow__ = _in_place(np.bitwise_xor), _in_place(np.power)
     __imatmul__ = _in_place(np.matmul)
-    __eq__, __ne__ = _comparison(np.equal), _comparison(np.not_equal)
-    __lt__, __le__ = _binary(np.less), _binary(np.less_equal)
-    __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
-    __neg__, __pos__ = _unary(np.negative), _unary(np.positive)
-    __abs__, __invert__ = _unary(np.absolute), _unary(np.invert)
+    __pos__, __invert__ = _unary(np.positive), _unary(np.invert)
 
-    all, any = _method("all"), _method("any")
-    argmax, argmin = _method("argmax"), _method("argmin")
-    max, min = _method("max"), _method("min")
-    sum, prod = _method("sum"), _method("prod")
-    mean, std, var = _method("mean"), _method("std"), _method("var")
-    clip, round = _method("clip"), _method("round")
-    diagonal, nonzero, take = _method("diagonal"), _method("nonzero"), _method("take")
-    squeeze, swapaxes = _method("squeeze"), _method("swapaxes")
-    ravel = flatten = _method("ravel")
-    dot = _method("dot")
-    real, imag = property(_method("real")), property(_method("imag"))
+    all, any = _reduce.all, _reduce.any
+    argmax, argmin = _reduce.argmax, _reduce.argmin
+    max, min = _reduce.max, _reduce.min
+    sum, prod = _reduce.sum, _reduce.prod
+    mean, std, var = _reduce.mean, _reduce.std, _reduce.var
+    clip, round = _elementwise.clip, _elementwise.round
+    diagonal, nonzero, take = _join.diagonal, _join.nonzero, _indexing.take
+    squeeze, swapaxes = _shapes.squeeze, _shapes.swapaxes
+    ravel = flatten = _shapes.ravel
+    dot = _products.dot
+    real, imag = property(_elementwise.real), property(_elementwise.imag)
 
-    def conj(self: Any) -> Tensor:
-        return fibril._elementwise.apply("conj", np.ndarray.conj, self)
+    def conj(self: Tensor) -> Tensor:
+        return _elementwise.apply("conj", np.ndarray.conj, self)
 
     conjugate = conj
 
     @property
-    def mT(self) -> Tensor:
+    def mT(self: Tensor) -> Tensor:
         """A view with the last two axes swapped."""
-        return fibril.swapaxes(self, -1, -2)
+        return _shapes.swapaxes(self, -1, -2)
 
-    def copy(self: Any) -> Any:
+    def copy(self: Tensor) -> Any:
         """The tensor itself, which cannot change."""
         return self
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-        return fibril._protocols.array_ufunc(ufunc, method, *inputs, **options)
+    def __array_ufunc__(
+        self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any
+    ) -> Any:
+        return _protocols.array_ufunc(ufunc, method, *inputs, **options)
 
     def __array_function__(
-        self, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
+        self: Tensor, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
     ) -> Any:
-        return fibril._protocols.array_function(function, types, args, kwargs)
+        return _protocols.array_function(function, types, args, kwargs)
 
     # What SciPy's solvers ask of a linear operator
 
-    def matvec(self, x: Any) -> Any:
-        return fibril.matmul(self, x)
+    def matvec(self: Tensor, x: Any) -> Any:
+        return _products.matmul(self, x)
 
-    def rmatvec(self, x: Any) -> Any:
+    def rmatvec(self: Tensor, x: Any) -> Any:
         """The conjugate transpose times `x`."""
-        return fibril.matmul(self.mT, np.conj(x)).conj()
+        return _products.matmul(self.mT, np.conj(x)).conj()
 
     matmat, rmatmat = matvec, rmatvec
 
     # Indexing
 
-    def __getitem__(self: Any, key: Any) -> Any:
-        return fibril._indexing.get(self, key)
+    _as_index = staticmethod(_indexing.as_index)
 
-    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self: Tensor, key: Any, value: Any) -> NoReturn:
         raise TypeError("a tensor is immutable; t.at[index].set(value) gives a changed one")
 
     @property
-    def at(self: Any) -> At:
+    def at(self: Tensor) -> At:
         """`t.at[index].set(value)` gives a changed tensor."""
-        return fibril._indexing.At(self)
+        return At(self)
 
-    def __len__(self: Any) -> int:
+    def __len__(self: Tensor) -> int:
         if self.ndim == 0:
             raise TypeError("a tensor of rank 0 has no length")
         return int(self.shape[0])
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self: Tensor) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
 
-    def __contains__(self, value: Any) -> bool:
-        return bool(fibril.any(self == value))
+    def __contains__(self: Tensor, value: Any) -> bool:
+        return bool(_reduce.any(self == value))
 
     # As one number
 
-    def item(self: Any) -> Any:
+    def item(self: Tensor) -> Any:
         """The only cell, as a Python number."""
         if self.size != 1:
             raise ValueError(f"a tensor of shape {self.shape} is not one value; use any() or all()")
         return self[(0,) * self.ndim].item()
 
-    def __bool__(self) -> bool:
+    def __bool__(self: Tensor) -> bool:
         return bool(self.item())
 
-    def __int__(self) -> int:
+    def __int__(self: Tensor) -> int:
         return int(self.item())
 
-    def __index__(self: Any) -> int:
+    def __index__(self: Tensor) -> int:
         if self.ndim > 0 or self.dtype.kind not in "iu":
             raise TypeError("only a tensor of rank 0 that holds an integer is an index")
         return int(self.item())
 
-    def __float__(self) -> float:
+    def __float__(self: Tensor) -> float:
         return float(self.item())
 
-    def __complex__(self) -> complex:
+    def __complex__(self: Tensor) -> complex:
         return complex(self.item())
+
+
+def add_to_tensor() -> None:
+    for name, member in vars(Methods).items():
+        if name not in ("__doc__", "__module__", "__slots__", "__firstlineno__"):
+            setattr(Tensor, name, member)
+    Tensor.__module__ = "fibril"
+    Tensor.__hash__ = None  # type: ignore[assignment]

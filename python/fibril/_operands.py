@@ -5,28 +5,28 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._arrays import Array, as_array, numpy_scalar, view
+from fibril._arrays import Array, as_array, view
+from fibril._core import Tensor
 from fibril._hosts import asarray, is_sparse
-from fibril._tensor import Tensor, wrap
 
 
-def handle_of(x: Any) -> _core.Tensor:
-    return (x if isinstance(x, Tensor) else asarray(x))._handle
+def as_tensor(x: Any) -> Tensor:
+    return x if isinstance(x, Tensor) else asarray(x)
 
 
 def tensor_or_array(x: Any) -> Tensor | Array:
     return asarray(x) if is_sparse(x) else as_array(x)
 
 
-def borrowed(array: Array) -> _core.Tensor:
+def borrowed(array: Array) -> Tensor:
     """A tensor of dense levels, for the length of one call."""
     if np.isfortran(array):
         return _core.borrow_dense(view(array.ravel("F")), array.shape, _core.Order.F)
     return _core.borrow_dense(view(array.ravel()), array.shape, _core.Order.C)
 
 
-def tensor_or_scalar(handle: _core.Tensor) -> Any:
-    return wrap(handle) if handle.ndim > 0 else numpy_scalar(_core.at(handle, []))
+def tensor_or_scalar(tensor: Tensor) -> Any:
+    return tensor if tensor.ndim > 0 else tensor[()]
 
 
 def refuse_out(name: str, out: object) -> None:

@@ -13,29 +13,31 @@ from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._arguments import as_axes, as_axis
-from fibril._arrays import as_dtype, own_array
+from fibril._arrays import as_dtype
+from fibril._core import Tensor
 from fibril._format import FormatLike, core_format, maybe_format
 from fibril._operands import borrowed, refuse_out, tensor_or_array, tensor_or_scalar
-from fibril._tensor import Tensor, wrap
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
 def _multiply(
-    product: Callable[[list[_core.Tensor], _core.Format | None], _core.Tensor],
+    product: Callable[[list[Tensor], _core.Format | None], Tensor],
     operands: Sequence[Tensor | Any],
     format: FormatLike | None,
 ) -> Any:
-    handles = [x._handle if isinstance(x, Tensor) else borrowed(x) for x in operands]
+    tensors = [x if isinstance(x, Tensor) else borrowed(x) for x in operands]
     wants_array = format is None and not all(isinstance(x, Tensor) for x in operands)
-    result = product(handles, core_format("dense") if wants_array else maybe_format(format))
+    result = product(tensors, core_format("dense") if wants_array else maybe_format(format))
     if wants_array and result.ndim > 0:
-        return own_array(result.values()).reshape(result.shape)
-    return tensor_or_scalar(result) if format is None else wrap(result)
+        return _core.values_of(result).own(result.shape)
+    return tensor_or_scalar(result) if format is None else result
 
 
 def matmul(a: Any, b: Any, *, format: FormatLike | None = None) -> Any:
     """`a @ b`. Axes before the last two are batches, and broadcast."""
+    if format is None and (product := _core.try_matmul(a, b)) is not NotImplemented:
+        return product
     operands = tensor_or_array(a), tensor_or_array(b)
     return _multiply(lambda pair, format: _core.matmul(pair[0], pair[1], format), operands, format)
 

@@ -8,10 +8,10 @@ from numpy.typing import DTypeLike
 from fibril import _core
 from fibril._arguments import Integers, as_axes, as_axis
 from fibril._arrays import core_dtype
+from fibril._core import Tensor
 from fibril._elementwise import apply, isclose
 from fibril._hosts import asarray
-from fibril._operands import handle_of, refuse_out, tensor_or_scalar
-from fibril._tensor import Tensor, wrap
+from fibril._operands import as_tensor, refuse_out, tensor_or_scalar
 
 Axes: TypeAlias = Integers | None
 Axis: TypeAlias = SupportsIndex | None
@@ -21,7 +21,7 @@ MaybeDtype: TypeAlias = DTypeLike | None
 def _reduce(name: str, a: Any, axis: Axes, out: None, keepdims: bool, *more: Any) -> Any:
     refuse_out(name, out)
     axes = None if axis is None else as_axes(axis)
-    return tensor_or_scalar(getattr(_core, name)(handle_of(a), axes, bool(keepdims), *more))
+    return tensor_or_scalar(getattr(_core, name)(as_tensor(a), axes, bool(keepdims), *more))
 
 
 def _maybe(dtype: MaybeDtype) -> _core.Dtype | None:
@@ -139,7 +139,7 @@ def nanstd(
 def _position(name: str, a: Any, axis: Axis, out: None, keepdims: bool) -> Any:
     refuse_out(name, out)
     along = None if axis is None else as_axis(axis)
-    return tensor_or_scalar(getattr(_core, name)(handle_of(a), along, bool(keepdims)))
+    return tensor_or_scalar(getattr(_core, name)(as_tensor(a), along, bool(keepdims)))
 
 
 def _nan_replaced(name: str, a: Any, axis: Axis, value: float) -> Tensor:
@@ -186,7 +186,7 @@ def norm(x: Any, ord: float | str | None = None, axis: Axes = None, keepdims: bo
     else:
         raise ValueError(f"norm: there is no norm of order {ord!r} over {len(axes)} axes")
     kept = np.delete(np.array(result.shape, np.int64), [] if keepdims else axes)
-    return tensor_or_scalar(result.reshape(kept)._handle)
+    return tensor_or_scalar(result.reshape(kept))
 
 
 def _vector_norm(sizes: Tensor, order: float, axis: int) -> Tensor:
@@ -195,7 +195,7 @@ def _vector_norm(sizes: Tensor, order: float, axis: int) -> Tensor:
         order = 1
     if abs(order) == np.inf:
         extreme = _core.max if order > 0 else _core.min
-        return wrap(extreme(sizes._handle, [axis], True, None, False))
+        return extreme(sizes, [axis], True, None, False)
     wide = sizes.astype(np.float64)
     total = sum(wide != 0 if order == 0 else wide**order, axis, keepdims=True)
     return asarray(total if order == 0 else total ** (1 / order), dtype=sizes.dtype).prune()

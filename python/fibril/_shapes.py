@@ -4,10 +4,11 @@ from typing import Any, SupportsIndex
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from fibril._arguments import Integers, as_axes, as_axis
-from fibril._format import FormatLike
+from fibril import _core
+from fibril._arguments import Integers, as_axes, as_axis, as_shape
+from fibril._core import Tensor
+from fibril._format import FormatLike, maybe_format
 from fibril._hosts import asarray
-from fibril._tensor import Tensor
 
 
 def reshape(
@@ -64,3 +65,11 @@ def expand_dims(a: Any, axis: Integers) -> Tensor:
     for place in sorted(normalize_axis_tuple(added, tensor.ndim + len(added))):
         shape.insert(place, 1)
     return tensor.reshape(shape, format="coo")
+
+
+def fold(
+    matrix: Tensor, axis: SupportsIndex, shape: Integers, *, format: FormatLike | None = None
+) -> Tensor:
+    """The tensor of `shape` whose `unfold(axis)` is `matrix`."""
+    source = asarray(matrix)
+    return _core.fold(source, as_axis(axis), as_shape(shape), maybe_format(format))

@@ -3,6 +3,7 @@
 from fibril import _core
 from fibril._arguments import integer
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._devices import handed_out
 
 
@@ -12,25 +13,25 @@ class Storage:
     __module__ = "fibril"
     __slots__ = ("_tensor",)
 
-    def __init__(self, tensor: _core.Tensor) -> None:
+    def __init__(self, tensor: Tensor) -> None:
         self._tensor = tensor
 
     @property
     def level_sizes(self) -> tuple[int, ...]:
-        return tuple(self._tensor.level_sizes())
+        return tuple(_core.level_sizes_of(self._tensor))
 
     def positions(self, level: int) -> Array | None:
         """Where each parent's children start, or None if the level has no positions."""
-        array = self._tensor.positions(integer(level, "the level", bits=32))
+        array = _core.positions_of(self._tensor, integer(level, "the level", bits=32))
         return handed_out(array) if array else None
 
     def coordinates(self, level: int) -> Array | None:
         """The coordinate of each of the level's nodes, or None if the level is dense."""
-        array = self._tensor.coordinates(integer(level, "the level", bits=32))
+        array = _core.coordinates_of(self._tensor, integer(level, "the level", bits=32))
         return handed_out(array) if array else None
 
     @property
     def values(self) -> Array:
         """One value for each slot, including any padding outside the shape."""
-        values: Array = handed_out(self._tensor.values())
+        values: Array = handed_out(_core.values_of(self._tensor))
         return values

@@ -58,6 +58,12 @@ inline const std::byte* address_of(ArrayView view, std::int64_t index) {
          (index * view.stride() * itemsize(view.dtype()));
 }
 
+/// The elements as `T`, unchecked.
+template <class T>
+const T* elements(const Array& array) {
+  return static_cast<const T*>(array.data());
+}
+
 /// Some consecutive elements, shared.
 inline Array part_of(const Array& whole, std::int64_t first, std::int64_t count) {
   if (count == whole.size()) return whole;

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/natural.h"
+#include "core/tuning.h"
 
 namespace fibril {
 
@@ -17,5 +18,12 @@ void require_memory(const Natural& bytes, std::string_view purpose, std::string_
 
 /// Below this, asking what is free would cost a noticeable share of the work.
 inline constexpr std::int64_t always_affordable = std::int64_t{1} << 26;
+
+/// `require_memory` for so many items, at no cost where they are few.
+inline void require_room(std::int64_t count, std::int64_t width, std::string_view purpose) {
+  if (count > std::min(always_affordable, tuning.memory_limit) / width) {
+    require_memory(Natural(count) * width, purpose);
+  }
+}
 
 }  // namespace fibril

@@ -4,16 +4,25 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 namespace fibril {
 
 /// The ways to hold a flat index, narrowest first. plan/arithmetic.h gives their exact ranges.
 enum class Arithmetic : std::uint8_t { word32, reciprocal, word64, word128, multiword };
 
+/// How an operation reaches the entries. plan/kernels.h chooses.
+enum class Kernel : std::uint8_t {
+  stream,  ///< As coordinates, a tile at a time: for any tensor, and the oracle for the other.
+  fibers,  ///< In place, a fiber at a time.
+};
+
 struct Tuning {
   /// Entries decoded at a time. A column of them fits the first-level cache a few times.
   std::int64_t tile = 2048;
 
+  /// The most terms of a fiber's sum that one thread takes. functions/sums.h has the order.
+  std::int64_t chunk = 1 << 15;
   /// The fewest entries that are worth a thread.
   std::int64_t grain = 1 << 15;
 
@@ -46,6 +55,8 @@ struct Tuning {
   std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
+  /// Used wherever it can run, whatever it costs.
+  std::optional<Kernel> forced_kernel{};
   bool use_vector_extensions = true;
 
   /// With false, every change sorts whole keys: the plain pipeline, which is the others' oracle.

@@ -31,8 +31,8 @@ void check_values_fit(const Tensor& tensor, Dtype dtype, const Path& path) {
 Tensor conform(Tensor tensor, const Path& path, const ReadOptions& options) {
   if (options.shape && options.shape != tensor.shape()) {
     if (options.shape->size() != tensor.shape().size() ||
-        cpu::StoredEntries::of(tensor, {.windows = cpu::crop(tensor.shape(), *options.shape)})
-                .size() != tensor.nnz()) {
+        cpu::StoredEntries::of(tensor, {.windows = crop(tensor.shape(), *options.shape)}).size() !=
+            tensor.nnz()) {
       throw parse_error(path, 0, "the file has shape ", tensor.shape(),
                         ", and its entries do not all lie inside shape ", *options.shape);
     }

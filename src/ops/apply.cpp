@@ -5,7 +5,9 @@
 
 #include <cstring>
 
+#include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/compute/lookup.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/search.h"
@@ -14,7 +16,6 @@
 #include "core/shape.h"
 #include "ops/background.h"
 #include "ops/fill.h"
-#include "ops/lookup.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -64,7 +65,7 @@ Tensor cells_of_both(const Tensor& a, const Tensor& b) {
   }
   const Lookup lookup(b, shared, a.nnz());
   const auto [from_a, from_b] =
-      cpu::list_matches(cpu::Fibers(lookup.table, cpu::AxisEntries(a, lookup.keys)));
+      cpu::list_matches(cpu::Subtrees(lookup.table, cpu::AxisEntries(a, lookup.keys)));
   std::vector<Array> columns = a.coords();
   const std::vector<Array> b_columns = lookup.table.coords();
   for (int axis = 0; axis < a.ndim(); ++axis) {
@@ -74,15 +75,7 @@ Tensor cells_of_both(const Tensor& a, const Tensor& b) {
   return marks(columns, from_a.size(), {broadcast_shapes(a.shape(), b.shape()), Format()});
 }
 
-/// What the operand holds at each of the cells, to which it is broadcast.
-Array look_up(const Tensor& operand, const Tensor& cells) {
-  const bool is_small = Natural::product(operand.shape()) <= Natural(cells.nnz());
-  const Tensor table =
-      is_small && !layout_of(operand).is_dense() ? asformat(operand, "dense") : operand;
-  return cpu::values_at(table, cpu::AxisEntries(cells));
-}
-
-/// The same for an operand whose entries are among the cells, and in their order.
+/// What the operand holds at each of the cells. Its entries are among those, and in their order.
 Array line_up(const Tensor& operand, const Tensor& cells) {
   if (operand.nnz() == cells.nnz()) return operand.data();
   const auto all = StoredEntries::of(cells);
@@ -309,7 +302,8 @@ class Application {
       if (role == Role::constant) {
         values.push_back(fill);
       } else {
-        values.push_back(role == Role::whole ? line_up(*own, *cells_) : look_up(*own, *cells_));
+        values.push_back(role == Role::whole ? line_up(*own, *cells_)
+                                             : backend::values_at(*own, *cells_));
       }
     }
     const Array results = function_(values);
@@ -382,25 +376,7 @@ Tensor apply_function(cpu::Binary function, const Argument& first, const Argumen
   const Layout target = kept_layout(std::array{a, b}, a.shape());
   const Tensor left = astype(in_order_of(a, target), kernel.left);
   const Tensor right = astype(in_order_of(b, target), kernel.right);
-  const Scalar fill = first_of(kernel(fill_array(left), fill_array(right)));
-  const auto left_entries = StoredEntries::of(left);
-  const auto right_entries = StoredEntries::of(right);
-  // Where one side's entries alone give nothing, as in most products, only the overlap is visited.
-  const bool keeps_left = !kernel.always_gives(fill, left.storage().values(), fill_array(right));
-  const bool keeps_right = !kernel.always_gives(fill, fill_array(left), right.storage().values());
-  cpu::FillWatch watch(fill);
-  const auto watched = [&](const void* x, const void* y, void* results, std::int64_t count) {
-    kernel.loop(x, y, results, count);
-    watch.look_at(results, count);
-  };
-  const MergedEntries merged({left_entries, left.fill_value(), keeps_left},
-                             {right_entries, right.fill_value(), keeps_right}, target.level_sizes(),
-                             kernel.result, watched);
-  // Trees are assembled in two passes, and it is cheaper to list the entries than to merge twice.
-  const bool is_tree = std::ranges::count(target.levels(), LevelKind::compressed, &Level::kind) > 1;
-  const Tensor result =
-      cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill);
-  return relayout_pruned_if(watch.has_seen_fill(), result, target);
+  return backend::merge(kernel, left, right, target);
 }
 
 Tensor overlay(const Tensor& base, const Tensor& top) {

@@ -23,6 +23,9 @@ using Argument = std::variant<Tensor, DenseArray, Scalar>;
 
 Dtype dtype_of_argument(const Argument& argument);
 
+/// As in NumPy, a plain number takes the other operand's dtype if it is of no higher kind.
+Scalar number_beside(const Scalar& number, Dtype other, cpu::Binary function);
+
 /// Gets one array for each argument. Those of one element stand for all cells.
 using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
 

@@ -2,7 +2,10 @@
 #include <fibril/create.h>
 #include <fibril/join.h>
 
+#include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/compute/masks.h"
+#include "backend/cpu/entries/affine_entries.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
@@ -11,9 +14,7 @@
 #include "ops/apply.h"
 #include "ops/fill.h"
 #include "ops/key.h"
-#include "ops/masks.h"
 #include "ops/relayout.h"
-#include "ops/select.h"
 
 namespace fibril {
 namespace {
@@ -36,7 +37,7 @@ Tensor erase_region(const Tensor& tensor, Region region) {
     picks.count = picks.arrays[0].size();
   }
   const Tensor numbered = with_entry_values(tensor, cpu::iota(tensor.nnz()), std::int64_t{-1});
-  const Array inside = read_region(numbered, region, {region.shape(), Format()}).data();
+  const Array inside = backend::select(numbered, region, {region.shape(), Format()}).data();
   const Array kept = cpu::all_but(inside, tensor.nnz());
   const auto stored = cpu::StoredEntries::of(tensor);
   const Layout lists = layout_of(tensor).as_lists();
@@ -54,7 +55,7 @@ Tensor place_in_region(const Tensor& part, const Region& region, Layout target) 
         picks.mask ? true_cells_at(*picks.mask, places) : cpu::pick(picks.arrays, places);
     for (std::size_t k = 0; k < cells.size(); ++k) columns[picks.axes[k]] = cells[k];
   }
-  std::vector<cpu::Affine> maps;
+  std::vector<Affine> maps;
   for (int axis = 0; axis < target.rank(); ++axis) maps.push_back(region.outward(axis));
   const cpu::ArrayEntries entries(columns, part.data());
   return cpu::build(cpu::AffineEntries(entries, maps), {region.source_shape, Format()},

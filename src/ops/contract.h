@@ -23,7 +23,14 @@ struct Contraction {
   const Shape& extents;  ///< By label. None is zero.
   const Labels& kept;
   Dtype dtype;  ///< The wide dtype of the result.
+  /// What the result may be rounded to at once, since it is final.
+  Dtype final_dtype = dtype;
 };
+
+/// A matrix times row-major rows of `width` cells, summed over one of its axes. It is the commonest
+/// product, and needs no planning. Nothing if it needs the general steps after all.
+std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
+                                     std::int64_t width);
 
 /// The product of terms whose fills are zero, with an axis for each kept label, in their order.
 Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result);

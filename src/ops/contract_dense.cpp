@@ -1,8 +1,8 @@
 #include <fibril/create.h>
 
+#include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/compute/dense_product.h"
-#include "backend/cpu/compute/vector_product.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/groups.h"
 #include "backend/cpu/entries/lists.h"
@@ -34,11 +34,8 @@ class DenseStep {
 
   Term dense_result() const {
     const std::vector<LevelArrays> dense_levels(rows_.size());
+    if (auto cells = multiply_fibers()) return result(dense_levels, "dense", *std::move(cells));
     const cpu::DenseProduct product = product_into(Natural::product(extents(rows_)), rows_);
-    if (is_matrix_times_vector(product)) {
-      return result(dense_levels, "dense",
-                    cpu::multiply_vector(term_.tensor, product.factors[0].cells));
-    }
     cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
     const int row_columns = static_cast<int>(rows_.size());
     std::optional<int> chunks;
@@ -76,16 +73,22 @@ class DenseStep {
  private:
   Shape extents(const Labels& labels) const { return items_at(contraction_.extents, labels); }
 
-  /// Whether the term is a CSR matrix, up to a transposition, whose rows are kept.
-  bool is_matrix_times_vector(const cpu::DenseProduct& product) const {
-    const Layout& layout = layout_of(term_.tensor);
-    if (layout.rank() != 2 || columns_.size() != 2 || rows_.size() != 1 || factors_.size() != 1) {
-      return false;
+  /// For one factor that meets the term's last level, or all its others, while the rest are kept.
+  std::optional<Array> multiply_fibers() const {
+    const Labels levels = term_.in_level_order(term_.labels);
+    const Labels summed = labels_not_in(levels, rows_);
+    if (factors_.size() != 1 || summed.empty() || rows_.empty() ||
+        (summed != Labels{levels.back()} && rows_ != Labels{levels.back()})) {
+      return std::nullopt;
     }
-    const cpu::Factor& factor = product.factors[0];
-    return layout.format() == listed_format(term_.axes_of(columns_), 1) && free_.empty() &&
-           factor.strides.by_column == Shape{0, 1} &&
-           factor.cells.dtype() == term_.tensor.dtype() && product.dtype == Dtype::float64;
+    const Term& factor = factors_[0];
+    const Labels order = joined(summed, within_rows_);
+    if (!std::ranges::is_permutation(order, factor.labels)) return std::nullopt;
+    const Layout rows(factor.tensor.shape(),
+                      listed_format(factor.axes_of(order), factor.tensor.ndim()));
+    return backend::multiply_rows(term_.tensor, summed == Labels{levels.back()},
+                                  relayout(factor.tensor, rows).storage().values(),
+                                  merged_extent(extents(within_rows_)), contraction_.final_dtype);
   }
 
   /// For a row-major array with these labels.
@@ -142,8 +145,9 @@ class DenseStep {
   Term result(std::vector<LevelArrays> row_levels, const Format& format, Array values) const {
     const Labels labels = joined(rows_, within_rows_);
     row_levels.resize(labels.size());
+    const Scalar zero = Scalar(0).to(values.dtype());
     return {cpu::make_tensor({extents(labels), format}, {std::move(row_levels), std::move(values)},
-                             Scalar(0).to(contraction_.dtype)),
+                             zero),
             labels};
   }
 

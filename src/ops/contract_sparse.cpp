@@ -2,6 +2,7 @@
 #include <fibril/layout.h>
 
 #include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/compute/lookup.h"
 #include "backend/cpu/compute/sparse_product.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/groups.h"
@@ -10,7 +11,6 @@
 #include "backend/cpu/simd/values.h"
 #include "core/shape.h"
 #include "ops/contract.h"
-#include "ops/lookup.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -70,7 +70,7 @@ Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction
 
   const Lookup lookup(right.tensor, right.axes_of(shared), entries.size());
   const Axes key_columns = places_of(items_at(right.labels, lookup.keys), left_order);
-  const cpu::Fibers fibers(
+  const cpu::Subtrees fibers(
       lookup.table,
       cpu::ArrayEntries(items_at(cpu::collect_columns(entries), key_columns), entries.size()));
   const ColumnNumbers numbers(lookup.table, right.axes_of(across));

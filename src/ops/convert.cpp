@@ -27,7 +27,7 @@ Tensor with_shape(const Tensor& tensor, const Shape& shape) {
     // No coordinate changes, so the plan is that of leaving the layout alone.
     const Layout& source = layout_of(tensor);
     return cpu::change_layout(tensor, plan_layout(source, source), target,
-                              {.windows = cpu::crop(tensor.shape(), shape)});
+                              {.windows = crop(tensor.shape(), shape)});
   });
 }
 

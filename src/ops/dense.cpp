@@ -1,12 +1,12 @@
 // To and from dense arrays, which are tensors whose levels are all dense.
 #include <fibril/create.h>
 
-#include "backend/cpu/assemble/assemble.h"
+#include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cuda/backend.h"
 #include "core/errors.h"
+#include "core/shape.h"
 #include "core/tensor.h"
 
 namespace fibril {
@@ -17,11 +17,6 @@ void check_cell_count(const Shape& shape, std::int64_t count) {
     throw InvalidArgument("shape ", shape, " has ", Natural::product(shape),
                           " cells, but the array has ", count);
   }
-}
-
-/// Writes the entries into cells that already hold the fill.
-void write_entries(const Tensor& tensor, void* cells) {
-  cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);
 }
 
 }  // namespace
@@ -38,19 +33,21 @@ void to_dense(const Tensor& tensor, MutableArrayView out) {
     }
     if (out.device() == Device::cuda) return cuda::to_dense(tensor, out);
     cpu::fill_all(tensor.fill_value(), out);
-    write_entries(tensor, out.data());
+    backend::write_entries(tensor, out.data());
   });
 }
 
 Array to_dense(const Tensor& tensor) {
   return as_operation("to_dense", [&] {
     if (tensor.device() == Device::cuda) return cuda::to_dense(tensor);
-    const Natural count = Natural::product(tensor.shape());
-    require_memory(count * itemsize(tensor.dtype()), cat("a dense array of shape ", tensor.shape()),
-                   "crop the tensor first, or use its coords and data");
-    const Buffer cells =
-        cpu::filled_buffer(tensor.fill_value(), static_cast<std::int64_t>(count.low_word()));
-    write_entries(tensor, cells.at(0));
+    const std::optional<std::int64_t> count = cell_count(tensor.shape());
+    if (!count || *count > std::min(always_affordable, tuning.memory_limit) / 16) {
+      require_memory(Natural::product(tensor.shape()) * itemsize(tensor.dtype()),
+                     cat("a dense array of shape ", tensor.shape()),
+                     "to_scipy() stays sparse, and so does a slice of the tensor");
+    }
+    const Buffer cells = cpu::filled_buffer(tensor.fill_value(), *count);
+    backend::write_entries(tensor, cells.at(0));
     return cells.array();
   });
 }

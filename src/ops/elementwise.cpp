@@ -31,7 +31,7 @@ Argument as_argument(const Operand& operand, const Operand& other, Binary functi
   const auto& number = std::get<Scalar>(operand);
   const auto* beside = std::get_if<Tensor>(&other);
   if (beside == nullptr) return number;
-  return number.to(dtype_for_number(number.dtype(), beside->dtype(), function));
+  return number_beside(number, beside->dtype(), function);
 }
 
 Tensor binary(std::string_view name, Binary function, const Operand& a, const Operand& b) {
@@ -52,6 +52,10 @@ Tensor unary(std::string_view name, Unary function, const Tensor& tensor) {
 }
 
 }  // namespace
+
+Scalar number_beside(const Scalar& number, Dtype other, Binary function) {
+  return number.to(dtype_for_number(number.dtype(), other, function));
+}
 
 Tensor add(const Operand& a, const Operand& b) { return binary("add", Binary::add, a, b); }
 

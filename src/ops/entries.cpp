@@ -16,6 +16,7 @@ std::vector<Array> Tensor::coords() const {
 Array Tensor::data() const {
   return as_operation("data", [&] {
     if (device() == Device::cuda) return cuda::data(*this);
+    if (storage().values().size() == nnz()) return storage().values();
     return cpu::collect_values(cpu::StoredEntries::of(*this));
   });
 }

@@ -3,6 +3,7 @@
 #include <fibril/layout.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "backend/cpu/simd/values.h"
 #include "core/memory.h"
@@ -48,6 +49,11 @@ Array row_major_cells(const Tensor& tensor) {
 }
 
 Tensor refill(const Tensor& tensor, const Scalar& fill) {
+  const Scalar& own = tensor.fill_value();
+  if (own.dtype() == fill.dtype() &&
+      std::memcmp(own.data(), fill.data(), itemsize(own.dtype())) == 0) {
+    return tensor;
+  }
   const Tensor cast = astype(tensor, fill.dtype());
   if (cpu::same_value(cast.fill_value(), fill) || stores_every_cell(cast)) {
     return with_fill(cast, fill);
@@ -57,6 +63,11 @@ Tensor refill(const Tensor& tensor, const Scalar& fill) {
                      tensor.shape()),
                  cat("the result's fill is ", fill, ", which with_fill can give this tensor too"));
   return dense_tensor(to_dense(cast), tensor.shape(), fill);
+}
+
+std::vector<Tensor> refill(std::vector<Tensor> tensors, const Scalar& fill) {
+  for (Tensor& tensor : tensors) tensor = refill(tensor, fill);
+  return tensors;
 }
 
 }  // namespace fibril

@@ -26,5 +26,6 @@ Array row_major_cells(const Tensor& tensor);
 /// The same cells and entries with another fill, of any dtype. Unless the two are equal, the
 /// unstored cells become entries.
 Tensor refill(const Tensor& tensor, const Scalar& fill);
+std::vector<Tensor> refill(std::vector<Tensor> tensors, const Scalar& fill);
 
 }  // namespace fibril

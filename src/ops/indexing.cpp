@@ -1,6 +1,7 @@
 #include <fibril/create.h>
 #include <fibril/indexing.h>
 
+#include "backend/backend.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cpu/simd/values.h"
 #include "core/errors.h"
@@ -9,7 +10,6 @@
 #include "ops/fill.h"
 #include "ops/key.h"
 #include "ops/relayout.h"
-#include "ops/select.h"
 
 namespace fibril {
 namespace {
@@ -50,8 +50,8 @@ Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& fo
   Layout target = format ? Layout(key.shape, *format) : kept_layout({&tensor, 1}, key.shape);
   if (cell_count(key.shape) == 0)
     return full(key.shape, tensor.fill_value(), {{}, target.format()});
-  if (key.keeps_order()) return read_region(tensor, key.region, std::move(target));
-  const Tensor split = read_region(tensor, key.region, {key.split, Format()});
+  if (key.keeps_order()) return backend::select(tensor, key.region, std::move(target));
+  const Tensor split = backend::select(tensor, key.region, {key.split, Format()});
   return relayout(transpose(split, key.order), std::move(target));
 }
 

@@ -1,6 +1,7 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
+#include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/stored_entries.h"
@@ -8,7 +9,6 @@
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
-#include "ops/pieces.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -38,12 +38,7 @@ Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
     const Shape shape = concatenated_shape(tensors, axis);
     const Scalar fill = joined_fill(tensors, common_dtype(tensors), shape);
 
-    std::vector<Shape> corners{Shape(shape.size())};
-    for (const Tensor& tensor : tensors) {
-      corners.push_back(corners.back());
-      corners.back()[axis] += tensor.shape()[axis];
-    }
-    return place_pieces(tensors, corners, kept_layout(tensors, shape), fill);
+    return backend::concatenate(refill(tensors, fill), axis, kept_layout(tensors, shape));
   });
 }
 

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "backend/cpu/compute/masks.h"
 #include "backend/cpu/entries/integers.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/search.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
-#include "ops/masks.h"
 
 namespace fibril {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <variant>
 
-#include "ops/region.h"
+#include "plan/region.h"
 
 namespace fibril {
 

@@ -6,13 +6,13 @@
 
 #include <cmath>
 
+#include "backend/backend.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
 #include "ops/move.h"
-#include "ops/pieces.h"
 
 namespace fibril {
 namespace {
@@ -28,6 +28,12 @@ Scalar constant_as(const Scalar& value, Dtype dtype) {
   if (dtype == Dtype::bool_) return cpu::cast_scalar(value, dtype);
   if (!is_integer(dtype) || !is_inexact(value.dtype())) return value.to(dtype);
   return Scalar(std::trunc(value.to(Dtype::float64).as<double>())).to(dtype);
+}
+
+Tensor assemble_pieces(const std::vector<Tensor>& pieces, const std::vector<Shape>& corners,
+                       const Shape& shape) {
+  const Scalar fill = joined_fill(pieces, pieces[0].dtype(), shape);
+  return backend::place(refill(pieces, fill), corners, {shape, Format()}, fill);
 }
 
 /// Each margin is a tensor without entries, so that all of them have a say in the one fill.
@@ -48,8 +54,7 @@ Tensor pad_with_constants(const Tensor& tensor, const std::vector<Margins>& marg
     box[axis] = padded[axis];
     corner[axis] = 0;
   }
-  return place_pieces(pieces, corners, {padded, Format()},
-                      joined_fill(pieces, tensor.dtype(), padded));
+  return assemble_pieces(pieces, corners, padded);
 }
 
 /// The first `width` slices of `period` repeated for ever, or the last of them.
@@ -142,8 +147,7 @@ Tensor pad_axis(const Tensor& tensor, int axis, const Margins& margins, PadMode 
     pieces.push_back(margin_of(tensor, axis, margin, is_before, mode));
     corners.push_back(with_extent(origin, axis, is_before ? 0 : padded - margin.width));
   }
-  return place_pieces(pieces, corners, {shape, Format()},
-                      joined_fill(pieces, tensor.dtype(), shape));
+  return assemble_pieces(pieces, corners, shape);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fibril/layout.h>
 #include <fibril/products.h>
 
+#include "backend/backend.h"
 #include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/numbers.h"
@@ -10,6 +11,7 @@
 #include "ops/contract.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -37,6 +39,12 @@ TermOutline outline_of(const Term& term) {
   return {.labels = term.labels,
           .is_dense = layout_of(tensor).is_dense() && tensor.nnz() > 0,
           .entries = static_cast<double>(tensor.nnz())};
+}
+
+bool is_csr(const Tensor& tensor) {
+  const Layout& layout = layout_of(tensor);
+  return layout.level_count() == 2 && layout.rank() == 2 && layout.levels()[0].axis == 0 &&
+         stores_fiber_starts(layout);
 }
 
 /// Whether a fill adds to the product. The result is then dense, so an operand must be too.
@@ -80,7 +88,7 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
   }
   // Booleans are counted in doubles, which cannot wrap around to zero.
   const Dtype wide = dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
-  const Contraction whole{subscripts.extents, subscripts.result, wide};
+  const Contraction whole{subscripts.extents, subscripts.result, wide, has_fills ? wide : dtype};
   const Tensor result = astype(
       has_fills ? dense_tensor(contract_with_fills(terms, whole), target.shape(), zero_of(wide))
                 : contract(std::move(terms), whole, is_dense),
@@ -90,14 +98,26 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
 
 }  // namespace
 
+std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
+                                     std::int64_t width) {
+  if (matrix.ndim() != 2 || rows.size() == 0 ||
+      rows.size() != matrix.shape()[summed_axis] * width || !cpu::is_zero(matrix.fill_value())) {
+    return std::nullopt;
+  }
+  return backend::multiply_rows(matrix, layout_of(matrix).levels().back().axis == summed_axis, rows,
+                                width, promote(matrix.dtype(), rows.dtype()));
+}
+
 Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result) {
   std::vector<TermOutline> outlines(terms.size());
   std::ranges::transform(terms, outlines.begin(), outline_of);
   const auto steps = plan_contraction(outlines, whole.kept, whole.extents);
   for (const ContractionStep& step : steps) {
-    const Contraction contraction{whole.extents, step.kept, whole.dtype};
+    const bool is_last = &step == &steps.back();
+    const Contraction contraction{whole.extents, step.kept, whole.dtype,
+                                  is_last ? whole.final_dtype : whole.dtype};
     const Term& term = terms[step.term];
-    const bool stays_dense = outline_of(term).is_dense || (dense_result && &step == &steps.back());
+    const bool stays_dense = outline_of(term).is_dense || (dense_result && is_last);
     take_step(terms, step,
               step.is_sparse_pair ? multiply_sparse_pair(term, terms[step.others[0]], contraction)
                                   : multiply_by_dense(term, items_at(terms, step.others),
@@ -118,8 +138,12 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
 
 Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
   return as_operation("matmul", [&] {
-    static const Format csr = "csr";
-    const Format otherwise = a.format() == csr && b.format() == csr ? csr : Format();
+    const Format otherwise = is_csr(a) && is_csr(b) ? unpinned_format(a) : Format();
+    if (a.ndim() == 2 && b.ndim() == 2 && a.shape()[1] == b.shape()[0] &&
+        cpu::is_zero(a.fill_value()) && cpu::is_zero(b.fill_value())) {
+      const Layout target({a.shape()[0], b.shape()[1]}, options.format.value_or(otherwise));
+      if (auto product = backend::multiply_matrices(a, b, target)) return *std::move(product);
+    }
     return multiply_out({a, b}, matmul_subscripts(a.shape(), b.shape()),
                         options.format.value_or(otherwise));
   });

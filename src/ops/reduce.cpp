@@ -1,9 +1,9 @@
-#include "backend/cpu/compute/reduce.h"
-
 #include <fibril/elementwise.h>
 #include <fibril/layout.h>
 #include <fibril/reduce.h>
 
+#include "backend/backend.h"
+#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "core/shape.h"
@@ -11,8 +11,6 @@
 
 namespace fibril {
 namespace {
-
-using cpu::Reduction;
 
 Axes reduced_axes(const Tensor& tensor, const std::optional<Axes>& axes) {
   return axes ? normalize_axes(*axes, tensor.ndim()) : all_axes(tensor.ndim());
@@ -23,19 +21,21 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
   const Axes reduced = reduced_axes(tensor, options.axes);
   const Axes kept = other_axes(reduced, tensor.ndim());
   const Natural cells = Natural::product(items_at(tensor.shape(), reduced));
-  if (cells == Natural(0) && reduction >= Reduction::min && reduction <= Reduction::argmax) {
+  const std::array extremes{Reduction::min, Reduction::max, Reduction::argmin, Reduction::argmax};
+  if (cells == Natural(0) && std::ranges::count(extremes, reduction) > 0) {
     throw InvalidArgument("axes ", reduced, " of shape ", tensor.shape(),
                           " have no cells, so there is no extreme");
   }
-  const auto fold =
-      cpu::make_fold({reduction, cells, tensor.fill_value(), options.skip_nan, options.ddof});
   // Groups are taken in storage order. That leaves at most the smaller result to sort.
   const Axes stored = layout_of(tensor).in_level_order(kept);
-  const auto [folded, has_fills] = cpu::reduce(tensor, stored, *fold, *options.dtype);
-  const Tensor result = transpose(folded, places_of(kept, stored));
-  Shape shape = options.keepdims ? tensor.shape() : result.shape();
+  const Tensor folded = backend::reduce(
+      tensor, stored, {reduction, cells, tensor.fill_value(), options.skip_nan, options.ddof},
+      *options.dtype);
+  if (stored == kept && !options.keepdims) return folded;
+  Shape shape = options.keepdims ? tensor.shape() : items_at(tensor.shape(), kept);
   for (const int axis : options.keepdims ? reduced : Axes()) shape[axis] = 1;
-  return relayout_pruned_if(has_fills, result, {shape, Format()});
+  return relayout(stored == kept ? folded : transpose(folded, places_of(kept, stored)),
+                  {shape, Format()});
 }
 
 /// Casts to the dtype that was asked for, unless that changes no value.
@@ -92,6 +92,11 @@ Tensor all(const Tensor& tensor, const AxesOptions& options) {
 
 Tensor count_nonzero(const Tensor& tensor, const AxesOptions& options) {
   return as_operation("count_nonzero", [&] {
+    const Scalar& fill = tensor.fill_value();
+    if (cpu::is_zero(fill) && !cpu::holds_fill(tensor.storage().values(), fill)) {
+      return run_reduction(Reduction::entries, tensor,
+                           {options.axes, options.keepdims, Dtype::int64});
+    }
     return sum(astype(tensor, Dtype::bool_), {options.axes, options.keepdims});
   });
 }

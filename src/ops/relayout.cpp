@@ -2,11 +2,10 @@
 
 #include <fibril/layout.h>
 
-#include "backend/cpu/assemble/pipeline.h"
+#include "backend/backend.h"
 #include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
-#include "backend/cuda/backend.h"
-#include "core/text.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -34,16 +33,12 @@ Tensor relayout(const Tensor& tensor, Layout target, Order order) {
     return TensorState::make(std::move(target), std::move(arrays), tensor.fill_value(),
                              tensor.nnz());
   }
-  const LayoutPlan plan = plan_layout(layout_of(tensor), target, order);
-  if (tensor.device() == Device::cuda) return cuda::change_layout(tensor, plan, target, false);
-  return cpu::change_layout(tensor, plan, std::move(target));
+  return backend::change_layout(tensor, std::move(target), order, false);
 }
 
 Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target) {
   if (!prune) return relayout(tensor, std::move(target));
-  const LayoutPlan plan = plan_layout(layout_of(tensor), target);
-  if (tensor.device() == Device::cuda) return cuda::change_layout(tensor, plan, target, true);
-  return cpu::change_layout(tensor, plan, std::move(target), {.fill = tensor.fill_value()});
+  return backend::change_layout(tensor, std::move(target), Order::row_major, true);
 }
 
 Tensor relayout_pruned(const Tensor& tensor, Layout target) {
@@ -53,7 +48,10 @@ Tensor relayout_pruned(const Tensor& tensor, Layout target) {
 
 Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
   const bool fits = tensor.shape() == layout.shape() && layout.orders_like(layout_of(tensor));
-  return fits ? tensor : relayout(tensor, layout.as_lists());
+  if (fits) return tensor;
+  const bool has_fibers = kernel_for(layout, tensor.nnz()) == Kernel::fibers &&
+                          is_worth_a_table(*fiber_count(layout), tensor.nnz());
+  return relayout(tensor, has_fibers ? with_fiber_starts(layout) : layout.as_lists());
 }
 
 Layout kept_layout(std::span<const Tensor> tensors, Shape shape) {

@@ -16,7 +16,8 @@ Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target);
 /// The same for a computed result, which most often has none and can then stay as it is.
 Tensor relayout_pruned(const Tensor& tensor, Layout target);
 
-/// The tensor if its entries are in the order of the layout's, and else lists that are.
+/// The tensor if its entries are in the order of the layout's, and else a copy that is, without
+/// padding.
 Tensor in_order_of(const Tensor& tensor, const Layout& layout);
 
 /// For a result that keeps the tensors' format if they share one of its rank, and is else COO.

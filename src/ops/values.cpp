@@ -9,6 +9,8 @@ namespace fibril {
 
 Tensor astype(const Tensor& tensor, Dtype dtype) {
   return as_operation("astype", [&] {
+    const bool is_unchanged = dtype == tensor.dtype() && tensor.format().widths() == Widths{};
+    if (is_unchanged && tensor.device() == Device::cpu) return tensor;
     return with_slots(tensor, cpu::as_dtype(tensor.storage().values(), dtype),
                       cpu::cast_scalar(tensor.fill_value(), dtype));
   });

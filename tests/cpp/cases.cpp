@@ -20,6 +20,10 @@ Case::Case(int seed) : random_(seed) {
   tuning.narrowest_arithmetic = static_cast<Arithmetic>(one_in(2) ? 0 : between(0, 4));
   tuning.use_vector_extensions = !one_in(4);
   tuning.use_known_order = !one_in(6);
+  tuning.chunk = pick({2, 20, 1 << 15});
+  tuning.small_result = pick({0, 1 << 20});
+  tuning.background_tile = pick({7, 1 << 20});
+  if (one_in(2)) tuning.forced_kernel = pick({Kernel::stream, Kernel::fibers});
 }
 
 std::int64_t Case::between(std::int64_t low, std::int64_t high) {

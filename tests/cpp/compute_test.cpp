@@ -83,6 +83,10 @@ TEST(Elementwise, MergesKeysOfAnyLength) {
     const Shape shape = random.huge_shapes().first;
     const Reference a = random.reference(shape);
     const Reference b = random.reference(shape);
+    const auto is_full = [&](const Reference& x) {
+      return cell_count(shape) == std::ssize(x.entries);
+    };
+    if (is_full(a) || is_full(b)) return;  // Its fill would have no effect.
     Reference total{.shape = shape, .entries = a.entries, .fill = a.fill + b.fill};
     total.entries.insert(b.entries.begin(), b.entries.end());
     for (auto& [cell, value] : total.entries) value = value_at(a, cell) + value_at(b, cell);
@@ -220,6 +224,25 @@ TEST(Join, MatchesALoopOverTheCells) {
         holds(triu(a.tensor, k), {rows, 6}, [&](auto& c) { return c[1] - c[0] >= k ? a(c) : 0; }));
     EXPECT_TRUE(holds(broadcast_to(a.tensor, {3, rows, 6}), {3, rows, 6}, a));
   });
+}
+
+TEST(Join, MovesAndPadsAsNumPyDoes) {
+  const Tensor line = from_dense(std::vector{1.0, 0.0, 3.0}, {3});
+  const auto cells = [](const Tensor& tensor) {
+    return as_indices(to_dense(astype(tensor, Dtype::int64)));
+  };
+  const std::vector<std::array<Margin, 2>> margins{{Margin{3, 7}, Margin{1, 8}}};
+  EXPECT_EQ(cells(pad(line, margins)), (Indices{7, 7, 7, 1, 0, 3, 8}));
+  EXPECT_EQ(cells(pad(line, margins, PadMode::reflect)), (Indices{0, 3, 0, 1, 0, 3, 0}));
+  EXPECT_EQ(cells(stack({line, flip(line)}, 1)), (Indices{1, 3, 0, 0, 3, 1}));
+  EXPECT_EQ(cells(roll(stack({line, line * 2}), -4)), (Indices{0, 6, 1, 0, 3, 2}));
+  EXPECT_EQ(cells(split(line, {-1})[1]), Indices{3});
+  EXPECT_EQ(cells(where(line, 5, line - 2)), (Indices{5, -2, 5}));
+  EXPECT_EQ(cells(assign_where(line, less(line, 2), full({}, 4))), (Indices{4, 4, 3}));
+  const Indices ends{0, 2};
+  EXPECT_EQ(cells(assign_grid(eye(3), {ArrayView(ends), ArrayView(ends)}, full({}, 0))),
+            (Indices{0, 0, 0, 0, 1, 0, 0, 0, 0}));
+  EXPECT_EQ(as_indices(nonzero(line)[0]), ends);
 }
 
 TEST(Einsum, MatchesALoopOverEveryLabel) {

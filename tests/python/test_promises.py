@@ -51,16 +51,20 @@ def test_pickles_name_no_private_module():
         assert b"fibril._" not in pickle.dumps(kept)
 
 
-def signature(function):
-    parameters = inspect.signature(function).parameters.values()
-    plain = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+def signature(function, is_method=True):
+    parameters = list(inspect.signature(function).parameters.values())[is_method:]
+    plain = [p.replace(annotation=p.empty) for p in parameters]
     return str(inspect.Signature(plain))
 
 
 def members(owner, names, prefix):
     for name in sorted(names):
         member = getattr(owner, name)
-        yield prefix + name + (signature(member) if inspect.isfunction(member) else "")
+        yield (
+            prefix
+            + name
+            + (signature(member, inspect.isclass(owner)) if inspect.isfunction(member) else "")
+        )
 
 
 def public_interface():

@@ -10,11 +10,11 @@ from numpy.typing import DTypeLike
 from fibril import _core
 from fibril._arguments import Integers, as_shape, integer
 from fibril._arrays import core_dtype
+from fibril._core import Tensor
 from fibril._files import binsparse, npz
 from fibril._files.common import replacing
 from fibril._format import FormatLike, maybe_format
 from fibril._hosts import asarray
-from fibril._tensor import Tensor, wrap
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[float], None]
@@ -42,8 +42,8 @@ def read(
     path = Path(path)
     options = read_options(format, shape, dtype, index_base, pattern, header, progress)
     if container := _CONTAINERS.get(path.suffix.lower()):
-        return wrap(_core.conform(container.read(path)._handle, path, options))
-    return wrap(_core.read(path, options))
+        return _core.conform(container.read(path), path, options)
+    return _core.read(path, options)
 
 
 def read_options(
@@ -71,6 +71,6 @@ def write(path: PathLike, t: Tensor, *, progress: Progress | None = None) -> Non
     path, tensor = Path(path), asarray(t)
     container = _CONTAINERS.get(path.suffix.lower())
     if container is None:
-        return _core.write(path, tensor._handle, progress)
+        return _core.write(path, tensor, progress)
     with replacing(path) as draft:
         container.write(draft, tensor)

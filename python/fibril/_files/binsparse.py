@@ -9,12 +9,12 @@ import numpy as np
 from fibril import _core
 from fibril._arguments import as_axes, as_shape, choose, integer
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._create import assemble
 from fibril._extras import require
 from fibril._files.common import blaming, check_claim
 from fibril._format import Format, from_levels, listed_kinds
 from fibril._hosts.common import require_dtype
-from fibril._tensor import Tensor, wrap
 
 _NAMED = {
     "CVEC": Format("coo", 1),
@@ -74,7 +74,7 @@ class _Reader(NamedTuple):
         symmetry = choose(_STRUCTURES, structure, "the structure")
         if tensor.ndim != 2 or tensor.shape[0] != tensor.shape[1]:
             raise ValueError(f"a {structure} matrix must be square, not {tensor.shape}")
-        return wrap(_core.mirror(tensor._handle, symmetry, path)).asformat(tensor.format)
+        return _core.mirror(tensor, symmetry, path).asformat(tensor.format)
 
     def format(self) -> Format:
         name = self.descriptor.get("format", "custom")

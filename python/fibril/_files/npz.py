@@ -12,11 +12,11 @@ from numpy.lib import format as npy
 
 from fibril._arguments import as_shape
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._create import assemble
 from fibril._files.common import blaming, check_claim
 from fibril._hosts import pydata, scipy
 from fibril._hosts.common import require_dtype
-from fibril._tensor import Tensor
 
 # Besides the usual ones. A damaged zip may ask for a password, or for a seek before its start.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, SyntaxError)

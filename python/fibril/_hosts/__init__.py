@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._arrays import Number, core_scalar, same_value
+from fibril._core import Tensor
 from fibril._create import from_dense
 from fibril._format import FormatLike
 from fibril._hosts import jax, pandas, pydata, scipy, torch
-from fibril._tensor import Tensor, wrap
 
 __all__ = ["asarray", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
 
@@ -40,16 +41,20 @@ def asarray(
                 "use with_fill to change them"
             )
         fill = tensor.with_fill(fill_value).fill_value
-        tensor = wrap(_core.refill(tensor._handle, core_scalar(fill))).asformat("coo", prune=True)
+        tensor = _core.refill(tensor, core_scalar(fill)).asformat("coo", prune=True)
     return tensor if format is None else tensor.asformat(format)
 
 
 def is_sparse(x: object) -> bool:
     """Whether it is a tensor, or some host's sparse array."""
+    if type(x) is np.ndarray:
+        return False
     return isinstance(x, Tensor) or any(host.owns(x) for host in _HOSTS)
 
 
 def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
+    if type(x) is np.ndarray:
+        return None
     if isinstance(x, list | tuple) and x and is_sparse(x[0]):
-        return wrap(_core.stack([asarray(layer, dtype=dtype)._handle for layer in x], 0))
+        return _core.stack([asarray(layer, dtype=dtype) for layer in x], 0)
     return next((host.load(x, dtype) for host in _HOSTS if host.owns(x)), None)

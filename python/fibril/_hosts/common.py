@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril._arrays import Array, as_dtype
-from fibril._tensor import Tensor
+from fibril._core import Tensor
 
 
 def cast(values: Array, dtype: DTypeLike | None) -> Array:

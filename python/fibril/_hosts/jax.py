@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._extras import require
 from fibril._hosts.common import cast, compressed_arrays, require_dtype, require_zero_fill
 from fibril._hosts.levels import Compressed, from_fibers, listed_format
-from fibril._tensor import Tensor
 
 _MODULE = "jax.experimental.sparse"
 _CLASSES = ("BCOO", "BCSR", "COO", "CSR", "CSC")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._create import assemble
 from fibril._format import Format, from_levels, listed_kinds
-from fibril._tensor import Tensor
 
 
 def listed_format(ndim: int, batch: int = 0, dense: int = 0) -> Format:

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril import _core
+from fibril._core import Tensor
 from fibril._create import from_coords, from_dense
-from fibril._tensor import Tensor, wrap
 
 
 def is_array(x: object) -> bool:
@@ -38,7 +38,7 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
         else from_dense(column, "coo", dtype or np.result_type(np.asarray(column), fill), fill)
         for _, column in x.items()
     ]
-    return wrap(_core.stack([column._handle for column in columns], 1))
+    return _core.stack(columns, 1)
 
 
 def _load_column(array: Any, dtype: DTypeLike | None = None) -> Tensor:

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 
 from fibril._arguments import as_axes, as_shape
 from fibril._arrays import Array, Number
+from fibril._core import Tensor
 from fibril._create import assemble, from_coords
 from fibril._extras import require
 from fibril._format import Format, from_levels, listed_kinds
@@ -20,7 +21,6 @@ from fibril._hosts.common import (
     require_flat_indices,
 )
 from fibril._hosts.levels import listed_format
-from fibril._tensor import Tensor
 
 
 def owns(x: object) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from fibril._arguments import as_shape
 from fibril._arrays import Array
+from fibril._core import Tensor
 from fibril._create import assemble, from_coords, from_dense
 from fibril._extras import require
 from fibril._hosts.common import (
@@ -18,7 +19,6 @@ from fibril._hosts.common import (
     require_zero_fill,
 )
 from fibril._hosts.levels import Compressed
-from fibril._tensor import Tensor
 
 
 def owns(x: object) -> bool:

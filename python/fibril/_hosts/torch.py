@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril._arrays import Array, as_array, is_torch, refuse_gradient
+from fibril._core import Tensor
 from fibril._extras import require
 from fibril._hosts.common import (
     cast,
@@ -17,7 +18,6 @@ from fibril._hosts.common import (
     require_zero_fill,
 )
 from fibril._hosts.levels import Compressed, from_fibers, listed_format
-from fibril._tensor import Tensor
 
 
 def owns(x: Any) -> bool:

@@ -12,7 +12,7 @@ from dask.array.core import normalize_chunks
 from dask.utils import parse_bytes
 
 from fibril._arrays import Array
-from fibril._tensor import Tensor
+from fibril._core import Tensor
 
 Shape: TypeAlias = tuple[int, ...]
 Chunks: TypeAlias = tuple[Shape, ...]

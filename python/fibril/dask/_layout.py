@@ -7,9 +7,9 @@ import dask.array
 import numpy as np
 
 from fibril._arguments import Integers, as_axis
+from fibril._core import Tensor
 from fibril._create import zeros
 from fibril._hosts import asarray
-from fibril._tensor import Tensor
 from fibril.dask._chunks import Shape, boxes_of, even_chunks, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._routing import Piece, Router, flat_index, placed

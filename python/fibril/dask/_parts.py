@@ -8,8 +8,8 @@ from typing import Any
 
 import fibril
 from fibril import _core
+from fibril._core import Tensor
 from fibril._files import read_options
-from fibril._tensor import Tensor, wrap
 from fibril.dask._chunks import Sample, Shape, chunk_bytes
 
 _TEXT = (".tns", ".txt", ".mtx", ".ttx")
@@ -43,8 +43,7 @@ class Part:
         if self.bytes is None:
             return fibril.read(self.path, format="coo", **self.options), 0, None
         options = read_options(format="coo", **self.options)
-        handle, rows, declared = _core.read_part(self.path, options, *self.bytes)
-        return wrap(handle), rows, declared
+        return _core.read_part(self.path, options, *self.bytes)
 
     def survey(self) -> Survey:
         tensor, rows, declared = self.read()

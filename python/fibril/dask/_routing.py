@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from fibril import _core
 from fibril._arrays import core_scalar
-from fibril._tensor import Tensor, wrap
+from fibril._core import Tensor
 from fibril.dask._chunks import Chunks, Shape, bounds_of
 from fibril.dask._graph import FAN, Graph
 
@@ -36,8 +36,7 @@ def flat_index(cell: Sequence[int], shape: Shape) -> int:
 
 def placed(shape: Shape, corner: Shape, fill: Any, *tensors: Tensor) -> Tensor:
     """A COO tensor of `shape` that holds the tensors' entries, summed, from a corner on."""
-    handles = [tensor._handle for tensor in tensors]
-    return wrap(_core.place(handles, [corner] * len(handles), shape, core_scalar(fill)))
+    return _core.place(tensors, [corner] * len(tensors), shape, core_scalar(fill))
 
 
 class Router:

@@ -5,11 +5,14 @@
 #include <memory>
 #include <numeric>
 
-#include "backend/cpu/compute/summaries.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cpu/simd/vectorized.h"
+#include "functions/folds.h"
 
 namespace fibril::cpu {
 namespace {
+
+constexpr std::size_t largest_state = 64;
 
 /// Folds values of type T into a summary, and counts them so as to know how many cells are left.
 template <class T, class Summary>
@@ -33,19 +36,40 @@ class SummaryFold final : public Fold {
 
   void add(void* states, const std::int64_t* groups, const void* values,
            const std::uint64_t* positions, std::int64_t count) const override {
-    const auto add_to = [=, in = static_cast<const T*>(values), skip_nan = options_.skip_nan](
-                            State& state, std::int64_t i) {
-      ++state.stored;
-      if (!skip_nan || !is_nan(in[i])) state.summary.add(in[i], has_positions ? positions[i] : 0);
+    const auto add_entry = [=, in = static_cast<const T*>(values), skip_nan = options_.skip_nan](
+                               State& state, std::int64_t i) {
+      add_to(state, in[i], has_positions ? positions[i] : 0, skip_nan);
     };
     auto* to = static_cast<State*>(states);
     if (groups != nullptr) {
-      for (std::int64_t i = 0; i < count; ++i) add_to(to[groups[i]], i);
+      for (std::int64_t i = 0; i < count; ++i) add_entry(to[groups[i]], i);
       return;
     }
     State in_registers = *to;
-    for (std::int64_t i = 0; i < count; ++i) add_to(in_registers, i);
+    for (std::int64_t i = 0; i < count; ++i) add_entry(in_registers, i);
     *to = in_registers;
+  }
+
+  void start_runs(void* states, const std::int32_t* starts, const void* values,
+                  std::int64_t count) const override {
+    if constexpr (!has_positions) {
+      for (std::int64_t run = 0; run < count; ++run) {
+        const std::span own(static_cast<const T*>(values) + (starts[run] - starts[0]),
+                            starts[run + 1] - starts[run]);
+        static_cast<State*>(states)[run] = state_of(own);
+      }
+    }
+  }
+
+  void scatter(void* states, const std::int32_t* groups, const void* values,
+               std::int64_t count) const override {
+    if constexpr (!has_positions) {
+      const bool skip_nan = options_.skip_nan;
+      for (std::int64_t i = 0; i < count; ++i) {
+        add_to(static_cast<State*>(states)[groups[i]], static_cast<const T*>(values)[i], 0,
+               skip_nan);
+      }
+    }
   }
 
   void merge(void* states, const void* later, std::int64_t count) const override {
@@ -71,6 +95,24 @@ class SummaryFold final : public Fold {
     Summary summary{};
     std::int64_t stored = 0;
   };
+  static_assert(sizeof(State) <= largest_state);
+
+  static void add_to(State& state, T value, std::uint64_t position, bool skip_nan) {
+    ++state.stored;
+    if (!skip_nan || !is_nan(value)) state.summary.add(value, position);
+  }
+
+  State state_of(std::span<const T> run) const {
+    State state;
+    if constexpr (requires { state.summary.start(run.data(), 0); }) {
+      if (!options_.skip_nan) {
+        state.summary.start(run.data(), state.stored = std::ssize(run));
+        return state;
+      }
+    }
+    for (const T value : run) add_to(state, value, 0, options_.skip_nan);
+    return state;
+  }
 
   summary::Rest<T> rest_of(const State& state) const {
     if (skips_fill_) return {fill_, {}, 0};
@@ -86,28 +128,42 @@ class SummaryFold final : public Fold {
   bool skips_fill_;
 };
 
-/// The commonest fold, a sum with a fill of zero, has no need to count its values.
-template <class T>
+/// The commonest folds need not count their values, since the fill is zero: a sum, a mean, which
+/// divides that by the cells, and a count of the entries, which takes each value as 1.
+template <class T, bool ReadsValues = true>
 class PlainSum final : public Fold {
  public:
+  explicit PlainSum(double divisor = 1) : divisor_(divisor) {}
+
   Dtype input() const override { return dtype_of<T>; }
   Dtype output() const override { return dtype_of<T>; }
   int state_size() const override { return sizeof(T); }
   bool needs_positions() const override { return false; }
+  bool reads_values() const override { return ReadsValues; }
 
   void clear(void* states, std::int64_t count) const override {
     std::memset(states, 0, count * sizeof(T));
   }
 
+  void start_runs(void* states, const std::int32_t* starts, const void* values,
+                  std::int64_t count) const override {
+    vectorized([=] {
+      for (std::int64_t run = 0; run < count; ++run) {
+        static_cast<T*>(states)[run] =
+            total(values, starts[run] - starts[0], starts[run + 1] - starts[0]);
+      }
+    });
+  }
+
+  void scatter(void* states, const std::int32_t* groups, const void* values,
+               std::int64_t count) const override {
+    add_to_groups(static_cast<T*>(states), groups, values, count);
+  }
+
   void add(void* states, const std::int64_t* groups, const void* values,
            const std::uint64_t* /*positions*/, std::int64_t count) const override {
-    auto* totals = static_cast<T*>(states);
-    const auto* in = static_cast<const T*>(values);
-    if (groups == nullptr) {
-      *totals = std::reduce(in, in + count, *totals);
-    } else {
-      for (std::int64_t i = 0; i < count; ++i) totals[groups[i]] += in[i];
-    }
+    if (groups != nullptr) return add_to_groups(static_cast<T*>(states), groups, values, count);
+    *static_cast<T*>(states) += total(values, 0, count);
   }
 
   void merge(void* states, const void* later, std::int64_t count) const override {
@@ -116,13 +172,39 @@ class PlainSum final : public Fold {
   }
 
   void finish(const void* states, void* results, std::int64_t count) const override {
-    std::memcpy(results, states, count * sizeof(T));
+    const auto* totals = static_cast<const T*>(states);
+    if constexpr (!std::integral<T>) {
+      if (divisor_ != 1) {
+        std::transform(totals, totals + count, static_cast<T*>(results),
+                       [by = divisor_](T total) { return total / by; });
+        return;
+      }
+    }
+    std::copy_n(totals, count, static_cast<T*>(results));
   }
+
+ private:
+  static T total(const void* values, std::int64_t begin, std::int64_t end) {
+    if constexpr (!ReadsValues) return end - begin;
+    return sum_of_values(static_cast<const T*>(values) + begin, end - begin);
+  }
+
+  template <class Group>
+  static void add_to_groups(T* totals, const Group* groups, const void* values,
+                            std::int64_t count) {
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < count; ++i) {
+      totals[groups[i]] += ReadsValues ? static_cast<const T*>(values)[i] : T{1};
+    }
+  }
+
+  double divisor_;
 };
 
-std::unique_ptr<Fold> plain_sum(Dtype dtype) {
-  return visit_wide(
-      dtype, []<class T>() -> std::unique_ptr<Fold> { return std::make_unique<PlainSum<T>>(); });
+std::unique_ptr<Fold> plain_sum(Dtype dtype, double divisor = 1) {
+  return visit_wide(dtype, [&]<class T>() -> std::unique_ptr<Fold> {
+    return std::make_unique<PlainSum<T>>(divisor);
+  });
 }
 
 template <template <class> class Summary, class T>
@@ -161,15 +243,56 @@ std::unique_ptr<Fold> make_fold(const FoldOptions& options) {
     case Reduction::count:
       if (is_zero(options.fill) && !options.skip_nan) return plain_sum(options.fill.dtype());
       return wide_fold<summary::Sum>(options);
+    case Reduction::entries: return std::make_unique<PlainSum<std::uint64_t, false>>();
     case Reduction::any: return fold_of<summary::Sum, double>(options);  // Which cannot wrap to 0.
     case Reduction::prod: return wide_fold<summary::Product>(options);
     case Reduction::min:
     case Reduction::max: return ordering_fold<summary::Extreme>(options, least);
     case Reduction::argmin:
     case Reduction::argmax: return ordering_fold<summary::ExtremePosition>(options, least);
-    case Reduction::mean: return inexact_fold<summary::Mean>(options);
+    case Reduction::mean:
+      if (is_zero(options.fill) && !options.skip_nan && options.cells.to_int64()) {
+        return plain_sum(promote(options.fill.dtype(), Dtype::float64),
+                         options.cells.rounded().value());
+      }
+      return inexact_fold<summary::Mean>(options);
     default: return inexact_fold<summary::Variance>(options);
   }
+}
+
+Scalar result_of_nothing(const Fold& fold, Dtype dtype) {
+  alignas(16) std::array<std::byte, largest_state> state;
+  alignas(16) std::array<std::byte, 16> result;
+  fold.clear(state.data(), 1);
+  fold.finish(state.data(), result.data(), 1);
+  return cast_scalar({fold.output(), result.data()}, dtype);
+}
+
+void States::finish(Range states, const Buffer& results, std::int64_t at) const {
+  if (results.dtype() == fold_.output()) {
+    return fold_.finish((*this)[states.begin], results.at(at), states.size());
+  }
+  constexpr std::int64_t step = 256;
+  alignas(16) std::array<std::byte, 16 * step> wide;
+  for (std::int64_t done = 0; done < states.size(); done += step) {
+    const std::int64_t count = std::min(step, states.size() - done);
+    fold_.finish((*this)[states.begin + done], wide.data(), count);
+    cast_elements({fold_.output(), wide.data(), count}, {0, count}, results.dtype(),
+                  results.at(at + done));
+  }
+}
+
+Array States::merge_chunks(int chunks, std::int64_t cells, Dtype dtype) const {
+  const Buffer results(dtype, cells);
+  for_each_part(cells, [&](Range part) {
+    for_each_tile(part, [&](Range range) {
+      for (int chunk = 1; chunk < chunks; ++chunk) {
+        fold_.merge((*this)[range.begin], (*this)[(chunk * cells) + range.begin], range.size());
+      }
+      finish(range, results, range.begin);
+    });
+  });
+  return results.array();
 }
 
 }  // namespace fibril::cpu

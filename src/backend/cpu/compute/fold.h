@@ -4,36 +4,15 @@
 #include <fibril/scalar.h>
 
 #include <cstdint>
+#include <cstring>
 #include <memory>
 
+#include "core/buffer.h"
 #include "core/natural.h"
+#include "core/parallel.h"
+#include "functions/reduction.h"
 
 namespace fibril::cpu {
-
-enum class Reduction : std::uint8_t {
-  sum,
-  count,  ///< A sum of booleans, which must not wrap.
-  any,
-  prod,
-  min,
-  max,
-  argmin,
-  argmax,
-  mean,
-  var,
-  stddev,
-};
-
-struct FoldOptions {
-  Reduction reduction;
-
-  /// Of one group. Those that are not stored hold the fill.
-  Natural cells;
-  Scalar fill;
-
-  bool skip_nan = false;
-  double ddof = 0;
-};
 
 /// Loops over arrays of states, each of which sums up some entries of one group.
 class Fold {
@@ -48,6 +27,15 @@ class Fold {
   /// Whether entries must come in order, each with its flat position among its group's cells.
   virtual bool needs_positions() const = 0;
 
+  virtual bool reads_values() const { return true; }
+
+  /// Sets states[r] to that of the values from starts[r] to starts[r + 1]. `values` is at
+  /// starts[0].
+  virtual void start_runs(void* states, const std::int32_t* starts, const void* values,
+                          std::int64_t count) const = 0;
+  /// Adds values[i] to states[groups[i]], for a fold that needs no positions.
+  virtual void scatter(void* states, const std::int32_t* groups, const void* values,
+                       std::int64_t count) const = 0;
   virtual void clear(void* states, std::int64_t count) const = 0;
 
   /// Adds values[i] to states[groups[i]]. Without `groups`, all go to the first state.
@@ -61,9 +49,33 @@ class Fold {
   virtual void finish(const void* states, void* results, std::int64_t count) const = 0;
 };
 
-/// Positions stop growing here, where no int64 holds them.
-inline constexpr std::uint64_t position_limit = std::uint64_t{1} << 63;
-
 std::unique_ptr<Fold> make_fold(const FoldOptions& options);
+
+/// The result for a group that stores nothing.
+Scalar result_of_nothing(const Fold& fold, Dtype dtype);
+
+/// An array of a fold's states. They are not cleared.
+class States {
+ public:
+  States(const Fold& fold, std::int64_t count)
+      : fold_(fold), size_(fold.state_size()), bytes_(Dtype::uint8, count * size_) {}
+
+  void* operator[](std::int64_t index) const { return bytes_.at(index * size_); }
+
+  void copy_from(std::int64_t index, const void* states, std::int64_t count = 1) const {
+    std::memmove((*this)[index], states, count * size_);
+  }
+
+  /// Writes the results of some states from position `at` on.
+  void finish(Range states, const Buffer& results, std::int64_t at) const;
+
+  /// For chunks of entries that each had a state for every cell: the cells' results.
+  Array merge_chunks(int chunks, std::int64_t cells, Dtype dtype) const;
+
+ private:
+  const Fold& fold_;
+  int size_;
+  Buffer bytes_;
+};
 
 }  // namespace fibril::cpu

@@ -204,6 +204,13 @@ Array BinaryKernel::operator()(const Array& left_values, const Array& right_valu
   return results.array();
 }
 
+Scalar BinaryKernel::operator()(const Scalar& left_value, const Scalar& right_value) const {
+  alignas(16) std::array<std::byte, 16> value{};
+  loop(cast_scalar(left_value, left).data(), cast_scalar(right_value, right).data(), value.data(),
+       1);
+  return {result, value.data()};
+}
+
 bool BinaryKernel::always_gives(const Scalar& value, const Array& left_values,
                                 const Array& right_values) const {
   const std::int64_t count = result_count(left_values, right_values);

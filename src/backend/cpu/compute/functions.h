@@ -41,6 +41,8 @@ struct BinaryKernel {
   /// On two arrays of any dtype. One of a single element stands for as many as the other has.
   Array operator()(const Array& left_values, const Array& right_values) const;
 
+  Scalar operator()(const Scalar& left_value, const Scalar& right_value) const;
+
   /// Whether it gives `value` throughout. It stops at the first result that differs.
   bool always_gives(const Scalar& value, const Array& left_values, const Array& right_values) const;
 

@@ -12,40 +12,6 @@
 namespace fibril::cpu {
 namespace {
 
-/// An array of a fold's states. They are not cleared.
-class States {
- public:
-  States(const Fold& fold, std::int64_t count)
-      : fold_(fold), size_(fold.state_size()), bytes_(Dtype::uint8, count * size_) {}
-
-  void* operator[](std::int64_t index) const { return bytes_.at(index * size_); }
-  void copy_from(std::int64_t index, const void* state) const {
-    std::memcpy((*this)[index], state, size_);
-  }
-
-  /// Writes the results of a few states from position `at` on. `room` needs 16 bytes for each.
-  void finish(Range states, const Buffer& results, std::int64_t at, void* room) const {
-    if (results.dtype() == fold_.output()) room = results.at(at);
-    fold_.finish((*this)[states.begin], room, states.size());
-    if (results.dtype() == fold_.output()) return;
-    cast_elements({fold_.output(), room, states.size()}, {0, states.size()}, results.dtype(),
-                  results.at(at));
-  }
-
- private:
-  const Fold& fold_;
-  int size_;
-  Buffer bytes_;
-};
-
-Scalar result_of_nothing(const Fold& fold, Dtype dtype) {
-  const States state(fold, 1);
-  const Buffer result(dtype, 1);
-  fold.clear(state[0], 1);
-  state.finish({0, 1}, result, 0, Scratch(1, 1, 16).column(0));
-  return {dtype, result.at(0)};
-}
-
 void find_positions(std::span<const Column> columns, const Shape& extents, std::uint64_t* positions,
                     std::int64_t count) {
   std::fill_n(positions, count, 0);
@@ -101,24 +67,23 @@ class GroupedFold {
       carried_.copy_from(range.begin / tuning.tile, states[0]);
       if (fresh.size() == 0) return;
       left_open_.copy_from(range.begin / tuning.tile, states[fresh.size()]);
-      finish(states, {1, fresh.size()}, fresh.begin, scratch.column(0));
+      finish(states, {1, fresh.size()}, fresh.begin);
     });
   }
 
   void finish_edges() {
-    const Scratch room(1, 1, 16);
     for (std::int64_t tile = 0; tile < tiles_;) {
       const std::int64_t open = tile;
       while (++tile < tiles_) {
         fold_.merge(left_open_[open], carried_[tile], 1);
         if (groups_.starting_in(tile).size() > 0) break;
       }
-      finish(left_open_, {open, open + 1}, groups_.starting_in(open).end - 1, room.column(0));
+      finish(left_open_, {open, open + 1}, groups_.starting_in(open).end - 1);
     }
   }
 
-  void finish(const States& states, Range some, std::int64_t at, void* room) {
-    states.finish(some, results_, at, room);
+  void finish(const States& states, Range some, std::int64_t at) {
+    states.finish(some, results_, at);
     watch_.look_at(results_.at(at), some.size());
   }
 
@@ -154,17 +119,7 @@ Array fold_into_cells(const Entries& entries, const Shape& shape, int chunk_coun
                tile.values_as(fold.input(), range, scratch.column(0)), nullptr, range.size());
     });
   });
-  const Buffer results(dtype, cells);
-  for_each_part(cells, [&](Range part) {
-    const Scratch room(1, cells, 16);
-    for_each_tile(part, [&](Range range) {
-      for (int chunk = 1; chunk < chunk_count; ++chunk) {
-        fold.merge(states[range.begin], states[(chunk * cells) + range.begin], range.size());
-      }
-      states.finish(range, results, range.begin, room.column(0));
-    });
-  });
-  return results.array();
+  return states.merge_chunks(chunk_count, cells, dtype);
 }
 
 }  // namespace

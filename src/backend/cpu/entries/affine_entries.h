@@ -5,16 +5,9 @@
 #include <vector>
 
 #include "backend/cpu/entries/entries.h"
+#include "plan/region.h"
 
 namespace fibril::cpu {
-
-/// Sends a coordinate c to (c floordiv divisor) * scale + offset, which must lie below `extent`.
-struct Affine {
-  std::int64_t divisor = 1;
-  std::int64_t scale = 1;
-  std::int64_t offset = 0;
-  std::int64_t extent = 0;
-};
 
 /// The source's entries in the same order, with a map applied to each column.
 class AffineEntries final : public Entries {

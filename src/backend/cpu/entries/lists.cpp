@@ -75,6 +75,21 @@ Array iota(std::int64_t count, std::int64_t first) {
   return numbers.array();
 }
 
+Array progression(std::int64_t first, std::int64_t step, std::int64_t count) {
+  const Buffer numbers(Dtype::int64, count);
+  for (std::int64_t i = 0; i < count; ++i) numbers.data<std::int64_t>()[i] = first + (i * step);
+  return numbers.array();
+}
+
+Array ravel_grid(const Array& outer, const Array& inner, std::int64_t extent) {
+  const Buffer positions(Dtype::int64, outer.size() * inner.size());
+  auto* next = positions.data<std::int64_t>();
+  for (const std::int64_t row : outer.as<std::int64_t>()) {
+    for (const std::int64_t column : inner.as<std::int64_t>()) *next++ = (row * extent) + column;
+  }
+  return positions.array();
+}
+
 std::vector<Array> unravel(const Array& positions, const Shape& shape) {
   if (positions.size() == 0) return std::vector(shape.size(), positions);
   const std::int64_t cells = merged_extent(shape);
@@ -141,7 +156,7 @@ Array where_true(const Array& flags) {
   const auto* bytes = static_cast<const std::uint8_t*>(flags.data());
   const Buffer places(Dtype::int64, flags.size());
   auto* next = places.data<std::int64_t>();
-  for (std::int64_t i = 0; i < flags.size(); ++i) {
+  for (std::int64_t i = 0, count = flags.size(); i < count; ++i) {
     *next = i;
     next += bytes[i] != 0 ? 1 : 0;
   }

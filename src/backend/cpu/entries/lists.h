@@ -32,6 +32,12 @@ class ArrayEntries final : public Entries {
 /// `first` and the numbers after it, as int64.
 Array iota(std::int64_t count, std::int64_t first = 0);
 
+/// first, first + step, and so on, as int64.
+Array progression(std::int64_t first, std::int64_t step, std::int64_t count);
+
+/// outer[i] * extent + inner[j] for every pair, row-major. All are int64.
+Array ravel_grid(const Array& outer, const Array& inner, std::int64_t extent);
+
 /// Row-major positions among the cells of a shape as one array for each axis, and back as int64.
 std::vector<Array> unravel(const Array& positions, const Shape& shape);
 Array ravel(std::vector<Array> columns, const Shape& shape);

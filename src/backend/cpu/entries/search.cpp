@@ -131,7 +131,7 @@ Range find_slots(const Layout& layout, std::span<const LevelArrays> levels,
   return nodes.size() == 0 ? Range{} : nodes;
 }
 
-Fibers::Fibers(const Tensor& table, const Entries& probes)
+Subtrees::Subtrees(const Tensor& table, const Entries& probes)
     : ends_(Dtype::int64, 2 * probes.size()) {
   for_each_part(probes.size(), [&](Range part) {
     Tile tile(probes);
@@ -143,7 +143,7 @@ Fibers::Fibers(const Tensor& table, const Entries& probes)
   });
 }
 
-Matches list_matches(const Fibers& fibers) {
+Matches list_matches(const Subtrees& fibers) {
   const auto slots = fibers.slots();
   const Array starts =
       starts_of(std::ssize(slots), [&](std::int64_t i) { return slots[i].size(); });

@@ -14,10 +14,10 @@ Range find_slots(const Layout& layout, std::span<const LevelArrays> levels,
                  std::span<const Window> windows);
 
 /// For each probe, the slots below the node that it names.
-class Fibers {
+class Subtrees {
  public:
   /// `probes` has a column for each of the first few levels of `table`.
-  Fibers(const Tensor& table, const Entries& probes);
+  Subtrees(const Tensor& table, const Entries& probes);
 
   std::span<const Range> slots() const {
     return {ends_.data<Range>(), static_cast<std::size_t>(ends_.size() / 2)};
@@ -33,7 +33,7 @@ struct Matches {
   Array slots;
 };
 
-Matches list_matches(const Fibers& fibers);
+Matches list_matches(const Subtrees& fibers);
 
 /// What the tensor holds at each of the cells, to which it is broadcast: they have a column for
 /// each axis, and may have more in front.

@@ -103,14 +103,6 @@ std::uint64_t pack_flags(const std::uint8_t* flags) {
 
 }  // namespace
 
-std::vector<Window> crop(const Shape& shape, const Shape& limit) {
-  std::vector<Window> windows(shape.size());
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    windows[axis].count = std::min(shape[axis], limit[axis]);
-  }
-  return windows;
-}
-
 Selection::Selection(Range slots)
     : first_(slots.begin),
       words_(Dtype::uint64, ceil_div(slots.size(), 64)),

@@ -9,20 +9,9 @@
 
 #include "backend/cpu/entries/entries.h"
 #include "core/layout.h"
+#include "plan/region.h"
 
 namespace fibril::cpu {
-
-/// The coordinates first, first + step, and so on: `count` of them. The step is positive.
-struct Window {
-  std::int64_t first = 0;
-  std::int64_t step = 1;
-  std::int64_t count = 0;
-
-  Range hull() const { return {first, count == 0 ? first : first + ((count - 1) * step) + 1}; }
-};
-
-/// The part of a shape that lies within `limit`.
-std::vector<Window> crop(const Shape& shape, const Shape& limit);
 
 /// The cells where one level's coordinate exceeds another's by `least` to `most`.
 struct Band {

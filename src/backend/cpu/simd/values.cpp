@@ -35,6 +35,9 @@ void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
       const auto* in = reinterpret_cast<const From*>(address_of(from, range.begin));
       auto* out = static_cast<To*>(to);
       const std::int64_t stride = from.stride();
+      if constexpr (std::floating_point<From> && std::floating_point<To>) {
+        if (stride == 1) return vectorized([=] { std::copy_n(in, range.size(), out); });
+      }
       for (std::int64_t i = 0; i < range.size(); ++i) out[i] = cast<To>(in[i * stride]);
     });
   });

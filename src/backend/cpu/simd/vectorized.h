@@ -1,17 +1,33 @@
 // Choosing the instruction set at run time, so that one binary runs anywhere.
 #pragma once
 
+#include <concepts>
+#include <type_traits>
+
 #include "core/tuning.h"
 
 namespace fibril::cpu {
 
-#ifdef __x86_64__
-template <class Loop>
-[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::flatten]] auto with_avx2(Loop loop) {
-  return loop();
+/// A loop may ask whether it is compiled with a fused multiply-add, as a compile-time constant.
+template <bool CanFuse, class Loop>
+auto run_loop(Loop& loop) {
+  if constexpr (std::invocable<Loop>) {
+    return loop();
+  } else {
+    return loop(std::bool_constant<CanFuse>{});
+  }
 }
 
-inline bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"); }
+#ifdef __x86_64__
+template <class Loop>
+[[gnu::target("avx2,fma,bmi,bmi2,popcnt"), gnu::flatten]] auto with_avx2(Loop loop) {
+  return run_loop<true>(loop);
+}
+
+inline bool has_avx2() {
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+         __builtin_cpu_supports("bmi2");
+}
 #endif
 
 /// Runs `loop`, compiled for the best instruction set that this processor has. It should capture
@@ -21,7 +37,7 @@ auto vectorized(Loop loop) {
 #ifdef __x86_64__
   if (tuning.use_vector_extensions && has_avx2()) return with_avx2(loop);
 #endif
-  return loop();
+  return run_loop<false>(loop);
 }
 
 }  // namespace fibril::cpu

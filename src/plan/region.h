@@ -6,10 +6,29 @@
 #include <optional>
 #include <vector>
 
-#include "backend/cpu/entries/affine_entries.h"
-#include "backend/cpu/entries/selection.h"
+#include "core/parallel.h"
 
 namespace fibril {
+
+/// The coordinates first, first + step, and so on: `count` of them. The step is positive.
+struct Window {
+  std::int64_t first = 0;
+  std::int64_t step = 1;
+  std::int64_t count = 0;
+
+  Range hull() const { return {first, count == 0 ? first : first + ((count - 1) * step) + 1}; }
+};
+
+/// The part of a shape that lies within `limit`.
+std::vector<Window> crop(const Shape& shape, const Shape& limit);
+
+/// Sends a coordinate c to (c floordiv divisor) * scale + offset, which must lie below `extent`.
+struct Affine {
+  std::int64_t divisor = 1;
+  std::int64_t scale = 1;
+  std::int64_t offset = 0;
+  std::int64_t extent = 0;
+};
 
 /// A list of cells on some axes. It becomes one axis of the selection, in the place of the first.
 struct Picks {
@@ -35,12 +54,12 @@ struct Region {
   bool has_whole_windows() const;
 
   /// An axis's map from the source's coordinates to those within its window, and back.
-  cpu::Affine inward(int axis) const;
-  cpu::Affine outward(int axis) const;
+  Affine inward(int axis) const;
+  Affine outward(int axis) const;
 
   Shape source_shape;
-  std::vector<cpu::Window> windows;  ///< By axis. That of a picked axis is all of it.
-  std::uint64_t backwards = 0;       ///< A bit for each axis that is reversed.
+  std::vector<Window> windows;  ///< By axis. That of a picked axis is all of it.
+  std::uint64_t backwards = 0;  ///< A bit for each axis that is reversed.
   std::vector<Picks> picks;
 
   bool runs_backwards(int axis) const { return (backwards >> axis) % 2 == 1; }

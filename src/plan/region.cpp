@@ -1,4 +1,4 @@
-#include "ops/region.h"
+#include "plan/region.h"
 
 #include "core/errors.h"
 #include "core/shape.h"
@@ -7,7 +7,7 @@ namespace fibril {
 namespace {
 
 /// The slice's coordinates in rising order.
-cpu::Window window_of(const Slice& slice, std::int64_t extent) {
+Window window_of(const Slice& slice, std::int64_t extent) {
   if (slice.step == 0) throw InvalidArgument("a slice's step cannot be zero");
   const bool backwards = slice.step < 0;
   const std::int64_t lowest = backwards ? -1 : 0;
@@ -26,7 +26,15 @@ cpu::Window window_of(const Slice& slice, std::int64_t extent) {
 
 }  // namespace
 
-Region::Region(const Shape& source) : source_shape(source), windows(cpu::crop(source, source)) {}
+std::vector<Window> crop(const Shape& shape, const Shape& limit) {
+  std::vector<Window> windows(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    windows[axis].count = std::min(shape[axis], limit[axis]);
+  }
+  return windows;
+}
+
+Region::Region(const Shape& source) : source_shape(source), windows(crop(source, source)) {}
 
 void Region::slice(int axis, const Slice& slice) {
   windows[axis] = window_of(slice, source_shape[axis]);
@@ -39,7 +47,7 @@ void Region::fix(int axis, std::int64_t index) {
 
 Shape Region::window_shape() const {
   Shape counts(windows.size());
-  std::ranges::transform(windows, counts.begin(), &cpu::Window::count);
+  std::ranges::transform(windows, counts.begin(), &Window::count);
   return counts;
 }
 
@@ -52,17 +60,17 @@ Shape Region::shape() const {
 }
 
 bool Region::has_whole_windows() const {
-  return backwards == 0 && std::ranges::equal(windows, source_shape, {}, &cpu::Window::count);
+  return backwards == 0 && std::ranges::equal(windows, source_shape, {}, &Window::count);
 }
 
-cpu::Affine Region::inward(int axis) const {
+Affine Region::inward(int axis) const {
   const auto [first, step, count] = windows[axis];
   if (runs_backwards(axis)) return {step, -1, (first / step) + count - 1, count};
   return {step, 1, -(first / step), count};
 }
 
-cpu::Affine Region::outward(int axis) const {
-  const cpu::Window& window = windows[axis];
+Affine Region::outward(int axis) const {
+  const Window& window = windows[axis];
   if (runs_backwards(axis)) return {1, -window.step, window.hull().end - 1, source_shape[axis]};
   return {1, window.step, window.first, source_shape[axis]};
 }

@@ -1,34 +1,35 @@
-#include "ops/select.h"
+#include "backend/cpu/compute/select.h"
 
 #include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/compute/lookup.h"
+#include "backend/cpu/compute/masks.h"
+#include "backend/cpu/entries/affine_entries.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cpu/simd/values.h"
 #include "core/shape.h"
-#include "ops/lookup.h"
-#include "ops/masks.h"
 
-namespace fibril {
+namespace fibril::cpu {
 namespace {
 
 /// The entries within the region's windows, in a layout of as many cells.
 Tensor cut(const Tensor& tensor, const Region& region, Layout target) {
   const Layout& source = layout_of(tensor);
-  const auto inside = cpu::StoredEntries::of(tensor, {.windows = region.windows});
+  const auto inside = StoredEntries::of(tensor, {.windows = region.windows});
   const Shape counts = region.window_shape();
-  std::vector<cpu::Affine> maps;
+  std::vector<Affine> maps;
   if (!source.is_blocked() && region.backwards == 0) {
     for (const Level& level : source.levels()) maps.push_back(region.inward(level.axis));
-    return cpu::build_sorted(cpu::AffineEntries(inside, maps), {counts, tensor.format()},
-                             std::move(target), tensor.fill_value());
+    return build_sorted(AffineEntries(inside, maps), {counts, tensor.format()}, std::move(target),
+                        tensor.fill_value());
   }
   // Entries change their blocks or their order, so the order has to be found again.
   for (int axis = 0; axis < tensor.ndim(); ++axis) maps.push_back(region.inward(axis));
   const Remap to_axes = plan_remap(source, {tensor.shape(), Format()}, Order::row_major);
-  const cpu::RemappedEntries by_axis(inside, to_axes);
-  return cpu::build(cpu::AffineEntries(by_axis, maps), {counts, Format()}, std::move(target),
-                    tensor.fill_value(), Duplicates::first);
+  const RemappedEntries by_axis(inside, to_axes);
+  return build(AffineEntries(by_axis, maps), {counts, Format()}, std::move(target),
+               tensor.fill_value(), Duplicates::first);
 }
 
 /// For each of the picks, what the tensor stores under it.
@@ -36,18 +37,16 @@ Tensor gather_picks(const Tensor& tensor, const Picks& picks, const Shape& shape
   const std::vector<Array> cells =
       picks.mask ? stored_true_cells(*picks.mask, tensor, picks.axes) : picks.arrays;
   const Lookup lookup(tensor, picks.axes, cells[0].size());
-  const cpu::ArrayEntries probes(items_at(cells, places_of(lookup.keys, picks.axes)),
-                                 cells[0].size());
-  const auto [found, slots] = cpu::list_matches(cpu::Fibers(lookup.table, probes));
+  const ArrayEntries probes(items_at(cells, places_of(lookup.keys, picks.axes)), cells[0].size());
+  const auto [found, slots] = list_matches(Subtrees(lookup.table, probes));
 
   const Axes others = other_axes(picks.axes, tensor.ndim());
-  const std::vector<Array> rest = cpu::collect_columns(cpu::AxisEntries(lookup.table, others));
+  const std::vector<Array> rest = collect_columns(AxisEntries(lookup.table, others));
   std::vector<Array> columns(shape.size(), Buffer::zeroed(Dtype::int32, slots.size()).array());
-  for (std::size_t k = 0; k < others.size(); ++k) columns[others[k]] = cpu::pick(rest[k], slots);
-  columns[picks.axes[0]] =
-      picks.mask ? cpu::pick(places_among_true(*picks.mask, cells), found) : found;
-  return cpu::build(cpu::ArrayEntries(columns, cpu::pick(lookup.table.data(), slots)),
-                    {shape, Format()}, std::move(target), tensor.fill_value(), Duplicates::first);
+  for (std::size_t k = 0; k < others.size(); ++k) columns[others[k]] = pick(rest[k], slots);
+  columns[picks.axes[0]] = picks.mask ? pick(places_among_true(*picks.mask, cells), found) : found;
+  return build(ArrayEntries(columns, pick(lookup.table.data(), slots)), {shape, Format()},
+               std::move(target), tensor.fill_value(), Duplicates::first);
 }
 
 }  // namespace
@@ -64,4 +63,4 @@ Tensor read_region(const Tensor& tensor, const Region& region, Layout target) {
   return result;
 }
 
-}  // namespace fibril
+}  // namespace fibril::cpu

@@ -1,17 +1,19 @@
 // The state of each reduction. One starts out summing up nothing, takes entries with `add` and
 // later states with `merge`, and gives its `result` once it is told of the cells that are not
-// stored.
+// stored. Some can also `start` from a whole run of values, which is faster than adding each.
 #pragma once
 
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 
-#include "backend/cpu/compute/fold.h"
 #include "core/errors.h"
 #include "core/numbers.h"
+#include "functions/reduction.h"
+#include "functions/sums.h"
 
-namespace fibril::cpu::summary {
+namespace fibril::summary {
 
 /// The unstored cells of a group. There may be more than a word, or even a double, can count.
 template <class T>
@@ -34,6 +36,7 @@ struct Sum {
   T total{};
 
   void add(T value, std::uint64_t /*position*/) { total += value; }
+  void start(const T* values, std::int64_t count) { total = sum_of_values(values, count); }
   void merge(const Sum& later) { total += later.total; }
 
   T result(Rest<T> rest, const FoldOptions& options) const {
@@ -110,6 +113,23 @@ struct Extreme {
     exists = true;
   }
 
+  void start(const T* values, std::int64_t count) {
+    if constexpr (!Complex<T>) {
+      // Without NaN, which a sum would show, the order of the comparisons does not matter.
+      if (count > 0 && (std::integral<T> || !is_nan(sum_of_values(values, count)))) {
+        const auto better = [](T a, T b) { return Least ? std::min(a, b) : std::max(a, b); };
+        std::array<T, 4> lanes{values[0], values[0], values[0], values[0]};
+        for (; count >= 16; count -= 4, values += 4) {
+          for (int lane = 0; lane < 4; ++lane) lanes[lane] = better(lanes[lane], values[lane]);
+        }
+        best = better(better(lanes[0], lanes[1]), better(lanes[2], lanes[3]));
+        best = std::accumulate(values, values + count, best, better);
+        exists = true;
+        return;
+      }
+    }
+    for (std::int64_t i = 0; i < count; ++i) add(values[i], 0);
+  }
   void merge(const Extreme& later) {
     if (later.exists) add(later.best, 0);
   }
@@ -166,6 +186,7 @@ struct Mean {
 
   void add(T value, std::uint64_t /*position*/) { merge({value, 1}); }
 
+  void start(const T* values, std::int64_t size) { *this = {sum_of_values(values, size), size}; }
   void merge(const Mean& later) {
     total += later.total;
     count += later.count;
@@ -218,4 +239,4 @@ struct Variance {
   }
 };
 
-}  // namespace fibril::cpu::summary
+}  // namespace fibril::summary

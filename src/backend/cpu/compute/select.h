@@ -2,11 +2,11 @@
 #pragma once
 
 #include "core/tensor.h"
-#include "ops/region.h"
+#include "plan/region.h"
 
-namespace fibril {
+namespace fibril::cpu {
 
 /// The region's cells, row-major, in a layout of as many.
 Tensor read_region(const Tensor& tensor, const Region& region, Layout target);
 
-}  // namespace fibril
+}  // namespace fibril::cpu

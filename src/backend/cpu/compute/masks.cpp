@@ -1,4 +1,4 @@
-#include "ops/masks.h"
+#include "backend/cpu/compute/masks.h"
 
 #include <fibril/create.h>
 #include <fibril/join.h>

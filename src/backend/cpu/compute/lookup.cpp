@@ -1,4 +1,4 @@
-#include "ops/lookup.h"
+#include "backend/cpu/compute/lookup.h"
 
 #include "core/shape.h"
 #include "ops/relayout.h"

@@ -1,36 +1,14 @@
-// Indexing, joining and moving.
+// Joining and moving.
 
-#include <nanobind/stl/variant.h>
-
+#include "backend/backend.h"
 #include "bindings.h"
-#include "core/errors.h"
 #include "ops/fill.h"
-#include "ops/key.h"
 #include "ops/move.h"
-#include "ops/pieces.h"
 
 namespace fibril::python {
-void bind_indexing(nb::module_& module) {
+void bind_joins(nb::module_& module) {
   using End = std::optional<std::int64_t>;
-  nb::class_<Slice>(module, "Slice")
-      .def(nb::init<End, End, std::int64_t>(), "start"_a.none(), "stop"_a.none(), "step"_a);
-
-  module.def("at", &at);
-  nb::class_<NewAxis>(module, "NewAxis").def(nb::init<>());
-  nb::class_<Ellipsis>(module, "Ellipsis").def(nb::init<>());
-  module.def(
-      "get",
-      [](const Tensor& tensor, const std::vector<KeyItem>& items) {
-        return as_operation("index", [&] { return get(tensor, {tensor.shape(), items}); });
-      },
-      Unlocked());
-  module.def(
-      "set",
-      [](const Tensor& tensor, const std::vector<KeyItem>& items, const Tensor& value) {
-        return as_operation("assign", [&] { return set(tensor, {tensor.shape(), items}, value); });
-      },
-      Unlocked());
-  module.def("refill", &refill, Unlocked());
+  module.def("refill", nb::overload_cast<const Tensor&, const Scalar&>(&refill), Unlocked());
   module.def("nonzero", &nonzero, Unlocked());
   module.def("stack", &stack, Unlocked());
   module.def("split", &split, Unlocked());
@@ -61,7 +39,9 @@ void bind_indexing(nb::module_& module) {
   module.def(
       "place",
       [](const std::vector<Tensor>& pieces, const std::vector<Shape>& corners, const Shape& shape,
-         const Scalar& fill) { return place_pieces(pieces, corners, {shape, Format()}, fill); },
+         const Scalar& fill) {
+        return backend::place(refill(pieces, fill), corners, {shape, Format()}, fill);
+      },
       Unlocked());
   module.def("concatenate", &concatenate, Unlocked());
   module.def("broadcast_to", &broadcast_to, Unlocked());

@@ -1,0 +1,118 @@
+#include "numpy.h"
+
+#include <array>
+
+#include "core/buffer.h"
+#include "core/dtype.h"
+#include "core/tensor.h"
+#include "ops/fill.h"
+
+namespace fibril::python {
+namespace {
+
+constexpr int dtype_count = static_cast<int>(Dtype::complex128) + 1;
+
+/// These are looked up under the GIL, and never released.
+nb::handle cached(nb::handle& slot, const char* module, const char* name) {
+  if (!slot) slot = nb::object(nb::module_::import_(module).attr(name)).release();
+  return slot;
+}
+
+template <class Access>
+nb::object exported(const Array& array, std::span<const std::int64_t> shape, Dtype dtype) {
+  std::array<std::size_t, max_rank> extents;
+  std::ranges::copy(shape, extents.begin());
+  const nb::capsule owner(new Array(array),
+                          [](void* held) noexcept { delete static_cast<Array*>(held); });
+  return Access(const_cast<void*>(array.data()), shape.size(), extents.data(), owner, nullptr,
+                dlpack_dtype(dtype))
+      .cast();
+}
+
+template <class Strided>
+bool is_contiguous(const Strided& array, bool row_major) {
+  std::int64_t step = 1;
+  for (std::size_t k = 0; k < array.ndim(); ++k) {
+    const std::size_t axis = row_major ? array.ndim() - 1 - k : k;
+    if (array.shape(axis) > 1 && array.stride(axis) != step) return false;
+    step *= static_cast<std::int64_t>(array.shape(axis));
+  }
+  return true;
+}
+
+}  // namespace
+
+nb::dlpack::dtype dlpack_dtype(Dtype dtype) {
+  using Code = nb::dlpack::dtype_code;
+  Code code = is_unsigned(dtype) ? Code::UInt : Code::Int;
+  if (dtype == Dtype::bool_) code = Code::Bool;
+  if (is_inexact(dtype)) code = is_complex(dtype) ? Code::Complex : Code::Float;
+  if (dtype == Dtype::bfloat16) code = Code::Bfloat;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
+}
+
+std::optional<Dtype> dtype_of_dlpack(nb::dlpack::dtype dtype) {
+  for (int code = dtype_count; code-- > 0;) {
+    if (dlpack_dtype(static_cast<Dtype>(code)) == dtype) return static_cast<Dtype>(code);
+  }
+  return std::nullopt;
+}
+
+nb::object to_numpy(Dtype dtype) {
+  static std::array<nb::handle, dtype_count> known;
+  static nb::handle named;
+  nb::handle& slot = known.at(static_cast<std::size_t>(dtype));
+  if (!slot) slot = cached(named, "fibril._arrays", "as_dtype")(to_string(dtype)).release();
+  return nb::borrow(slot);
+}
+
+nb::object to_numpy(const Scalar& value) {
+  if (value.dtype() == Dtype::float64)
+    return to_numpy(value.dtype()).attr("type")(value.as<double>());
+  return to_numpy(borrow({value.dtype(), value.data(), 1}), {}, false)[nb::tuple()];
+}
+
+nb::object to_numpy(const Array& array, std::span<const std::int64_t> shape, bool writable) {
+  // NumPy itself does not know bfloat16, which therefore travels as integers.
+  const Dtype dtype = array.dtype() == Dtype::bfloat16 ? Dtype::uint16 : array.dtype();
+  nb::object result = writable ? exported<nb::ndarray<nb::numpy>>(array, shape, dtype)
+                               : exported<nb::ndarray<nb::numpy, nb::ro>>(array, shape, dtype);
+  // 64-bit integers arrive as `long long`, which equals NumPy's int64 but is another type.
+  const bool is_right = dtype == array.dtype() && dtype != Dtype::int64 && dtype != Dtype::uint64;
+  return is_right ? result : result.attr("view")(to_numpy(array.dtype()));
+}
+
+bool is_numpy_scalar(nb::handle object) {
+  static nb::handle generic;
+  return nb::isinstance(object, cached(generic, "numpy", "generic"));
+}
+
+std::optional<PlainArray> PlainArray::of(nb::handle object) {
+  static nb::handle ndarray;
+  PlainArray plain;
+  if (!object.type().is(cached(ndarray, "numpy", "ndarray")) ||
+      !nb::try_cast(object, plain.array_, false)) {
+    return std::nullopt;
+  }
+  const std::optional<Dtype> dtype = dtype_of_dlpack(plain.array_.dtype());
+  plain.is_row_major_ = is_contiguous(plain.array_, true);
+  if (!dtype || !(plain.is_row_major_ || is_contiguous(plain.array_, false)) ||
+      reinterpret_cast<std::uintptr_t>(plain.array_.data()) % itemsize(real_dtype(*dtype)) != 0) {
+    return std::nullopt;
+  }
+  plain.dtype_ = *dtype;
+  return plain;
+}
+
+Array PlainArray::cells() const {
+  return borrow({dtype_, array_.data(), static_cast<std::int64_t>(array_.size())});
+}
+
+Tensor PlainArray::tensor() const {
+  return dense_tensor(cells(), {shape().begin(), shape().end()}, zero_of(dtype_),
+                      is_row_major_ ? Order::row_major : Order::column_major);
+}
+
+View PlainArray::view() const { return {cells(), std::make_shared<PlainArray>(*this)}; }
+
+}  // namespace fibril::python

@@ -1,0 +1,157 @@
+// A tensor's operators. With tensors, Python's numbers and plain NumPy arrays of real values, each
+// is one call. Any other operand goes to the package's `Tensor._operate`.
+#include <variant>
+
+#include "bindings.h"
+#include "core/errors.h"
+#include "numpy.h"
+#include "ops/apply.h"
+#include "ops/contract.h"
+
+namespace fibril::python {
+namespace {
+
+using cpu::Binary;
+
+struct Operator {
+  const char* ufunc;
+  Binary function;
+  const char* method = nullptr;
+  const char* reflected_method = nullptr;
+  bool swaps = false;
+};
+
+constexpr std::array operators{
+    Operator{"add", Binary::add, "__add__", "__radd__"},
+    Operator{"subtract", Binary::subtract, "__sub__", "__rsub__"},
+    Operator{"multiply", Binary::multiply, "__mul__", "__rmul__"},
+    Operator{"divide", Binary::divide, "__truediv__", "__rtruediv__"},
+    Operator{"minimum", Binary::minimum},
+    Operator{"maximum", Binary::maximum},
+    Operator{"equal", Binary::equal, "__eq__"},
+    Operator{"not_equal", Binary::not_equal, "__ne__"},
+    Operator{"less", Binary::less, "__lt__"},
+    Operator{"less_equal", Binary::less_equal, "__le__"},
+    Operator{"greater", Binary::less, "__gt__", nullptr, true},
+    Operator{"greater_equal", Binary::less_equal, "__ge__", nullptr, true},
+};
+
+const Tensor* tensor_in(nb::handle object) {
+  return nb::isinstance<Tensor>(object) ? nb::cast<const Tensor*>(object) : nullptr;
+}
+
+/// For the others NumPy has rules of its own, and is called back.
+bool is_plain_real(Dtype dtype) {
+  return dtype != Dtype::bool_ && dtype != Dtype::bfloat16 && !is_complex(dtype);
+}
+
+/// An operand, and whatever keeps it alive.
+struct Given {
+  Argument argument;
+  std::optional<PlainArray> array{};
+};
+
+std::optional<Given> given_operand(nb::handle object, const Tensor& beside, Binary function) {
+  if (const Tensor* tensor = tensor_in(object)) return Given{*tensor};
+  if (PyFloat_CheckExact(object.ptr())) {
+    return Given{number_beside(nb::cast<double>(object), beside.dtype(), function)};
+  }
+  if (std::int64_t whole = 0; PyLong_CheckExact(object.ptr()) && nb::try_cast(object, whole)) {
+    return Given{number_beside(whole, beside.dtype(), function)};
+  }
+  const bool is_scalar = is_numpy_scalar(object);
+  const auto array = PlainArray::of(is_scalar ? object.attr("__array__")() : nb::borrow(object));
+  if (!array) return std::nullopt;
+  if (array->shape().empty()) return Given{Scalar(array->dtype(), array->cells().data())};
+  return Given{DenseArray{array->tensor()}, array};
+}
+
+/// These give an invalid object where the package has to take over.
+nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
+  const Tensor* tensor = tensor_in(left) != nullptr ? tensor_in(left) : tensor_in(right);
+  if (tensor == nullptr || !is_plain_real(tensor->dtype())) return {};
+  return as_operation(op.ufunc, [&]() -> nb::object {
+    const auto a = given_operand(op.swaps ? right : left, *tensor, op.function);
+    const auto b = given_operand(op.swaps ? left : right, *tensor, op.function);
+    if (!a || !b || !is_plain_real(dtype_of_argument(a->argument)) ||
+        !is_plain_real(dtype_of_argument(b->argument))) {
+      return {};
+    }
+    return nb::cast(
+        unlocked([&] { return apply_function(op.function, a->argument, b->argument); }));
+  });
+}
+
+/// A matrix times a vector or a row-major matrix on its right, or a vector on its left.
+nb::object try_matrix_product(const Tensor& matrix, const PlainArray& array, bool is_on_right) {
+  const auto shape = array.shape();
+  const int summed = is_on_right ? 1 : 0;
+  if (matrix.ndim() != 2 || shape.empty() || std::ssize(shape) > 1 + summed ||
+      !array.is_row_major() || shape[0] != matrix.shape()[summed]) {
+    return {};
+  }
+  const std::array result{matrix.shape()[1 - summed], shape.size() == 2 ? shape[1] : 1};
+  const std::optional<Array> cells = unlocked([&] {
+    return as_operation("matmul",
+                        [&] { return multiply_matrix(matrix, summed, array.cells(), result[1]); });
+  });
+  return cells ? to_numpy(*cells, std::span(result).first(shape.size()), true) : nb::object();
+}
+
+nb::object try_matmul(nb::handle left, nb::handle right) {
+  const Tensor* a = tensor_in(left);
+  const Tensor* b = tensor_in(right);
+  if (a != nullptr && b != nullptr) {
+    const Tensor product = unlocked([&] { return matmul(*a, *b); });
+    return product.ndim() > 0 ? nb::cast(product) : to_numpy(at(product, {}));
+  }
+  const auto array = PlainArray::of(a != nullptr ? right : left);
+  if ((a == nullptr && b == nullptr) || !array || array->dtype() == Dtype::bool_) return {};
+  return try_matrix_product(a != nullptr ? *a : *b, *array, a != nullptr);
+}
+
+/// Binds `attempt` as the methods of an operator, and as a function that may say NotImplemented.
+template <class Attempt>
+void bind_operator(nb::module_& module, TensorClass& tensor, const Operator& op, Attempt attempt) {
+  module.def((std::string("try_") + op.ufunc).c_str(),
+             [attempt](nb::handle left, nb::handle right) {
+               nb::object result = attempt(left, right);
+               return anything(result.is_valid() ? std::move(result) : nb::not_implemented());
+             },
+             "left"_a.none(), "right"_a.none());
+  for (const char* name : {op.method, op.reflected_method}) {
+    if (name == nullptr) continue;
+    const auto method = [attempt, ufunc = op.ufunc, is_reflected = name != op.method](
+                            nb::handle self, nb::handle other) {
+      const nb::handle left = is_reflected ? other : self;
+      const nb::handle right = is_reflected ? self : other;
+      nb::object result = attempt(left, right);
+      return anything(result.is_valid() ? std::move(result)
+                                        : self.attr("_operate")(ufunc, left, right));
+    };
+    tensor.def(name, method, "other"_a.none());
+  }
+}
+
+void bind_unary(TensorClass& tensor, const char* method, const char* ufunc,
+                Tensor (*function)(const Tensor&)) {
+  tensor.def(method, [=](nb::pointer_and_handle<Tensor> self) {
+    if (is_plain_real(self.p->dtype())) return unlocked([&] { return function(*self.p); });
+    return nb::cast<Tensor>(self.h.attr("_operate")(ufunc, self.h));
+  });
+}
+
+}  // namespace
+
+void bind_operators(nb::module_& module, TensorClass& tensor) {
+  for (const Operator& op : operators) {
+    bind_operator(module, tensor, op, [&op](nb::handle left, nb::handle right) {
+      return try_operator(op, left, right);
+    });
+  }
+  bind_operator(module, tensor, {"matmul", {}, "__matmul__", "__rmatmul__"}, &try_matmul);
+  bind_unary(tensor, "__neg__", "negative", &negative);
+  bind_unary(tensor, "__abs__", "absolute", &abs);
+}
+
+}  // namespace fibril::python

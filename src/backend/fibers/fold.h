@@ -1,0 +1,19 @@
+// Reductions along and across fibers. Each gives one result of `dtype` for every cell.
+#pragma once
+
+#include "backend/cpu/compute/fold.h"
+#include "backend/fibers/fibers.h"
+
+namespace fibril::fibers {
+
+/// One result for each run of values, from starts[r] to starts[r + 1].
+Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold, Dtype dtype);
+
+/// One result for each coordinate of the last level.
+Array fold_across(const Array& inner, std::int64_t extent, const Array& values,
+                  const cpu::Fold& fold, Dtype dtype);
+
+/// The starts of runs of `step` fibers.
+Array every_nth_start(const Array& starts, std::int64_t step);
+
+}  // namespace fibril::fibers

@@ -1,0 +1,22 @@
+// Merging the fibers of two tensors, which is what an element-wise operation on them does.
+#pragma once
+
+#include "backend/fibers/fibers.h"
+#include "core/function_ref.h"
+
+namespace fibril::fibers {
+
+struct MergeSide {
+  Fibers fibers;
+  Scalar fill;
+  bool keeps_own;  ///< Whether the cells that only this side stores are among the merged entries.
+};
+
+/// Computes `count` results from two aligned runs of values.
+using MergeLoop =
+    FunctionRef<void(const void* left, const void* right, void* results, std::int64_t count)>;
+
+/// The sides' values have one width. The loop sees a side's fill where that stores nothing.
+Fibers merge(const MergeSide& left, const MergeSide& right, Dtype dtype, MergeLoop loop);
+
+}  // namespace fibril::fibers

@@ -1,0 +1,47 @@
+// Putting the entries of each fiber in order.
+#pragma once
+
+#include <vector>
+
+#include "backend/fibers/fibers.h"
+
+namespace fibril::fibers {
+
+/// Ranks the coordinates of one fiber at a time. None may repeat.
+class Ranker {
+ public:
+  /// For each coordinate, how many are lower. The result holds until the next call.
+  const Index* rank(const Index* coordinates, Index count) {
+    if (std::ssize(ranks_) < count + burst) ranks_.resize(count + burst);
+    if (count > most_to_compare) return rank_by_digits(coordinates, count);
+    // Comparing every pair takes few vector instructions, and no branch that depends on the data.
+    for (Index first = 0; first < count; first += burst) {
+      std::array<Index, burst> own;
+      std::array<Index, burst> lower{};
+      std::copy_n(coordinates + first, burst, own.begin());
+      for (Index other = 0; other < count; ++other) {
+#pragma GCC unroll 1
+        for (int k = 0; k < burst; ++k) lower[k] += Index{coordinates[other] < own[k]};
+      }
+      std::ranges::copy(lower, ranks_.begin() + first);
+    }
+    return ranks_.data();
+  }
+
+  /// `rank` reads this far past the last coordinate.
+  static constexpr int overrun = burst;
+
+ private:
+  static constexpr Index most_to_compare = 128;
+
+  const Index* rank_by_digits(const Index* coordinates, Index count);
+
+  std::vector<Index> ranks_;
+  std::vector<std::uint64_t> items_;
+  std::vector<std::uint64_t> spare_;
+};
+
+/// For fibers that were just built, and that nothing else shares yet.
+void sort_in_place(const Fibers& fibers);
+
+}  // namespace fibril::fibers

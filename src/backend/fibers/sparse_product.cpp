@@ -1,0 +1,98 @@
+#include "backend/fibers/executor.h"
+#include "backend/fibers/number_types.h"
+#include "backend/fibers/products.h"
+#include "backend/fibers/sort.h"
+
+namespace fibril::fibers {
+namespace {
+
+/// Calls `visit(left entry, right entry)` for each pair that meets in a fiber of the product.
+template <class Visit>
+void for_pairs(Pattern left, Pattern right, std::int64_t fiber, Visit visit) {
+  for (std::int64_t i = left.starts[fiber], last = left.starts[fiber + 1]; i < last; ++i) {
+    const Index middle = left.inner[i];
+    for (std::int64_t j = right.starts[middle], end = right.starts[middle + 1]; j < end; ++j) {
+      visit(i, j);
+    }
+  }
+}
+
+/// Notes which columns the current fiber has reached, without being cleared between fibers.
+class Marks {
+ public:
+  explicit Marks(std::int64_t columns) : marks_(Buffer::zeroed(Dtype::int32, columns)) {}
+
+  /// A function that marks a column, and gives 1 if it is new to this fiber, and else 0.
+  auto for_fiber(std::int64_t fiber) const {
+    return [marks = marks_.data<Index>(), mark = static_cast<Index>(fiber + 1)](Index column) {
+      return std::exchange(marks[column], mark) != mark ? 1 : 0;
+    };
+  }
+
+ private:
+  Buffer marks_;
+};
+
+template <class Value, class Wide>
+void multiply_share(const Fibers& left, const Fibers& right, Range fibers, const Index* starts,
+                    Output<Value> to) {
+  const Marks marks(right.extent);
+  const Buffer row = Buffer::zeroed(dtype_of<Wide>, right.extent);
+  std::vector<Index> reached;
+  Ranker ranker;
+  cpu::vectorized([&, to, starts, a = left.pattern(), b = right.pattern(), sums = row.data<Wide>(),
+                   scales = elements<Value>(left.values), values = elements<Value>(right.values)] {
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      const Index begin = starts[fiber];
+      const Index length = starts[fiber + 1] - begin;
+      if (std::ssize(reached) < length + Ranker::overrun) reached.resize(length + Ranker::overrun);
+      Index* columns = reached.data();
+      Index* next = columns;
+      for_pairs(a, b, fiber, [&, is_new = marks.for_fiber(fiber)](auto i, auto j) {
+        const Index column = *next = b.inner[j];
+        next += is_new(column);
+        sums[column] += times<Wide>(scales[i], values[j]);
+      });
+      const Index* ranks = ranker.rank(columns, length);
+      for (Index k = 0; k < length; ++k) {
+        to.inner[begin + ranks[k]] = columns[k];
+        to.values[begin + ranks[k]] = static_cast<Value>(std::exchange(sums[columns[k]], Wide{}));
+      }
+    }
+  });
+}
+
+}  // namespace
+
+std::optional<Fibers> multiply(const Fibers& left, const Fibers& right) {
+  const std::int64_t weight = 2 + (2 * right.entries() / (right.count() + 1));
+  const Shares shares(left.pattern().starts, left.count(), weight);
+  const Buffer lengths(Dtype::int32, left.count() + 1);
+  shares.run([&, a = left.pattern(), b = right.pattern()](int, Range fibers) {
+    const Marks marks(right.extent);
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      if (fiber % 64 == 0) Interruption::poll();
+      Index length = 0;
+      for_pairs(a, b, fiber, [&, is_new = marks.for_fiber(fiber)](auto, auto j) {
+        length += is_new(b.inner[j]);
+      });
+      lengths.data<Index>()[fiber + 1] = length;
+    }
+  });
+  const std::optional<Array> starts = accumulate_lengths(lengths);
+  if (!starts) return std::nullopt;
+
+  const Index* at = elements<Index>(*starts);
+  require_room(at[left.count()], sizeof(Index) + itemsize(left.values.dtype()), "the product");
+  const Buffer inner(Dtype::int32, at[left.count()]);
+  const Buffer values(left.values.dtype(), inner.size());
+  visit_product_types(values.dtype(), [&]<class Value, class Wide>() {
+    shares.run([&](int, Range fibers) {
+      multiply_share<Value, Wide>(left, right, fibers, at,
+                                  {inner.data<Index>(), values.data<Value>()});
+    });
+  });
+  return Fibers{*starts, inner.array(), values.array(), right.extent};
+}
+
+}  // namespace fibril::fibers

@@ -1,0 +1,14 @@
+// Turning the rows of a matrix into its columns, by one counting pass.
+#pragma once
+
+#include "backend/fibers/fibers.h"
+
+namespace fibril::fibers {
+
+/// Whether the pass would write to few enough places at a time to stay in cache. If not, the
+/// stream's partitioning sort is faster.
+bool transposes_in_cache(const Array& inner);
+
+Fibers transpose(const Fibers& source);
+
+}  // namespace fibril::fibers

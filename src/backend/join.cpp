@@ -1,0 +1,83 @@
+#include <numeric>
+
+#include "backend/backend.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/affine_entries.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/fibers/gather.h"
+#include "core/errors.h"
+#include "core/shape.h"
+#include "plan/kernels.h"
+
+namespace fibril::backend {
+namespace {
+
+std::vector<Affine> shifts_to(const Shape& corner, const Shape& piece, const Shape& shape) {
+  std::vector<Affine> shifts;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (piece.size() != shape.size() || piece[axis] > shape[axis] - corner[axis]) {
+      throw InvalidArgument("a piece of shape ", piece, " at ", corner, " does not fit shape ",
+                            shape);
+    }
+    shifts.push_back({.offset = corner[axis], .extent = shape[axis]});
+  }
+  return shifts;
+}
+
+std::int64_t entries_of(std::span<const Tensor> tensors) {
+  return std::transform_reduce(tensors.begin(), tensors.end(), std::int64_t{0}, std::plus{},
+                               std::mem_fn(&Tensor::nnz));
+}
+
+}  // namespace
+
+Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target) {
+  const Scalar& fill = tensors[0].fill_value();
+  const auto lines_up = [&](const Tensor& tensor) {
+    return fibers::has_fibers(tensor) && layout_of(tensor).orders_like(target);
+  };
+  if (kernel_for(target, entries_of(tensors)) == Kernel::fibers &&
+      std::ranges::all_of(tensors, lines_up)) {
+    std::vector<fibers::Fibers> sources(tensors.size());
+    std::ranges::transform(tensors, sources.begin(), fibers::fibers_of);
+    const int level = target.level_of(axis, AxisPart::whole);
+    const fibers::Fibers result =
+        level + 1 == target.rank()
+            ? fibers::join_within_fibers(sources)
+            : fibers::join_fibers(sources,
+                                  *cell_count(std::span(target.level_sizes()).first(level)));
+    return fibers::tensor_of(result, std::move(target), fill);
+  }
+  std::vector<Shape> corners{Shape(target.rank())};
+  for (const Tensor& tensor : tensors) {
+    corners.push_back(corners.back());
+    corners.back()[axis] += tensor.shape()[axis];
+  }
+  return place(tensors, corners, target, fill);
+}
+
+Tensor place(std::span<const Tensor> pieces, std::span<const Shape> corners, const Layout& target,
+             const Scalar& fill) {
+  const Shape& shape = target.shape();
+  const std::int64_t count = entries_of(pieces);
+  const std::vector<int> widths = cpu::widths_for(shape);
+  require_memory(Natural(count) * std::reduce(widths.begin(), widths.end(), itemsize(fill.dtype())),
+                 "the result");
+  const Buffer values(fill.dtype(), count);
+  std::vector<Buffer> columns;
+  std::vector<Array> coords;
+  for (const std::int64_t extent : shape) {
+    coords.push_back(columns.emplace_back(index_dtype(extent), count).array());
+  }
+  std::int64_t written = 0;
+  for (std::size_t k = 0; k < pieces.size(); written += pieces[k++].nnz()) {
+    const cpu::AxisEntries entries(pieces[k]);
+    cpu::copy_entries(cpu::AffineEntries(entries, shifts_to(corners[k], pieces[k].shape(), shape)),
+                      columns, values, written);
+  }
+  return cpu::build(cpu::ArrayEntries(coords, values.array()), {shape, Format()}, target, fill,
+                    Duplicates::sum);
+}
+
+}  // namespace fibril::backend

@@ -1,0 +1,82 @@
+#include <ranges>
+
+#include "backend/backend.h"
+#include "backend/cpu/assemble/assemble.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
+#include "backend/fibers/dense.h"
+#include "backend/fibers/filter.h"
+#include "backend/fibers/transpose.h"
+#include "core/shape.h"
+#include "plan/kernels.h"
+
+namespace fibril::backend {
+namespace {
+
+std::optional<Tensor> convert_fibers(const Tensor& tensor, const Layout& target, bool prune) {
+  const Layout& source = layout_of(tensor);
+  if (kernel_for(source, target, tensor.nnz()) != Kernel::fibers || !fibers::has_fibers(tensor)) {
+    return std::nullopt;
+  }
+  const bool keeps_order = source.orders_like(target);
+  if (!keeps_order && !fibers::transposes_in_cache(levels_of(tensor).back().coordinates)) {
+    return std::nullopt;
+  }
+  fibers::Fibers result = fibers::fibers_of(tensor);
+  if (prune) result = fibers::prune(result, tensor.fill_value());
+  return fibers::tensor_of(keeps_order ? result : fibers::transpose(result), target,
+                           tensor.fill_value());
+}
+
+/// From COO to COO, where only axes of extent 1 come or go.
+std::optional<Tensor> change_unit_axes(const Tensor& tensor, const Layout& target) {
+  const auto is_long = [](std::int64_t extent) { return extent != 1; };
+  if (tensor.format() != Format() || target.format() != Format() || tensor.ndim() == 0 ||
+      target.rank() == 0 || tensor.format().widths() != Widths{} ||
+      target.format().widths() != Widths{} || tuning.forced_kernel == Kernel::stream ||
+      !std::ranges::equal(tensor.shape() | std::views::filter(is_long),
+                          target.shape() | std::views::filter(is_long))) {
+    return std::nullopt;
+  }
+  const std::vector<LevelArrays>& old = levels_of(tensor);
+  Arrays arrays{std::vector<LevelArrays>(target.rank()), tensor.storage().values()};
+  arrays.levels[0].positions = cpu::as_dtype(old[0].positions, index_dtype(tensor.nnz()));
+  Array zeros;
+  for (int axis = 0, from = 0; axis < target.rank(); ++axis) {
+    if (!is_long(target.shape()[axis])) {
+      if (!zeros) zeros = Buffer::zeroed(Dtype::int32, tensor.nnz()).array();
+      arrays.levels[axis].coordinates = zeros;
+      continue;
+    }
+    while (!is_long(tensor.shape()[from])) ++from;
+    arrays.levels[axis].coordinates =
+        cpu::as_dtype(old[from++].coordinates, target.coordinate_dtype(axis));
+  }
+  return TensorState::make(target, std::move(arrays), tensor.fill_value(), tensor.nnz());
+}
+
+}  // namespace
+
+Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prune) {
+  if (tensor.device() == Device::cuda) {
+    return cuda::change_layout(tensor, plan_layout(layout_of(tensor), target, order), target,
+                               prune);
+  }
+  if (auto converted = convert_fibers(tensor, target, prune)) return *std::move(converted);
+  if (auto relabelled = prune ? std::nullopt : change_unit_axes(tensor, target)) return *relabelled;
+  const LayoutPlan plan = plan_layout(layout_of(tensor), target, order);
+  return cpu::change_layout(tensor, plan, std::move(target),
+                            {.fill = prune ? std::optional(tensor.fill_value()) : std::nullopt});
+}
+
+void write_entries(const Tensor& tensor, void* cells) {
+  if (!fibers::has_fibers(tensor)) {
+    return cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);
+  }
+  fibers::write_cells(fibers::fibers_of(tensor), {layout_of(tensor), strides_of(tensor.shape())},
+                      cells, *cell_count(tensor.shape()));
+}
+
+}  // namespace fibril::backend

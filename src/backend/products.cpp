@@ -1,0 +1,90 @@
+#include "backend/fibers/products.h"
+
+#include "backend/backend.h"
+#include "backend/cpu/simd/values.h"
+#include "backend/fibers/filter.h"
+#include "backend/fibers/gather.h"
+#include "backend/fibers/transpose.h"
+#include "core/numbers.h"
+#include "plan/kernels.h"
+
+namespace fibril::backend {
+namespace {
+
+using fibers::Fibers;
+
+/// The dtype that operands are cast to for a result of `dtype`. Booleans are counted in doubles,
+/// which cannot wrap around to zero.
+Dtype factor_dtype(Dtype dtype) {
+  if (dtype == Dtype::bool_) return Dtype::float64;
+  return dtype == Dtype::float32 ? dtype : wide_dtype(dtype);
+}
+
+Fibers cast_fibers(Fibers source, Dtype dtype) {
+  source.values = cpu::as_dtype(source.values, dtype);
+  return source;
+}
+
+bool is_by_rows(const Tensor& matrix) { return layout_of(matrix).levels()[0].axis == 0; }
+
+bool has_rows(const Tensor& matrix) {
+  return fibers::has_fibers(matrix) &&
+         (is_by_rows(matrix) || is_worth_a_table(matrix.shape()[0], matrix.nnz()));
+}
+
+Fibers rows_of(const Tensor& matrix) {
+  const Fibers own = fibers::fibers_of(matrix);
+  return is_by_rows(matrix) ? own : fibers::transpose(own);
+}
+
+}  // namespace
+
+std::optional<Array> multiply_rows(const Tensor& tensor, bool sums_last_level, const Array& rows,
+                                   std::int64_t width, Dtype dtype) {
+  if (!fibers::has_fibers(tensor)) return std::nullopt;
+  const Dtype factor = factor_dtype(dtype);
+  const Fibers source = cast_fibers(fibers::fibers_of(tensor), factor);
+  require_room(sums_last_level ? source.count() : source.extent, width * itemsize(factor),
+               "the product");
+  const auto kernel = sums_last_level ? fibers::gather_rows : fibers::scatter_rows;
+  return cpu::as_dtype(kernel(source, cpu::as_dtype(rows, factor), width), dtype);
+}
+
+std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target) {
+  if (!fibers::has_fibers(a) || !fibers::has_fibers(b)) return std::nullopt;
+  // The columns of a product are the rows of that of the transposes, in the other order.
+  const bool by_columns = !is_by_rows(a) && !is_by_rows(b);
+  const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
+  if ((!by_columns && !(has_rows(a) && has_rows(b))) || extent > tuning.direct_columns / 8 ||
+      !is_worth_a_table(extent, a.nnz() + b.nnz())) {
+    return std::nullopt;
+  }
+  const Dtype dtype = promote(a.dtype(), b.dtype());
+  const Dtype factor = factor_dtype(dtype);
+  const std::optional<Fibers> product =
+      fibers::multiply(cast_fibers(by_columns ? fibers::fibers_of(b) : rows_of(a), factor),
+                       cast_fibers(by_columns ? fibers::fibers_of(a) : rows_of(b), factor));
+  if (!product) return std::nullopt;
+  const Scalar zero = Scalar(0).to(dtype);
+  const Fibers result = fibers::prune(cast_fibers(*product, dtype), zero);
+  const Layout own(target.shape(), listed_format(by_columns ? Axes{1, 0} : Axes{0, 1}, 1));
+  if (fiber_count(target) && target.orders_like(own))
+    return fibers::tensor_of(result, target, zero);
+  return change_layout(fibers::tensor_of(result, own, zero), target, Order::row_major, false);
+}
+
+std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, const Shape& shape) {
+  Layout target(shape, Format());
+  if (a.ndim() != 2 || b.ndim() != 2 || !has_rows(a) || !has_rows(b) ||
+      kernel_for(target, a.nnz() * b.nnz()) != Kernel::fibers) {
+    return std::nullopt;
+  }
+  const cpu::BinaryKernel multiply(cpu::Binary::multiply, a.dtype(), b.dtype());
+  auto [product, scales] = fibers::kronecker(cast_fibers(rows_of(a), multiply.result),
+                                             cast_fibers(rows_of(b), multiply.result));
+  product.values = multiply(scales, product.values);
+  const Scalar fill = multiply(a.fill_value(), b.fill_value());
+  return fibers::tensor_of(fibers::prune(product, fill), std::move(target), fill);
+}
+
+}  // namespace fibril::backend

@@ -1,0 +1,59 @@
+#include "backend/cpu/compute/reduce.h"
+
+#include "backend/backend.h"
+#include "backend/cpu/simd/values.h"
+#include "backend/fibers/filter.h"
+#include "backend/fibers/fold.h"
+#include "core/shape.h"
+#include "plan/kernels.h"
+
+namespace fibril::backend {
+namespace {
+
+/// A result for every cell, if the kept axes are the first few levels or the last one.
+std::optional<Array> fold_fibers(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold,
+                                 Dtype dtype) {
+  if (fold.needs_positions() || tuning.forced_kernel == Kernel::stream) return std::nullopt;
+  if (kept.empty() && tensor.nnz() <= fibers::most_entries) {  // Any format's values are one run.
+    const fibers::Fibers all = fibers::single_fiber({}, tensor.data(), 0);
+    return fibers::fold_along(all.starts, all.values, fold, dtype);
+  }
+  if (!fibers::has_fibers(tensor)) return std::nullopt;
+  const Layout& layout = layout_of(tensor);
+  const std::span levels(layout.levels());
+  const std::int64_t cells = *cell_count(items_at(tensor.shape(), kept));
+  if (kept.size() < levels.size() &&
+      std::ranges::equal(kept, levels.first(kept.size()), {}, {}, &Level::axis)) {
+    const fibers::Fibers all = fibers::fibers_of(tensor);
+    return fibers::fold_along(fibers::every_nth_start(all.starts, all.count() / cells), all.values,
+                              fold, dtype);
+  }
+  if (kept == Axes{levels.back().axis} && is_worth_a_table(cells, tensor.nnz())) {
+    return fibers::fold_across(levels_of(tensor).back().coordinates, cells,
+                               tensor.storage().values(), fold, dtype);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype) {
+  detail::require_cpu(tensor.device());
+  const auto fold = cpu::make_fold(options);
+  Layout target(items_at(tensor.shape(), kept), Format());
+  const std::optional<Array> cells = fold_fibers(tensor, kept, *fold, dtype);
+  if (!cells) {
+    const auto [folded, has_fills] = cpu::reduce(tensor, kept, *fold, dtype);
+    if (!has_fills && folded.format() == target.format()) return folded;
+    return change_layout(folded, std::move(target), Order::row_major, has_fills);
+  }
+  const Scalar fill = cpu::result_of_nothing(*fold, dtype);
+  const fibers::Fibers line = fibers::prune(fibers::full_fiber(*cells), fill);
+  if (kept.empty())
+    return TensorState::make(std::move(target), {{}, line.values}, fill, line.entries());
+  if (kept.size() == 1) return fibers::tensor_of(line, std::move(target), fill);
+  return change_layout(fibers::tensor_of(line, {{line.extent}, Format()}, fill), std::move(target),
+                       Order::row_major, false);
+}
+
+}  // namespace fibril::backend

@@ -1,0 +1,178 @@
+#include "backend/cpu/compute/select.h"
+
+#include "backend/backend.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/lists.h"
+#include "backend/fibers/filter.h"
+#include "backend/fibers/gather.h"
+#include "core/shape.h"
+#include "plan/kernels.h"
+
+namespace fibril::backend {
+namespace {
+
+using fibers::Fibers;
+
+/// The fibers have the shape and order of `rows`, and the target has as many cells.
+Tensor tensor_in(Layout target, const Fibers& found, const Layout& rows, const Scalar& fill) {
+  const bool is_vector = target.rank() == 1 && found.count() == 1;
+  if (fiber_count(target) &&
+      (is_vector || (target.shape() == rows.shape() && target.orders_like(rows)))) {
+    return fibers::tensor_of(found, std::move(target), fill);
+  }
+  return change_layout(fibers::tensor_of(found, with_fiber_starts(rows), fill), std::move(target),
+                       Order::row_major, false);
+}
+
+/// A region in which each axis is chosen on its own, or all of them by one list of cells.
+class FiberSelection {
+ public:
+  FiberSelection(const Tensor& tensor, const Region& region)
+      : tensor_(tensor), layout_(layout_of(tensor)), region_(region) {}
+
+  std::optional<Tensor> read(const Layout& target) const {
+    if (region_.picks.size() == 1 && std::ssize(region_.picks[0].arrays) == layout_.rank()) {
+      return read_cells(region_.picks[0], target);
+    }
+    const auto is_one_axis = [](const Picks& picks) { return picks.arrays.size() == 1; };
+    if (!std::ranges::all_of(region_.picks, is_one_axis)) return std::nullopt;
+    const Layout result(region_.shape(), tensor_.format());
+    const std::optional<std::int64_t> count = fiber_count(result);
+    if (!count) return std::nullopt;
+    const int inner = axis_of(layout_.rank() - 1);
+    const std::int64_t expected = tensor_.nnz() * std::min(*count, fibers()) / fibers();
+    if (!is_worth_finding_starts(*count) ||
+        !(stores_fiber_starts(layout_) || is_worth_a_table(*count, tensor_.nnz())) ||
+        (!is_run(inner) &&
+         !is_worth_a_table(layout_.shape()[inner], expected + result.shape()[inner]))) {
+      return std::nullopt;
+    }
+
+    const Fibers source = fibers::fibers_of(tensor_);
+    const Range window = is_run(inner) ? region_.windows[inner].hull() : Range{0, source.extent};
+    const std::optional<Range> run = run_of_fibers();
+    std::optional<Fibers> found = run ? fibers::gather(source, *run, window)
+                                      : fibers::gather(source, chosen_fibers(), window);
+    if (found && !is_run(inner)) found = fibers::pick_inner(*found, coordinates_on(inner));
+    if (!found) return std::nullopt;
+    return tensor_in(target, *found, result, tensor_.fill_value());
+  }
+
+ private:
+  int axis_of(int level) const { return layout_.levels()[level].axis; }
+  std::int64_t fibers() const { return *fiber_count(layout_); }
+
+  /// Finding them reads every entry, which a small selection must not.
+  bool is_worth_finding_starts(std::int64_t fibers_read) const {
+    return stores_fiber_starts(layout_) || is_worth_a_table(tensor_.nnz() / 8, 0) ||
+           fibers_read * 16 >= fibers();
+  }
+
+  const Picks* picks_on(int axis) const {
+    const auto found = std::ranges::find(region_.picks, Axes{axis}, &Picks::axes);
+    return found == region_.picks.end() ? nullptr : &*found;
+  }
+
+  bool is_run(int axis) const {
+    return region_.windows[axis].step == 1 && !region_.runs_backwards(axis) &&
+           picks_on(axis) == nullptr;
+  }
+
+  Array coordinates_on(int axis) const {
+    if (const Picks* picks = picks_on(axis)) return picks->arrays[0];
+    const Affine outward = region_.outward(axis);
+    return cpu::progression(outward.offset, outward.scale, region_.windows[axis].count);
+  }
+
+  /// If the chosen fibers are consecutive.
+  std::optional<Range> run_of_fibers() const {
+    Range run{0, 1};
+    for (int level = 0; level + 1 < layout_.rank(); ++level) {
+      const std::int64_t size = layout_.level_sizes()[level];
+      const Range own = region_.windows[axis_of(level)].hull();
+      if (!is_run(axis_of(level)) || (run.size() > 1 && own.size() < size)) return std::nullopt;
+      run = {(run.begin * size) + own.begin, ((run.end - 1) * size) + own.end};
+    }
+    return run;
+  }
+
+  Array chosen_fibers() const {
+    Array chosen = coordinates_on(axis_of(0));
+    for (int level = 1; level + 1 < layout_.rank(); ++level) {
+      chosen =
+          cpu::ravel_grid(chosen, coordinates_on(axis_of(level)), layout_.level_sizes()[level]);
+    }
+    return chosen;
+  }
+
+  std::optional<Tensor> read_cells(const Picks& cells, const Layout& target) const {
+    if (cells.count > fibers::most_entries || !is_worth_finding_starts(cells.count)) {
+      return std::nullopt;
+    }
+    std::vector<Array> outer =
+        items_at(cells.arrays, places_of(layout_.in_level_order(cells.axes), cells.axes));
+    const Array inner = outer.back();
+    outer.pop_back();
+    Array chosen = outer.empty() ? Buffer::zeroed(Dtype::int64, cells.count).array() : outer[0];
+    if (outer.size() > 1) {
+      chosen = cpu::ravel(outer, {layout_.level_sizes().begin(), layout_.level_sizes().end() - 1});
+    }
+    return tensor_in(target, fibers::find(fibers::fibers_of(tensor_), chosen, inner),
+                     {{cells.count}, Format()}, tensor_.fill_value());
+  }
+
+  const Tensor& tensor_;
+  const Layout& layout_;
+  const Region& region_;
+};
+
+/// The entries of a band, by the stream.
+Tensor filter_band(const Tensor& tensor, int rows, int columns, std::int64_t least,
+                   std::int64_t most) {
+  const Layout target(tensor.shape(), Format());
+  const Tensor source = layout_of(tensor).is_blocked()
+                            ? change_layout(tensor, target, Order::row_major, false)
+                            : tensor;
+  const Layout& layout = layout_of(source);
+  const cpu::Band band{layout.level_of(rows, AxisPart::whole),
+                       layout.level_of(columns, AxisPart::whole), least, most};
+  return cpu::change_layout(source, plan_layout(layout, target), target, {.band = band});
+}
+
+}  // namespace
+
+Tensor select(const Tensor& tensor, const Region& region, Layout target) {
+  if (fibers::has_fibers(tensor)) {
+    if (auto found = FiberSelection(tensor, region).read(target)) return *std::move(found);
+  }
+  return cpu::read_region(tensor, region, std::move(target));
+}
+
+Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std::int64_t most) {
+  if (tensor.ndim() != 2 || !fibers::has_fibers(tensor)) {
+    return filter_band(tensor, rows, columns, least, most);
+  }
+  const Layout& layout = layout_of(tensor);
+  const auto [low, high] =
+      std::pair(std::max(least, -fibers::most_entries), std::max(most, -fibers::most_entries));
+  const Fibers source = fibers::fibers_of(tensor);
+  const Fibers found = layout.levels()[0].axis == rows ? fibers::band(source, low, high)
+                                                       : fibers::band(source, -high, -low);
+  return tensor_in({tensor.shape(), Format()}, found, layout, tensor.fill_value());
+}
+
+Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target) {
+  if (tensor.ndim() == 2 && target.shape()[0] > 0 && fibers::has_fibers(tensor)) {
+    const bool fibers_are_near = layout_of(tensor).levels()[0].axis == near;
+    const Fibers found =
+        fibers::find_diagonal(fibers::fibers_of(tensor), fibers_are_near ? 0 : offset,
+                              fibers_are_near ? offset : 0, target.shape()[0]);
+    return fibers::tensor_of(found, std::move(target), tensor.fill_value());
+  }
+  const Tensor found = filter_band(tensor, near, far, offset, offset);
+  const Axes axes = joined(other_axes({near, far}, tensor.ndim()), {near});
+  return cpu::build(cpu::ArrayEntries(items_at(found.coords(), axes), found.data()), target, target,
+                    tensor.fill_value(), Duplicates::first);
+}
+
+}  // namespace fibril::backend

@@ -1,0 +1,39 @@
+// What a reduction computes.
+#pragma once
+
+#include <fibril/scalar.h>
+
+#include "core/natural.h"
+
+namespace fibril {
+
+enum class Reduction : std::uint8_t {
+  sum,
+  count,    ///< A sum of booleans, which must not wrap.
+  entries,  ///< How many are stored, whatever their values.
+  any,
+  prod,
+  min,
+  max,
+  argmin,
+  argmax,
+  mean,
+  var,
+  stddev,
+};
+
+struct FoldOptions {
+  Reduction reduction;
+
+  /// Of one group. Those that are not stored hold the fill.
+  Natural cells;
+  Scalar fill;
+
+  bool skip_nan = false;
+  double ddof = 0;
+};
+
+/// Positions stop growing here, where no int64 holds them.
+inline constexpr std::uint64_t position_limit = std::uint64_t{1} << 63;
+
+}  // namespace fibril
