@@ -43,6 +43,8 @@ target_compile_definitions(fibril PRIVATE ZLIB_CONST)
 # No fused multiply-add, so that results are the same bits on every processor. No traps, so that
 # floor() vectorises.
 target_compile_options(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>")
+# Wide vectors are passed only between inlined functions, so their calling convention is no concern.
+target_compile_options(fibril PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
 # Parsing these takes a second or so in every file. Batches need no help, and ccache would miss.
 if(NOT CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   foreach(header algorithm array atomic chrono cmath complex functional memory numeric optional

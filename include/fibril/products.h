@@ -11,10 +11,16 @@
 
 namespace fibril {
 
+enum class Precision : std::uint8_t {
+  exact,  ///< Floats are summed in float64, and rounded once.
+  fast,   ///< Sums may stay in float32, and be fused. The number of threads still changes no bit.
+};
+
 struct ProductOptions {
   /// By default COO, or CSR for `matmul` of two CSR matrices. With dense operands, "dense" is the
   /// fastest.
   std::optional<Format> format{};
+  Precision precision = Precision::exact;
 };
 
 /// NumPy's subscripts, such as "ijk,jr,kr->ir". Fibril chooses the order of the multiplications.
@@ -27,5 +33,20 @@ Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options = 
 /// Sums over pairs of axes. The other axes of `a` are followed by those of `b`.
 Tensor tensordot(const Tensor& a, const Tensor& b, const Axes& a_axes, const Axes& b_axes,
                  const ProductOptions& options = {});
+
+struct MultiplyIntoOptions {
+  Scalar alpha = 1;
+  Scalar beta = 0;  ///< If it is zero, `y` is not read.
+  Precision precision = Precision::exact;
+};
+
+/// y = alpha * a @ x + beta * y, for a matrix `a`. `x` and `y` are vectors, or row-major matrices
+/// of equally many columns. `y` must have the product's dtype, and overlap neither operand. It is
+/// left untouched if they are refused.
+///
+/// It allocates nothing for a CSR or BSR matrix of float32, float64 or complex128 with at most
+/// 32,768 entries in a row, and a contiguous `x` of the same dtype.
+void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
+                   const MultiplyIntoOptions& options = {});
 
 }  // namespace fibril

@@ -82,14 +82,17 @@ void bind_products(nb::module_& module) {
   using MaybeFormat = const std::optional<Format>&;
   module.def(
       "einsum",
-      [](std::string_view subscripts, const std::vector<Tensor>& operands, MaybeFormat format) {
-        return einsum(subscripts, operands, {format});
+      [](std::string_view subscripts, const std::vector<Tensor>& operands, MaybeFormat format,
+         Precision precision) {
+        return einsum(subscripts, operands, {.format = format, .precision = precision});
       },
-      "subscripts"_a, "operands"_a, "format"_a.none(), Unlocked());
+      "subscripts"_a, "operands"_a, "format"_a.none(), "precision"_a, Unlocked());
   module.def(
       "matmul",
-      [](const Tensor& a, const Tensor& b, MaybeFormat format) { return matmul(a, b, {format}); },
-      "a"_a, "b"_a, "format"_a.none(), Unlocked());
+      [](const Tensor& a, const Tensor& b, MaybeFormat format, Precision precision) {
+        return matmul(a, b, {.format = format, .precision = precision});
+      },
+      "a"_a, "b"_a, "format"_a.none(), "precision"_a, Unlocked());
   module.def(
       "tensordot",
       [](const Tensor& a, const Tensor& b, const Axes& a_axes, const Axes& b_axes,

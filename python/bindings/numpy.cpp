@@ -29,6 +29,20 @@ nb::object exported(const Array& array, std::span<const std::int64_t> shape, Dty
       .cast();
 }
 
+/// Up to this size, a copy costs less than handing memory over.
+constexpr std::int64_t most_copied_bytes = 8192;
+
+nb::object copied(const Array& array, std::span<const std::int64_t> shape) {
+  static nb::handle empty;
+  nb::object result = cached(empty, "numpy", "empty")(tuple_of(shape), to_numpy(array.dtype()));
+  Py_buffer cells;
+  if (PyObject_GetBuffer(result.ptr(), &cells, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  std::copy_n(static_cast<const char*>(array.data()), array.nbytes(),
+              static_cast<char*>(cells.buf));
+  PyBuffer_Release(&cells);
+  return result;
+}
+
 template <class Strided>
 bool is_contiguous(const Strided& array, bool row_major) {
   std::int64_t step = 1;
@@ -58,6 +72,15 @@ std::optional<Dtype> dtype_of_dlpack(nb::dlpack::dtype dtype) {
   return std::nullopt;
 }
 
+ShapeTuple tuple_of(std::span<const std::int64_t> shape) {
+  auto tuple = nb::steal<ShapeTuple>(PyTuple_New(std::ssize(shape)));
+  if (!tuple.is_valid()) throw nb::python_error();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    PyTuple_SET_ITEM(tuple.ptr(), axis, nb::int_(shape[axis]).release().ptr());
+  }
+  return tuple;
+}
+
 nb::object to_numpy(Dtype dtype) {
   static std::array<nb::handle, dtype_count> known;
   static nb::handle named;
@@ -73,6 +96,7 @@ nb::object to_numpy(const Scalar& value) {
 }
 
 nb::object to_numpy(const Array& array, std::span<const std::int64_t> shape, bool writable) {
+  if (writable && array.nbytes() <= most_copied_bytes) return copied(array, shape);
   // NumPy itself does not know bfloat16, which therefore travels as integers.
   const Dtype dtype = array.dtype() == Dtype::bfloat16 ? Dtype::uint16 : array.dtype();
   nb::object result = writable ? exported<nb::ndarray<nb::numpy>>(array, shape, dtype)

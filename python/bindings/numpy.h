@@ -11,6 +11,9 @@ namespace fibril::python {
 nb::dlpack::dtype dlpack_dtype(Dtype dtype);
 std::optional<Dtype> dtype_of_dlpack(nb::dlpack::dtype dtype);
 
+using ShapeTuple = nb::typed<nb::tuple, int, nb::ellipsis>;
+ShapeTuple tuple_of(std::span<const std::int64_t> shape);
+
 nb::object to_numpy(Dtype dtype);
 nb::object to_numpy(const Scalar& value);
 /// It keeps the array alive. Only an array that nothing else shares may be writable.

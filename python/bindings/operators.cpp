@@ -83,7 +83,8 @@ nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
 }
 
 /// A matrix times a vector or a row-major matrix on its right, or a vector on its left.
-nb::object try_matrix_product(const Tensor& matrix, const PlainArray& array, bool is_on_right) {
+nb::object try_matrix_product(const Tensor& matrix, const PlainArray& array, bool is_on_right,
+                              Precision precision) {
   const auto shape = array.shape();
   const int summed = is_on_right ? 1 : 0;
   if (matrix.ndim() != 2 || shape.empty() || std::ssize(shape) > 1 + summed ||
@@ -92,22 +93,50 @@ nb::object try_matrix_product(const Tensor& matrix, const PlainArray& array, boo
   }
   const std::array result{matrix.shape()[1 - summed], shape.size() == 2 ? shape[1] : 1};
   const std::optional<Array> cells = unlocked([&] {
-    return as_operation("matmul",
-                        [&] { return multiply_matrix(matrix, summed, array.cells(), result[1]); });
+    return as_operation("matmul", [&] {
+      return multiply_matrix(matrix, summed, array.cells(), result[1], precision);
+    });
   });
   return cells ? to_numpy(*cells, std::span(result).first(shape.size()), true) : nb::object();
 }
 
-nb::object try_matmul(nb::handle left, nb::handle right) {
+nb::object try_matmul(nb::handle left, nb::handle right, Precision precision) {
   const Tensor* a = tensor_in(left);
   const Tensor* b = tensor_in(right);
   if (a != nullptr && b != nullptr) {
-    const Tensor product = unlocked([&] { return matmul(*a, *b); });
+    const Tensor product = unlocked([&] { return matmul(*a, *b, {.precision = precision}); });
     return product.ndim() > 0 ? nb::cast(product) : to_numpy(at(product, {}));
   }
   const auto array = PlainArray::of(a != nullptr ? right : left);
   if ((a == nullptr && b == nullptr) || !array || array->dtype() == Dtype::bool_) return {};
-  return try_matrix_product(a != nullptr ? *a : *b, *array, a != nullptr);
+  return try_matrix_product(a != nullptr ? *a : *b, *array, a != nullptr, precision);
+}
+
+/// False, with nothing written, unless a matrix and two plain arrays fit together as they are.
+bool try_matmul_into(nb::handle left, nb::handle right, nb::handle out, Precision precision) {
+  const Tensor* matrix = tensor_in(left);
+  const auto x = PlainArray::of(right);
+  const auto y = PlainArray::of(out);
+  if (matrix == nullptr || matrix->ndim() != 2 || !x || !y || x->dtype() == Dtype::bool_ ||
+      !x->is_row_major() || !y->is_row_major() || x->shape().empty() || x->shape().size() > 2 ||
+      y->shape().empty() || x->shape()[0] != matrix->shape()[1] ||
+      y->shape()[0] != matrix->shape()[0] ||
+      !std::ranges::equal(x->shape().subspan(1), y->shape().subspan(1))) {
+    return false;
+  }
+  const Array cells = y->cells();
+  unlocked([&] {
+    as_operation("matmul", [&] {
+      multiply_into(*matrix, x->cells(),
+                    {cells.dtype(), const_cast<void*>(cells.data()), cells.size()},
+                    {.precision = precision});
+    });
+  });
+  return true;
+}
+
+nb::any or_not_implemented(nb::object result) {
+  return anything(result.is_valid() ? std::move(result) : nb::not_implemented());
 }
 
 /// Binds `attempt` as the methods of an operator, and as a function that may say NotImplemented.
@@ -115,8 +144,7 @@ template <class Attempt>
 void bind_operator(nb::module_& module, TensorClass& tensor, const Operator& op, Attempt attempt) {
   module.def((std::string("try_") + op.ufunc).c_str(),
              [attempt](nb::handle left, nb::handle right) {
-               nb::object result = attempt(left, right);
-               return anything(result.is_valid() ? std::move(result) : nb::not_implemented());
+               return or_not_implemented(attempt(left, right));
              },
              "left"_a.none(), "right"_a.none());
   for (const char* name : {op.method, op.reflected_method}) {
@@ -144,12 +172,25 @@ void bind_unary(TensorClass& tensor, const char* method, const char* ufunc,
 }  // namespace
 
 void bind_operators(nb::module_& module, TensorClass& tensor) {
+  nb::enum_<Precision>(module, "Precision")
+      .value("exact", Precision::exact)
+      .value("fast", Precision::fast);
   for (const Operator& op : operators) {
     bind_operator(module, tensor, op, [&op](nb::handle left, nb::handle right) {
       return try_operator(op, left, right);
     });
   }
-  bind_operator(module, tensor, {"matmul", {}, "__matmul__", "__rmatmul__"}, &try_matmul);
+  bind_operator(
+      module, tensor, {"matmul", {}, "__matmul__", "__rmatmul__"},
+      [](nb::handle left, nb::handle right) { return try_matmul(left, right, Precision::exact); });
+  module.def(
+      "direct_matmul",
+      [](nb::handle left, nb::handle right, Precision precision) {
+        return or_not_implemented(try_matmul(left, right, precision));
+      },
+      "left"_a.none(), "right"_a.none(), "precision"_a);
+  module.def("direct_matmul_into", &try_matmul_into, "left"_a.none(), "right"_a.none(), "out"_a,
+             "precision"_a);
   bind_unary(tensor, "__neg__", "negative", &negative);
   bind_unary(tensor, "__abs__", "absolute", &abs);
 }

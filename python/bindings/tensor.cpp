@@ -9,15 +9,6 @@
 namespace fibril::python {
 namespace {
 
-auto shape_tuple(const Tensor& tensor) {
-  auto shape = nb::steal<nb::typed<nb::tuple, int, nb::ellipsis>>(PyTuple_New(tensor.ndim()));
-  if (!shape.is_valid()) throw nb::python_error();
-  for (int axis = 0; axis < tensor.ndim(); ++axis) {
-    PyTuple_SET_ITEM(shape.ptr(), axis, nb::int_(tensor.shape()[axis]).release().ptr());
-  }
-  return shape;
-}
-
 /// Pickles hold a .fib file.
 void set_state(Tensor* self, const nb::tuple& state) {
   using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -41,10 +32,10 @@ void bind_parts(nb::module_& module) {
 
 void bind_densifying(nb::module_& module) {
   using Cells = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-  module.def("to_dense", nb::overload_cast<const Tensor&>(&to_dense), Unlocked());
   module.def("to_numpy", [](const Tensor& tensor) {
     return anything(to_numpy(unlocked([&] { return to_dense(tensor); }), tensor.shape(), true));
   });
+  module.def("to_dense", nb::overload_cast<const Tensor&>(&to_dense), Unlocked());
   module.def(
       "to_dense_into",
       [](const Tensor& tensor, const Cells& bytes) {
@@ -68,7 +59,7 @@ void bind_tensor(nb::module_& module) {
                  "make a tensor with fibril.from_coords, asarray, assemble or read");
            })
       .def("__setstate__", &set_state)
-      .def_prop_ro("shape", &shape_tuple)
+      .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.shape()); })
       .def_prop_ro("ndim", &Tensor::ndim)
       .def_prop_ro(
           "dtype", [](const Tensor& self) { return to_numpy(self.dtype()); },

@@ -10,6 +10,7 @@ Integers: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 Choice = TypeVar("Choice")
 
 _ORDERS = dict(_core.Order.__members__)
+_PRECISIONS = dict(_core.Precision.__members__)
 _DUPLICATES = dict(_core.Duplicates.__members__)
 
 
@@ -37,7 +38,8 @@ def _is_sequence(items: object) -> bool:
 
 
 def integer(number: SupportsIndex, name: str, *, bits: int = 64) -> int:
-    return integers(index(number), name, bits=bits)[0]
+    whole = index(number)
+    return whole if whole.bit_length() < bits else integers(whole, name, bits=bits)[0]
 
 
 def as_shape(shape: Integers) -> list[int]:
@@ -69,3 +71,7 @@ def as_order(order: str) -> _core.Order:
 
 def as_duplicates(rule: str) -> _core.Duplicates:
     return choose(_DUPLICATES, rule, "duplicates")
+
+
+def as_precision(precision: str) -> _core.Precision:
+    return choose(_PRECISIONS, precision, "precision")

@@ -6,23 +6,25 @@ All sparse gives a tensor, a dense operand gives a NumPy array, and no axis left
 
 import string
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._arguments import as_axes, as_axis
-from fibril._arrays import as_dtype
+from fibril._arguments import as_axes, as_axis, as_precision
+from fibril._arrays import Array, as_dtype
 from fibril._core import Tensor
 from fibril._format import FormatLike, core_format, maybe_format
 from fibril._operands import borrowed, refuse_out, tensor_or_array, tensor_or_scalar
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
+_Product: TypeAlias = Callable[[list[Tensor], _core.Format | None], Tensor]
+
 
 def _multiply(
-    product: Callable[[list[Tensor], _core.Format | None], Tensor],
+    product: _Product,
     operands: Sequence[Tensor | Any],
     format: FormatLike | None,
 ) -> Any:
@@ -34,12 +36,57 @@ def _multiply(
     return tensor_or_scalar(result) if format is None else result
 
 
-def matmul(a: Any, b: Any, *, format: FormatLike | None = None) -> Any:
-    """`a @ b`. Axes before the last two are batches, and broadcast."""
-    if format is None and (product := _core.try_matmul(a, b)) is not NotImplemented:
-        return product
+def _check_out(name: str, out: object, format: FormatLike | None) -> None:
+    if not isinstance(out, np.ndarray) or not out.flags.writeable:
+        raise TypeError(f"{name}: out must be a writable NumPy array; tensors are immutable")
+    if format is not None:
+        raise ValueError(f"{name}: out takes a dense result, and format asks for a tensor")
+
+
+def _multiply_into(name: str, out: Array, product: _Product, operands: Sequence[Any]) -> Array:
+    """`out` is written last, so that an error leaves it untouched."""
+    if any(
+        np.shares_memory(out, x.storage.values if isinstance(x, Tensor) else x) for x in operands
+    ):
+        raise ValueError(f"{name}: out overlaps an operand; use another array")
+    result = _multiply(product, operands, "dense")
+    if (out.shape, out.dtype) != (result.shape, result.dtype):
+        raise ValueError(
+            f"{name}: the product is {result.dtype} of shape {result.shape}, "
+            f"but out is {out.dtype} of shape {out.shape}"
+        )
+    out[...] = result.storage.values.reshape(out.shape)
+    return out
+
+
+def matmul(
+    a: Any,
+    b: Any,
+    *,
+    format: FormatLike | None = None,
+    out: Array | None = None,
+    precision: str = "exact",
+) -> Any:
+    """`a @ b`. Axes before the last two are batches, and broadcast.
+
+    `out` is a NumPy array of the result's shape and dtype, which is written and returned.
+    `precision="fast"` lets float32 be summed in float32.
+    """
+    rounding = as_precision(precision)
+    if out is not None:
+        _check_out("matmul", out, format)
+        if _core.direct_matmul_into(a, b, out, rounding):
+            return out
+    elif format is None and (direct := _core.direct_matmul(a, b, rounding)) is not NotImplemented:
+        return direct
+
+    def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
+        return _core.matmul(pair[0], pair[1], format, rounding)
+
     operands = tensor_or_array(a), tensor_or_array(b)
-    return _multiply(lambda pair, format: _core.matmul(pair[0], pair[1], format), operands, format)
+    if out is not None:
+        return _multiply_into("matmul", out, product, operands)
+    return _multiply(product, operands, format)
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2, *, format: FormatLike | None = None) -> Any:
@@ -56,24 +103,27 @@ def tensordot(a: Any, b: Any, axes: Any = 2, *, format: FormatLike | None = None
     )
 
 
-def dot(a: Any, b: Any, out: None = None) -> Any:
+def dot(a: Any, b: Any, out: Array | None = None) -> Any:
     """As NumPy's: the last axis of `a` with the second to last of `b`, or its only one."""
-    refuse_out("dot", out)
     a, b = tensor_or_array(a), tensor_or_array(b)
-    if a.ndim == 0 or b.ndim == 0:
-        return a * b
-    return matmul(a, b) if b.ndim <= 2 else tensordot(a, b, (-1, -2))
+    if a.ndim > 0 and b.ndim in (1, 2):
+        return matmul(a, b, out=out)
+    refuse_out("dot", out)
+    return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -2))
 
 
 def einsum(
     *arguments: Any,
     format: FormatLike | None = None,
+    out: Array | None = None,
+    precision: str = "exact",
     dtype: DTypeLike | None = None,
     optimize: Any = True,
 ) -> Any:
     """`einsum("ijk,jr,kr->ir", t, b, c)`, or NumPy's form with a list of numbers for each operand.
 
-    Fibril always chooses the order of the multiplications, whatever `optimize` says.
+    Fibril always chooses the order of the multiplications, whatever `optimize` says. `out` and
+    `precision` are as in `matmul`.
     """
     if arguments and isinstance(arguments[0], str):
         subscripts, *given = arguments
@@ -84,7 +134,15 @@ def einsum(
     operands = list(map(tensor_or_array, given))
     if dtype is not None:
         operands = [x.astype(as_dtype(dtype)) for x in operands]
-    return _multiply(lambda each, format: _core.einsum(subscripts, each, format), operands, format)
+    rounding = as_precision(precision)
+
+    def product(each: list[Tensor], format: _core.Format | None) -> Tensor:
+        return _core.einsum(subscripts, each, format, rounding)
+
+    if out is not None:
+        _check_out("einsum", out, format)
+        return _multiply_into("einsum", out, product, operands)
+    return _multiply(product, operands, format)
 
 
 def _spelled(labels: Sequence[Any]) -> str:

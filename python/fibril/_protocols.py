@@ -83,8 +83,8 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
         return result
     if not all(map(is_operand, (*inputs, *(x for x in options.get("out", ()) if x is not None)))):
         return NotImplemented
-    if ufunc is np.matmul and not options:
-        return matmul(*inputs)
+    if ufunc is np.matmul and options.keys() <= {"out"}:
+        return matmul(*inputs, out=options["out"][0] if options else None)
     if method == "__call__" and ufunc.signature is None:
         return call_ufunc(ufunc, *inputs, **options)
     if method == "outer":

@@ -2,10 +2,13 @@
 // kernel that the plan names. Arguments are already checked.
 #pragma once
 
+#include <fibril/products.h>
+
 #include <optional>
 #include <span>
 
 #include "backend/cpu/compute/functions.h"
+#include "backend/cpu/compute/totals.h"
 #include "core/tensor.h"
 #include "functions/reduction.h"
 #include "plan/region.h"
@@ -55,13 +58,25 @@ Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& 
 /// must be in the order of their levels. No entry equals the fill.
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype);
 
-// Products that have kernels over fibers. Each gives nothing unless the plan chooses those, and the
-// operation then takes its general steps. Fills are zero.
+// Products that have kernels over fibers. Unless the plan chooses those, the operation takes its
+// general steps. Fills are zero.
 
-/// Sums the tensor's last level, or else all its other levels, against rows of `width` cells. The
-/// result is one such row for each cell of the remaining levels.
-std::optional<Array> multiply_rows(const Tensor& tensor, bool sums_last_level, const Array& rows,
-                                   std::int64_t width, Dtype dtype);
+/// Row-major rows of `width` cells, one for each cell of the axes that a product sums.
+struct Rows {
+  Array cells;
+  std::int64_t width;
+  bool meet_inner_axis;  ///< That is, the one along the tensor's fibers, and else all the others.
+  Precision precision;
+};
+
+bool can_multiply_rows(const Tensor& tensor);
+
+/// The axis along the fibers of a tensor that can.
+int inner_axis_of(const Tensor& tensor);
+
+/// The result has one such row for each cell of the remaining axes, in the order of their levels.
+void multiply_rows(const Tensor& tensor, const Rows& rows, const cpu::Destination& result);
+Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype);
 
 std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target);
 

@@ -5,6 +5,7 @@
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/fibers/blocks.h"
 #include "backend/fibers/dense.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/merge.h"
@@ -65,6 +66,15 @@ Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& 
     const fibers::Fibers merged = fibers::merge(
         {fibers::fibers_of(left), left.fill_value(), keeps_left},
         {fibers::fibers_of(right), right.fill_value(), keeps_right}, kernel.result, watched);
+    return fibers::tensor_of(watch.has_seen_fill() ? fibers::prune(merged, fill) : merged, target,
+                             fill);
+  }
+  if (has_block_fibers(target, left.nnz() + right.nnz()) && fibers::has_blocks(left) &&
+      fibers::has_blocks(right)) {
+    const fibers::Blocks merged =
+        fibers::merge({fibers::blocks_of(left).grid, left.fill_value(), keeps_left},
+                      {fibers::blocks_of(right).grid, right.fill_value(), keeps_right},
+                      fibers::block_shape_of(target), kernel.result, watched);
     return fibers::tensor_of(watch.has_seen_fill() ? fibers::prune(merged, fill) : merged, target,
                              fill);
   }

@@ -6,6 +6,7 @@
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cuda/backend.h"
+#include "backend/fibers/blocks.h"
 #include "backend/fibers/dense.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/transpose.h"
@@ -28,6 +29,33 @@ std::optional<Tensor> convert_fibers(const Tensor& tensor, const Layout& target,
   if (prune) result = fibers::prune(result, tensor.fill_value());
   return fibers::tensor_of(keeps_order ? result : fibers::transpose(result), target,
                            tensor.fill_value());
+}
+
+/// To or from blocks, by way of plain fibers that run the same way.
+std::optional<Tensor> convert_blocks(const Tensor& tensor, const Layout& target, bool prune) {
+  const Scalar& fill = tensor.fill_value();
+  if (tensor.shape() != target.shape()) return std::nullopt;
+  const bool makes_blocks = has_block_fibers(target, tensor.nnz());
+  if (fibers::has_blocks(tensor)) {
+    const fibers::Blocks source = fibers::blocks_of(tensor);
+    if (makes_blocks && target.format() == tensor.format()) {
+      return fibers::tensor_of(prune ? fibers::prune(source, fill) : source, target, fill);
+    }
+    Layout plain = without_blocks(layout_of(tensor));
+    if (!is_worth_a_table(*fiber_count(plain), tensor.nnz() + source.grid.count()))
+      return std::nullopt;
+    const Tensor split = fibers::tensor_of(fibers::split_blocks(source), std::move(plain), fill);
+    return change_layout(split, target, Order::row_major, prune);
+  }
+  if (!makes_blocks || !fibers::has_fibers(tensor) ||
+      !layout_of(tensor).orders_like(without_blocks(target)) ||
+      !is_worth_a_table(target.level_sizes()[1], tensor.nnz() / threads_for(tensor.nnz()))) {
+    return std::nullopt;
+  }
+  const fibers::Fibers source = fibers::fibers_of(tensor);
+  const auto blocks = fibers::join_into_blocks(prune ? fibers::prune(source, fill) : source,
+                                               fibers::block_shape_of(target), fill);
+  return blocks ? std::optional(fibers::tensor_of(*blocks, target, fill)) : std::nullopt;
 }
 
 /// From COO to COO, where only axes of extent 1 come or go.
@@ -65,6 +93,7 @@ Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prun
                                prune);
   }
   if (auto converted = convert_fibers(tensor, target, prune)) return *std::move(converted);
+  if (auto converted = convert_blocks(tensor, target, prune)) return *std::move(converted);
   if (auto relabelled = prune ? std::nullopt : change_unit_axes(tensor, target)) return *relabelled;
   const LayoutPlan plan = plan_layout(layout_of(tensor), target, order);
   return cpu::change_layout(tensor, plan, std::move(target),

@@ -6,6 +6,7 @@
 #include "backend/fibers/gather.h"
 #include "backend/fibers/transpose.h"
 #include "core/numbers.h"
+#include "core/shape.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {
@@ -20,8 +21,22 @@ Dtype factor_dtype(Dtype dtype) {
   return dtype == Dtype::float32 ? dtype : wide_dtype(dtype);
 }
 
+fibers::NumberTypes number_types(Dtype dtype, Precision precision) {
+  if (precision == Precision::fast && is_inexact(dtype) &&
+      promote(dtype, Dtype::float32) == Dtype::float32) {
+    return {Dtype::float32, Dtype::float32};
+  }
+  return {factor_dtype(dtype), wide_dtype(factor_dtype(dtype))};
+}
+
+Array as_factor(const Array& values, Dtype dtype) {
+  const bool has_same_bits = values.dtype() == Dtype::int64 && dtype == Dtype::uint64;
+  if (!has_same_bits) return cpu::as_dtype(values, dtype);
+  return borrow({dtype, values.data(), values.size()}, std::make_shared<Array>(values));
+}
+
 Fibers cast_fibers(Fibers source, Dtype dtype) {
-  source.values = cpu::as_dtype(source.values, dtype);
+  if (source.values.dtype() != dtype) source.values = as_factor(source.values, dtype);
   return source;
 }
 
@@ -39,15 +54,33 @@ Fibers rows_of(const Tensor& matrix) {
 
 }  // namespace
 
-std::optional<Array> multiply_rows(const Tensor& tensor, bool sums_last_level, const Array& rows,
-                                   std::int64_t width, Dtype dtype) {
-  if (!fibers::has_fibers(tensor)) return std::nullopt;
-  const Dtype factor = factor_dtype(dtype);
-  const Fibers source = cast_fibers(fibers::fibers_of(tensor), factor);
-  require_room(sums_last_level ? source.count() : source.extent, width * itemsize(factor),
-               "the product");
-  const auto kernel = sums_last_level ? fibers::gather_rows : fibers::scatter_rows;
-  return cpu::as_dtype(kernel(source, cpu::as_dtype(rows, factor), width), dtype);
+bool can_multiply_rows(const Tensor& tensor) {
+  return fibers::has_fibers(tensor) || fibers::has_blocks(tensor);
+}
+
+int inner_axis_of(const Tensor& tensor) {
+  const Layout& layout = layout_of(tensor);
+  return layout.levels()[layout.rank() - 1].axis;
+}
+
+void multiply_rows(const Tensor& tensor, const Rows& rows, const cpu::Destination& result) {
+  const fibers::NumberTypes types = number_types(result.cells.dtype(), rows.precision);
+  fibers::Blocks source = layout_of(tensor).is_blocked()
+                              ? fibers::blocks_of(tensor)
+                              : fibers::Blocks{fibers::fibers_of(tensor)};
+  source.grid = cast_fibers(std::move(source.grid), types.value);
+  const Array cells = as_factor(rows.cells, types.value);
+  const auto kernel = rows.meet_inner_axis ? fibers::gather_rows : fibers::scatter_rows;
+  kernel(source, {cells.data(), rows.width, types}, result);
+}
+
+Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype) {
+  const std::int64_t extent = tensor.shape()[inner_axis_of(tensor)];
+  const std::int64_t count = rows.meet_inner_axis ? *cell_count(tensor.shape()) / extent : extent;
+  require_room(count, rows.width * itemsize(dtype), "the product");
+  const Buffer result(dtype, count * rows.width);
+  multiply_rows(tensor, rows, {{dtype, result.at(0), result.size()}});
+  return result.array();
 }
 
 std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target) {

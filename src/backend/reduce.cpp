@@ -2,13 +2,25 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/fibers/blocks.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/fold.h"
+#include "core/dtype.h"
 #include "core/shape.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {
 namespace {
+
+/// The sums of a block matrix along one axis are its product with ones.
+Array sum_blocks(const Tensor& tensor, int kept, const cpu::Fold& fold, Dtype dtype) {
+  const Array ones =
+      cpu::filled_buffer(Scalar(1).to(tensor.dtype()), tensor.shape()[1 - kept]).array();
+  const cpu::States states(fold, tensor.shape()[kept]);
+  multiply_rows(tensor, {ones, 1, inner_axis_of(tensor) != kept, Precision::exact},
+                {{fold.output(), states[0], tensor.shape()[kept]}});
+  return states.merge_chunks(1, tensor.shape()[kept], dtype);
+}
 
 /// A result for every cell, if the kept axes are the first few levels or the last one.
 std::optional<Array> fold_fibers(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold,
@@ -17,6 +29,14 @@ std::optional<Array> fold_fibers(const Tensor& tensor, const Axes& kept, const c
   if (kept.empty() && tensor.nnz() <= fibers::most_entries) {  // Any format's values are one run.
     const fibers::Fibers all = fibers::single_fiber({}, tensor.data(), 0);
     return fibers::fold_along(all.starts, all.values, fold, dtype);
+  }
+  if (kept.size() == 1 && fibers::has_blocks(tensor) &&
+      is_worth_a_table(std::ranges::max(tensor.shape()), tensor.nnz())) {
+    // A complex infinity times one has a NaN in it.
+    if (fold.is_plain_sum() && !is_complex(tensor.dtype()))
+      return sum_blocks(tensor, kept[0], fold, dtype);
+    const Layout plain = without_blocks(layout_of(tensor));
+    return fold_fibers(change_layout(tensor, plain, Order::row_major, false), kept, fold, dtype);
   }
   if (!fibers::has_fibers(tensor)) return std::nullopt;
   const Layout& layout = layout_of(tensor);
@@ -48,7 +68,7 @@ Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options
     return change_layout(folded, std::move(target), Order::row_major, has_fills);
   }
   const Scalar fill = cpu::result_of_nothing(*fold, dtype);
-  const fibers::Fibers line = fibers::prune(fibers::full_fiber(*cells), fill);
+  const fibers::Fibers line = fibers::fiber_of_cells(*cells, fill);
   if (kept.empty())
     return TensorState::make(std::move(target), {{}, line.values}, fill, line.entries());
   if (kept.size() == 1) return fibers::tensor_of(line, std::move(target), fill);

@@ -3,6 +3,8 @@
 #include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/entries/lists.h"
+#include "backend/cpu/simd/values.h"
+#include "backend/fibers/blocks.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/gather.h"
 #include "core/shape.h"
@@ -40,11 +42,12 @@ class FiberSelection {
     const std::optional<std::int64_t> count = fiber_count(result);
     if (!count) return std::nullopt;
     const int inner = axis_of(layout_.rank() - 1);
-    const std::int64_t expected = tensor_.nnz() * std::min(*count, fibers()) / fibers();
     if (!is_worth_finding_starts(*count) ||
         !(stores_fiber_starts(layout_) || is_worth_a_table(*count, tensor_.nnz())) ||
-        (!is_run(inner) &&
-         !is_worth_a_table(layout_.shape()[inner], expected + result.shape()[inner]))) {
+        // A slice with a step is listed, and may be far longer than what it finds.
+        (!is_run(inner) && picks_on(inner) == nullptr &&
+         !is_worth_a_table(result.shape()[inner],
+                           tensor_.nnz() * std::min(*count, fibers()) / fibers()))) {
       return std::nullopt;
     }
 
@@ -126,6 +129,34 @@ class FiberSelection {
   const Region& region_;
 };
 
+/// Cuts out the blocks that the region touches. Unless those are the region, it is then read from
+/// their cells.
+std::optional<Tensor> select_blocks(const Tensor& tensor, Region region, const Layout& target) {
+  const Layout& layout = layout_of(tensor);
+  std::array<Range, 2> blocks;
+  bool is_whole_blocks = region.picks.empty() && region.backwards == 0;
+  for (const int level : {0, 1}) {
+    const auto [axis, side] = std::pair(layout.levels()[level].axis, layout.levels()[level].block);
+    Window& window = region.windows[axis];
+    blocks[level] = {window.first / side, ceil_div(window.hull().end, side)};
+    window.first -= blocks[level].begin * side;
+    region.source_shape[axis] = blocks[level].size() * side;
+    is_whole_blocks &= window.count == region.source_shape[axis];
+  }
+  // A few picks are better served by searches.
+  const auto is_few = [&](const Picks& picks) {
+    return 16 * picks.count < tensor.shape()[picks.axes[0]];
+  };
+  if (std::ranges::any_of(region.picks, is_few)) return std::nullopt;
+  const Layout cut(region.source_shape, tensor.format());
+  const Tensor touched = fibers::tensor_of(
+      fibers::gather(fibers::blocks_of(tensor), blocks[0], blocks[1]), cut, tensor.fill_value());
+  if (is_whole_blocks) return change_layout(touched, target, Order::row_major, false);
+  const Layout plain = without_blocks(cut);
+  if (!is_worth_a_table(*fiber_count(plain), touched.nnz() + blocks[0].size())) return std::nullopt;
+  return select(change_layout(touched, plain, Order::row_major, false), region, target);
+}
+
 /// The entries of a band, by the stream.
 Tensor filter_band(const Tensor& tensor, int rows, int columns, std::int64_t least,
                    std::int64_t most) {
@@ -145,6 +176,9 @@ Tensor select(const Tensor& tensor, const Region& region, Layout target) {
   if (fibers::has_fibers(tensor)) {
     if (auto found = FiberSelection(tensor, region).read(target)) return *std::move(found);
   }
+  if (fibers::has_blocks(tensor)) {
+    if (auto found = select_blocks(tensor, region, target)) return *std::move(found);
+  }
   return cpu::read_region(tensor, region, std::move(target));
 }
 
@@ -162,11 +196,26 @@ Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std
 }
 
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target) {
-  if (tensor.ndim() == 2 && target.shape()[0] > 0 && fibers::has_fibers(tensor)) {
+  if (fibers::has_fibers(tensor) && lists_fibers(layout_of(tensor)) && target.shape()[0] > 0) {
+    const auto coordinates = [&](int axis) {
+      return cpu::as_dtype(
+          levels_of(tensor)[layout_of(tensor).level_of(axis, AxisPart::whole)].coordinates,
+          Dtype::int32);
+    };
+    const Fibers line = fibers::single_fiber(coordinates(near), tensor.data(), target.shape()[0]);
+    return fibers::tensor_of(fibers::keep_at_offset(line, coordinates(far), offset),
+                             std::move(target), tensor.fill_value());
+  }
+  const bool has_blocks =
+      fibers::has_blocks(tensor) && is_worth_a_table(target.shape()[0], tensor.nnz());
+  if (tensor.ndim() == 2 && target.shape()[0] > 0 && (has_blocks || fibers::has_fibers(tensor))) {
     const bool fibers_are_near = layout_of(tensor).levels()[0].axis == near;
+    const auto find_in = [&](const auto& source) {
+      return fibers::find_diagonal(source, fibers_are_near ? 0 : offset,
+                                   fibers_are_near ? offset : 0, target.shape()[0]);
+    };
     const Fibers found =
-        fibers::find_diagonal(fibers::fibers_of(tensor), fibers_are_near ? 0 : offset,
-                              fibers_are_near ? offset : 0, target.shape()[0]);
+        has_blocks ? find_in(fibers::blocks_of(tensor)) : find_in(fibers::fibers_of(tensor));
     return fibers::tensor_of(found, std::move(target), tensor.fill_value());
   }
   const Tensor found = filter_band(tensor, near, far, offset, offset);

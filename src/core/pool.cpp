@@ -11,6 +11,7 @@
 #include <memory>
 #include <mutex>
 #include <stdexcept>
+#include <thread>
 #include <type_traits>
 #include <utility>
 
@@ -21,6 +22,9 @@ namespace fibril::pool {
 namespace {
 
 constinit thread_local bool in_task = false;
+
+/// About how long a sleeping thread takes to run again.
+constexpr std::chrono::microseconds waking_time{50};
 
 /// The tasks of one call, and the first error among them.
 class Tasks {
@@ -77,10 +81,11 @@ class Tasks {
 struct Surroundings {
   Surroundings() { std::fegetenv(&floating_point); }
 
-  void adopt() const {
+  /// `own` is where the worker is confined to now. Changing that is a system call.
+  void adopt(Cores& own) const {
     std::fesetenv(&floating_point);
     Interruption::current = interruption;
-    cores.confine(pthread_self());
+    if (own != cores) (own = cores).confine(pthread_self());
   }
 
   std::fenv_t floating_point;  ///< How to round, and whether to flush denormals.
@@ -113,14 +118,17 @@ class Pool {
 
  private:
   Job* job_to_join() const;
+  void help(Job& job, Cores& own, std::unique_lock<std::mutex>& lock);
+  void linger(std::unique_lock<std::mutex>& lock);
   void wait_for_helpers(Job& job);
 
   std::mutex mutex_;
   Job* jobs_ = nullptr;
   Worker* asleep_ = nullptr;  ///< The last to work comes first, since its cache is warm.
   int busy_ = 0;              ///< Callers and workers that are running tasks.
-  int waking_ = 0;            ///< Workers that were woken, and have yet to look for a job.
+  int waking_ = 0;            ///< Workers that are awake, and have yet to look for a job.
   int limit_ = 1;
+  std::atomic<unsigned> offers_ = 0;  ///< Counts the jobs, for workers that linger.
 };
 
 static_assert(std::is_trivially_destructible_v<Pool>, "threads may still use it during exit");
@@ -141,13 +149,13 @@ void Pool::open(Job& job, int limit) {
     int seats = 0;
     for (const Job* each = jobs_; each != nullptr; each = each->next) seats += each->open_seats();
     missing = std::max(std::min(seats, limit_ - busy_) - waking_, 0);
-    if (missing == 0) return;
     waking_ += missing;
     for (; missing > 0 && asleep_ != nullptr; --missing) {
       Worker* const worker = std::exchange(asleep_, asleep_->next);
       worker->next = std::exchange(called, worker);
     }
   }
+  ++offers_;
   for (; missing > 0; --missing) {
     Worker* const worker = Worker::start([](Worker& woken) { the_pool.serve(woken); });
     if (worker == nullptr) {
@@ -185,7 +193,7 @@ void Pool::wait_for_helpers(Job& job) {
   if (job.helpers == 0) return;
   // Helpers finish later by about the time that they took to wake. To sleep now would add the
   // caller's own waking to that.
-  const auto patience = std::chrono::steady_clock::now() + 50us;
+  const auto patience = std::chrono::steady_clock::now() + waking_time;
   while (std::chrono::steady_clock::now() < patience) {
     if (job.helpers == 0) return;
   }
@@ -206,22 +214,42 @@ Job* Pool::job_to_join() const {
   return job;
 }
 
+void Pool::help(Job& job, Cores& own, std::unique_lock<std::mutex>& lock) {
+  --job.seats;
+  ++job.helpers;
+  ++busy_;
+  lock.unlock();
+  job.surroundings.adopt(own);
+  job.tasks.work();
+  Interruption::current = nullptr;
+  lock.lock();
+  --busy_;
+  std::condition_variable* const caller = job.sleeping_caller;
+  // A caller that is awake may destroy the job as soon as this reaches 0.
+  if (--job.helpers == 0 && caller != nullptr) caller->notify_one();
+}
+
+/// Jobs come in quick succession, and waking takes as long as a small one. So a worker looks out
+/// for the next for a moment. It yields all the while, and so takes its core from nobody.
+void Pool::linger(std::unique_lock<std::mutex>& lock) {
+  const unsigned seen = offers_;
+  ++waking_;
+  lock.unlock();
+  const auto patience = std::chrono::steady_clock::now() + waking_time;
+  while (offers_ == seen && std::chrono::steady_clock::now() < patience) std::this_thread::yield();
+  lock.lock();
+  --waking_;
+}
+
 void Pool::serve(Worker& worker) {
+  Cores own;
   std::unique_lock lock(mutex_);
   --waking_;
-  while (Job* const job = job_to_join()) {
-    --job->seats;
-    ++job->helpers;
-    ++busy_;
-    lock.unlock();
-    job->surroundings.adopt();
-    job->tasks.work();
-    Interruption::current = nullptr;
-    lock.lock();
-    --busy_;
-    std::condition_variable* const caller = job->sleeping_caller;
-    // A caller that is awake may destroy the job as soon as this reaches 0.
-    if (--job->helpers == 0 && caller != nullptr) caller->notify_one();
+  while (true) {
+    if (job_to_join() == nullptr) linger(lock);
+    Job* const job = job_to_join();
+    if (job == nullptr) break;
+    help(*job, own, lock);
   }
   worker.next = std::exchange(asleep_, &worker);
 }

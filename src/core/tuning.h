@@ -32,6 +32,11 @@ struct Tuning {
 
   /// The most entries whose arrays may still be in some cache when they are next read.
   std::int64_t cached_entries = 1 << 20;
+  /// The most bytes that a core's own cache is expected to hold.
+  std::int64_t cached_bytes = 1 << 19;
+  /// The most bytes of freed buffers that are kept for the next call.
+  std::int64_t spare_bytes = 1 << 26;
+
   /// The widest digit of a partition pass. Each of its values is a stream of writes.
   int partition_bits = 12;
 
@@ -57,7 +62,8 @@ struct Tuning {
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
   /// Used wherever it can run, whatever it costs.
   std::optional<Kernel> forced_kernel{};
-  bool use_vector_extensions = true;
+  /// The widest registers to use, if the processor has them: 16, 32 or 64.
+  int vector_bytes = 64;
 
   /// With false, every change sorts whole keys: the plain pipeline, which is the others' oracle.
   bool use_known_order = true;

@@ -18,6 +18,8 @@ class Cores {
 
   void confine(pthread_t thread) const;
 
+  bool operator==(const Cores& other) const { return CPU_EQUAL(&set_, &other.set_); }
+
  private:
   cpu_set_t set_{};
 };

@@ -3,10 +3,10 @@
 // stored. Some can also `start` from a whole run of values, which is faster than adding each.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 
 #include "core/errors.h"
 #include "core/numbers.h"
@@ -36,7 +36,7 @@ struct Sum {
   T total{};
 
   void add(T value, std::uint64_t /*position*/) { total += value; }
-  void start(const T* values, std::int64_t count) { total = sum_of_values(values, count); }
+  void start(const T* values, std::int64_t count) { total = sum_of_values<T>(values, count); }
   void merge(const Sum& later) { total += later.total; }
 
   T result(Rest<T> rest, const FoldOptions& options) const {
@@ -115,18 +115,29 @@ struct Extreme {
 
   void start(const T* values, std::int64_t count) {
     if constexpr (!Complex<T>) {
-      // Without NaN, which a sum would show, the order of the comparisons does not matter.
-      if (count > 0 && (std::integral<T> || !is_nan(sum_of_values(values, count)))) {
-        const auto better = [](T a, T b) { return Least ? std::min(a, b) : std::max(a, b); };
-        std::array<T, 4> lanes{values[0], values[0], values[0], values[0]};
-        for (; count >= 16; count -= 4, values += 4) {
-          for (int lane = 0; lane < 4; ++lane) lanes[lane] = better(lanes[lane], values[lane]);
+      if (count == 0) return;
+      // Among real numbers the order of the comparisons does not matter, so none need wait.
+      const auto better = [](T a, T b) { return Least ? std::min(a, b) : std::max(a, b); };
+      bool has_nan = false;
+      const auto take = [&](T value) {
+        best = better(best, value);
+        has_nan |= is_nan(value);
+      };
+      std::int64_t i = 0;
+      best = values[0];
+      if (count >= 32) {
+        std::array<T, 16> lanes;
+        lanes.fill(best);
+        for (; i + 16 <= count; i += 16) {
+#pragma GCC unroll 1
+          for (int k = 0; k < 16; ++k)
+            lanes[k] = is_nan(values[i + k]) ? values[i + k] : better(lanes[k], values[i + k]);
         }
-        best = better(better(lanes[0], lanes[1]), better(lanes[2], lanes[3]));
-        best = std::accumulate(values, values + count, best, better);
-        exists = true;
-        return;
+        std::ranges::for_each(lanes, take);
       }
+      std::for_each(values + i, values + count, take);
+      exists = !has_nan;
+      if (exists) return;
     }
     for (std::int64_t i = 0; i < count; ++i) add(values[i], 0);
   }
@@ -186,7 +197,7 @@ struct Mean {
 
   void add(T value, std::uint64_t /*position*/) { merge({value, 1}); }
 
-  void start(const T* values, std::int64_t size) { *this = {sum_of_values(values, size), size}; }
+  void start(const T* values, std::int64_t size) { *this = {sum_of_values<T>(values, size), size}; }
   void merge(const Mean& later) {
     total += later.total;
     count += later.count;

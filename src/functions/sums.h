@@ -2,10 +2,11 @@
 // on any number of threads and on any device that follows it.
 //
 //   1. Terms are taken in storage order, and cut into chunks of a fixed size.
-//   2. Each chunk is summed by `sum_of`.
+//   2. Each chunk is summed by `sum_of`, or if the terms are plain values by `sum_of_values`.
 //   3. The chunks' totals are added in order.
 //
-// Where the terms of many sums are interleaved, as in a scatter, step 2 adds them one by one.
+// Where many sums advance together, as in a scatter, a block or a row of more than 64 bytes, step 2
+// adds the terms one by one.
 #pragma once
 
 #include <array>
@@ -13,26 +14,48 @@
 
 namespace fibril {
 
-/// term(begin) + ... + term(end - 1). From 16 terms on they are dealt round four totals, so that an
-/// addition need not wait for the one before it.
-template <class Total, class Term>
-constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term term) {
+/// The terms from `begin` to `end`, each of which `add(total, i)` adds. From 16 terms on they are
+/// dealt round four totals, so that an addition need not wait for the one before it.
+template <class Total, class Add>
+constexpr Total deal_terms(std::int64_t begin, std::int64_t end, Add add) {
   Total total{};
   if (end - begin >= 16) {
-    std::array<Total, 4> lanes{};
+    Total second{};
+    Total third{};
+    Total fourth{};
     for (; begin + 4 <= end; begin += 4) {
-      for (int lane = 0; lane < 4; ++lane) lanes[lane] += term(begin + lane);
+      add(total, begin);
+      add(second, begin + 1);
+      add(third, begin + 2);
+      add(fourth, begin + 3);
     }
-    total = (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+    total += second;
+    third += fourth;
+    total += third;
   }
 #pragma GCC unroll 1
-  for (; begin < end; ++begin) total += term(begin);
+  for (; begin < end; ++begin) add(total, begin);
   return total;
 }
 
-template <class T>
-constexpr T sum_of_values(const T* values, std::int64_t count) {
-  return sum_of<T>(0, count, [=](std::int64_t i) { return values[i]; });
+/// term(begin) + ... + term(end - 1), dealt.
+template <class Total, class Term>
+constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term term) {
+  return deal_terms<Total>(begin, end, [&](Total& total, std::int64_t i) { total += term(i); });
+}
+
+/// Plain values cost less than products do, so from 64 on they are first dealt round 16 totals.
+template <class Total, class T>
+constexpr Total sum_of_values(const T* values, std::int64_t count) {
+  Total total{};
+  if (count >= 64) {
+    std::array<Total, 16> lanes{};
+    for (; count >= 16; count -= 16, values += 16) {
+      for (int lane = 0; lane < 16; ++lane) lanes[lane] += values[lane];
+    }
+    total = sum_of<Total>(0, 16, [&](std::int64_t lane) { return lanes[lane]; });
+  }
+  return total + sum_of<Total>(0, count, [=](std::int64_t i) { return values[i]; });
 }
 
 }  // namespace fibril

@@ -1,6 +1,8 @@
 // The two kinds of step in a product. Neither drops a zero, since a stored one does not annihilate.
 #pragma once
 
+#include <fibril/products.h>
+
 #include <vector>
 
 #include "core/tensor.h"
@@ -25,12 +27,13 @@ struct Contraction {
   Dtype dtype;  ///< The wide dtype of the result.
   /// What the result may be rounded to at once, since it is final.
   Dtype final_dtype = dtype;
+  Precision precision = Precision::exact;
 };
 
 /// A matrix times row-major rows of `width` cells, summed over one of its axes. It is the commonest
 /// product, and needs no planning. Nothing if it needs the general steps after all.
 std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
-                                     std::int64_t width);
+                                     std::int64_t width, Precision precision);
 
 /// The product of terms whose fills are zero, with an axis for each kept label, in their order.
 Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result);

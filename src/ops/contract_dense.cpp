@@ -75,20 +75,20 @@ class DenseStep {
 
   /// For one factor that meets the term's last level, or all its others, while the rest are kept.
   std::optional<Array> multiply_fibers() const {
-    const Labels levels = term_.in_level_order(term_.labels);
-    const Labels summed = labels_not_in(levels, rows_);
-    if (factors_.size() != 1 || summed.empty() || rows_.empty() ||
-        (summed != Labels{levels.back()} && rows_ != Labels{levels.back()})) {
-      return std::nullopt;
-    }
+    if (factors_.size() != 1 || !backend::can_multiply_rows(term_.tensor)) return std::nullopt;
+    const Labels summed = labels_not_in(term_.in_level_order(term_.labels), rows_);
+    const Labels inner{term_.labels[backend::inner_axis_of(term_.tensor)]};
+    if (summed.empty() || rows_.empty() || (summed != inner && rows_ != inner)) return std::nullopt;
     const Term& factor = factors_[0];
     const Labels order = joined(summed, within_rows_);
     if (!std::ranges::is_permutation(order, factor.labels)) return std::nullopt;
     const Layout rows(factor.tensor.shape(),
                       listed_format(factor.axes_of(order), factor.tensor.ndim()));
-    return backend::multiply_rows(term_.tensor, summed == Labels{levels.back()},
-                                  relayout(factor.tensor, rows).storage().values(),
-                                  merged_extent(extents(within_rows_)), contraction_.final_dtype);
+    return backend::multiply_rows(
+        term_.tensor,
+        {relayout(factor.tensor, rows).storage().values(), merged_extent(extents(within_rows_)),
+         summed == inner, contraction_.precision},
+        contraction_.final_dtype);
   }
 
   /// For a row-major array with these labels.

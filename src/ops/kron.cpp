@@ -1,10 +1,12 @@
 #include <fibril/elementwise.h>
 #include <fibril/join.h>
+#include <fibril/layout.h>
 
 #include "backend/backend.h"
 #include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/fill.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -31,11 +33,15 @@ Tensor kron(const Tensor& a, const Tensor& b) {
       right.insert(right.end(), {1, inner[axis]});
       shape.push_back(merged_extent(std::array{outer[axis], inner[axis]}));
     }
-    if (has_only_finite_entries(a) && has_only_finite_entries(b)) {
-      if (auto product = backend::kronecker(a, b, shape)) return *std::move(product);
+    const bool keeps_zeros = has_only_finite_entries(a) && has_only_finite_entries(b);
+    if (auto product = keeps_zeros ? backend::kronecker(a, b, shape) : std::nullopt)
+      return *product;
+    Tensor product = relayout(a, {left, Format()}) * relayout(b, {right, Format()});
+    // Two operands that store every cell would otherwise give their commonest product as the fill.
+    if (keeps_zeros && !cpu::is_zero(product.fill_value())) {
+      product = prune(refill(product, zero_of(product.dtype())));
     }
-    return relayout(relayout(a, {left, Format()}) * relayout(b, {right, Format()}),
-                    {shape, Format()});
+    return relayout(product, {shape, Format()});
   });
 }
 

@@ -67,7 +67,7 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
 }
 
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
-                    const Format& format) {
+                    const Format& format, Precision precision) {
   const bool has_fills = has_fills_that_count(operands);
   const Dtype dtype = common_dtype(operands);
   const Layout target(items_at(subscripts.extents, subscripts.result), format);
@@ -88,7 +88,8 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
   }
   // Booleans are counted in doubles, which cannot wrap around to zero.
   const Dtype wide = dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
-  const Contraction whole{subscripts.extents, subscripts.result, wide, has_fills ? wide : dtype};
+  const Contraction whole{subscripts.extents, subscripts.result, wide, has_fills ? wide : dtype,
+                          precision};
   const Tensor result = astype(
       has_fills ? dense_tensor(contract_with_fills(terms, whole), target.shape(), zero_of(wide))
                 : contract(std::move(terms), whole, is_dense),
@@ -98,16 +99,6 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
 
 }  // namespace
 
-std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
-                                     std::int64_t width) {
-  if (matrix.ndim() != 2 || rows.size() == 0 ||
-      rows.size() != matrix.shape()[summed_axis] * width || !cpu::is_zero(matrix.fill_value())) {
-    return std::nullopt;
-  }
-  return backend::multiply_rows(matrix, layout_of(matrix).levels().back().axis == summed_axis, rows,
-                                width, promote(matrix.dtype(), rows.dtype()));
-}
-
 Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result) {
   std::vector<TermOutline> outlines(terms.size());
   std::ranges::transform(terms, outlines.begin(), outline_of);
@@ -115,7 +106,7 @@ Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_re
   for (const ContractionStep& step : steps) {
     const bool is_last = &step == &steps.back();
     const Contraction contraction{whole.extents, step.kept, whole.dtype,
-                                  is_last ? whole.final_dtype : whole.dtype};
+                                  is_last ? whole.final_dtype : whole.dtype, whole.precision};
     const Term& term = terms[step.term];
     const bool stays_dense = outline_of(term).is_dense || (dense_result && is_last);
     take_step(terms, step,
@@ -132,7 +123,7 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
     std::vector<Shape> shapes;
     for (const Tensor& operand : operands) shapes.push_back(operand.shape());
     return multiply_out(operands, parse_einsum(subscripts, shapes),
-                        options.format.value_or(Format()));
+                        options.format.value_or(Format()), options.precision);
   });
 }
 
@@ -145,7 +136,7 @@ Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
       if (auto product = backend::multiply_matrices(a, b, target)) return *std::move(product);
     }
     return multiply_out({a, b}, matmul_subscripts(a.shape(), b.shape()),
-                        options.format.value_or(otherwise));
+                        options.format.value_or(otherwise), options.precision);
   });
 }
 
@@ -153,7 +144,7 @@ Tensor tensordot(const Tensor& a, const Tensor& b, const Axes& a_axes, const Axe
                  const ProductOptions& options) {
   return as_operation("tensordot", [&] {
     return multiply_out({a, b}, tensordot_subscripts(a.shape(), b.shape(), a_axes, b_axes),
-                        options.format.value_or(Format()));
+                        options.format.value_or(Format()), options.precision);
   });
 }
 

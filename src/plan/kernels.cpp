@@ -1,6 +1,7 @@
 #include "plan/kernels.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "core/shape.h"
@@ -9,6 +10,9 @@ namespace fibril {
 namespace {
 
 constexpr std::int64_t largest_fiber_index = std::numeric_limits<std::int32_t>::max();
+
+/// Kernels keep a few blocks as scratch, and a start for each row of one.
+constexpr std::int64_t largest_block = 1 << 16;
 
 }  // namespace
 
@@ -52,6 +56,28 @@ Kernel kernel_for(const Layout& layout, std::int64_t entries) {
   return count && (stores_fiber_starts(layout) || is_worth_a_table(*count, entries))
              ? Kernel::fibers
              : Kernel::stream;
+}
+
+bool has_block_fibers(const Layout& layout, std::int64_t entries) {
+  if (layout.rank() != 2 || layout.level_count() != 4 || layout.format().widths() != Widths{} ||
+      tuning.forced_kernel == Kernel::stream || entries > largest_fiber_index) {
+    return false;
+  }
+  using enum LevelKind;
+  const std::vector<Level>& levels = layout.levels();
+  const auto tiles_its_axis = [&](const Level& level) {
+    const std::int64_t extent = layout.shape()[level.axis];
+    return level.part == AxisPart::floordiv && extent > 0 && extent < largest_fiber_index &&
+           extent % level.block == 0;
+  };
+  return std::ranges::equal(levels, std::array{dense, compressed, dense, dense}, {},
+                            &Level::kind) &&
+         tiles_its_axis(levels[0]) && tiles_its_axis(levels[1]) &&
+         levels[0].block * levels[1].block <= largest_block;
+}
+
+Layout without_blocks(const Layout& layout) {
+  return {layout.shape(), listed_format({layout.levels()[0].axis, layout.levels()[1].axis}, 1)};
 }
 
 Kernel kernel_for(const Layout& source, const Layout& target, std::int64_t entries) {

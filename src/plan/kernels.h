@@ -28,6 +28,13 @@ bool is_worth_a_table(std::int64_t length, std::int64_t entries);
 /// For reading, or for making, a tensor of this layout with that many entries.
 Kernel kernel_for(const Layout& layout, std::int64_t entries);
 
+/// Whether it is a matrix of whole dense blocks in compressed fibers, as BSR and BSC are, and every
+/// index fits 32 bits.
+bool has_block_fibers(const Layout& layout, std::int64_t entries);
+
+/// The layout whose plain fibers run as these fibers of blocks do: CSR for BSR.
+Layout without_blocks(const Layout& layout);
+
 /// For a change between these layouts. Fibers take a matrix to one of the same shape.
 Kernel kernel_for(const Layout& source, const Layout& target, std::int64_t entries);
 

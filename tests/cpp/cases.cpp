@@ -18,7 +18,8 @@ Case::Case(int seed) : random_(seed) {
   tuning.text_chunk = pick({1, 7, 1 << 18});
   tuning.direct_columns = pick({0, 1 << 22});
   tuning.narrowest_arithmetic = static_cast<Arithmetic>(one_in(2) ? 0 : between(0, 4));
-  tuning.use_vector_extensions = !one_in(4);
+  tuning.vector_bytes = pick({16, 32, 64});
+  tuning.cached_bytes = pick({0, 1 << 19});
   tuning.use_known_order = !one_in(6);
   tuning.chunk = pick({2, 20, 1 << 15});
   tuning.small_result = pick({0, 1 << 20});

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstring>
 
+#include "backend/cpu/compute/functions.h"
 #include "cases.h"
 #include "core/shape.h"
 #include "core/tensor.h"
+#include "core/text.h"
 
 namespace fibril::test {
 namespace {
@@ -15,6 +17,12 @@ namespace {
 bool have_same_bytes(const Array& a, const Array& b) {
   return a.dtype() == b.dtype() && a.size() == b.size() &&
          (a.size() == 0 || std::memcmp(a.data(), b.data(), a.nbytes()) == 0);
+}
+
+/// A zero may have either sign.
+bool have_same_values(const Array& a, const Array& b) {
+  const cpu::BinaryKernel equal(cpu::Binary::equal, a.dtype(), b.dtype());
+  return a.dtype() == b.dtype() && a.size() == b.size() && equal.always_gives(true, a, b);
 }
 
 /// Whether the operation gives the same arrays and fill on both kernels.
@@ -32,11 +40,13 @@ testing::AssertionResult kernels_agree(const Operation& operation) {
       actual.fill_value().to_string() == expected.fill_value().to_string() &&
       actual.nnz() == expected.nnz() &&
       std::ranges::equal(levels_of(actual), levels_of(expected), same_level) &&
-      have_same_bytes(actual.storage().values(), expected.storage().values())) {
+      have_same_values(actual.storage().values(), expected.storage().values())) {
     return testing::AssertionSuccess();
   }
-  return testing::AssertionFailure() << "they differ for a result of " << actual.nnz()
-                                     << " entries, as " << actual.format().to_string();
+  return testing::AssertionFailure()
+         << "they differ for a result of " << actual.nnz() << " entries and fill "
+         << actual.fill_value().to_string() << ", where streams give " << expected.nnz() << " and "
+         << expected.fill_value().to_string();
 }
 
 /// Some fibers are empty, and some longer than a burst, a tile or a chunk.
@@ -164,33 +174,88 @@ TEST(Kernels, MultiplyAlike) {
   for_each_case(500, [](Case& random) {
     const Tensor a = any_fibered(random);
     const auto axis = static_cast<int>(random.between(0, a.ndim() - 1));
-    const Shape shape{a.shape()[axis], random.pick({1, 2, 7, 45})};
+    const Shape shape{a.shape()[axis], random.pick({1, 2, 3, 7, 8, 19, 45, 150})};
     const Tensor rows = dense_beside(random, shape, a.dtype());
     EXPECT_TRUE(kernels_agree([&] { return tensordot(a, rows, {axis}, {0}, {"dense"}); }));
+    EXPECT_TRUE(kernels_agree([&] {
+      return tensordot(a, rows, {axis}, {0}, {.format = "dense", .precision = Precision::fast});
+    }));
     if (a.ndim() != 2) return;
     const Tensor b = fibered(random, {a.shape()[1], random.pick({1, 9, 300})});
     EXPECT_TRUE(kernels_agree([&] { return matmul(a, b); }));
   });
 }
 
-TEST(Kernels, SumToTheSameBitsOnAnyNumberOfThreads) {
+TEST(Kernels, TreatBlocksAlike) {
+  for_each_case(400, [](Case& random) {
+    const std::int64_t height = random.pick({1, 2, 3, 4, 7});
+    const std::int64_t width = random.one_in(2) ? height : random.pick({1, 2, 5, 9});
+    const Shape shape{height * random.pick({1, 3, 20}), width * random.pick({1, 4, 30})};
+    const Format format(cat(random.pick({"bsr(", "bsc("}), height, ",", width, ")"));
+    const Dtype dtype =
+        random.pick({Dtype::int8, Dtype::float32, Dtype::float64, Dtype::complex64});
+    const Tensor plain = fibered(random, shape, random.pick({"csr", "csc", "coo"}), dtype);
+    const Tensor a = fibered(random, shape, format, dtype);
+    const Tensor b = fibered(random, shape, format, dtype);
+    EXPECT_TRUE(kernels_agree([&] { return asformat(plain, format); }));
+    EXPECT_TRUE(kernels_agree([&] { return asformat(plain + 1, format, {.prune = true}); }));
+    EXPECT_TRUE(kernels_agree([&] { return asformat(a, plain.format()); }));
+    EXPECT_TRUE(kernels_agree([&] { return prune(a); }));
+    EXPECT_TRUE(kernels_agree([&] { return a - b; }));
+    EXPECT_TRUE(kernels_agree([&] { return a * b; }));
+    EXPECT_TRUE(kernels_agree([&] { return greater(a + 1, b); }));
+    const std::int64_t offset = random.between(-6, 6);
+    EXPECT_TRUE(kernels_agree([&] { return diagonal(a, {offset}); }));
+
+    std::vector<Index> key;
+    const Indices picks{0, -1, 0};
+    for (const auto& [extent, side] : {std::pair(shape[0], height), {shape[1], width}}) {
+      const Slice any{random.between(0, extent), {}, random.pick({1, 2, -1})};
+      const Slice aligned{side * random.between(0, 1), side * random.between(1, 9)};
+      key.push_back(random.pick<Index>({Slice{}, any, aligned, extent - 1, ArrayView(picks)}));
+    }
+    EXPECT_TRUE(kernels_agree([&] { return index_grid(a, key); }));
+
+    const auto axis = static_cast<int>(random.between(0, 1));
+    const Tensor rows = dense_beside(random, {shape[axis], random.pick({1, 1, 3, 8, 37})}, dtype);
+    EXPECT_TRUE(kernels_agree([&] { return tensordot(a, rows, {axis}, {0}, {"dense"}); }));
+    EXPECT_TRUE(kernels_agree([&] { return sum(a, {Axes{axis}}); }));
+    EXPECT_TRUE(kernels_agree([&] { return mean(a, {Axes{axis}}); }));
+    EXPECT_TRUE(kernels_agree([&] { return max(a, {Axes{axis}}); }));
+  });
+}
+
+TEST(Kernels, SumToTheSameBitsOnAnyThreadsAndRegisters) {
   const TuningScope scope;
   tuning.grain = 64;
   tuning.chunk = 100;
-  for (const Shape& shape : {Shape{3, 4000}, Shape{4000, 30}, Shape{300, 300}}) {
-    const Tensor a = fibril::random(shape, 9000, {.format = "csr"});
-    for (const std::int64_t width : {1, 9}) {
-      const auto results = [&](int threads) {
+  const std::array<std::tuple<Shape, Format, Dtype>, 4> matrices{{
+      {{3, 4000}, "csr", Dtype::float64},
+      {{4000, 30}, "csr", Dtype::float32},
+      {{300, 300}, "csr", Dtype::float64},
+      {{300, 300}, "bsr(6,3)", Dtype::float64},
+  }};
+  for (const auto& [shape, format, dtype] : matrices) {
+    const Tensor a = fibril::random(shape, 9000, {.dtype = dtype, .format = format});
+    for (const std::int64_t width : {1, 7, 21}) {
+      const auto results = [&](int threads, int vector_bytes, Precision precision) {
         set_num_threads(threads);
+        tuning.vector_bytes = vector_bytes;
         const auto times_rows = [&](int axis) {
-          const Tensor rows =
-              fibril::random({shape[axis], width}, shape[axis] * width, {.format = "dense"});
-          return to_dense(tensordot(a, rows, {axis}, {0}, {"dense"}));
+          const Shape size{a.shape()[axis], width};
+          const Tensor rows = fibril::random(size, size[0] * width, {0, a.dtype(), "dense"});
+          return to_dense(
+              tensordot(a, rows, {axis}, {0}, {.format = "dense", .precision = precision}));
         };
         return std::vector{times_rows(0), times_rows(1), to_dense(sum(a)),
                            to_dense(sum(a, {Axes{0}})), to_dense(var(a, {Axes{1}}))};
       };
-      EXPECT_TRUE(std::ranges::equal(results(1), results(5), have_same_bytes));
+      using enum Precision;
+      EXPECT_TRUE(
+          std::ranges::equal(results(1, 16, exact), results(5, 64, exact), have_same_bytes));
+      EXPECT_TRUE(
+          std::ranges::equal(results(1, 16, exact), results(2, 32, exact), have_same_bytes));
+      EXPECT_TRUE(std::ranges::equal(results(1, 64, fast), results(5, 64, fast), have_same_bytes));
     }
   }
 }

@@ -25,10 +25,11 @@ std::int64_t Shares::first_of(int share) const {
   return std::ranges::partition_point(fibers, is_before) - fibers.begin();
 }
 
-Range next_batch(const Index* starts, Range fibers) {
-  const Index* last = starts + std::min(fibers.begin + tuning.tile, fibers.end);
+Range next_batch(const Index* starts, Range fibers, std::int64_t entries) {
+  const Index* last = starts + std::min(fibers.begin + entries, fibers.end);
+  const std::int64_t limit = starts[fibers.begin] + entries;
   const Index* past =
-      std::upper_bound(starts + fibers.begin, last + 1, starts[fibers.begin] + tuning.tile);
+      *last <= limit ? last + 1 : std::upper_bound(starts + fibers.begin, last, limit);
   return {fibers.begin, std::max<std::int64_t>(past - starts - 1, fibers.begin + 1)};
 }
 
@@ -54,16 +55,20 @@ int scatter_chunks(std::int64_t entries, std::int64_t cells) {
   return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(chunks, 1, most)));
 }
 
+std::vector<std::int64_t> long_fibers(const Index* starts, std::int64_t count) {
+  std::vector<std::int64_t> found;
+  for (std::int64_t entry = tuning.chunk; entry < starts[count];) {
+    const std::int64_t fiber = fiber_of(starts, count, entry);
+    if (starts[fiber + 1] - starts[fiber] > tuning.chunk) found.push_back(fiber);
+    entry = starts[fiber + 1] + tuning.chunk;
+  }
+  return found;
+}
+
 std::optional<Chunks> cut_long_fibers(const Array& starts) {
   const Index* at = elements<Index>(starts);
   const std::int64_t count = starts.size() - 1;
-  if (at[count] <= tuning.chunk) return std::nullopt;
-  const Index longest = cpu::vectorized([=] {
-    Index most = 0;
-    for (std::int64_t f = 0; f < count; ++f) most = std::max(most, at[f + 1] - at[f]);
-    return most;
-  });
-  if (longest <= tuning.chunk) return std::nullopt;
+  if (long_fibers(at, count).empty()) return std::nullopt;
 
   const Buffer cuts(Dtype::int32, count + (at[count] / tuning.chunk) + 1);
   std::vector<std::int64_t> first_of_fiber;

@@ -52,9 +52,8 @@ void for_fibers(const Fibers& fibers, Kernel kernel, std::int64_t weight = 1) {
   });
 }
 
-/// The first few of some fibers that make up about a tile of entries: at least one, if it is
-/// longer.
-Range next_batch(const Index* starts, Range fibers);
+/// The first few of some fibers that make up about so many entries: at least one, if it is longer.
+Range next_batch(const Index* starts, Range fibers, std::int64_t entries = tuning.tile);
 
 /// The fiber that holds an entry.
 std::int64_t fiber_of(const Index* starts, std::int64_t count, std::int64_t entry);
@@ -138,6 +137,14 @@ struct RunCopier {
     std::copy_n(values + from, to.size(), output.values + to.begin);
   }
 
+  /// Asks for the burst that starts at an entry.
+  void prefetch(std::int64_t from) const {
+    const std::int64_t last = std::min(from + burst - 1, entries);
+    for (const std::int64_t entry : {from, last}) __builtin_prefetch(inner + entry);
+    for (const std::int64_t entry : {from, (from + last) / 2, last})
+      __builtin_prefetch(values + entry);
+  }
+
   const Index* inner;
   const Value* values;
   std::int64_t entries;
@@ -173,6 +180,9 @@ void fill_run(Value value, Value* to, Range places, std::int64_t limit) {
 /// Into how many chunks, each with `cells` totals of its own, to cut a scatter. The totals stay a
 /// small share of the work.
 int scatter_chunks(std::int64_t entries, std::int64_t cells);
+
+/// Those of more than `tuning.chunk` entries. Finding them costs a search for each chunk.
+std::vector<std::int64_t> long_fibers(const Index* starts, std::int64_t count);
 
 /// Fibers cut into chunks of at most `tuning.chunk` entries, each a fiber of its own.
 struct Chunks {

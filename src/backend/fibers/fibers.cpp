@@ -124,13 +124,27 @@ Fibers single_fiber(Array inner, Array values, std::int64_t extent) {
   return {one_run_of(entries), std::move(inner), std::move(values), extent};
 }
 
-Fibers full_fiber(const Array& cells) {
-  const Buffer inner(Dtype::int32, cells.size());
-  for_each_part(inner.size(), [to = inner.data<Index>()](Range part) {
+Array counting(std::int64_t count) {
+  const Buffer numbers(Dtype::int32, count);
+  for_each_part(count, [to = numbers.data<Index>()](Range part) {
     cpu::vectorized(
         [=] { std::iota(to + part.begin, to + part.end, static_cast<Index>(part.begin)); });
   });
-  return single_fiber(inner.array(), cells, cells.size());
+  return numbers.array();
+}
+
+Array starts_of_run(const Index* starts, Range fibers) {
+  const Buffer own(Dtype::int32, fibers.size() + 1);
+  const Index* old = starts + fibers.begin;
+  std::transform(old, old + own.size(), own.data<Index>(),
+                 [first = *old](Index start) { return start - first; });
+  return own.array();
+}
+
+Array every_nth_start(const Array& starts, std::int64_t step) {
+  if (step == 1) return starts;
+  return cpu::cast_array({Dtype::int32, starts.data(), ((starts.size() - 1) / step) + 1, step},
+                         Dtype::int32);
 }
 
 }  // namespace fibril::fibers

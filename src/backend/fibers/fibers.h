@@ -11,6 +11,7 @@
 #include <limits>
 
 #include "core/buffer.h"
+#include "core/parallel.h"
 #include "core/tensor.h"
 
 namespace fibril::fibers {
@@ -51,6 +52,12 @@ struct Pattern {
     }
     return first + below;
   }
+
+  /// The entry of a fiber that has this coordinate, or else -1.
+  constexpr Index slot_of(std::int64_t fiber, Index coordinate) const {
+    const Index slot = first_at_least(fiber, coordinate);
+    return slot < starts[fiber + 1] && inner[slot] == coordinate ? slot : -1;
+  }
 };
 
 struct Fibers {
@@ -76,7 +83,13 @@ Tensor tensor_of(const Fibers& fibers, Layout target, const Scalar& fill);
 /// One fiber of these entries.
 Fibers single_fiber(Array inner, Array values, std::int64_t extent);
 
-/// One fiber that stores every cell.
-Fibers full_fiber(const Array& cells);
+/// 0, 1, 2 and so on.
+Array counting(std::int64_t count);
+
+/// The starts of a run of fibers, counted from its first entry.
+Array starts_of_run(const Index* starts, Range fibers);
+
+/// The starts of runs of `step` fibers.
+Array every_nth_start(const Array& starts, std::int64_t step);
 
 }  // namespace fibril::fibers

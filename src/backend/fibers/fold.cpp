@@ -83,10 +83,4 @@ Array fold_across(const Array& inner, std::int64_t extent, const Array& values,
   return states.merge_chunks(chunks.size(), extent, dtype);
 }
 
-Array every_nth_start(const Array& starts, std::int64_t step) {
-  if (step == 1) return starts;
-  return cpu::cast_array({Dtype::int32, starts.data(), ((starts.size() - 1) / step) + 1, step},
-                         Dtype::int32);
-}
-
 }  // namespace fibril::fibers

@@ -13,7 +13,4 @@ Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold
 Array fold_across(const Array& inner, std::int64_t extent, const Array& values,
                   const cpu::Fold& fold, Dtype dtype);
 
-/// The starts of runs of `step` fibers.
-Array every_nth_start(const Array& starts, std::int64_t step);
-
 }  // namespace fibril::fibers

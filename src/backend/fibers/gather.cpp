@@ -9,10 +9,13 @@ namespace {
 Fibers copy_runs(const Fibers& source, const Index* begins, const Array& starts,
                  std::int64_t extent, Index shift) {
   return build_fibers(starts, source.values.dtype(), extent, [&](auto output) {
-    for_pieces(starts, [=, copier = RunCopier(source, output), at = elements<Index>(starts)](
-                           std::int64_t fiber, Range places, std::int64_t limit) {
-      copier.copy(begins[fiber] + (places.begin - at[fiber]), places, limit, shift);
-    });
+    constexpr std::int64_t ahead = 8;  // Runs may lie anywhere, so each is asked for this early.
+    for_pieces(starts,
+               [=, copier = RunCopier(source, output), at = elements<Index>(starts),
+                last = starts.size() - 2](std::int64_t fiber, Range places, std::int64_t limit) {
+                 copier.prefetch(begins[std::min(fiber + ahead, last)]);
+                 copier.copy(begins[fiber] + (places.begin - at[fiber]), places, limit, shift);
+               });
   });
 }
 
@@ -47,26 +50,11 @@ Fibers find_cells(const Fibers& source, std::int64_t count, CellOf cell_of) {
     cpu::vectorized([=, pattern = source.pattern(), to = slots.data<Index>()] {
       for (std::int64_t k = some.begin; k < some.end; ++k) {
         const auto [fiber, inner] = cell_of(k);
-        const Index slot = pattern.first_at_least(fiber, static_cast<Index>(inner));
-        to[k] = slot < pattern.starts[fiber + 1] && pattern.inner[slot] == inner ? slot : -1;
+        to[k] = pattern.slot_of(fiber, static_cast<Index>(inner));
       }
     });
   });
-  const Index* slot = slots.data<Index>();
-  const auto found = std::count_if(slot, slot + count, [](Index one) { return one >= 0; });
-  const Buffer inner(Dtype::int32, found + 1);
-  for (Index k = 0, *next = inner.data<Index>(); k < count; ++k) {
-    *next = k;
-    next += slot[k] >= 0 ? 1 : 0;
-  }
-  const Buffer values(source.values.dtype(), found);
-  cpu::visit_width(values.width(), [&](auto size) {
-    for_each_part(found, [=, from = elements<Bytes<size>>(source.values), at = inner.data<Index>(),
-                          to = values.data<Bytes<size>>()](Range part) {
-      for (std::int64_t k = part.begin; k < part.end; ++k) to[k] = from[slot[at[k]]];
-    });
-  });
-  return single_fiber(inner.array(found), values.array(), count);
+  return fiber_of_slots(source.values, slots.array());
 }
 
 /// The result's entries are runs that the sources take turns to give. Run r of a source is its
@@ -128,15 +116,13 @@ Fibers gather(const Fibers& source, Range chosen, Range window) {
                         });
   }
   if (chosen.size() == source.count()) return source;
-  const Buffer starts(Dtype::int32, chosen.size() + 1);
   const Index* old = pattern.starts + chosen.begin;
-  std::transform(old, old + starts.size(), starts.data<Index>(),
-                 [first = *old](Index start) { return start - first; });
-  return build_fibers(starts.array(), source.values.dtype(), source.extent, [&](auto to) {
-    for_each_part(old[chosen.size()] - *old, [&](Range part) {
-      RunCopier(source, to).copy(*old + part.begin, part, part.end, 0);
-    });
-  });
+  return build_fibers(starts_of_run(pattern.starts, chosen), source.values.dtype(), source.extent,
+                      [&](auto to) {
+                        for_each_part(old[chosen.size()] - *old, [&](Range part) {
+                          RunCopier(source, to).copy(*old + part.begin, part, part.end, 0);
+                        });
+                      });
 }
 
 Fibers band(const Fibers& source, std::int64_t least, std::int64_t most) {
@@ -147,6 +133,25 @@ Fibers band(const Fibers& source, std::int64_t least, std::int64_t most) {
                         return part_within(pattern, extent, fiber,
                                            {fiber + offsets.begin, fiber + offsets.end});
                       });
+}
+
+Fibers fiber_of_slots(const Array& values, const Array& slots) {
+  const Index* slot = elements<Index>(slots);
+  const std::int64_t count = slots.size();
+  const auto found = std::count_if(slot, slot + count, [](Index one) { return one >= 0; });
+  const Buffer inner(Dtype::int32, found + 1);
+  for (Index k = 0, *next = inner.data<Index>(); k < count; ++k) {
+    *next = k;
+    next += slot[k] >= 0 ? 1 : 0;
+  }
+  const Buffer picked(values.dtype(), found);
+  cpu::visit_width(picked.width(), [&](auto size) {
+    for_each_part(found, [=, from = elements<Bytes<size>>(values), at = inner.data<Index>(),
+                          to = picked.data<Bytes<size>>()](Range part) {
+      for (std::int64_t k = part.begin; k < part.end; ++k) to[k] = from[slot[at[k]]];
+    });
+  });
+  return single_fiber(inner.array(found), picked.array(), count);
 }
 
 Fibers find(const Fibers& source, const Array& chosen, const Array& inner) {

@@ -19,6 +19,9 @@ Fibers gather(const Fibers& source, Range chosen, Range window);
 /// Fiber f of a matrix keeps the coordinates from f + least to f + most.
 Fibers band(const Fibers& source, std::int64_t least, std::int64_t most);
 
+/// One fiber, whose coordinate k has values[slots[k]] unless that slot is negative.
+Fibers fiber_of_slots(const Array& values, const Array& slots);
+
 /// One fiber, whose coordinate k has the entry at inner[k] of fiber chosen[k]. Both are int64.
 Fibers find(const Fibers& source, const Array& chosen, const Array& inner);
 

@@ -1,75 +1,122 @@
 #include "backend/fibers/merge.h"
 
 #include "backend/fibers/executor.h"
+#include "core/dtype.h"
 
 namespace fibril::fibers {
 namespace {
 
-/// Where a merged entry comes from, counted from the start of its batch. 0 stands for the fill.
-struct Origins {
-  Index* left;
-  Index* right;
+/// A value of any dtype as integers, which the compiler can choose between without a branch.
+template <std::size_t Size>
+using Word =
+    std::conditional_t<Size <= 2, std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>,
+                       std::conditional_t<Size == 4, std::uint32_t,
+                                          std::conditional_t<Size == 8, std::uint64_t, UInt128>>>;
+
+template <class Value>
+struct SideReader {
+  explicit SideReader(const MergeSide& side)
+      : pattern(side.fibers.pattern()),
+        values(static_cast<const std::byte*>(side.fibers.values.data())) {
+    std::memcpy(&fill, side.fill.data(), sizeof(Value));
+  }
+
+  Value operator[](std::int64_t entry) const {
+    Value value;
+    std::memcpy(&value, values + (entry * sizeof(Value)), sizeof(Value));
+    return value;
+  }
+
+  Pattern pattern;
+  const std::byte* values;
+  Value fill;
 };
 
-/// Lists the entries of a batch of fibers, and sets where each fiber ends among them.
-class BatchMerger {
- public:
-  BatchMerger(const MergeSide& left, const MergeSide& right)
-      : a_(left.fibers.pattern()),
-        b_(right.fibers.pattern()),
-        keeps_left_(left.keeps_own),
-        keeps_right_(right.keeps_own) {}
+/// Lists the merged entries of some fibers: their coordinates, and beside them each side's values.
+/// Those are the cells that either side stores, or with `OnlyShared` that both do.
+template <class Value, bool OnlyShared>
+struct BatchMerger {
+  SideReader<Value> a;
+  SideReader<Value> b;
+  Index* inner;
+  Value* left;
+  Value* right;
 
-  Index run(Range fibers, Index* inner, Origins origins, Index* ends) const {
-    const Index a_first = a_.starts[fibers.begin] - 1;
-    const Index b_first = b_.starts[fibers.begin] - 1;
-    Index count = 0;
-    Index i = a_first + 1;
-    Index j = b_first + 1;
-    const auto list = [&](Index coordinate, Index from_left, Index from_right) {
-      inner[count] = coordinate;
-      origins.left[count] = from_left;
-      origins.right[count] = from_right;
-    };
+  /// Sets where each fiber ends, counting on from `first`. Returns the number of entries.
+  [[gnu::noinline]] std::int64_t run(Range fibers, bool is_regular, Index first,
+                                     Index* ends) const {
+    const BatchMerger own = *this;  // In registers, where no write can change it.
+    std::int64_t count = 0;
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
-      const Index a_end = a_.starts[fiber + 1];
-      const Index b_end = b_.starts[fiber + 1];
-      while (i < a_end && j < b_end) {
-        const Index x = a_.inner[i];
-        const Index y = b_.inner[j];
-        const Index in_left = x <= y;
-        const Index in_right = y <= x;
-        list(std::min(x, y), (i - a_first) & -in_left, (j - b_first) & -in_right);
-        count += (in_left | keeps_right_) & (in_right | keeps_left_);
-        i += in_left;
-        j += in_right;
-      }
-      for (; keeps_left_ != 0 && i < a_end; ++i, ++count) list(a_.inner[i], i - a_first, 0);
-      for (; keeps_right_ != 0 && j < b_end; ++j, ++count) list(b_.inner[j], 0, j - b_first);
-      i = a_end;
-      j = b_end;
-      *ends++ = count;
+      const Range i{own.a.pattern.starts[fiber], own.a.pattern.starts[fiber + 1]};
+      const Range j{own.b.pattern.starts[fiber], own.b.pattern.starts[fiber + 1]};
+      count =
+          is_regular ? own.merge_by_branches(i, j, count) : own.merge_without_branches(i, j, count);
+      *ends++ = static_cast<Index>(first + count);
     }
     return count;
   }
 
- private:
-  Pattern a_;
-  Pattern b_;
-  Index keeps_left_;
-  Index keeps_right_;
+  void list(std::int64_t place, Index coordinate, Value from_left, Value from_right) const {
+    inner[place] = coordinate;
+    left[place] = from_left;
+    right[place] = from_right;
+  }
+
+  std::int64_t merge_by_branches(Range in_a, Range in_b, std::int64_t count) const {
+    std::int64_t i = in_a.begin;
+    std::int64_t j = in_b.begin;
+    while (i < in_a.end && j < in_b.end) {
+      const Index x = a.pattern.inner[i];
+      const Index y = b.pattern.inner[j];
+      if (x == y) {
+        list(count++, x, a[i++], b[j++]);
+      } else if (x < y) {
+        if (!OnlyShared) list(count++, x, a[i], b.fill);
+        ++i;
+      } else {
+        if (!OnlyShared) list(count++, y, a.fill, b[j]);
+        ++j;
+      }
+    }
+    if (OnlyShared) return count;
+    for (; i < in_a.end; ++i) list(count++, a.pattern.inner[i], a[i], b.fill);
+    for (; j < in_b.end; ++j) list(count++, b.pattern.inner[j], a.fill, b[j]);
+    return count;
+  }
+
+  std::int64_t merge_without_branches(Range in_a, Range in_b, std::int64_t count) const {
+    std::int64_t i = in_a.begin;
+    std::int64_t j = in_b.begin;
+    const auto either = [](bool is_first, auto first, auto second) {
+      using T = decltype(first);
+      return static_cast<T>(second ^ ((first ^ second) & -static_cast<T>(is_first)));
+    };
+    while (i < in_a.end && j < in_b.end) {
+      const Index x = a.pattern.inner[i];
+      const Index y = b.pattern.inner[j];
+      if constexpr (OnlyShared) {
+        list(count, x, a[i], b[j]);
+        count += x == y;
+      } else {
+        list(count++, std::min(x, y), either(x <= y, a[i], a.fill), either(y <= x, b[j], b.fill));
+      }
+      i += x <= y;
+      j += y <= x;
+    }
+    return OnlyShared ? count : merge_by_branches({i, in_a.end}, {j, in_b.end}, count);
+  }
 };
 
-/// One side's values for the merged entries of a batch.
-template <class Value>
-void line_up(const MergeSide& side, Range fibers, const Index* origins, Index count, Value* table,
-             Value* to) {
-  const Index* starts = side.fibers.pattern().starts;
-  const Value* values = elements<Value>(side.fibers.values);
-  std::memcpy(table, side.fill.data(), sizeof(Value));
-  std::copy(values + starts[fibers.begin], values + starts[fibers.end], table + 1);
-#pragma GCC unroll 4
-  for (Index k = 0; k < count; ++k) to[k] = table[origins[k]];
+/// Whether fibers mostly repeat the lengths of those before them, as in a mesh. The processor then
+/// learns the branches of a merge, and is faster with them than without.
+bool is_regular(const Pattern& pattern, Range fibers) {
+  const std::int64_t count = std::min<std::int64_t>(fibers.size() - 1, 32);
+  std::int64_t repeats = 0;
+  for (std::int64_t fiber = fibers.begin; fiber < fibers.begin + count; ++fiber) {
+    repeats += pattern.length(fiber) == pattern.length(fiber + 1) ? 1 : 0;
+  }
+  return 2 * repeats > count;
 }
 
 class Merge {
@@ -85,7 +132,7 @@ class Merge {
                    std::plus{});
     const std::int64_t most = left.fibers.entries() + right.fibers.entries();
     require_room(most, sizeof(Index) + itemsize(dtype), "the result");
-    inner_ = Buffer(Dtype::int32, most + 1);
+    inner_ = Buffer(Dtype::int32, most);
     values_ = Buffer(dtype, most);
   }
 
@@ -101,29 +148,36 @@ class Merge {
   Range merge_share(Range fibers) const {
     const Index* both = both_.data<Index>();
     Range written{both[fibers.begin], both[fibers.begin]};
-    Buffer origins;
     Buffer values;
     for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
-      batch = next_batch(both, {batch.begin, fibers.end});
-      const std::int64_t room = both[batch.end] - both[batch.begin] + 1;
-      if (origins.size() < 2 * room) {
-        origins = Buffer(Dtype::int32, 2 * (room + (room / 4)));
-        values = Buffer(left_.fibers.values.dtype(), 3 * origins.size() / 2);
-      }
-      const Origins from{origins.data<Index>(), origins.data<Index>() + room};
-      Index* ends = starts_.data<Index>() + batch.begin + 1;
-      const Index count =
-          BatchMerger(left_, right_).run(batch, inner_.data<Index>() + written.end, from, ends);
-      for (Index& end : std::span(ends, batch.size())) end += static_cast<Index>(written.end);
-      cpu::visit_width(values.width(), [&](auto size) {
-        auto* first = values.data<Bytes<size>>();
-        line_up(left_, batch, from.left, count, first + (2 * room), first);
-        line_up(right_, batch, from.right, count, first + (2 * room), first + room);
-        loop_(first, first + room, values_.at(written.end), count);
-      });
+      batch = next_batch(both, {batch.begin, fibers.end}, tuning.tile / 2);
+      const std::int64_t room = both[batch.end] - both[batch.begin];
+      if (values.size() < 2 * room || !values)
+        values = Buffer(left_.fill.dtype(), (2 * room) + (room / 2));
+      const std::int64_t count = list_batch(batch, written.end, values, room);
+      loop_(values.at(0), values.at(room), values_.at(written.end), count);
       written.end += count;
     }
     return written;
+  }
+
+  /// The left side's values go to the start of `values`, and the right side's `room` later.
+  std::int64_t list_batch(Range batch, std::int64_t first, const Buffer& values,
+                          std::int64_t room) const {
+    const bool regular =
+        is_regular(left_.fibers.pattern(), batch) && is_regular(right_.fibers.pattern(), batch);
+    return cpu::visit_width(values.width(), [&](auto size) {
+      using Value = Word<size>;
+      const auto list = [&]<bool OnlyShared>() {
+        return BatchMerger<Value, OnlyShared>{SideReader<Value>(left_), SideReader<Value>(right_),
+                                              inner_.data<Index>() + first, values.data<Value>(),
+                                              values.data<Value>() + room}
+            .run(batch, regular, static_cast<Index>(first),
+                 starts_.data<Index>() + batch.begin + 1);
+      };
+      return left_.keeps_own || right_.keeps_own ? list.template operator()<false>()
+                                                 : list.template operator()<true>();
+    });
   }
 
   Fibers close_gaps(const Shares& shares, const std::vector<Range>& written) const {

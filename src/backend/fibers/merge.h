@@ -9,7 +9,7 @@ namespace fibril::fibers {
 struct MergeSide {
   Fibers fibers;
   Scalar fill;
-  bool keeps_own;  ///< Whether the cells that only this side stores are among the merged entries.
+  bool keeps_own;  ///< If not, the cells that only this side stores may be left out.
 };
 
 /// Computes `count` results from two aligned runs of values.

@@ -3,23 +3,31 @@
 
 #include <optional>
 
-#include "backend/fibers/fibers.h"
+#include "backend/cpu/compute/totals.h"
+#include "backend/fibers/blocks.h"
+#include "backend/fibers/number_types.h"
 
 namespace fibril::fibers {
 
-/// In all of these the operands have one dtype, which is also the result's: float32, or a wide one.
-/// Sums are wide, and rounded once.
+/// Rows of `width` cells, which have the values' dtype.
+struct DenseRows {
+  const void* cells;
+  std::int64_t width;
+  NumberTypes types;
+};
 
-/// Row f of the result is the sum, over the entries of fiber f, of the value times the row of
-/// `rows` that its coordinate names. Rows are `width` cells long. This is CSR times a matrix.
-Array gather_rows(const Fibers& source, const Array& rows, std::int64_t width);
+/// Row f of the result is the sum, over the entries of fiber f, of the value times the row that its
+/// coordinate names. This is CSR or BSR times a matrix. It allocates nothing, unless a fiber is
+/// longer than a chunk or a row is very wide.
+void gather_rows(const Blocks& source, const DenseRows& rows, const cpu::Destination& result);
 
-/// Each entry of fiber f adds its value times row f of `rows` to the row of the result that its
-/// coordinate names. This is CSC times a matrix.
-Array scatter_rows(const Fibers& source, const Array& rows, std::int64_t width);
+/// Each entry of fiber f adds its value times row f to the row of the result that its coordinate
+/// names. This is CSC or BSC times a matrix.
+void scatter_rows(const Blocks& source, const DenseRows& rows, const cpu::Destination& result);
 
 /// `gather_rows` where the rows are fibers too (Gustavson, 1978). Each thread takes a dense row of
-/// the result. Nothing if the entries are too many.
+/// the result. The operands have one dtype, which is also the result's: float32, or a wide one.
+/// Nothing if the entries are too many.
 std::optional<Fibers> multiply(const Fibers& left, const Fibers& right);
 
 }  // namespace fibril::fibers

@@ -86,7 +86,7 @@ std::optional<Fibers> multiply(const Fibers& left, const Fibers& right) {
   require_room(at[left.count()], sizeof(Index) + itemsize(left.values.dtype()), "the product");
   const Buffer inner(Dtype::int32, at[left.count()]);
   const Buffer values(left.values.dtype(), inner.size());
-  visit_product_types(values.dtype(), [&]<class Value, class Wide>() {
+  NumberTypes{values.dtype(), wide_dtype(values.dtype())}.visit([&]<class Value, class Wide>() {
     shares.run([&](int, Range fibers) {
       multiply_share<Value, Wide>(left, right, fibers, at,
                                   {inner.data<Index>(), values.data<Value>()});

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "core/buffer.h"
 #include "core/text.h"
 #include "core/tuning.h"
 #include "io/fib.h"
@@ -72,6 +73,7 @@ class Allocations : public testing::Test {
   Allocations() {
     set_num_threads(2);
     tuning = {.tile = 32, .grain = 16, .segment_limit = 32, .segment_goal = 16, .text_chunk = 512};
+    tuning.spare_bytes = 0;  // Or a kept block would look like a leak.
     std::filesystem::create_directories(folder);
   }
 
@@ -142,6 +144,33 @@ TEST_F(Allocations, InComputing) {
   fail_each("assign", [&] { return assign(cube, {rows, Slice{.step = -2}}, index(matrix, {0})); });
   fail_each("concatenate", [&] { return concatenate({matrix, matrix}, 1); });
   fail_each("einsum", [&] { return einsum("ijk,kl,lr->ir", {cube, matrix, dense}); });
+}
+
+TEST_F(Allocations, AreNotMadeByMultiplyInto) {
+  tuning.grain = 1 << 20;
+  const std::vector<double> x(36, 1);
+  std::vector<double> y(x.size());
+  for (const Format format : {"csr", "bsr(2,3)"}) {
+    const Tensor a = eye(12, {.format = format});
+    until_failure = 0;
+    multiply_into(a, std::span(x).first(12), std::span(y).first(12));
+    multiply_into(a, x, y, {.alpha = 2, .beta = -1});
+    EXPECT_EQ(until_failure.exchange(-1), 0);
+    EXPECT_EQ(y[0], 1);
+  }
+}
+
+TEST_F(Allocations, KeepOnlySoMuchOfWhatIsFreed) {
+  constexpr std::int64_t size = 1 << 20;
+  tuning.spare_bytes = 2 * size;
+  const std::int64_t live = live_blocks;
+  std::vector<Buffer> buffers(3);
+  for (Buffer& buffer : buffers) *(buffer = Buffer(Dtype::uint8, size)).data<std::uint8_t>() = 1;
+  buffers = std::vector<Buffer>();
+  EXPECT_EQ(live_blocks - live, 2);
+  EXPECT_EQ(*Buffer::zeroed(Dtype::uint8, size).data<std::uint8_t>(), 0);
+  const Buffer larger(Dtype::uint8, 3 * size);
+  EXPECT_EQ(live_blocks - live, 2) << "its own two allocations, and no spare block";
 }
 
 TEST_F(Allocations, InFiles) {

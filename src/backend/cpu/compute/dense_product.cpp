@@ -4,7 +4,8 @@
 #include <numeric>
 #include <utility>
 
-#include "backend/cpu/simd/vectorized.h"
+#include "backend/cpu/compute/totals.h"
+#include "backend/cpu/simd/strip.h"
 #include "core/numbers.h"
 
 namespace fibril::cpu {
@@ -12,13 +13,6 @@ namespace {
 
 // Rows lie anywhere, so each is asked for this early.
 constexpr std::int64_t entries_ahead = 20;
-
-template <int Count, class T>
-void prefetch(const T* first) {
-  const auto* bytes = reinterpret_cast<const char*>(first);
-  for (std::size_t at = 0; at < Count * sizeof(T); at += 64) __builtin_prefetch(bytes + at);
-  __builtin_prefetch(bytes + (Count * sizeof(T)) - 1);
-}
 
 /// Entry i has the factor's cells from `cells + offsets[i]` on.
 template <class Cell>
@@ -37,39 +31,41 @@ struct RowKernel {
   std::int64_t length;
 
   void add_all(Range entries, const std::int64_t* rows, Wide* result) const {
-    // A block of sums fills a few vector registers, and stays in them for a whole run of entries.
-    constexpr int wide_block = 128 / sizeof(Wide);
-    for (Range run{entries.begin, entries.begin}; run.end < entries.end; run.begin = run.end) {
-      while (run.end < entries.end && rows[run.end] == rows[run.begin]) ++run.end;
-      Wide* row = result + rows[run.begin];
-      prefetch<wide_block>(result + rows[std::min(run.end + entries_ahead, entries.end - 1)]);
-      std::int64_t j = 0;
-      for (; j + wide_block <= length; j += wide_block) add<wide_block>(run, entries.end, j, row);
-      for (; j + 4 <= length; j += 4) add<4>(run, entries.end, j, row);
-      for (; j < length; ++j) add<1>(run, entries.end, j, row);
-    }
+    if (factors.size() == 2)
+      return add_with(std::array{factors[0], factors[1]}, entries, rows, result);
+    add_with(factors, entries, rows, result);
   }
 
-  template <int Block>
-  void add(Range run, std::int64_t end, std::int64_t j, Wide* row) const {
-    const auto for_each_lane = [](auto work) {  // Unrolled, so that the arrays become registers.
-      [&]<int... Lane>(std::integer_sequence<int, Lane...>) {
-        (work(Lane), ...);
-      }(std::make_integer_sequence<int, Block>{});
-    };
-    std::array<Wide, Block> sums;
-    for_each_lane([&](int b) { sums[b] = row[j + b]; });
-    for (std::int64_t i = run.begin; i < run.end; ++i) {
-      std::array<Wide, Block> terms;
-      for_each_lane([&](int b) { terms[b] = scales[i]; });
-      for (const FactorRows<Cell>& factor : factors) {
-        prefetch<Block>(factor[std::min(i + entries_ahead, end - 1)] + j);
-        const Cell* cells = factor[i] + j;
-        for_each_lane([&](int b) { terms[b] = times<Wide>(terms[b], cells[b]); });
-      }
-      for_each_lane([&](int b) { sums[b] += terms[b]; });
-    }
-    for_each_lane([&](int b) { row[j + b] = sums[b]; });
+  /// Sums stay in registers for as long as the entries stay in one row.
+  template <class Factors>
+  void add_with(Factors each, Range entries, const std::int64_t* rows, Wide* result) const {
+    // Where rows change all the time, a branch on that could not be predicted.
+    const bool has_runs = vectorized([=] {
+      std::int64_t changes = 0;
+      for (std::int64_t i = entries.begin + 1; i < entries.end; ++i)
+        changes += rows[i] != rows[i - 1];
+      return 8 * changes < entries.size();
+    });
+    for_strips<Wide, 4, 2, 1>(
+        length, [=, scales = scales]<class Strip>(Strip strip, std::int64_t column) {
+          const auto add = [&](Strip::Cells& sums, std::int64_t i) {
+            const std::int64_t ahead = std::min(i + entries_ahead, entries.end - 1);
+            auto term = Strip::repeat(scales[i]);
+            for (const FactorRows<Cell>& factor : each) {
+              strip.prefetch(factor[ahead] + column);
+              Strip::multiply(term, strip.load(factor[i] + column));
+            }
+            sums += term;
+          };
+          for (std::int64_t i = entries.begin; i < entries.end;) {
+            const std::int64_t row = rows[i];
+            strip.prefetch(result + rows[std::min(i + entries_ahead, entries.end - 1)] + column);
+            auto sums = strip.load(result + row + column);
+            add(sums, i++);
+            while (has_runs && i < entries.end && rows[i] == row) add(sums, i++);
+            strip.store(sums, result + row + column);
+          }
+        });
   }
 
   /// The sum along an entry's row.
@@ -155,7 +151,7 @@ class TileMultiplier {
     if (!with_rows_.empty()) {
       const RowKernel<Wide, Cell> kernel{with_rows_, scales, product_.free_extents.back()};
       if (has_last_index(product_.strides)) {
-        return vectorized([=] { kernel.add_all(entries, rows, result); });
+        return kernel.add_all(entries, rows, result);
       }
       for (std::int64_t i = entries.begin; i < entries.end; ++i) scaled[i] = kernel.total(i);
       scales = scaled;
@@ -187,11 +183,6 @@ Buffer zeroed_sums(Dtype dtype, std::int64_t size) {
   return sums;
 }
 
-template <class Wide>
-void add_cells(const Wide* from, Wide* to, std::int64_t count) {
-  std::transform(to, to + count, from, to, std::plus{});
-}
-
 }  // namespace
 
 Array multiply_rows(const Entries& entries, const DenseProduct& product) {
@@ -217,7 +208,7 @@ Array multiply_rows(const Entries& entries, const DenseProduct& product) {
       });
     });
     for (const Wide* from = carried.data<Wide>(); const std::int64_t row : carried_rows) {
-      add_cells(std::exchange(from, from + width), result.data<Wide>() + row, width);
+      add_sums({product.dtype, result.at(row), width}, std::exchange(from, from + width));
     }
   });
   return result.array();
@@ -226,23 +217,18 @@ Array multiply_rows(const Entries& entries, const DenseProduct& product) {
 Array multiply_chunks(const Entries& entries, const DenseProduct& product, int chunk_count) {
   const std::int64_t cells = product.rows * product.row_width;
   const Parts chunks(entries.size(), chunk_count);
-  std::vector<Buffer> sums(chunk_count);
+  const Buffer totals(product.dtype, cells);
   visit_product(product, [&]<class Wide, class Cell>() {
-    parallel_for(chunk_count, threads_for(entries.size()), [&](std::int64_t chunk) {
-      TileMultiplier<Wide, Cell> multiplier(entries, product);
-      sums[chunk] = zeroed_sums(product.dtype, cells);
-      for_each_tile(chunks[static_cast<int>(chunk)], [&](Range range) {
-        multiplier.read(range);
-        multiplier.add({0, range.size()}, sums[chunk].data<Wide>());
-      });
-    });
-    for_each_part(cells, [&](Range part) {
-      for (const Buffer& later : std::span(sums).subspan(1)) {
-        add_cells(later.data<Wide>() + part.begin, sums[0].data<Wide>() + part.begin, part.size());
-      }
-    });
+    sum_chunks(chunk_count, threads_for(entries.size()), {product.dtype, totals.at(0), cells},
+               [&](int chunk, void* sums) {
+                 TileMultiplier<Wide, Cell> multiplier(entries, product);
+                 for_each_tile(chunks[chunk], [&](Range range) {
+                   multiplier.read(range);
+                   multiplier.add({0, range.size()}, static_cast<Wide*>(sums));
+                 });
+               });
   });
-  return sums[0].array();
+  return totals.array();
 }
 
 }  // namespace fibril::cpu

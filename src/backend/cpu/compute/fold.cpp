@@ -53,11 +53,15 @@ class SummaryFold final : public Fold {
   void start_runs(void* states, const std::int32_t* starts, const void* values,
                   std::int64_t count) const override {
     if constexpr (!has_positions) {
-      for (std::int64_t run = 0; run < count; ++run) {
-        const std::span own(static_cast<const T*>(values) + (starts[run] - starts[0]),
-                            starts[run + 1] - starts[run]);
-        static_cast<State*>(states)[run] = state_of(own);
-      }
+      const auto loop = [=, this] {
+        for (std::int64_t run = 0; run < count; ++run) {
+          const std::span own(static_cast<const T*>(values) + (starts[run] - starts[0]),
+                              starts[run + 1] - starts[run]);
+          static_cast<State*>(states)[run] = state_of(own);
+        }
+      };
+      if constexpr (!Complex<T> && requires { &Summary::start; }) return vectorized(loop);
+      loop();
     }
   }
 
@@ -130,16 +134,17 @@ class SummaryFold final : public Fold {
 
 /// The commonest folds need not count their values, since the fill is zero: a sum, a mean, which
 /// divides that by the cells, and a count of the entries, which takes each value as 1.
-template <class T, bool ReadsValues = true>
+template <class T, class Input = T, bool ReadsValues = true>
 class PlainSum final : public Fold {
  public:
   explicit PlainSum(double divisor = 1) : divisor_(divisor) {}
 
-  Dtype input() const override { return dtype_of<T>; }
+  Dtype input() const override { return dtype_of<Input>; }
   Dtype output() const override { return dtype_of<T>; }
   int state_size() const override { return sizeof(T); }
   bool needs_positions() const override { return false; }
   bool reads_values() const override { return ReadsValues; }
+  bool is_plain_sum() const override { return ReadsValues; }
 
   void clear(void* states, std::int64_t count) const override {
     std::memset(states, 0, count * sizeof(T));
@@ -186,7 +191,7 @@ class PlainSum final : public Fold {
  private:
   static T total(const void* values, std::int64_t begin, std::int64_t end) {
     if constexpr (!ReadsValues) return end - begin;
-    return sum_of_values(static_cast<const T*>(values) + begin, end - begin);
+    return sum_of_values<T>(static_cast<const Input*>(values) + begin, end - begin);
   }
 
   template <class Group>
@@ -194,7 +199,7 @@ class PlainSum final : public Fold {
                             std::int64_t count) {
 #pragma GCC unroll 4
     for (std::int64_t i = 0; i < count; ++i) {
-      totals[groups[i]] += ReadsValues ? static_cast<const T*>(values)[i] : T{1};
+      totals[groups[i]] += ReadsValues ? static_cast<const Input*>(values)[i] : T{1};
     }
   }
 
@@ -202,6 +207,7 @@ class PlainSum final : public Fold {
 };
 
 std::unique_ptr<Fold> plain_sum(Dtype dtype, double divisor = 1) {
+  if (dtype == Dtype::float32) return std::make_unique<PlainSum<double, float>>(divisor);
   return visit_wide(dtype, [&]<class T>() -> std::unique_ptr<Fold> {
     return std::make_unique<PlainSum<T>>(divisor);
   });
@@ -243,7 +249,7 @@ std::unique_ptr<Fold> make_fold(const FoldOptions& options) {
     case Reduction::count:
       if (is_zero(options.fill) && !options.skip_nan) return plain_sum(options.fill.dtype());
       return wide_fold<summary::Sum>(options);
-    case Reduction::entries: return std::make_unique<PlainSum<std::uint64_t, false>>();
+    case Reduction::entries: return std::make_unique<PlainSum<std::int64_t, std::int64_t, false>>();
     case Reduction::any: return fold_of<summary::Sum, double>(options);  // Which cannot wrap to 0.
     case Reduction::prod: return wide_fold<summary::Product>(options);
     case Reduction::min:
@@ -252,7 +258,7 @@ std::unique_ptr<Fold> make_fold(const FoldOptions& options) {
     case Reduction::argmax: return ordering_fold<summary::ExtremePosition>(options, least);
     case Reduction::mean:
       if (is_zero(options.fill) && !options.skip_nan && options.cells.to_int64()) {
-        return plain_sum(promote(options.fill.dtype(), Dtype::float64),
+        return plain_sum(is_inexact(options.fill.dtype()) ? options.fill.dtype() : Dtype::float64,
                          options.cells.rounded().value());
       }
       return inexact_fold<summary::Mean>(options);

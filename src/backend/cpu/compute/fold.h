@@ -19,7 +19,7 @@ class Fold {
  public:
   virtual ~Fold() = default;
 
-  /// Values come, and results go, in the widest dtype of their kind.
+  /// Results go in the widest dtype of their kind, and values come in that or as float32.
   virtual Dtype input() const = 0;
   virtual Dtype output() const = 0;
   virtual int state_size() const = 0;
@@ -28,6 +28,9 @@ class Fold {
   virtual bool needs_positions() const = 0;
 
   virtual bool reads_values() const { return true; }
+
+  /// Whether a state is just the total of its values.
+  virtual bool is_plain_sum() const { return false; }
 
   /// Sets states[r] to that of the values from starts[r] to starts[r + 1]. `values` is at
   /// starts[0].

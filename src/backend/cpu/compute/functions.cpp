@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/cpu/simd/values.h"
+#include "backend/cpu/simd/vectorized.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 
@@ -23,7 +24,11 @@ BinaryLoop loop_of(Function function) {
     const auto* a = static_cast<const Left*>(left);
     const auto* b = static_cast<const Right*>(right);
     auto* out = static_cast<decltype(function(*a, *b))*>(results);
-    for (std::int64_t i = 0; i < count; ++i) out[i] = function(a[i], b[i]);
+    const auto loop = [=] {
+      for (std::int64_t i = 0; i < count; ++i) out[i] = function(a[i], b[i]);
+    };
+    if constexpr (std::floating_point<Left>) return vectorized(loop);
+    loop();
   };
 }
 
