@@ -1,6 +1,5 @@
 #include <fibril/elementwise.h>
 #include <fibril/join.h>
-#include <fibril/layout.h>
 
 #include "backend/backend.h"
 #include "backend/cpu/simd/values.h"
@@ -36,12 +35,11 @@ Tensor kron(const Tensor& a, const Tensor& b) {
     const bool keeps_zeros = has_only_finite_entries(a) && has_only_finite_entries(b);
     if (auto product = keeps_zeros ? backend::kronecker(a, b, shape) : std::nullopt)
       return *product;
-    Tensor product = relayout(a, {left, Format()}) * relayout(b, {right, Format()});
-    // Two operands that store every cell would otherwise give their commonest product as the fill.
-    if (keeps_zeros && !cpu::is_zero(product.fill_value())) {
-      product = prune(refill(product, zero_of(product.dtype())));
-    }
-    return relayout(product, {shape, Format()});
+    const Tensor product = relayout(a, {left, Format()}) * relayout(b, {right, Format()});
+    if (!keeps_zeros || cpu::is_zero(product.fill_value()))
+      return relayout(product, {shape, Format()});
+    // Two operands that store every cell have given their commonest product as the fill.
+    return relayout_pruned(refill(product, zero_of(product.dtype())), {shape, Format()});
   });
 }
 
