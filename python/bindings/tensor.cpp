@@ -32,9 +32,13 @@ void bind_parts(nb::module_& module) {
 
 void bind_densifying(nb::module_& module) {
   using Cells = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-  module.def("to_numpy", [](const Tensor& tensor) {
-    return anything(to_numpy(unlocked([&] { return to_dense(tensor); }), tensor.shape(), true));
-  });
+  module.def(
+      "cells_on_host",
+      [](const Tensor& tensor) -> nb::object {
+        if (tensor.device() != Device::cpu) return nb::none();
+        return to_numpy(unlocked([&] { return to_dense(tensor); }), tensor.shape(), true);
+      },
+      nb::sig("def cells_on_host(tensor: Tensor, /) -> numpy.typing.NDArray[typing.Any] | None"));
   module.def("to_dense", nb::overload_cast<const Tensor&>(&to_dense), Unlocked());
   module.def(
       "to_dense_into",

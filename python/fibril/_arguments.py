@@ -51,7 +51,8 @@ def as_axes(axes: Integers) -> list[int]:
 
 
 def as_axis(axis: SupportsIndex) -> int:
-    return integer(axis, "the axis", bits=32)
+    whole = index(axis)
+    return whole if whole.bit_length() < 32 else integer(whole, "the axis", bits=32)
 
 
 def unpacked(arguments: tuple[Any, ...]) -> Any:

@@ -106,10 +106,10 @@ class Methods:
 
     def todense(self: Tensor, out: Array | None = None) -> Array:
         """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there."""
+        if out is None and (cells := _core.cells_on_host(self)) is not None:
+            return cells
         if self.device != "cpu":
             return cast(Array, self._todense_on_gpu(out))
-        if out is None:
-            return cast(Array, _core.to_numpy(self))
         if not isinstance(out, np.ndarray):
             raise TypeError(f"todense: out must be a NumPy array, not {type(out).__name__}")
         if (out.shape, out.dtype) != (self.shape, self.dtype) or not out.flags.writeable:

@@ -2,13 +2,13 @@
 // kernel that the plan names. Arguments are already checked.
 #pragma once
 
+#include <fibril/create.h>
 #include <fibril/products.h>
 
 #include <optional>
 #include <span>
 
-#include "backend/cpu/compute/functions.h"
-#include "backend/cpu/compute/totals.h"
+#include "backend/arrays.h"
 #include "core/tensor.h"
 #include "functions/reduction.h"
 #include "plan/region.h"
@@ -21,8 +21,26 @@ namespace fibril::backend {
 /// the fill.
 Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prune);
 
-/// Writes the entries into row-major cells that already hold the fill.
-void write_entries(const Tensor& tensor, void* cells);
+/// The entries that lie inside the target's shape, at the same coordinates.
+Tensor crop(const Tensor& tensor, const Layout& target);
+
+/// Every cell, row-major.
+Array to_dense(const Tensor& tensor);
+void to_dense(const Tensor& tensor, MutableArrayView cells);
+
+/// The caller's cells that differ from the fill, cast to its dtype.
+Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, const Scalar& fill);
+
+/// Entries in any order, with a column of our own making for each axis. The first at a cell stays.
+Tensor from_columns(std::vector<Array> columns, const Array& values, const Layout& target,
+                    const Scalar& fill);
+
+/// Checks the caller's levels, and sorts their entries if need be.
+Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, ArrayView values,
+                   const AssembleOptions& options);
+
+/// One value for each entry, as one for each slot. Padding gets the fill.
+Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill);
 
 // Selecting and joining
 
@@ -37,6 +55,9 @@ Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std
 /// axes, and then that diagonal.
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target);
 
+/// As COO, the copies of a COO tensor of the same rank throughout `shape`.
+Tensor broadcast(const Tensor& tensor, const Shape& shape);
+
 /// The tensors have the target's dtype and fill.
 Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target);
 
@@ -45,13 +66,35 @@ Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target);
 Tensor place(std::span<const Tensor> pieces, std::span<const Shape> corners, const Layout& target,
              const Scalar& fill);
 
+// Patterns. Results are lists in the order of the first argument's levels, unless they are COO.
+
+/// The entries outside the region.
+Tensor erase(const Tensor& tensor, const Region& region);
+
+/// The inverse of selecting a region that names no cell twice.
+Tensor place_in_region(const Tensor& part, const Region& region, Layout target);
+
+/// The entries of `top`, and those of `base` at other cells. Both have one order.
+Tensor overlay(const Tensor& base, const Tensor& top);
+
+/// A boolean tensor whose entries mark the cells that either stores. Both are in the layout's
+/// order.
+Tensor cells_of_either(const Tensor& a, const Tensor& b, const Layout& layout);
+
+/// The same as COO for the cells that both store, once they are broadcast together.
+Tensor cells_of_both(const Tensor& a, const Tensor& b);
+
 // Computing
 
 /// What `operand`, broadcast, holds at each entry of `cells`.
 Array values_at(const Tensor& operand, const Tensor& cells);
+Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count);
+
+/// The same where the operand's entries are among the cells, and in their order.
+Array line_up(const Tensor& operand, const Tensor& cells);
 
 /// The function of two tensors of the target's shape and order, which have the kernel's dtypes.
-Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& right,
+Tensor merge(const BinaryKernel& kernel, const Tensor& left, const Tensor& right,
              const Layout& target);
 
 /// One result of `dtype` for each cell of the `kept` axes, as COO with its axes in that order. They
@@ -75,7 +118,7 @@ bool can_multiply_rows(const Tensor& tensor);
 int inner_axis_of(const Tensor& tensor);
 
 /// The result has one such row for each cell of the remaining axes, in the order of their levels.
-void multiply_rows(const Tensor& tensor, const Rows& rows, const cpu::Destination& result);
+void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& result);
 Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype);
 
 std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target);

@@ -7,13 +7,20 @@
 #include "backend/cpu/entries/groups.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/steps.h"
 #include "core/shape.h"
 #include "core/text.h"
-#include "ops/contract.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
+
+/// A dense term's cells, row-major in this order of its labels.
+Array cells_in_order(const Term& factor, const Labels& order) {
+  const Tensor& cells = factor.tensor;
+  const Layout wanted(cells.shape(), listed_format(factor.axes_of(order), cells.ndim()));
+  if (wanted.format() == cells.format()) return cells.storage().values();
+  return backend::change_layout(cells, wanted, Order::row_major, false).storage().values();
+}
 
 /// Sorts the labels of a step into the roles that the kernel knows.
 class DenseStep {
@@ -82,12 +89,10 @@ class DenseStep {
     const Term& factor = factors_[0];
     const Labels order = joined(summed, within_rows_);
     if (!std::ranges::is_permutation(order, factor.labels)) return std::nullopt;
-    const Layout rows(factor.tensor.shape(),
-                      listed_format(factor.axes_of(order), factor.tensor.ndim()));
     return backend::multiply_rows(
         term_.tensor,
-        {relayout(factor.tensor, rows).storage().values(), merged_extent(extents(within_rows_)),
-         summed == inner, contraction_.precision},
+        {cells_in_order(factor, order), merged_extent(extents(within_rows_)), summed == inner,
+         contraction_.precision},
         contraction_.final_dtype);
   }
 
@@ -101,12 +106,11 @@ class DenseStep {
   /// The kernel's inner loop has to run along its rows.
   cpu::Factor factor_of(const Term& factor, Dtype dtype) const {
     Labels order = factor.in_level_order(factor.labels);
-    Tensor cells = factor.tensor;
+    Array values = factor.tensor.storage().values();
     if (!free_.empty() && strides_in(order).by_free.back() > 1) {
       order = joined(labels_not_in(order, {free_.back()}), {free_.back()});
-      cells = relayout(cells, {cells.shape(), listed_format(factor.axes_of(order), cells.ndim())});
+      values = cells_in_order(factor, order);
     }
-    const Array& values = cells.storage().values();
     return {
         is_worth_aligning(values) ? cpu::cast_array(values, dtype) : cpu::as_dtype(values, dtype),
         strides_in(order)};

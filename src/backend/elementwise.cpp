@@ -1,5 +1,3 @@
-#include <fibril/layout.h>
-
 #include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/entries/axis_entries.h"
@@ -37,15 +35,20 @@ bool merges_fibers(const Tensor& left, const Tensor& right, const Layout& target
 
 Array values_at(const Tensor& operand, const Tensor& cells) {
   const bool is_small = cell_count(operand.shape()).value_or(cells.nnz() + 1) <= cells.nnz();
-  const Tensor table = is_small && !layout_of(operand).is_dense()
-                           ? dense_tensor(to_dense(operand), operand.shape(), operand.fill_value())
-                           : operand;
+  const Tensor table =
+      is_small && !layout_of(operand).is_dense()
+          ? dense_tensor(backend::to_dense(operand), operand.shape(), operand.fill_value())
+          : operand;
   if (table.nnz() == 0 || !layout_of(table).is_dense() || !fibers::has_fibers(cells)) {
     return cpu::values_at(table, cpu::AxisEntries(cells));
   }
   return fibers::read_cells(fibers::fibers_of(cells),
                             {layout_of(cells), broadcast_strides(layout_of(table), cells.ndim())},
                             table.storage().values());
+}
+
+Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count) {
+  return cpu::values_at(operand, cpu::ArrayEntries(columns, count));
 }
 
 Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& right,

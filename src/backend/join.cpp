@@ -5,9 +5,12 @@
 #include "backend/cpu/entries/affine_entries.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/stored_entries.h"
 #include "backend/fibers/gather.h"
 #include "core/errors.h"
+#include "core/memory.h"
 #include "core/shape.h"
+#include "core/text.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {
@@ -31,6 +34,32 @@ std::int64_t entries_of(std::span<const Tensor> tensors) {
 }
 
 }  // namespace
+
+Tensor broadcast(const Tensor& tensor, const Shape& shape) {
+  // The copies are the cells of a dense grid, in which the entries take the place of the first
+  // axis that stays. That is their final order if the axes that stay are neighbours.
+  Shape grid = shape;
+  int entry_axis = -1;
+  for (int axis = tensor.ndim() - 1; axis >= 0; --axis) {
+    if (tensor.shape()[axis] != 1) grid[entry_axis = axis] = 1;
+  }
+  if (entry_axis < 0 && tensor.nnz() == 0) return full(shape, tensor.fill_value());
+  if (entry_axis >= 0) grid[entry_axis] = tensor.nnz();
+  require_memory(Natural::product(grid) * (8 + itemsize(tensor.dtype()) + (4 * shape.size())),
+                 cat("repeating ", tensor.nnz(), " entries throughout shape ", shape));
+  const Layout dense(grid, "dense");
+  const std::vector<LevelArrays> levels(grid.size());
+  const cpu::StoredEntries copies(dense, levels, {});
+  std::vector<Array> columns = cpu::collect_columns(copies);
+  const Array entries = entry_axis < 0 ? Buffer::zeroed(Dtype::int64, copies.size()).array()
+                                       : cpu::as_dtype(columns[entry_axis], Dtype::int64);
+  for (int axis = 0; const Array& coordinates : tensor.coords()) {
+    if (tensor.shape()[axis] != 1) columns[axis] = cpu::pick(coordinates, entries);
+    ++axis;
+  }
+  return from_columns(columns, pick(tensor.data(), entries), {shape, Format()},
+                      tensor.fill_value());
+}
 
 Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target) {
   const Scalar& fill = tensors[0].fill_value();

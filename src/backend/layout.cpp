@@ -1,13 +1,12 @@
 #include <ranges>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/assemble.h"
 #include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/axis_entries.h"
+#include "backend/cpu/assemble/raw_levels.h"
+#include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cuda/backend.h"
 #include "backend/fibers/blocks.h"
-#include "backend/fibers/dense.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/transpose.h"
 #include "core/shape.h"
@@ -100,12 +99,35 @@ Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prun
                             {.fill = prune ? std::optional(tensor.fill_value()) : std::nullopt});
 }
 
-void write_entries(const Tensor& tensor, void* cells) {
-  if (!fibers::has_fibers(tensor)) {
-    return cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);
-  }
-  fibers::write_cells(fibers::fibers_of(tensor), {layout_of(tensor), strides_of(tensor.shape())},
-                      cells, *cell_count(tensor.shape()));
+Tensor crop(const Tensor& tensor, const Layout& target) {
+  // No coordinate changes, so the plan is that of leaving the layout alone.
+  const Layout& source = layout_of(tensor);
+  return cpu::change_layout(tensor, plan_layout(source, source), target,
+                            {.windows = fibril::crop(tensor.shape(), target.shape())});
+}
+
+Tensor from_columns(std::vector<Array> columns, const Array& values, const Layout& target,
+                    const Scalar& fill) {
+  return cpu::build(cpu::ArrayEntries(std::move(columns), values), {target.shape(), Format()},
+                    target, fill, Duplicates::first);
+}
+
+Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, ArrayView values,
+                   const AssembleOptions& options) {
+  const Scalar fill = options.fill_value.to(values.dtype());
+  const Arrays arrays = cpu::adopt_levels(layout, levels, values, options);
+  if (cpu::is_canonical(layout, arrays)) return cpu::make_tensor(layout, arrays, fill);
+  if (!options.copy) cpu::refuse_to_copy("their coordinates are unsorted or repeated");
+  return cpu::build(cpu::StoredEntries::inside(layout, arrays.levels, arrays.values), layout,
+                    layout, fill, Duplicates::sum);
+}
+
+Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill) {
+  const std::int64_t count = tensor.storage().values().size();
+  if (count == tensor.nnz()) return values;
+  const Buffer slots = filled_buffer(fill, count);
+  cpu::StoredEntries::of(tensor).spread(values, slots);
+  return slots.array();
 }
 
 }  // namespace fibril::backend

@@ -88,8 +88,13 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   // The columns of a product are the rows of that of the transposes, in the other order.
   const bool by_columns = !is_by_rows(a) && !is_by_rows(b);
   const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
-  if ((!by_columns && !(has_rows(a) && has_rows(b))) || extent > tuning.direct_columns / 8 ||
-      !is_worth_a_table(extent, a.nnz() + b.nnz())) {
+  // Each thread has a dense row, of which it should touch only what fits its cache.
+  const auto is_banded = [](const Tensor& matrix) {
+    return fibers::is_local(levels_of(matrix).back().coordinates);
+  };
+  if ((!by_columns && !(has_rows(a) && has_rows(b))) ||
+      !is_worth_a_table(extent, a.nnz() + b.nnz()) ||
+      (extent > tuning.direct_columns / 8 && !(is_banded(a) && is_banded(b)))) {
     return std::nullopt;
   }
   const Dtype dtype = promote(a.dtype(), b.dtype());

@@ -9,9 +9,8 @@
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/steps.h"
 #include "core/shape.h"
-#include "ops/contract.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
@@ -33,7 +32,9 @@ class ColumnNumbers {
     }
     const Tensor used = cpu::build(cells, by_axis, by_axis, right.fill_value(), Duplicates::first);
     count = used.nnz();
-    numbers = cpu::values_at(with_entry_values(used, cpu::iota(count), std::int64_t{0}), cells);
+    const Tensor numbered =
+        TensorState::make(by_axis, {levels_of(used), cpu::iota(count)}, std::int64_t{0}, count);
+    numbers = cpu::values_at(numbered, cells);
     used_ = used.coords();
   }
 

@@ -3,15 +3,7 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
-#include <cstring>
-
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/compute/lookup.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/search.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/background.h"
@@ -21,10 +13,7 @@
 namespace fibril {
 namespace {
 
-using cpu::MergedEntries;
-using cpu::StoredEntries;
-
-Array array_of(const Scalar& value) { return cpu::filled_buffer(value, 1).array(); }
+Array array_of(const Scalar& value) { return backend::filled_buffer(value, 1).array(); }
 Array fill_array(const Tensor& tensor) { return array_of(tensor.fill_value()); }
 Scalar first_of(const Array& values) { return {values.dtype(), values.data()}; }
 
@@ -38,55 +27,6 @@ bool shares_structure(const Tensor& a, const Tensor& b) {
   };
   return a.shape() == b.shape() && a.nnz() == b.nnz() && a.format() == b.format() &&
          std::ranges::equal(levels_of(a), levels_of(b), same);
-}
-
-/// A tensor whose entries only mark cells.
-Tensor marks(std::vector<Array> columns, std::int64_t count, const Layout& lists) {
-  const cpu::ArrayEntries cells(std::move(columns), Buffer::zeroed(Dtype::bool_, count).array());
-  return cpu::build(cells, lists, lists, false, Duplicates::first);
-}
-
-/// The cells that either stores. Both must be in the layout's order.
-Tensor cells_of_either(const Tensor& a, const Tensor& b, const Layout& layout) {
-  if (b.nnz() == 0 || shares_structure(a, b)) return a;
-  const auto left = StoredEntries::of(a);
-  const auto right = StoredEntries::of(b);
-  const MergedEntries merged({left, a.fill_value()}, {right, b.fill_value()}, layout.level_sizes(),
-                             Dtype::bool_);
-  return marks(cpu::collect_columns(merged), merged.size(), layout.as_lists());
-}
-
-/// The cells that both store once they are broadcast together, which is a join on their shared
-/// axes.
-Tensor cells_of_both(const Tensor& a, const Tensor& b) {
-  Axes shared;
-  for (int axis = 0; axis < a.ndim(); ++axis) {
-    if (a.shape()[axis] != 1 && b.shape()[axis] != 1) shared.push_back(axis);
-  }
-  const Lookup lookup(b, shared, a.nnz());
-  const auto [from_a, from_b] =
-      cpu::list_matches(cpu::Subtrees(lookup.table, cpu::AxisEntries(a, lookup.keys)));
-  std::vector<Array> columns = a.coords();
-  const std::vector<Array> b_columns = lookup.table.coords();
-  for (int axis = 0; axis < a.ndim(); ++axis) {
-    columns[axis] = a.shape()[axis] == 1 ? cpu::pick(b_columns[axis], from_b)
-                                         : cpu::pick(columns[axis], from_a);
-  }
-  return marks(columns, from_a.size(), {broadcast_shapes(a.shape(), b.shape()), Format()});
-}
-
-/// What the operand holds at each of the cells. Its entries are among those, and in their order.
-Array line_up(const Tensor& operand, const Tensor& cells) {
-  if (operand.nnz() == cells.nnz()) return operand.data();
-  const auto all = StoredEntries::of(cells);
-  const auto own = StoredEntries::of(operand);
-  const auto right_values = [width = itemsize(operand.dtype())](const void*, const void* right,
-                                                                void* results, std::int64_t count) {
-    std::memcpy(results, right, count * width);
-  };
-  return cpu::collect_values(MergedEntries({all, cells.fill_value()}, {own, operand.fill_value()},
-                                           layout_of(cells).level_sizes(), operand.dtype(),
-                                           right_values));
 }
 
 Shape shape_of(const Argument& argument) {
@@ -141,7 +81,7 @@ class Application {
     if (cell_count(target_.shape()) == 0) return empty(fill_of_no_cells());
     const std::optional<Scalar> usual = has_array_ ? std::nullopt : function_of_fills();
     const bool has_dense = has_role(Role::dense);
-    if (has_dense || (usual && !cpu::is_zero(*usual))) densify_crowded();
+    if (has_dense || (usual && !backend::is_zero(*usual))) densify_crowded();
     for (Input& input : inputs_) {
       if (input.role == Role::whole) include(*(input.cells = in_order_of(*input.cells, target_)));
     }
@@ -232,7 +172,7 @@ class Application {
         cells = dense_tensor(to_dense(cells), cells.shape(), cells.fill_value());
       }
       const Array& values = cells.storage().values();
-      if (are_several && cpu::is_uniform(values)) {
+      if (are_several && backend::is_uniform(values)) {
         cells = dense_tensor(array_of(first_of(values)), {}, cells.fill_value());
       }
       shape = broadcast_shapes(shape, cells.shape());
@@ -241,17 +181,17 @@ class Application {
   }
 
   static Scalar commonest_fill(const Array& background, const Scalar& usual) {
-    const std::array candidates{usual, zero_of(usual.dtype()), cpu::commonest(background)};
-    return std::ranges::max(candidates, {},
-                            [&](const Scalar& one) { return cpu::count_equal(background, one); });
+    const std::array candidates{usual, zero_of(usual.dtype()), backend::commonest(background)};
+    return std::ranges::max(
+        candidates, {}, [&](const Scalar& one) { return backend::count_equal(background, one); });
   }
 
   /// A dense operand has no fill, so the result's is the value of most cells, or else zero.
   Scalar fill_beside_dense(const Array& background, const std::optional<Scalar>& usual) const {
-    const Scalar commonest = cpu::commonest(background);
-    const std::int64_t count = cpu::count_equal(background, commonest);
-    const bool prefers_zero =
-        !has_sparse_ || (has_array_ ? count < background.size() : usual && cpu::is_zero(*usual));
+    const Scalar commonest = backend::commonest(background);
+    const std::int64_t count = backend::count_equal(background, commonest);
+    const bool prefers_zero = !has_sparse_ || (has_array_ ? count < background.size()
+                                                          : usual && backend::is_zero(*usual));
     const bool wins =
         2 * count > background.size() && !(prefers_zero && is_small_result(target_.shape()));
     return wins ? commonest : zero_of(background.dtype());
@@ -269,7 +209,11 @@ class Application {
   }
 
   void include(const Tensor& more) {
-    cells_ = cells_ ? cells_of_either(*cells_, more, target_) : more;
+    if (!cells_) {
+      cells_ = more;
+    } else if (more.nnz() > 0 && !shares_structure(*cells_, more)) {
+      cells_ = backend::cells_of_either(*cells_, more, target_);
+    }
   }
 
   void include_broadcast(const Background& background) {
@@ -287,7 +231,7 @@ class Application {
       if (inputs_[next].role != Role::broadcast) continue;
       const Tensor& own = *inputs_[next].cells;
       const Tensor ranked = reshape(own, with_rank(own.shape(), target_.rank()));
-      const Tensor stored = join ? cells_of_both(*join, ranked) : ranked;
+      const Tensor stored = join ? backend::cells_of_both(*join, ranked) : ranked;
       if (stored.nnz() == 0) continue;
       const std::vector<int> set = joined(members, {next});
       include_broadcast(Background(function_, sources(set), dense_shape_, stored));
@@ -302,7 +246,7 @@ class Application {
       if (role == Role::constant) {
         values.push_back(fill);
       } else {
-        values.push_back(role == Role::whole ? line_up(*own, *cells_)
+        values.push_back(role == Role::whole ? backend::line_up(*own, *cells_)
                                              : backend::values_at(*own, *cells_));
       }
     }
@@ -344,7 +288,7 @@ Tensor apply_function(const ArrayFunction& function, std::span<const Argument> a
 
 Tensor choose(const Argument& condition, const Argument& x, const Argument& y, Dtype dtype) {
   const auto select = [&](const std::vector<Array>& values) {
-    return cpu::select(values[0], values[1], values[2], dtype);
+    return backend::select(values[0], values[1], values[2], dtype);
   };
   std::array arguments{condition, x, y};
   // A column and a row would be tried in every pair. But the choice that the condition's fill
@@ -356,7 +300,7 @@ Tensor choose(const Argument& condition, const Argument& x, const Argument& y, D
   };
   if (mask != nullptr && !is_small_result(pair) && is_stretched(x) && is_stretched(y)) {
     const Format format = result_layout(arguments).format();
-    const int rejected = cpu::is_zero(mask->fill_value()) ? 1 : 2;
+    const int rejected = backend::is_zero(mask->fill_value()) ? 1 : 2;
     std::array alone = arguments;
     alone[3 - rejected] = zero_of(dtype);
     arguments[rejected] = apply_function(select, alone);
@@ -365,8 +309,8 @@ Tensor choose(const Argument& condition, const Argument& x, const Argument& y, D
   return apply_function(select, arguments);
 }
 
-Tensor apply_function(cpu::Binary function, const Argument& first, const Argument& second) {
-  const cpu::BinaryKernel kernel(function, dtype_of_argument(first), dtype_of_argument(second));
+Tensor apply_function(backend::Binary function, const Argument& first, const Argument& second) {
+  const backend::BinaryKernel kernel(function, dtype_of_argument(first), dtype_of_argument(second));
   if (!can_merge(std::get_if<Tensor>(&first), std::get_if<Tensor>(&second))) {
     return apply_function([&](const auto& values) { return kernel(values[0], values[1]); },
                           std::array{first, second});
@@ -377,17 +321,6 @@ Tensor apply_function(cpu::Binary function, const Argument& first, const Argumen
   const Tensor left = astype(in_order_of(a, target), kernel.left);
   const Tensor right = astype(in_order_of(b, target), kernel.right);
   return backend::merge(kernel, left, right, target);
-}
-
-Tensor overlay(const Tensor& base, const Tensor& top) {
-  const Layout lists = layout_of(base).as_lists();
-  const Tensor ordered = in_order_of(top, lists);
-  const auto below = StoredEntries::of(base);
-  const auto above = StoredEntries::of(ordered);
-  const Scalar& fill = base.fill_value();
-  return cpu::build_sorted(
-      MergedEntries({below, fill}, {above, fill}, lists.level_sizes(), base.dtype()), lists, lists,
-      fill);
 }
 
 }  // namespace fibril

@@ -3,12 +3,6 @@
 #include <fibril/join.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/compute/masks.h"
-#include "backend/cpu/entries/affine_entries.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/stored_entries.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/apply.h"
@@ -22,44 +16,11 @@ namespace {
 /// Leaves only the last of the picks that name each cell, and returns which those are.
 Array keep_last_repeats(Picks& picks, const Shape& source) {
   const Tensor last =
-      from_coords({picks.arrays.begin(), picks.arrays.end()}, cpu::iota(picks.count),
+      from_coords({picks.arrays.begin(), picks.arrays.end()}, backend::iota(picks.count),
                   items_at(source, picks.axes), {.duplicates = Duplicates::last});
-  picks.arrays = cpu::pick(picks.arrays, last.data());
+  picks.arrays = backend::pick(picks.arrays, last.data());
   picks.count = last.nnz();
   return last.data();
-}
-
-/// The entries outside the region, as lists in the tensor's order.
-Tensor erase_region(const Tensor& tensor, Region region) {
-  for (Picks& picks : region.picks) {
-    if (!picks.mask) continue;
-    picks.arrays = stored_true_cells(*std::exchange(picks.mask, {}), tensor, picks.axes);
-    picks.count = picks.arrays[0].size();
-  }
-  const Tensor numbered = with_entry_values(tensor, cpu::iota(tensor.nnz()), std::int64_t{-1});
-  const Array inside = backend::select(numbered, region, {region.shape(), Format()}).data();
-  const Array kept = cpu::all_but(inside, tensor.nnz());
-  const auto stored = cpu::StoredEntries::of(tensor);
-  const Layout lists = layout_of(tensor).as_lists();
-  return cpu::build_sorted(cpu::ArrayEntries(cpu::pick(cpu::collect_columns(stored), kept),
-                                             cpu::pick(cpu::collect_values(stored), kept)),
-                           lists, lists, tensor.fill_value());
-}
-
-/// The inverse of reading a region that names no cell twice.
-Tensor place_in_region(const Tensor& part, const Region& region, Layout target) {
-  std::vector<Array> columns = part.coords();
-  for (const Picks& picks : region.picks) {
-    const Array places = cpu::as_dtype(columns[picks.axes[0]], Dtype::int64);
-    const std::vector<Array> cells =
-        picks.mask ? true_cells_at(*picks.mask, places) : cpu::pick(picks.arrays, places);
-    for (std::size_t k = 0; k < cells.size(); ++k) columns[picks.axes[k]] = cells[k];
-  }
-  std::vector<Affine> maps;
-  for (int axis = 0; axis < target.rank(); ++axis) maps.push_back(region.outward(axis));
-  const cpu::ArrayEntries entries(columns, part.data());
-  return cpu::build(cpu::AffineEntries(entries, maps), {region.source_shape, Format()},
-                    std::move(target), part.fill_value(), Duplicates::first);
 }
 
 /// One value at nearly every cell becomes the fill. Nothing unless that is what is assigned.
@@ -95,9 +56,10 @@ Tensor set(const Tensor& tensor, const Key& key, const Tensor& value) {
   for (Picks& picks : region.picks) {
     if (!picks.mask) fresh = take(fresh, keep_last_repeats(picks, tensor.shape()), picks.axes[0]);
   }
-  const Tensor kept = erase_region(tensor, region);
+  const Tensor kept = backend::erase(tensor, region);
   if (fresh.nnz() == 0) return relayout(kept, target);
-  return relayout(overlay(kept, place_in_region(fresh, region, layout_of(kept))), target);
+  return relayout(backend::overlay(kept, backend::place_in_region(fresh, region, layout_of(kept))),
+                  target);
 }
 
 }  // namespace fibril

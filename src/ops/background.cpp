@@ -5,11 +5,7 @@
 
 #include <algorithm>
 
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/random.h"
-#include "backend/cpu/entries/search.h"
-#include "backend/cpu/simd/values.h"
+#include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
 
@@ -38,14 +34,13 @@ Background::Background(const ArrayFunction& function, std::vector<Source> source
                       " cells, which need as many bytes or more; apply them one at a time");
   }
   size_ = as_extent(size);
-  sample_ =
-      size_ <= tuning.background_tile
-          ? evaluate(Range{0, size_})
-          : evaluate(columns_at(cpu::random_integers(0, size_, tuning.background_tile / 16 + 1)));
+  sample_ = size_ <= tuning.background_tile ? evaluate(Range{0, size_})
+                                            : evaluate(columns_at(backend::random_integers(
+                                                  0, size_, tuning.background_tile / 16 + 1)));
 }
 
 std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
-  const std::int64_t sampled = sample_.size() - cpu::count_equal(sample_, fill);
+  const std::int64_t sampled = sample_.size() - backend::count_equal(sample_, fill);
   if (sampled == 0 && sample_.size() == size_) return std::nullopt;
   // Refuses at once what would run out of memory in the end. A handful of samples may mislead.
   constexpr std::int64_t handful = 16;
@@ -62,9 +57,7 @@ std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
   }
   const Tensor flat = concatenate(tiles);
   if (flat.nnz() == 0) return std::nullopt;
-  const Layout lists(shape_, Format());
-  return cpu::build(cpu::ArrayEntries(columns_at(flat.coords()[0]), flat.data()), lists, lists,
-                    fill, Duplicates::first);
+  return backend::from_columns(columns_at(flat.coords()[0]), flat.data(), {shape_, Format()}, fill);
 }
 
 bool Background::lies_like_grid(const Tensor& source) const {
@@ -78,7 +71,7 @@ Array Background::evaluate(Range positions) const {
     return tensor != nullptr && !lies_like_grid(*tensor);
   });
   if (!needs_columns) return evaluate({}, positions);
-  return evaluate(columns_at(cpu::iota(positions.size(), positions.begin)), positions);
+  return evaluate(columns_at(backend::iota(positions.size(), positions.begin)), positions);
 }
 
 /// `run` gives the cells' positions, if they are consecutive.
@@ -92,7 +85,7 @@ Array Background::evaluate(const std::vector<Array>& columns, std::optional<Rang
     } else if (run && lies_like_grid(*tensor)) {
       values.push_back(part_of(tensor->storage().values(), run->begin, count));
     } else {
-      values.push_back(cpu::values_at(*tensor, cpu::ArrayEntries(columns, count)));
+      values.push_back(backend::values_at(*tensor, columns, count));
     }
   }
   Array results = function_(values);
@@ -103,9 +96,9 @@ Array Background::evaluate(const std::vector<Array>& columns, std::optional<Rang
 /// The coordinates, by axis, of these positions in the grid.
 std::vector<Array> Background::columns_at(const Array& positions) const {
   const Shape digits = joined({listed_ ? listed_->nnz() : 1}, items_at(shape_, repeating_));
-  const std::vector<Array> parts = cpu::unravel(positions, digits);
+  const std::vector<Array> parts = backend::unravel(positions, digits);
   std::vector<Array> columns =
-      listed_ ? cpu::pick(listed_->coords(), cpu::as_dtype(parts[0], Dtype::int64))
+      listed_ ? backend::pick(listed_->coords(), backend::as_dtype(parts[0], Dtype::int64))
               : std::vector(shape_.size(), parts[0]);
   for (std::size_t k = 0; k < repeating_.size(); ++k) columns[repeating_[k]] = parts[k + 1];
   return columns;

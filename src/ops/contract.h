@@ -1,34 +1,13 @@
-// The two kinds of step in a product. Neither drops a zero, since a stored one does not annihilate.
+// Products of any number of terms, as a sequence of the steps in backend/steps.h.
 #pragma once
 
 #include <fibril/products.h>
 
 #include <vector>
 
-#include "core/tensor.h"
-#include "plan/contraction.h"
+#include "backend/steps.h"
 
 namespace fibril {
-
-/// An operand or a partial product. No label repeats.
-struct Term {
-  Tensor tensor;
-  Labels labels;
-
-  Axes axes_of(const Labels& some) const;
-
-  /// Those of its labels that are among these, in the order of its levels.
-  Labels in_level_order(const Labels& some) const;
-};
-
-struct Contraction {
-  const Shape& extents;  ///< By label. None is zero.
-  const Labels& kept;
-  Dtype dtype;  ///< The wide dtype of the result.
-  /// What the result may be rounded to at once, since it is final.
-  Dtype final_dtype = dtype;
-  Precision precision = Precision::exact;
-};
 
 /// A matrix times row-major rows of `width` cells, summed over one of its axes. It is the commonest
 /// product, and needs no planning. Nothing if it needs the general steps after all.
@@ -40,12 +19,5 @@ Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_re
 
 /// The same for terms with any finite fills, as row-major cells.
 Array contract_with_fills(std::vector<Term> terms, const Contraction& whole);
-
-/// The result is dense if asked. Otherwise it stores only the fibers that the term's entries reach.
-Term multiply_by_dense(const Term& term, const std::vector<Term>& factors,
-                       const Contraction& contraction, bool dense_result);
-
-/// Every label that just one of the two has must be kept.
-Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction);
 
 }  // namespace fibril

@@ -4,7 +4,7 @@
 #include <fibril/layout.h>
 #include <fibril/reduce.h>
 
-#include "backend/cpu/simd/values.h"
+#include "backend/backend.h"
 #include "core/numbers.h"
 #include "core/shape.h"
 #include "ops/apply.h"
@@ -30,29 +30,29 @@ Tensor aligned_to(const Labels& labels, const Term& term) {
 /// become entries. Returns `other` with zeros in their place, for the cells that remain.
 Term set_aside_non_finite(Term& term, const Term& other) {
   const Array values = other.tensor.data();
-  const Array finite = cpu::are_finite(values);
-  if (cpu::count_equal(finite, true) == finite.size()) return other;
+  const Array finite = backend::are_finite(values);
+  if (backend::count_equal(finite, true) == finite.size()) return other;
   const Axes own = other.axes_of(labels_not_in(other.labels, term.labels));
   const Tensor are_safe = all(with_entry_values(other.tensor, finite, true), {own, true});
   const Tensor unsafe =
       broadcast_to(aligned_to(term.labels, {are_safe, other.labels}), term.tensor.shape());
   const Scalar& fill = term.tensor.fill_value();
   const Tensor fills =
-      with_entry_values(unsafe, cpu::filled_buffer(fill, unsafe.nnz()).array(), fill);
-  term.tensor = overlay(fills, term.tensor);
+      with_entry_values(unsafe, backend::filled_buffer(fill, unsafe.nnz()).array(), fill);
+  term.tensor = backend::overlay(fills, in_order_of(term.tensor, layout_of(fills).as_lists()));
 
-  const Array zero = cpu::filled_buffer(zero_of(values.dtype()), 1).array();
-  const Array tamed = cpu::select(finite, values, zero, values.dtype());
+  const Array zero = backend::filled_buffer(zero_of(values.dtype()), 1).array();
+  const Array tamed = backend::select(finite, values, zero, values.dtype());
   return {with_entry_values(other.tensor, tamed, other.tensor.fill_value()), other.labels};
 }
 
-Array combine(cpu::Binary function, const Array& a, const Array& b) {
-  return cpu::BinaryKernel(function, a.dtype(), b.dtype())(a, b);
+Array combine(backend::Binary function, const Array& a, const Array& b) {
+  return backend::BinaryKernel(function, a.dtype(), b.dtype())(a, b);
 }
 
 Array scaled(const Array& cells, const Scalar& factor) {
-  const Scalar cast = cpu::cast_scalar(factor, cells.dtype());
-  return combine(cpu::Binary::multiply, cells, cpu::filled_buffer(cast, 1).array());
+  const Scalar cast = backend::cast_scalar(factor, cells.dtype());
+  return combine(backend::Binary::multiply, cells, backend::filled_buffer(cast, 1).array());
 }
 
 /// The product of the others with a term of these labels that is 1 in every cell.
@@ -75,7 +75,7 @@ Array contract_with_ones(const std::vector<Term>& others, const Labels& labels,
 
 Array contract_with_fills(std::vector<Term> terms, const Contraction& whole) {
   const auto filled = std::ranges::find_if(
-      terms, [](const Term& term) { return !cpu::is_zero(term.tensor.fill_value()); });
+      terms, [](const Term& term) { return !backend::is_zero(term.tensor.fill_value()); });
   if (filled == terms.end()) return row_major_cells(contract(std::move(terms), whole, true));
 
   Term& term = *filled;
@@ -91,13 +91,13 @@ Array contract_with_fills(std::vector<Term> terms, const Contraction& whole) {
   for (const Term& other : terms) {
     if (&other != &term) others.push_back(set_aside_non_finite(term, other));
   }
-  const Array ones = cpu::filled_buffer(Scalar(1).to(fill.dtype()), term.tensor.nnz()).array();
+  const Array ones = backend::filled_buffer(Scalar(1).to(fill.dtype()), term.tensor.nnz()).array();
   const Term pattern{with_entry_values(term.tensor, ones, zero), term.labels};
   const Array unstored =
-      combine(cpu::Binary::subtract, contract_with_ones(others, term.labels, whole),
+      combine(backend::Binary::subtract, contract_with_ones(others, term.labels, whole),
               contract_with_fills(joined(others, {pattern}), whole));
   term.tensor = with_fill(term.tensor, zero);
-  return combine(cpu::Binary::add, contract_with_fills(terms, whole), scaled(unstored, fill));
+  return combine(backend::Binary::add, contract_with_fills(terms, whole), scaled(unstored, fill));
 }
 
 }  // namespace fibril

@@ -1,6 +1,6 @@
 #include <fibril/layout.h>
 
-#include "backend/cpu/assemble/pipeline.h"
+#include "backend/backend.h"
 #include "core/errors.h"
 #include "ops/relayout.h"
 
@@ -23,11 +23,7 @@ Tensor with_shape(const Tensor& tensor, const Shape& shape) {
       throw InvalidArgument("shape ", shape, " must have the rank of ", tensor.shape(),
                             "; reshape changes the rank");
     }
-    const Layout target(shape, unpinned_format(tensor));
-    // No coordinate changes, so the plan is that of leaving the layout alone.
-    const Layout& source = layout_of(tensor);
-    return cpu::change_layout(tensor, plan_layout(source, source), target,
-                              {.windows = crop(tensor.shape(), shape)});
+    return backend::crop(tensor, {shape, unpinned_format(tensor)});
   });
 }
 

@@ -7,8 +7,8 @@
 namespace fibril {
 namespace {
 
-using cpu::Binary;
-using cpu::Unary;
+using backend::Binary;
+using backend::Unary;
 
 /// Booleans, integers, floats and complex numbers, in rising order.
 int kind_of(Dtype dtype) {
@@ -46,8 +46,9 @@ Tensor binary(std::string_view name, Binary function, const Operand& a, const Op
 
 Tensor unary(std::string_view name, Unary function, const Tensor& tensor) {
   return as_operation(name, [&] {
-    return apply_function([&](const auto& values) { return cpu::evaluate(function, values[0]); },
-                          std::array{Argument(tensor)});
+    return apply_function(
+        [&](const auto& values) { return backend::evaluate(function, values[0]); },
+        std::array{Argument(tensor)});
   });
 }
 

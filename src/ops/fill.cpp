@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/cpu/simd/values.h"
+#include "backend/backend.h"
 #include "core/memory.h"
 #include "core/shape.h"
 #include "core/text.h"
@@ -25,17 +25,18 @@ Scalar zero_of(Dtype dtype) {
 }
 
 Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype, const Shape& shape) {
-  const Scalar first = cpu::cast_scalar(parts[0].fill_value(), dtype);
-  if (cpu::is_zero(first) && (!stores_every_cell(parts[0]) || is_small_result(shape))) return first;
+  const Scalar first = backend::cast_scalar(parts[0].fill_value(), dtype);
+  if (backend::is_zero(first) && (!stores_every_cell(parts[0]) || is_small_result(shape)))
+    return first;
   struct Tally {
     Scalar value;
     Natural cells{};
   };
   std::vector<Tally> tallies;
   for (const Tensor& part : parts) {
-    const Scalar fill = cpu::cast_scalar(part.fill_value(), dtype);
+    const Scalar fill = backend::cast_scalar(part.fill_value(), dtype);
     auto tally = std::ranges::find_if(
-        tallies, [&](const Tally& known) { return cpu::same_value(known.value, fill); });
+        tallies, [&](const Tally& known) { return backend::same_value(known.value, fill); });
     if (tally == tallies.end()) tally = tallies.insert(tally, {fill});
     tally->cells += Natural::product(part.shape()) - part.nnz();
   }
@@ -55,7 +56,7 @@ Tensor refill(const Tensor& tensor, const Scalar& fill) {
     return tensor;
   }
   const Tensor cast = astype(tensor, fill.dtype());
-  if (cpu::same_value(cast.fill_value(), fill) || stores_every_cell(cast)) {
+  if (backend::same_value(cast.fill_value(), fill) || stores_every_cell(cast)) {
     return with_fill(cast, fill);
   }
   require_memory(Natural::product(tensor.shape()) * itemsize(fill.dtype()),

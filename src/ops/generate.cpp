@@ -2,8 +2,7 @@
 #include <fibril/create.h>
 #include <fibril/layout.h>
 
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/random.h"
+#include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
 
@@ -13,7 +12,8 @@ namespace {
 /// As COO. Where a flat index fits a word, distinct ones are drawn directly.
 Tensor random_cells(const Shape& shape, const Array& values, std::uint64_t seed) {
   if (const auto cells = Natural::product(shape).to_int64()) {
-    const Array flat = cpu::random_distinct(cpu::derive_seed(seed, 0), *cells, values.size());
+    const Array flat =
+        backend::random_distinct(backend::derive_seed(seed, 0), *cells, values.size());
     return reshape(from_coords({flat}, values, {*cells}), shape);
   }
   // Among 2^63 cells or more, a collision is rare enough that starting over costs nothing.
@@ -21,7 +21,7 @@ Tensor random_cells(const Shape& shape, const Array& values, std::uint64_t seed)
     std::vector<Array> coords;
     for (const std::int64_t extent : shape) {
       coords.push_back(
-          cpu::random_integers(cpu::derive_seed(seed, stream++), extent, values.size()));
+          backend::random_integers(backend::derive_seed(seed, stream++), extent, values.size()));
     }
     Tensor tensor = from_coords({coords.begin(), coords.end()}, values, shape,
                                 {.duplicates = Duplicates::first});
@@ -46,7 +46,7 @@ Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& option
 Tensor eye(std::int64_t size, const CreateOptions& options) {
   return as_operation("eye", [&] {
     check_shape({size, size});
-    const Array diagonal = cpu::iota(size);
+    const Array diagonal = backend::iota(size);
     const Scalar one = Scalar(1).to(options.dtype.value_or(Dtype::float64));
     return from_coords({diagonal, diagonal}, {one.dtype(), one.data(), size, 0}, {size, size},
                        {.format = options.format});
@@ -61,8 +61,9 @@ Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options
       throw InvalidArgument("nnz must be from 0 to the ", Natural::product(shape),
                             " cells of shape ", shape, ", not ", nnz);
     }
-    const Array values = cpu::random_values(cpu::derive_seed(options.seed, 0), options.dtype, nnz);
-    return asformat(random_cells(shape, values, cpu::derive_seed(options.seed, 1)), format);
+    const Array values =
+        backend::random_values(backend::derive_seed(options.seed, 0), options.dtype, nnz);
+    return asformat(random_cells(shape, values, backend::derive_seed(options.seed, 1)), format);
   });
 }
 

@@ -2,10 +2,6 @@
 #include <fibril/layout.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/stored_entries.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
@@ -61,31 +57,7 @@ Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
       throw InvalidArgument("shape ", tensor.shape(), " does not broadcast to ", shape);
     }
     Tensor source = relayout(tensor, {with_rank(tensor.shape(), target.rank()), Format()});
-    if (source.shape() == shape) return source;
-
-    // The copies are the cells of a dense grid, in which the entries take the place of the first
-    // axis that stays. That is their final order if the axes that stay are neighbours.
-    Shape grid = shape;
-    int entry_axis = -1;
-    for (int axis = target.rank() - 1; axis >= 0; --axis) {
-      if (source.shape()[axis] != 1) grid[entry_axis = axis] = 1;
-    }
-    if (entry_axis < 0 && source.nnz() == 0) return full(shape, tensor.fill_value());
-    if (entry_axis >= 0) grid[entry_axis] = source.nnz();
-    require_memory(Natural::product(grid) * (8 + itemsize(tensor.dtype()) + (4 * shape.size())),
-                   cat("repeating ", source.nnz(), " entries throughout shape ", shape));
-    const Layout dense(grid, "dense");
-    const std::vector<LevelArrays> levels(grid.size());
-    const cpu::StoredEntries copies(dense, levels, {});
-    std::vector<Array> columns = cpu::collect_columns(copies);
-    const Array entries = entry_axis < 0 ? Buffer::zeroed(Dtype::int64, copies.size()).array()
-                                         : cpu::as_dtype(columns[entry_axis], Dtype::int64);
-    for (int axis = 0; const Array& coordinates : source.coords()) {
-      if (source.shape()[axis] != 1) columns[axis] = cpu::pick(coordinates, entries);
-      ++axis;
-    }
-    return cpu::build(cpu::ArrayEntries(columns, cpu::pick(source.data(), entries)), target, target,
-                      tensor.fill_value(), Duplicates::first);
+    return source.shape() == shape ? source : backend::broadcast(source, shape);
   });
 }
 

@@ -1,19 +1,30 @@
 #include "ops/key.h"
 
 #include <fibril/join.h>
+#include <fibril/layout.h>
 
 #include <algorithm>
+#include <limits>
 
-#include "backend/cpu/compute/masks.h"
-#include "backend/cpu/entries/integers.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/search.h"
+#include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
 
 namespace fibril {
 namespace {
+
+/// Such a mask is kept as it is, since its few false cells stand for it.
+bool is_too_full_to_list(const Tensor& mask) {
+  return mask.fill_value().as<bool>() && !stores_every_cell(mask) && !is_small_result(mask.shape());
+}
+
+/// At most the longest extent.
+std::int64_t count_true(const Tensor& mask) {
+  const Natural count =
+      Natural::product(mask.shape()) - asformat(mask, Format(), {.prune = true}).nnz();
+  return count.to_int64().value_or(std::numeric_limits<std::int64_t>::max());
+}
 
 bool is_mask(const Tensor& item) { return item.dtype() == Dtype::bool_; }
 
@@ -112,7 +123,7 @@ class KeyParser {
   }
 
   void add_integers(const Tensor& array) {
-    const Array indices = cpu::wrap_indices(row_major_cells(array), source()[axis_], axis_);
+    const Array indices = backend::wrap_indices(row_major_cells(array), source()[axis_], axis_);
     arrays_.push_back({axis_++, indices, array.shape()});
     broadcast_with(array.shape());
   }

@@ -2,7 +2,6 @@
 #include <fibril/join.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
@@ -13,8 +12,8 @@ namespace {
 
 /// Otherwise its product with another's unstored zero is not zero.
 bool has_only_finite_entries(const Tensor& tensor) {
-  return cpu::is_zero(tensor.fill_value()) &&
-         !cpu::holds_fill(cpu::are_finite(tensor.data()), false);
+  return backend::is_zero(tensor.fill_value()) &&
+         !backend::holds_fill(backend::are_finite(tensor.data()), false);
 }
 
 }  // namespace
@@ -36,7 +35,7 @@ Tensor kron(const Tensor& a, const Tensor& b) {
     if (auto product = keeps_zeros ? backend::kronecker(a, b, shape) : std::nullopt)
       return *product;
     const Tensor product = relayout(a, {left, Format()}) * relayout(b, {right, Format()});
-    if (!keeps_zeros || cpu::is_zero(product.fill_value()))
+    if (!keeps_zeros || backend::is_zero(product.fill_value()))
       return relayout(product, {shape, Format()});
     // Two operands that store every cell have given their commonest product as the fill.
     return relayout_pruned(refill(product, zero_of(product.dtype())), {shape, Format()});

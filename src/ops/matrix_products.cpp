@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "backend/backend.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "ops/contract.h"
@@ -14,7 +13,7 @@ namespace fibril {
 namespace {
 
 bool has_direct_product(const Tensor& matrix) {
-  return matrix.ndim() == 2 && cpu::is_zero(matrix.fill_value()) &&
+  return matrix.ndim() == 2 && backend::is_zero(matrix.fill_value()) &&
          backend::can_multiply_rows(matrix);
 }
 
@@ -72,23 +71,24 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
     const std::int64_t width = common_width(a, x, y);
     check_destination(a, x, y);
     const Dtype unrounded = is_inexact(y.dtype()) ? wide_dtype(y.dtype()) : y.dtype();
-    cpu::Destination result{y};
-    if (!cpu::is_zero(options.beta) ||
-        !cpu::same_value(cpu::cast_scalar(options.alpha, Dtype::complex128), ComplexDouble{1})) {
+    backend::Destination result{y};
+    if (!backend::is_zero(options.beta) ||
+        !backend::same_value(backend::cast_scalar(options.alpha, Dtype::complex128),
+                             ComplexDouble{1})) {
       result.scales = {options.alpha.to(unrounded), options.beta.to(unrounded)};
     }
     if (y.size() == 0) return;
-    const Array rows = x.stride() == 1 ? borrow(x) : cpu::cast_array(x, x.dtype());
+    const Array rows = x.stride() == 1 ? borrow(x) : backend::cast_array(x, x.dtype());
     if (has_direct_product(a)) {
       return backend::multiply_rows(
           a, {rows, width, backend::inner_axis_of(a) == 1, options.precision}, result);
     }
     const Dtype wide = y.dtype() == Dtype::bool_ ? Dtype::float64 : wide_dtype(y.dtype());
     const Tensor factor =
-        dense_tensor(cpu::as_dtype(rows, unrounded), {a.shape()[1], width}, zero_of(unrounded));
+        dense_tensor(backend::as_dtype(rows, unrounded), {a.shape()[1], width}, zero_of(unrounded));
     const Array product = row_major_cells(matmul(a, factor, {.format = "dense"}));
     const Buffer sums(wide, y.size());
-    cpu::cast_elements(product, {0, y.size()}, wide, sums.at(0));
+    backend::cast_elements(product, {0, y.size()}, wide, sums.at(0));
     result.write({wide, sums.at(0), y.size()}, 0);
   });
 }

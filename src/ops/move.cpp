@@ -2,8 +2,7 @@
 
 #include <fibril/join.h>
 
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/lists.h"
+#include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
 
@@ -64,10 +63,8 @@ Tensor roll(const Tensor& tensor, std::int64_t shift, std::optional<int> axis) {
 }
 
 Tensor roll_cells(const Tensor& tensor, const Shape& first_cell) {
-  const Layout lists(tensor.shape(), Format());
-  const std::vector<Array> moved = cpu::add_with_carry(tensor.coords(), first_cell, lists.shape());
-  return cpu::build(cpu::ArrayEntries(moved, tensor.data()), lists, lists, tensor.fill_value(),
-                    Duplicates::first);
+  return backend::from_columns(backend::add_with_carry(tensor.coords(), first_cell, tensor.shape()),
+                               tensor.data(), {tensor.shape(), Format()}, tensor.fill_value());
 }
 
 }  // namespace fibril

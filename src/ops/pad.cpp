@@ -7,8 +7,6 @@
 #include <cmath>
 
 #include "backend/backend.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
@@ -25,7 +23,7 @@ Shape with_extent(Shape shape, int axis, std::int64_t extent) {
 }
 
 Scalar constant_as(const Scalar& value, Dtype dtype) {
-  if (dtype == Dtype::bool_) return cpu::cast_scalar(value, dtype);
+  if (dtype == Dtype::bool_) return backend::cast_scalar(value, dtype);
   if (!is_integer(dtype) || !is_inexact(value.dtype())) return value.to(dtype);
   return Scalar(std::trunc(value.to(Dtype::float64).as<double>())).to(dtype);
 }
@@ -104,11 +102,11 @@ Tensor ramp(const Tensor& edge, int axis, const Margin& margin, bool is_before) 
   const Scalar end = margin.value.to(wide);
   const Shape shape = with_extent(edge.shape(), axis, margin.width);
   Tensor rise = (astype(edge, wide) - end) / static_cast<double>(margin.width);
-  if (rise.nnz() == 0 && cpu::is_zero(rise.fill_value())) {
+  if (rise.nnz() == 0 && backend::is_zero(rise.fill_value())) {
     rise = broadcast_to(rise, shape);
   } else {
     const Shape along = with_extent(Shape(shape.size(), 1), axis, margin.width);
-    const Tensor steps = dense_tensor(cpu::iota(margin.width), along, std::int64_t{0});
+    const Tensor steps = dense_tensor(backend::iota(margin.width), along, std::int64_t{0});
     rise = rise * (is_before ? steps : flip(steps));
   }
   return rounded_to(edge.dtype(), rise + end, [](double x) { return std::floor(x); });

@@ -4,7 +4,6 @@
 #include <fibril/products.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "core/shape.h"
@@ -53,7 +52,7 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
   for (const Tensor& operand : operands) {
     detail::require_cpu(operand.device());
     const Scalar& fill = operand.fill_value();
-    if (cpu::is_zero(fill) || stores_every_cell(operand)) continue;
+    if (backend::is_zero(fill) || stores_every_cell(operand)) continue;
     const bool finite = is_finite(fill.to(Dtype::complex128).as<ComplexDouble>());
     if (!finite || std::ranges::none_of(operands, stores_every_cell)) {
       throw InvalidArgument(finite ? "a product needs fills of 0 unless an operand is dense"
@@ -82,7 +81,7 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
   std::vector<Term> terms;
   for (std::size_t k = 0; k < operands.size(); ++k) {
     const Tensor& given = operands[k];
-    const bool has_idle_fill = !cpu::is_zero(given.fill_value()) && stores_every_cell(given);
+    const bool has_idle_fill = !backend::is_zero(given.fill_value()) && stores_every_cell(given);
     terms.push_back(term_of(has_idle_fill ? with_fill(given, 0) : given, subscripts.operands[k],
                             subscripts.extents));
   }
@@ -131,7 +130,7 @@ Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
   return as_operation("matmul", [&] {
     const Format otherwise = is_csr(a) && is_csr(b) ? unpinned_format(a) : Format();
     if (a.ndim() == 2 && b.ndim() == 2 && a.shape()[1] == b.shape()[0] &&
-        cpu::is_zero(a.fill_value()) && cpu::is_zero(b.fill_value())) {
+        backend::is_zero(a.fill_value()) && backend::is_zero(b.fill_value())) {
       const Layout target({a.shape()[0], b.shape()[1]}, options.format.value_or(otherwise));
       if (auto product = backend::multiply_matrices(a, b, target)) return *std::move(product);
     }

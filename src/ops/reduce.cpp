@@ -3,7 +3,6 @@
 #include <fibril/reduce.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/simd/values.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "core/shape.h"
@@ -93,7 +92,7 @@ Tensor all(const Tensor& tensor, const AxesOptions& options) {
 Tensor count_nonzero(const Tensor& tensor, const AxesOptions& options) {
   return as_operation("count_nonzero", [&] {
     const Scalar& fill = tensor.fill_value();
-    if (cpu::is_zero(fill) && !cpu::holds_fill(tensor.storage().values(), fill)) {
+    if (backend::is_zero(fill) && !backend::holds_fill(tensor.storage().values(), fill)) {
       return run_reduction(Reduction::entries, tensor,
                            {options.axes, options.keepdims, Dtype::int64});
     }

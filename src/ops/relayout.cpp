@@ -3,8 +3,6 @@
 #include <fibril/layout.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/entries/stored_entries.h"
-#include "backend/cpu/simd/values.h"
 #include "plan/kernels.h"
 
 namespace fibril {
@@ -17,9 +15,9 @@ std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& la
   for (int level = 0; level < layout.level_count(); ++level) {
     auto& [positions, coordinates] = levels[level];
     if (positions) {
-      positions = cpu::as_dtype(positions, layout.position_dtype(level, coordinates.size()));
+      positions = backend::as_dtype(positions, layout.position_dtype(level, coordinates.size()));
     }
-    if (coordinates) coordinates = cpu::as_dtype(coordinates, layout.coordinate_dtype(level));
+    if (coordinates) coordinates = backend::as_dtype(coordinates, layout.coordinate_dtype(level));
   }
   return levels;
 }
@@ -42,7 +40,7 @@ Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target) {
 }
 
 Tensor relayout_pruned(const Tensor& tensor, Layout target) {
-  const bool has_fills = cpu::holds_fill(tensor.storage().values(), tensor.fill_value());
+  const bool has_fills = backend::holds_fill(tensor.storage().values(), tensor.fill_value());
   return relayout_pruned_if(has_fills, tensor, std::move(target));
 }
 
@@ -71,11 +69,7 @@ Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
 }
 
 Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill) {
-  const std::int64_t count = tensor.storage().values().size();
-  if (count == tensor.nnz()) return with_slots(tensor, values, fill);
-  const Buffer slots = cpu::filled_buffer(fill, count);
-  cpu::StoredEntries::of(tensor).spread(values, slots);
-  return with_slots(tensor, slots.array(), fill);
+  return with_slots(tensor, backend::spread_over_slots(tensor, values, fill), fill);
 }
 
 }  // namespace fibril

@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/relayout.h"
+#include "plan/kernels.h"
 #include "plan/layout_plan.h"
 
 namespace fibril {
@@ -15,6 +16,16 @@ Layout reshaped_layout(const Tensor& tensor, Shape shape, const std::optional<Fo
   static const Format csf = "csf";
   const bool stays_csf = tensor.ndim() >= 2 && tensor.format() == csf;
   return {std::move(shape), stays_csf ? csf : Format()};
+}
+
+/// A last line for the plan, unless the stages run as a stream.
+std::string kernel_text(const Tensor& tensor, const Layout& target) {
+  const Layout& source = layout_of(tensor);
+  if (tensor.device() != Device::cpu || kernel_for(source, target, tensor.nnz()) != Kernel::fibers)
+    return {};
+  return source.orders_like(target)
+             ? "\nkernel    fibers, with no pass over the values"
+             : "\nkernel    fibers, by one counting pass, if its writes stay in cache";
 }
 
 /// The extents of each group. Throws unless the groups list the axes of `shape` in order.
@@ -79,7 +90,8 @@ Plan plan(const Tensor& tensor, const Shape& shape, const ReshapeOptions& option
     const Layout target =
         reshaped_layout(tensor, infer_shape(shape, tensor.shape()), options.format);
     const LayoutPlan steps = plan_layout(source, target, options.order);
-    return Plan{.sorts = steps.sorts, .description = describe(steps, source, target)};
+    return Plan{.sorts = steps.sorts,
+                .description = describe(steps, source, target) + kernel_text(tensor, target)};
   });
 }
 

@@ -1,7 +1,6 @@
-#include "backend/cpu/simd/values.h"
-
 #include <fibril/layout.h>
 
+#include "backend/backend.h"
 #include "core/errors.h"
 #include "ops/relayout.h"
 
@@ -11,8 +10,8 @@ Tensor astype(const Tensor& tensor, Dtype dtype) {
   return as_operation("astype", [&] {
     const bool is_unchanged = dtype == tensor.dtype() && tensor.format().widths() == Widths{};
     if (is_unchanged && tensor.device() == Device::cpu) return tensor;
-    return with_slots(tensor, cpu::as_dtype(tensor.storage().values(), dtype),
-                      cpu::cast_scalar(tensor.fill_value(), dtype));
+    return with_slots(tensor, backend::as_dtype(tensor.storage().values(), dtype),
+                      backend::cast_scalar(tensor.fill_value(), dtype));
   });
 }
 
@@ -22,8 +21,8 @@ Tensor with_values(const Tensor& tensor, ArrayView values) {
       throw InvalidArgument("the tensor has ", tensor.nnz(), " entries, but there are ",
                             values.size(), " values; give one for each");
     }
-    return with_entry_values(tensor, cpu::cast_array(values, values.dtype()),
-                             cpu::cast_scalar(tensor.fill_value(), values.dtype()));
+    return with_entry_values(tensor, backend::cast_array(values, values.dtype()),
+                             backend::cast_scalar(tensor.fill_value(), values.dtype()));
   });
 }
 

@@ -56,6 +56,8 @@ def test_a_reshape_that_keeps_order_shares_what_it_does_not_alter():
     cube = fb.random((30, 40, 50), nnz=500, seed=1)
     matrix = cube.reshape(30, -1)
     assert not cube.plan((30, -1)).sorts
+    assert "kernel    fibers" in str(fb.eye(3, format="csr").plan(format="csc"))
+    assert "kernel" not in str(cube.plan((30, -1)))
     assert np.shares_memory(matrix.data, cube.data)
     assert np.shares_memory(matrix.coords[0], cube.coords[0])
 

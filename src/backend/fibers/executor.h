@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/cpu/simd/columns.h"
+#include "backend/cpu/simd/registers.h"
 #include "backend/cpu/simd/vectorized.h"
 #include "backend/fibers/fibers.h"
 #include "core/parallel.h"
@@ -127,9 +128,7 @@ struct RunCopier {
     Index* __restrict out = output.inner + to.begin;
     const Index* __restrict in = inner + from;
     if (to.size() <= burst && from + burst <= entries && to.begin + burst <= limit) {
-      std::array<Index, burst> shifted;
-      for (int k = 0; k < burst; ++k) shifted[k] = wrapping_sum(in[k], shift);
-      copy_burst(shifted.data(), out);
+      shift_burst(in, shift, out);
       copy_burst(values + from, output.values + to.begin);
       return;
     }
@@ -137,12 +136,14 @@ struct RunCopier {
     std::copy_n(values + from, to.size(), output.values + to.begin);
   }
 
-  /// Asks for the burst that starts at an entry.
-  void prefetch(std::int64_t from) const {
+  /// Asks for the burst that starts at an entry. GCC drops a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch(std::int64_t from) const {
     const std::int64_t last = std::min(from + burst - 1, entries);
-    for (const std::int64_t entry : {from, last}) __builtin_prefetch(inner + entry);
-    for (const std::int64_t entry : {from, (from + last) / 2, last})
-      __builtin_prefetch(values + entry);
+    __builtin_prefetch(inner + from);
+    __builtin_prefetch(inner + last);
+    __builtin_prefetch(values + from);
+    __builtin_prefetch(values + ((from + last) / 2));
+    __builtin_prefetch(values + last);
   }
 
   const Index* inner;
@@ -151,9 +152,15 @@ struct RunCopier {
   Output<Value> output;
 
  private:
-  /// Past the run's end lie other fibers' coordinates, which may overflow.
-  static Index wrapping_sum(Index a, Index b) {
-    return static_cast<Index>(static_cast<std::uint32_t>(a) + static_cast<std::uint32_t>(b));
+  /// Past the run's end lie other fibers' coordinates, which may wrap around.
+  static void shift_burst(const Index* from, Index shift, Index* to) {
+    constexpr int lanes = 8;
+    for (int k = 0; k < burst; k += lanes) {
+      cpu::Register<std::uint32_t, lanes>::Type some;
+      std::memcpy(&some, from + k, sizeof(some));
+      some += static_cast<std::uint32_t>(shift);
+      std::memcpy(to + k, &some, sizeof(some));
+    }
   }
 
   template <class T>

@@ -9,7 +9,7 @@ namespace {
 Fibers copy_runs(const Fibers& source, const Index* begins, const Array& starts,
                  std::int64_t extent, Index shift) {
   return build_fibers(starts, source.values.dtype(), extent, [&](auto output) {
-    constexpr std::int64_t ahead = 8;  // Runs may lie anywhere, so each is asked for this early.
+    constexpr std::int64_t ahead = 12;  // Runs may lie anywhere, so each is asked for this early.
     for_pieces(starts,
                [=, copier = RunCopier(source, output), at = elements<Index>(starts),
                 last = starts.size() - 2](std::int64_t fiber, Range places, std::int64_t limit) {

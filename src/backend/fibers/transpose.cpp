@@ -4,9 +4,8 @@
 
 namespace fibril::fibers {
 
-bool transposes_in_cache(const Array& inner) {
-  if (inner.size() <= tuning.cached_entries / 4) return true;
-  // A few stretches of entries show how many columns are being written at once.
+bool is_local(const Array& inner) {
+  // A few stretches of entries show how many columns are in use at once.
   constexpr std::int64_t stretches = 8;
   constexpr std::int64_t columns_in_cache = 1 << 13;
   const std::int64_t length = std::min<std::int64_t>(inner.size() / stretches, 256);
@@ -17,6 +16,10 @@ bool transposes_in_cache(const Array& inner) {
     scattered += *most - *least > columns_in_cache ? 1 : 0;
   }
   return 2 * scattered < stretches;
+}
+
+bool transposes_in_cache(const Array& inner) {
+  return inner.size() <= tuning.cached_entries / 4 || is_local(inner);
 }
 
 Fibers transpose(const Fibers& source) {

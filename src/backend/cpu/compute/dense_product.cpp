@@ -23,12 +23,60 @@ struct FactorRows {
   const Cell* operator[](std::int64_t i) const { return cells + offsets[i]; }
 };
 
+/// The work of a `RowKernel` on one strip of columns.
+template <class Strip, class Factors, class Wide>
+struct StripLoop {
+  Strip strip;
+  Factors factors;
+  std::int64_t column;
+  const Wide* scales;
+  const std::int64_t* rows;
+  Wide* result;
+
+  template <bool Prefetches>
+  void add_each(Range entries) const {
+    for (std::int64_t i = entries.begin; i < entries.end; ++i) {
+      if constexpr (Prefetches) {
+        prefetch_factors(i + entries_ahead);
+        strip.prefetch(result + rows[i + entries_ahead]);
+      }
+      Wide* row = result + rows[i];
+      auto sums = strip.load(row);
+      strip.store(sums += term(i), row);
+    }
+  }
+
+  /// Sums stay in registers for as long as the entries stay in one row.
+  void add_runs(Range entries, std::int64_t prefetch_end) const {
+    for (std::int64_t i = entries.begin; i < entries.end;) {
+      const std::int64_t row = rows[i];
+      auto sums = strip.load(result + row);
+      for (; i < entries.end && rows[i] == row; ++i) {
+        if (i < prefetch_end) prefetch_factors(i + entries_ahead);
+        sums += term(i);
+      }
+      strip.store(sums, result + row);
+    }
+  }
+
+  Strip::Cells term(std::int64_t i) const {
+    auto product = Strip::repeat(scales[i]);
+    for (const auto& factor : factors) Strip::multiply(product, strip.load(factor[i] + column));
+    return product;
+  }
+
+  [[gnu::always_inline]] void prefetch_factors(std::int64_t i) const {
+    for (const auto& factor : factors) strip.prefetch(factor[i] + column);
+  }
+};
+
 /// Adds the scaled, element-wise products of the factors' rows to the rows of a result.
 template <class Wide, class Cell>
 struct RowKernel {
   std::span<const FactorRows<Cell>> factors;
   const Wide* scales;
   std::int64_t length;
+  bool is_far;  ///< Whether the rows are too many to stay in cache.
 
   void add_all(Range entries, const std::int64_t* rows, Wide* result) const {
     if (factors.size() == 2)
@@ -36,36 +84,23 @@ struct RowKernel {
     add_with(factors, entries, rows, result);
   }
 
-  /// Sums stay in registers for as long as the entries stay in one row.
   template <class Factors>
   void add_with(Factors each, Range entries, const std::int64_t* rows, Wide* result) const {
     // Where rows change all the time, a branch on that could not be predicted.
-    const bool has_runs = vectorized([=] {
-      std::int64_t changes = 0;
-      for (std::int64_t i = entries.begin + 1; i < entries.end; ++i)
-        changes += rows[i] != rows[i - 1];
-      return 8 * changes < entries.size();
+    const std::int64_t sampled = std::min<std::int64_t>(entries.size(), 256);
+    const std::int64_t* first = rows + entries.begin;
+    const bool has_runs = 8 * std::inner_product(first + 1, first + sampled, first, 0, std::plus{},
+                                                 std::not_equal_to{}) <
+                          sampled;
+    for_strips<Wide, 4, 2, 1>(length, [=, *this](auto strip, std::int64_t column) {
+      const Range early{entries.begin, is_far ? std::max(entries.end - entries_ahead, entries.begin)
+                                              : entries.begin};
+      const StripLoop<decltype(strip), Factors, Wide> loop{strip,  each, column,
+                                                           scales, rows, result + column};
+      if (has_runs) return loop.add_runs(entries, early.end);
+      loop.template add_each<true>(early);
+      loop.template add_each<false>({early.end, entries.end});
     });
-    for_strips<Wide, 4, 2, 1>(
-        length, [=, scales = scales]<class Strip>(Strip strip, std::int64_t column) {
-          const auto add = [&](Strip::Cells& sums, std::int64_t i) {
-            const std::int64_t ahead = std::min(i + entries_ahead, entries.end - 1);
-            auto term = Strip::repeat(scales[i]);
-            for (const FactorRows<Cell>& factor : each) {
-              strip.prefetch(factor[ahead] + column);
-              Strip::multiply(term, strip.load(factor[i] + column));
-            }
-            sums += term;
-          };
-          for (std::int64_t i = entries.begin; i < entries.end;) {
-            const std::int64_t row = rows[i];
-            strip.prefetch(result + rows[std::min(i + entries_ahead, entries.end - 1)] + column);
-            auto sums = strip.load(result + row + column);
-            add(sums, i++);
-            while (has_runs && i < entries.end && rows[i] == row) add(sums, i++);
-            strip.store(sums, result + row + column);
-          }
-        });
   }
 
   /// The sum along an entry's row.
@@ -90,6 +125,9 @@ class TileMultiplier {
         numbers_(2, entries.size(), sizeof(Wide)),
         offsets_(std::ssize(product.factors) + 1, entries.size()) {
     tile_.want_first(entries.column_count());
+    std::int64_t bytes = product.rows * product.row_width * sizeof(Wide);
+    for (const Factor& factor : product.factors) bytes += factor.cells.nbytes();
+    is_far_ = bytes > 4 * tuning.cached_bytes;
   }
 
   /// Returns where each entry's row starts in the result. The caller may change that.
@@ -149,7 +187,7 @@ class TileMultiplier {
     }
     const std::int64_t* rows = offsets(0);
     if (!with_rows_.empty()) {
-      const RowKernel<Wide, Cell> kernel{with_rows_, scales, product_.free_extents.back()};
+      const RowKernel<Wide, Cell> kernel{with_rows_, scales, product_.free_extents.back(), is_far_};
       if (has_last_index(product_.strides)) {
         return kernel.add_all(entries, rows, result);
       }
@@ -163,6 +201,7 @@ class TileMultiplier {
   Tile tile_;
   Scratch numbers_;
   Scratch offsets_;
+  bool is_far_;
   const Wide* values_ = nullptr;
   std::vector<FactorRows<Cell>> with_rows_;
 };

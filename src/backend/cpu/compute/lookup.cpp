@@ -1,7 +1,7 @@
 #include "backend/cpu/compute/lookup.h"
 
+#include "backend/backend.h"
 #include "core/shape.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
@@ -16,7 +16,9 @@ Tensor keyed_by(const Axes& keys, const Tensor& tensor, std::int64_t probes) {
                                tensor.shape()[keys[0]] / 4 <= probes;
   if (leads && (!wants_dense_top || layout.levels()[0].kind == LevelKind::dense)) return tensor;
   const Axes axes = joined(keys, layout.in_level_order(other_axes(keys, tensor.ndim())));
-  return relayout(tensor, {tensor.shape(), listed_format(axes, wants_dense_top ? 1 : 0)});
+  return backend::change_layout(tensor,
+                                {tensor.shape(), listed_format(axes, wants_dense_top ? 1 : 0)},
+                                Order::row_major, false);
 }
 
 }  // namespace

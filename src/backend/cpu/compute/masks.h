@@ -8,11 +8,6 @@
 
 namespace fibril {
 
-bool is_too_full_to_list(const Tensor& mask);
-
-/// At most the longest extent.
-std::int64_t count_true(const Tensor& mask);
-
 /// The true cells under which the tensor stores something, in order. The mask lies on its `axes`.
 std::vector<Array> stored_true_cells(const Tensor& mask, const Tensor& tensor, const Axes& axes);
 

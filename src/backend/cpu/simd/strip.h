@@ -43,10 +43,12 @@ class Strip {
         [&](int k) { std::memcpy(row + offset(k), &cells.registers[k], sizeof(Vector)); });
   }
 
+  /// GCC drops a call that does nothing but prefetch.
   template <class Cell>
-  void prefetch(const Cell* row) const {
-    constexpr int lines = (Lanes * Count * sizeof(Cell) + 63) / 64;
-    unrolled<lines>([&](int k) { __builtin_prefetch(row + (k * 64 / sizeof(Cell))); });
+  [[gnu::always_inline]] void prefetch(const Cell* row) const {
+    constexpr int cells_per_line = 64 / sizeof(Cell);
+#pragma GCC unroll 8
+    for (int cell = 0; cell < Lanes * Count; cell += cells_per_line) __builtin_prefetch(row + cell);
     if constexpr (Lanes * Count > 1) __builtin_prefetch(row + offset(Count - 1) + Lanes - 1);
   }
 
