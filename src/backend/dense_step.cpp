@@ -120,7 +120,8 @@ class DenseStep {
   bool is_worth_aligning(const Array& cells) const {
     constexpr std::int64_t line = 64;
     const std::int64_t length = free_.empty() ? 1 : contraction_.extents[free_.back()];
-    return cells.size() > tuning.cached_entries && length * itemsize(cells.dtype()) % line == 0 &&
+    return cells.nbytes() > tuning.cached_bytes / 4 &&
+           length * itemsize(cells.dtype()) % line == 0 &&
            reinterpret_cast<std::uintptr_t>(cells.data()) % line != 0 &&
            term_.tensor.nnz() > 4 * (cells.size() / length);
   }

@@ -43,12 +43,17 @@ class Strip {
         [&](int k) { std::memcpy(row + offset(k), &cells.registers[k], sizeof(Vector)); });
   }
 
-  /// GCC drops a call that does nothing but prefetch.
+  /// For a row that starts a cache line. GCC drops a call that does nothing but prefetch.
   template <class Cell>
-  [[gnu::always_inline]] void prefetch(const Cell* row) const {
+  [[gnu::always_inline]] void prefetch_lines(const Cell* row) const {
     constexpr int cells_per_line = 64 / sizeof(Cell);
 #pragma GCC unroll 8
     for (int cell = 0; cell < Lanes * Count; cell += cells_per_line) __builtin_prefetch(row + cell);
+  }
+
+  template <class Cell>
+  [[gnu::always_inline]] void prefetch(const Cell* row) const {
+    prefetch_lines(row);
     if constexpr (Lanes * Count > 1) __builtin_prefetch(row + offset(Count - 1) + Lanes - 1);
   }
 
