@@ -57,11 +57,13 @@ void bind_tensor(nb::module_& module) {
       nb::sig("class Tensor(fibril._methods.Methods)"),
       "An immutable sparse tensor: sorted in the order of its levels, each cell stored once.");
   tensor
-      .def("__init__",
-           [](nb::handle /*self*/, const nb::args& /*args*/, const nb::kwargs& /*kwargs*/) {
-             throw nb::type_error(
-                 "make a tensor with fibril.from_coords, asarray, assemble or read");
-           })
+      .def(
+          "__init__",
+          [](nb::handle /*self*/, const nb::args& /*args*/, const nb::kwargs& /*kwargs*/) {
+            throw nb::type_error(
+                "make a tensor with fibril.from_coords, asarray, assemble or read");
+          },
+          nb::sig("def __init__(self, *args: object, **kwargs: object) -> None"))
       .def("__setstate__", &set_state)
       .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.shape()); })
       .def_prop_ro("ndim", &Tensor::ndim)

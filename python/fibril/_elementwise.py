@@ -72,7 +72,7 @@ def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
         return asarray(np.where(condition, x, y))
     # NumPy settles the dtype, and what becomes of a number in it.
     samples = [np.zeros((), one.dtype) if _has_cells(one) else one for one in (x, y)]
-    numbers = [np.asarray(_has_cells(condition) or bool(condition))]
+    numbers: list[Any] = [np.asarray(_has_cells(condition) or bool(condition))]
     numbers += [np.where(first, *samples) for first in (True, False)]
     first, second, third = (
         _argument(one) if _has_cells(one) else core_scalar(number[()])

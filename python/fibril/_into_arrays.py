@@ -32,7 +32,8 @@ def call_into_arrays(
     inputs = [_safe_from(outs, x) for x in (*operands, mask)]
     for slab in _slabs(shape):
         *parts, where = (_part(x, slab, len(shape)) for x in inputs)
-        ufunc(*parts, out=tuple(one[(*slab, ...)] for one in outs), where=where, **options)
+        index: Any = (*slab, ...)
+        ufunc(*parts, out=tuple(one[index] for one in outs), where=where, **options)
     return out if len(outs) == 1 else tuple(outs)
 
 
