@@ -103,6 +103,7 @@ bench: $(VENV)/ready
 	$(call install,[plot$(comma)scipy],)
 	$(python) benchmarks/race.py
 	$(python) benchmarks/everyday.py
+	$(python) benchmarks/products.py
 	$(python) benchmarks/neighbours.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
