@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "core/tuning.h"
 #include "io/fib.h"
+#include "ops/contract.h"
 
 namespace {
 
@@ -158,6 +159,16 @@ TEST_F(Allocations, AreNotMadeByMultiplyInto) {
     EXPECT_EQ(until_failure.exchange(-1), 0);
     EXPECT_EQ(y[0], 1);
   }
+}
+
+TEST_F(Allocations, AreFewInASmallProduct) {
+  tuning.grain = 1 << 20;
+  const Tensor a = eye(12, {.format = "csr"});
+  const Array x = to_dense(full({12}, 2.0));
+  until_failure = 100;
+  const std::optional<Array> y = multiply_matrix(a, 1, x, 1, Precision::exact);
+  EXPECT_LE(100 - until_failure.exchange(-1), 2);
+  EXPECT_EQ(y.value().as<double>()[11], 2);
 }
 
 TEST_F(Allocations, KeepOnlySoMuchOfWhatIsFreed) {

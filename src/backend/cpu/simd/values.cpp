@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <numeric>
 #include <vector>
 
 #include "backend/cpu/simd/columns.h"
@@ -72,8 +73,22 @@ void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, s
 std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_t count) {
   std::int64_t total = 0;
   visit_difference(fill, [&]<class T>(auto differs) {
-    total = vectorized(
-        [=, in = static_cast<const T*>(values)] { return std::count_if(in, in + count, differs); });
+    total = vectorized([=, in = static_cast<const T*>(values)] {
+      // Counters as wide as the values, in several registers so that none waits for another.
+      using Counter = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+      constexpr int lanes = 128 / sizeof(Counter);
+      std::int64_t done = 0;
+      std::int64_t sum = 0;
+      if (std::is_arithmetic_v<T> && sizeof(T) >= 4 && count >= 4 * lanes &&
+          count / lanes <= UINT32_MAX) {
+        std::array<Counter, lanes> counts{};
+        for (; done + lanes <= count; done += lanes) {
+          for (int k = 0; k < lanes; ++k) counts[k] += differs(in[done + k]) ? 1 : 0;
+        }
+        sum = std::accumulate(counts.begin(), counts.end(), sum);
+      }
+      return sum + std::count_if(in + done, in + count, differs);
+    });
   });
   return total;
 }
