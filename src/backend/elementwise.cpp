@@ -88,8 +88,7 @@ Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& 
                                   target.level_sizes(), kernel.result, watched);
   // Trees are assembled in two passes, and it is cheaper to list the entries than to merge twice.
   const bool is_tree = std::ranges::count(target.levels(), LevelKind::compressed, &Level::kind) > 1;
-  const Tensor result =
-      cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill);
+  Tensor result = cpu::build_sorted(merged, target, is_tree ? target.as_lists() : target, fill);
   if (!is_tree && !watch.has_seen_fill()) return result;
   return change_layout(result, target, Order::row_major, watch.has_seen_fill());
 }

@@ -34,7 +34,7 @@ std::int64_t common_width(const Tensor& a, ArrayView x, MutableArrayView y) {
 
 bool overlaps(ArrayView operand, MutableArrayView y) {
   if (operand.size() == 0 || y.size() == 0) return false;
-  const std::less<const std::byte*> is_before;
+  const std::less<> is_before;
   const auto [low, high] =
       std::minmax({address_of(operand, 0), address_of(operand, operand.size() - 1)}, is_before);
   const auto* first = static_cast<const std::byte*>(y.data());

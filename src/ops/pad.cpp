@@ -59,7 +59,7 @@ Tensor pad_with_constants(const Tensor& tensor, const std::vector<Margins>& marg
 Tensor repeated(const Tensor& period, int axis, std::int64_t width, bool is_before) {
   const std::int64_t extent = period.shape()[axis];
   const std::int64_t rest = width % extent;
-  const Tensor part = slice_along(period, axis, is_before ? Slice{extent - rest} : Slice{0, rest});
+  Tensor part = slice_along(period, axis, is_before ? Slice{extent - rest} : Slice{0, rest});
   if (width < extent) return part;
   Shape rounds = period.shape();
   rounds.insert(rounds.begin() + axis, 1);
@@ -75,7 +75,7 @@ Tensor mirrored(const Tensor& tensor, int axis, std::int64_t width, bool is_befo
   const std::int64_t length = extent - skip;
   const std::int64_t near = std::min(width, length);
   const Slice nearest = is_before ? Slice{skip, skip + near} : Slice{length - near, length};
-  const Tensor image = flip(slice_along(tensor, axis, nearest), Axes{axis});
+  Tensor image = flip(slice_along(tensor, axis, nearest), Axes{axis});
   if (width <= length) return image;
   const Tensor back = slice_along(tensor, axis, is_before ? Slice{0, length} : Slice{skip});
   return repeated(

@@ -27,7 +27,7 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
   }
   // Groups are taken in storage order. That leaves at most the smaller result to sort.
   const Axes stored = layout_of(tensor).in_level_order(kept);
-  const Tensor folded = backend::reduce(
+  Tensor folded = backend::reduce(
       tensor, stored, {reduction, cells, tensor.fill_value(), options.skip_nan, options.ddof},
       *options.dtype);
   if (stored == kept && !options.keepdims) return folded;

@@ -20,7 +20,7 @@ Array allocate(Dtype dtype, const Natural& size) {
 }
 
 void clear(ArrayView array) {
-  std::memset(elements<void>(array), 0, array.size() * itemsize(array.dtype()));
+  std::memset(address_as<void>(array), 0, array.size() * itemsize(array.dtype()));
 }
 
 void copy_bytes(void* to, const void* from, std::int64_t bytes) {

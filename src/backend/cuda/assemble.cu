@@ -90,7 +90,7 @@ void place_by_tiles(const Array& values, const DenseNodes& slots, const Scalar& 
   const std::int64_t cell_count = cells.size();
   const std::int64_t count = values.size();
   const Array starts = allocate(Dtype::int64, ceil_div(cell_count, tile) + 1);
-  auto* start = elements<std::int64_t>(starts);
+  auto* start = address_as<std::int64_t>(starts);
   for_each_index(starts.size(), [=] FIBRIL_KERNEL(std::int64_t t) {
     start[t] = count_below(slots, count, t * tile);
   });

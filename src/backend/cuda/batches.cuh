@@ -49,7 +49,7 @@ std::int64_t largest_of(std::int64_t count, Body body, bool are_falling = false)
   const std::int64_t batches = batch_count(count);
   const std::int64_t threads = std::min(batches, ceil_div(tuning.grid_blocks, 4) * block_size);
   const Array by_thread = allocate(Dtype::int64, threads);
-  auto* out = elements<std::int64_t>(by_thread);
+  auto* out = address_as<std::int64_t>(by_thread);
   for_each_index(threads, [=] FIBRIL_KERNEL(std::int64_t thread) {
     std::int64_t largest = 0;
     for (std::int64_t b = thread; b < batches && !(are_falling && largest > 0); b += threads) {

@@ -20,7 +20,8 @@ Pattern pattern_of(const Scalar& value) {
 Scalar fetch(ArrayView array, std::int64_t index) {
   const int width = itemsize(array.dtype());
   std::array<std::byte, 16> element{};
-  copy_bytes(element.data(), elements<std::byte>(array) + (index * array.stride() * width), width);
+  copy_bytes(element.data(), address_as<std::byte>(array) + (index * array.stride() * width),
+             width);
   return {array.dtype(), element.data()};
 }
 

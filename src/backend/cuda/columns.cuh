@@ -18,7 +18,7 @@ class Column {
  public:
   Column() = default;
   Column(const Array& array)
-      : data_(elements<void>(array)), width_(array ? itemsize(array.dtype()) : 0) {}
+      : data_(address_as<void>(array)), width_(array ? itemsize(array.dtype()) : 0) {}
 
   FIBRIL_KERNEL std::int64_t operator[](std::int64_t i) const {
     if (width_ != 0) visit([&](const auto* data) { i = data[i]; });

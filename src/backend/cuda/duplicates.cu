@@ -31,8 +31,8 @@ Entries without_duplicates(const Entries& source, const Layout& layout, Duplicat
   const Dtype dtype = source.values.dtype();
   const Column head(heads);
   const void* values = source.values.address();
-  void* results = elements<void>(distinct.values);
-  auto* is_refused = elements<std::uint8_t>(flags);
+  void* results = address_as<void>(distinct.values);
+  auto* is_refused = address_as<std::uint8_t>(flags);
   for_each_index(runs, [=] FIBRIL_KERNEL(std::int64_t r) {
     const Range run{head[r], r + 1 < runs ? head[r + 1] : count};
     is_refused[r] = run.end - run.begin > 1 && !combine(dtype, values, run, rule, results, r);

@@ -58,7 +58,7 @@ Array copy_to(Device device, const Array& array) {
   return to_completion([&] {
     if (device == Device::cuda) {
       Array copy = allocate(array.dtype(), array.size());
-      copy_bytes(elements<void>(copy), array.data(), array.nbytes());
+      copy_bytes(address_as<void>(copy), array.data(), array.nbytes());
       return copy;
     }
     const Buffer copy(array.dtype(), array.size());
@@ -109,7 +109,7 @@ void to_dense(const Tensor& tensor, MutableArrayView out) {
 Array to_dense(const Tensor& tensor) {
   require_device();
   const Array cells = allocate(tensor.dtype(), Natural::product(tensor.shape()));
-  cuda::to_dense(tensor, {cells.dtype(), elements<void>(cells), cells.size(), Device::cuda});
+  cuda::to_dense(tensor, {cells.dtype(), address_as<void>(cells), cells.size(), Device::cuda});
   return cells;
 }
 

@@ -26,7 +26,7 @@ class Workspace {
   using value_type = char;
 
   char* allocate(std::ptrdiff_t bytes) {
-    return elements<char>(held_.emplace_back(cuda::allocate(Dtype::uint8, bytes)));
+    return address_as<char>(held_.emplace_back(cuda::allocate(Dtype::uint8, bytes)));
   }
   void deallocate(char* /*address*/, std::size_t /*bytes*/) {}
 
@@ -53,8 +53,8 @@ struct Larger {
 
 template <class Visit>
 void visit_word(const Array& array, Visit visit) {
-  if (itemsize(array.dtype()) == 4) return visit(elements<std::uint32_t>(array));
-  visit(elements<std::uint64_t>(array));
+  if (itemsize(array.dtype()) == 4) return visit(address_as<std::uint32_t>(array));
+  visit(address_as<std::uint64_t>(array));
 }
 
 #ifdef __CUDACC__
@@ -63,13 +63,13 @@ void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit)
   std::size_t bytes = 0;
   const auto sort_in = [&](void* room) {
     check(cub::DeviceRadixSort::SortPairs(
-        room, bytes, elements<const Key>(from.keys), elements<Key>(to.keys),
-        elements<const Payload>(from.payload), elements<Payload>(to.payload), from.keys.size(),
+        room, bytes, address_as<const Key>(from.keys), address_as<Key>(to.keys),
+        address_as<const Payload>(from.payload), address_as<Payload>(to.payload), from.keys.size(),
         lowest_bit, end_bit, static_cast<cudaStream_t>(current_stream)));
   };
   sort_in(nullptr);  // Only sets `bytes`.
   const Array room = allocate(Dtype::uint8, bytes);
-  sort_in(elements<void>(room));
+  sort_in(address_as<void>(room));
 }
 #else
 template <class Key, class Payload>
@@ -78,11 +78,11 @@ void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit)
     const int unused = (8 * int{sizeof(Key)}) - end_bit;
     return static_cast<Key>(key << unused) >> (unused + lowest_bit);
   };
-  Key* keys = elements<Key>(to.keys);
+  Key* keys = address_as<Key>(to.keys);
   copy_bytes(keys, from.keys.address(), from.keys.nbytes());
-  copy_bytes(elements<void>(to.payload), from.payload.address(), from.payload.nbytes());
+  copy_bytes(address_as<void>(to.payload), from.payload.address(), from.payload.nbytes());
   thrust::stable_sort_by_key(thrust::device, keys, keys + to.keys.size(),
-                             elements<Payload>(to.payload),
+                             address_as<Payload>(to.payload),
                              [=](Key a, Key b) { return bits_of(a) < bits_of(b); });
 }
 #endif
@@ -91,7 +91,7 @@ void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit)
 
 Array list_flags(const Array& flags) {
   Workspace workspace;
-  const auto* first = elements<const std::uint8_t>(flags);
+  const auto* first = address_as<const std::uint8_t>(flags);
   const auto count = thrust::count_if(workspace.policy(), first, first + flags.size(), IsSet{});
   const Array list = allocate(index_dtype(flags.size()), count);
   if (count == 0) return list;
@@ -118,7 +118,7 @@ void running_max(const Array& numbers) {
 
 std::int64_t maximum(const Array& numbers) {
   Workspace workspace;
-  const auto* first = elements<const std::int64_t>(numbers);
+  const auto* first = address_as<const std::int64_t>(numbers);
   return thrust::reduce(workspace.policy(), first, first + numbers.size(), std::int64_t{0},
                         Larger<std::int64_t>{});
 }

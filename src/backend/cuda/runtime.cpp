@@ -83,7 +83,7 @@ Array allocate(Dtype dtype, const Natural& size) {
 void clear(ArrayView array) {
   const std::int64_t bytes = array.size() * itemsize(array.dtype());
   if (bytes == 0) return;
-  check(cudaMemsetAsync(elements<void>(array), 0, bytes, stream()));
+  check(cudaMemsetAsync(address_as<void>(array), 0, bytes, stream()));
 }
 
 void copy_bytes(void* to, const void* from, std::int64_t bytes) {

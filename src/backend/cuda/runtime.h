@@ -16,7 +16,7 @@ Array allocate(Dtype dtype, const Natural& size);
 
 /// For an array that is still being written, or is only read.
 template <class T>
-T* elements(ArrayView array) {
+T* address_as(ArrayView array) {
   return static_cast<T*>(const_cast<void*>(array.address()));
 }
 

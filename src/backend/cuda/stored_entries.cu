@@ -74,7 +74,7 @@ Entries crop_axis(const Entries& entries, const Layout& layout, int axis) {
   const std::uint64_t block = layout.levels()[inner_level].block;
   const std::uint64_t extent = layout.shape()[axis];
   const Array flags = allocate(Dtype::uint8, entries.size());
-  auto* is_inside = elements<std::uint8_t>(flags);
+  auto* is_inside = address_as<std::uint8_t>(flags);
   for_each_index(entries.size(), [=] FIBRIL_KERNEL(std::int64_t i) {
     is_inside[i] = (outer[i] * block) + inner[i] < extent;
   });

@@ -44,7 +44,7 @@ Array cast_array(ArrayView from, Dtype dtype) {
     return copy;
   }
   const void* in = from.address();
-  void* out = elements<void>(copy);
+  void* out = address_as<void>(copy);
   for_each_index(from.size(), [=] FIBRIL_KERNEL(std::int64_t i) {
     cast_element(given, in, i * stride, dtype, out, i);
   });

@@ -79,7 +79,7 @@ struct BlockLoops {
   void run_rows(std::int64_t& first) const {
     for (; first + Height <= kept.extent; first += Height) {
       cpu::for_strips<Sum, 2, 1>(width, [*this, first](auto strip, std::int64_t column) {
-        run<Height, 0>(strip, column, first);
+        this->template run<Height, 0>(strip, column, first);
       });
     }
   }

@@ -39,7 +39,7 @@ void spread(T value, Vector& to) {
 /// Loads the lanes from cells of the same type, or from floats.
 template <class Lane, class Cell, class Vector>
 void load_lanes(const Cell* from, Vector& to) {
-  constexpr int lanes = sizeof(Vector) / sizeof(Lane);
+  constexpr int lanes = sizeof(Vector) / sizeof(Lane);  // NOLINT(*-sizeof-expression): may be 1
   if constexpr (std::same_as<Cell, Lane>) {
     std::memcpy(static_cast<void*>(&to), from, sizeof(Vector));
   } else if constexpr (lanes == 1) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <numeric>
 #include <vector>
 
 #include "backend/cpu/simd/columns.h"
@@ -85,7 +84,7 @@ std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_
         for (; done + lanes <= count; done += lanes) {
           for (int k = 0; k < lanes; ++k) counts[k] += differs(in[done + k]) ? 1 : 0;
         }
-        sum = std::accumulate(counts.begin(), counts.end(), sum);
+        for (const Counter some : counts) sum += some;
       }
       return sum + std::count_if(in + done, in + count, differs);
     });
