@@ -21,6 +21,10 @@ struct ProductOptions {
   /// fastest.
   std::optional<Format> format{};
   Precision precision = Precision::exact;
+
+  /// A tensor of the result's shape, whose values and fill are ignored. Only its entries are
+  /// computed. The result stores exactly those, zeros too, and by default has its format.
+  std::optional<Tensor> mask{};
 };
 
 /// NumPy's subscripts, such as "ijk,jr,kr->ir". Fibril chooses the order of the multiplications.

@@ -80,19 +80,22 @@ void bind_reductions(nb::module_& module) {
 
 void bind_products(nb::module_& module) {
   using MaybeFormat = const std::optional<Format>&;
+  using MaybeMask = const std::optional<Tensor>&;
   module.def(
       "einsum",
       [](std::string_view subscripts, const std::vector<Tensor>& operands, MaybeFormat format,
-         Precision precision) {
-        return einsum(subscripts, operands, {.format = format, .precision = precision});
+         MaybeMask mask, Precision precision) {
+        return einsum(subscripts, operands,
+                      {.format = format, .precision = precision, .mask = mask});
       },
-      "subscripts"_a, "operands"_a, "format"_a.none(), "precision"_a, Unlocked());
+      "subscripts"_a, "operands"_a, "format"_a.none(), "mask"_a.none(), "precision"_a, Unlocked());
   module.def(
       "matmul",
-      [](const Tensor& a, const Tensor& b, MaybeFormat format, Precision precision) {
-        return matmul(a, b, {.format = format, .precision = precision});
+      [](const Tensor& a, const Tensor& b, MaybeFormat format, MaybeMask mask,
+         Precision precision) {
+        return matmul(a, b, {.format = format, .precision = precision, .mask = mask});
       },
-      "a"_a, "b"_a, "format"_a.none(), "precision"_a, Unlocked());
+      "a"_a, "b"_a, "format"_a.none(), "mask"_a.none(), "precision"_a, Unlocked());
   module.def(
       "tensordot",
       [](const Tensor& a, const Tensor& b, const Axes& a_axes, const Axes& b_axes,

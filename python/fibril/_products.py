@@ -1,7 +1,7 @@
 """Products of any mix of sparse and dense operands.
 
 All sparse gives a tensor, a dense operand gives a NumPy array, and no axis left gives a scalar.
-`format` asks for a tensor regardless.
+`format` or `mask` asks for a tensor regardless.
 """
 
 import string
@@ -16,7 +16,7 @@ from fibril._arguments import as_axes, as_axis, as_precision
 from fibril._arrays import Array, as_dtype
 from fibril._core import Tensor
 from fibril._format import FormatLike, core_format, maybe_format
-from fibril._operands import borrowed, refuse_out, tensor_or_array, tensor_or_scalar
+from fibril._operands import as_tensor, borrowed, refuse_out, tensor_or_array, tensor_or_scalar
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
@@ -27,8 +27,12 @@ def _multiply(
     product: _Product,
     operands: Sequence[Tensor | Any],
     format: FormatLike | None,
+    *,
+    is_masked: bool = False,
 ) -> Any:
     tensors = [x if isinstance(x, Tensor) else borrowed(x) for x in operands]
+    if is_masked:
+        return product(tensors, maybe_format(format))
     wants_array = format is None and not all(isinstance(x, Tensor) for x in operands)
     result = product(tensors, core_format("dense") if wants_array else maybe_format(format))
     if wants_array and result.ndim > 0:
@@ -65,28 +69,34 @@ def matmul(
     *,
     format: FormatLike | None = None,
     out: Array | None = None,
+    mask: Any = None,
     precision: str = "exact",
 ) -> Any:
     """`a @ b`. Axes before the last two are batches, and broadcast.
 
     `out` is a NumPy array of the result's shape and dtype, which is written and returned.
+    `mask` is a tensor of the result's shape. Only its entries are computed, and the result has
+    exactly those, zeros too, and its format. The other cells of an `out` become zero.
     `precision="fast"` lets float32 be summed in float32.
     """
     rounding = as_precision(precision)
     if out is not None:
         _check_out("matmul", out, format)
-        if _core.direct_matmul_into(a, b, out, rounding):
+        if mask is None and _core.direct_matmul_into(a, b, out, rounding):
             return out
-    elif format is None and (direct := _core.direct_matmul(a, b, rounding)) is not NotImplemented:
-        return direct
+    elif format is None and mask is None:
+        direct = _core.direct_matmul(a, b, rounding)
+        if direct is not NotImplemented:
+            return direct
+    cells = None if mask is None else as_tensor(mask)
 
     def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
-        return _core.matmul(pair[0], pair[1], format, rounding)
+        return _core.matmul(pair[0], pair[1], format, cells, rounding)
 
     operands = tensor_or_array(a), tensor_or_array(b)
     if out is not None:
         return _multiply_into("matmul", out, product, operands)
-    return _multiply(product, operands, format)
+    return _multiply(product, operands, format, is_masked=mask is not None)
 
 
 def tensordot(a: Any, b: Any, axes: Any = 2, *, format: FormatLike | None = None) -> Any:
@@ -116,14 +126,15 @@ def einsum(
     *arguments: Any,
     format: FormatLike | None = None,
     out: Array | None = None,
+    mask: Any = None,
     precision: str = "exact",
     dtype: DTypeLike | None = None,
     optimize: Any = True,
 ) -> Any:
     """`einsum("ijk,jr,kr->ir", t, b, c)`, or NumPy's form with a list of numbers for each operand.
 
-    Fibril always chooses the order of the multiplications, whatever `optimize` says. `out` and
-    `precision` are as in `matmul`.
+    Fibril always chooses the order of the multiplications, whatever `optimize` says. `out`, `mask`
+    and `precision` are as in `matmul`.
     """
     if arguments and isinstance(arguments[0], str):
         subscripts, *given = arguments
@@ -135,14 +146,15 @@ def einsum(
     if dtype is not None:
         operands = [x.astype(as_dtype(dtype)) for x in operands]
     rounding = as_precision(precision)
+    cells = None if mask is None else as_tensor(mask)
 
     def product(each: list[Tensor], format: _core.Format | None) -> Tensor:
-        return _core.einsum(subscripts, each, format, rounding)
+        return _core.einsum(subscripts, each, format, cells, rounding)
 
     if out is not None:
         _check_out("einsum", out, format)
         return _multiply_into("einsum", out, product, operands)
-    return _multiply(product, operands, format)
+    return _multiply(product, operands, format, is_masked=mask is not None)
 
 
 def _spelled(labels: Sequence[Any]) -> str:

@@ -9,11 +9,22 @@
 #include <span>
 
 #include "backend/arrays.h"
+#include "backend/sampling.h"
 #include "core/tensor.h"
 #include "functions/reduction.h"
 #include "plan/region.h"
 
 namespace fibril::backend {
+
+// Assembly
+
+/// The tensor of a caller's entries, on their device. The fill has the result's dtype, and stands
+/// for the options' own, as the target does for their format.
+Tensor build(const std::vector<ArrayView>& coords, ArrayView values, const Layout& target,
+             const Scalar& fill, const FromCoordsOptions& options);
+
+/// One more than the highest of some coordinates, on their device.
+std::uint64_t upper_bound_of(ArrayView coordinates);
 
 // Layout
 
@@ -43,6 +54,9 @@ Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, 
 Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill);
 
 // Selecting and joining
+
+/// Where among the tensor's values a cell inside its shape is stored, or else -1.
+std::int64_t find_slot(const Tensor& tensor, const std::int64_t* cell);
 
 /// The region's cells, row-major, in a layout of as many.
 Tensor select(const Tensor& tensor, const Region& region, Layout target);
@@ -101,6 +115,15 @@ Tensor merge(const BinaryKernel& kernel, const Tensor& left, const Tensor& right
 /// must be in the order of their levels. No entry equals the fill.
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype);
 
+/// The product of two or more dense factors at each entry of a mask that has some. Each factor has
+/// all of the summed axes, or none. Sums are of a wide dtype or of float32, and are then cast.
+Array sample_dense(const Tensor& mask, std::vector<SampledOperand> factors, Dtype sum,
+                   Dtype result);
+
+/// The same for two operands of which at most one is dense. Both have the summed axes, and the sums
+/// are wide.
+Samples sample_pair(const Tensor& mask, SampledOperand left, SampledOperand right, Dtype wide);
+
 // Products that have kernels over fibers. Unless the plan chooses those, the operation takes its
 // general steps. Fills are zero.
 
@@ -111,6 +134,11 @@ struct Rows {
   bool meet_inner_axis;  ///< That is, the one along the tensor's fibers, and else all the others.
   Precision precision;
 };
+
+/// y = matrix @ x, where that is so little work that setting up would cost as much. False, with
+/// nothing written, unless the matrix is small and CSR, and its sums are of the vectors' dtype.
+bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y,
+                           Precision precision);
 
 bool can_multiply_rows(const Tensor& tensor);
 

@@ -28,6 +28,8 @@ struct Contraction {
   /// What the result may be rounded to at once, since it is final.
   Dtype final_dtype = dtype;
   Precision precision = Precision::exact;
+  /// The only cells that are wanted, if any. It has an axis for each kept label.
+  const Tensor* mask = nullptr;
 };
 
 /// The result is dense if asked. Otherwise it stores only the fibers that the term's entries reach.

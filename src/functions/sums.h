@@ -6,7 +6,7 @@
 //   3. The chunks' totals are added in order.
 //
 // Where many sums advance together, as in a scatter, a block or a row of more than 64 bytes, step 2
-// adds the terms one by one.
+// adds the terms one by one. Dense rows at the entries of a mask are dealt as cpu/simd/dots.h says.
 #pragma once
 
 #include <array>

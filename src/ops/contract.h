@@ -17,7 +17,19 @@ std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, cons
 /// The product of terms whose fills are zero, with an axis for each kept label, in their order.
 Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result);
 
-/// The same for terms with any finite fills, as row-major cells.
+/// The same as one value for each entry of the mask. An extent may be zero.
+Array contract_at_mask(std::vector<Term> terms, const Contraction& whole);
+
+/// The same for terms with any finite fills: as row-major cells, or else at the mask's entries.
 Array contract_with_fills(std::vector<Term> terms, const Contraction& whole);
+
+/// `multiply_by_dense` where the term keeps its labels and gains none, as in SDDMM. Nothing for
+/// other steps.
+std::optional<Term> scale_by_samples(const Term& term, const std::vector<Term>& factors,
+                                     const Contraction& contraction);
+
+/// The product of three terms, with that of the pair computed only at the entries of the limit.
+Term multiply_within(const Term& limit, const std::vector<Term>& pair,
+                     const Contraction& contraction);
 
 }  // namespace fibril

@@ -55,16 +55,23 @@ Array scaled(const Array& cells, const Scalar& factor) {
   return combine(backend::Binary::multiply, cells, backend::filled_buffer(cast, 1).array());
 }
 
+/// Row-major cells, for terms that have only the `present` labels.
+Array contract_and_broadcast(const std::vector<Term>& terms, const Labels& present,
+                             const Contraction& whole) {
+  const Labels kept = labels_in(whole.kept, present);
+  const Tensor sums = dense_tensor(contract_with_fills(terms, {whole.extents, kept, whole.dtype}),
+                                   items_at(whole.extents, kept), zero_of(whole.dtype));
+  return to_dense(
+      broadcast_to(aligned_to(whole.kept, {sums, kept}), items_at(whole.extents, whole.kept)));
+}
+
 /// The product of the others with a term of these labels that is 1 in every cell.
 Array contract_with_ones(const std::vector<Term>& others, const Labels& labels,
                          const Contraction& whole) {
   Labels present;
   for (const Term& other : others) present = joined(present, other.labels);
-  const Labels kept = labels_in(whole.kept, present);
-  const Tensor sums = dense_tensor(contract_with_fills(others, {whole.extents, kept, whole.dtype}),
-                                   items_at(whole.extents, kept), zero_of(whole.dtype));
-  const Array cells = to_dense(
-      broadcast_to(aligned_to(whole.kept, {sums, kept}), items_at(whole.extents, whole.kept)));
+  const Array cells = whole.mask != nullptr ? contract_with_fills(others, whole)
+                                            : contract_and_broadcast(others, present, whole);
   const Natural repeats =
       Natural::product(items_at(whole.extents, labels_not_in(labels, joined(present, whole.kept))));
   return scaled(cells, is_inexact(whole.dtype) ? Scalar(repeats.rounded().value())
@@ -76,7 +83,10 @@ Array contract_with_ones(const std::vector<Term>& others, const Labels& labels,
 Array contract_with_fills(std::vector<Term> terms, const Contraction& whole) {
   const auto filled = std::ranges::find_if(
       terms, [](const Term& term) { return !backend::is_zero(term.tensor.fill_value()); });
-  if (filled == terms.end()) return row_major_cells(contract(std::move(terms), whole, true));
+  if (filled == terms.end()) {
+    return whole.mask != nullptr ? contract_at_mask(std::move(terms), whole)
+                                 : row_major_cells(contract(std::move(terms), whole, true));
+  }
 
   Term& term = *filled;
   const Scalar fill = term.tensor.fill_value();

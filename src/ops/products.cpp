@@ -40,12 +40,6 @@ TermOutline outline_of(const Term& term) {
           .entries = static_cast<double>(tensor.nnz())};
 }
 
-bool is_csr(const Tensor& tensor) {
-  const Layout& layout = layout_of(tensor);
-  return layout.level_count() == 2 && layout.rank() == 2 && layout.levels()[0].axis == 0 &&
-         stores_fiber_starts(layout);
-}
-
 /// Whether a fill adds to the product. The result is then dense, so an operand must be too.
 bool has_fills_that_count(const std::vector<Tensor>& operands) {
   bool counts = false;
@@ -65,6 +59,45 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
   return counts;
 }
 
+std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subscripts) {
+  std::vector<Term> terms;
+  for (std::size_t k = 0; k < operands.size(); ++k) {
+    const Tensor& given = operands[k];
+    const bool has_idle_fill = !backend::is_zero(given.fill_value()) && stores_every_cell(given);
+    terms.push_back(term_of(has_idle_fill ? with_fill(given, 0) : given, subscripts.operands[k],
+                            subscripts.extents));
+  }
+  return terms;
+}
+
+/// Booleans are counted in doubles, which cannot wrap around to zero.
+Dtype summing_dtype(Dtype dtype) {
+  return dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
+}
+
+Tensor multiply_at_mask(const std::vector<Tensor>& operands, Subscripts subscripts,
+                        const ProductOptions& options) {
+  const Tensor& mask = *options.mask;
+  detail::require_cpu(mask.device());
+  if (const Shape shape = items_at(subscripts.extents, subscripts.result); mask.shape() != shape) {
+    throw InvalidArgument("the mask has shape ", mask.shape(), ", but must have the result's, ",
+                          shape);
+  }
+  const bool has_fills =
+      has_fills_that_count(operands) && std::ranges::count(subscripts.extents, 0) == 0;
+  const Dtype dtype = common_dtype(operands);
+  const std::vector<Term> terms = terms_of(operands, subscripts);
+  const Contraction whole{.extents = subscripts.extents,
+                          .kept = subscripts.result,
+                          .dtype = summing_dtype(dtype),
+                          .final_dtype = has_fills ? summing_dtype(dtype) : dtype,
+                          .precision = options.precision,
+                          .mask = &mask};
+  const Array sums = has_fills ? contract_with_fills(terms, whole) : contract_at_mask(terms, whole);
+  const Tensor result = with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
+  return options.format ? relayout(result, {mask.shape(), *options.format}) : result;
+}
+
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                     const Format& format, Precision precision) {
   const bool has_fills = has_fills_that_count(operands);
@@ -78,15 +111,8 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
   }
   if (std::ranges::count(subscripts.extents, 0) > 0) return zeros(target.shape(), {dtype, format});
 
-  std::vector<Term> terms;
-  for (std::size_t k = 0; k < operands.size(); ++k) {
-    const Tensor& given = operands[k];
-    const bool has_idle_fill = !backend::is_zero(given.fill_value()) && stores_every_cell(given);
-    terms.push_back(term_of(has_idle_fill ? with_fill(given, 0) : given, subscripts.operands[k],
-                            subscripts.extents));
-  }
-  // Booleans are counted in doubles, which cannot wrap around to zero.
-  const Dtype wide = dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
+  std::vector<Term> terms = terms_of(operands, subscripts);
+  const Dtype wide = summing_dtype(dtype);
   const Contraction whole{subscripts.extents, subscripts.result, wide, has_fills ? wide : dtype,
                           precision};
   const Tensor result = astype(
@@ -94,6 +120,16 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                 : contract(std::move(terms), whole, is_dense),
       dtype);
   return is_dense ? relayout(result, target) : relayout_pruned(result, target);
+}
+
+Term product_of_step(const std::vector<Term>& terms, const ContractionStep& step,
+                     const Contraction& contraction, bool dense_result) {
+  const Term& term = terms[step.term];
+  const std::vector<Term> others = items_at(terms, step.others);
+  if (step.is_sparse_pair) return multiply_sparse_pair(term, others[0], contraction);
+  if (step.limits_pair) return multiply_within(term, others, contraction);
+  if (auto scaled = scale_by_samples(term, others, contraction)) return *std::move(scaled);
+  return multiply_by_dense(term, others, contraction, dense_result || outline_of(term).is_dense);
 }
 
 }  // namespace
@@ -106,12 +142,7 @@ Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_re
     const bool is_last = &step == &steps.back();
     const Contraction contraction{whole.extents, step.kept, whole.dtype,
                                   is_last ? whole.final_dtype : whole.dtype, whole.precision};
-    const Term& term = terms[step.term];
-    const bool stays_dense = outline_of(term).is_dense || (dense_result && is_last);
-    take_step(terms, step,
-              step.is_sparse_pair ? multiply_sparse_pair(term, terms[step.others[0]], contraction)
-                                  : multiply_by_dense(term, items_at(terms, step.others),
-                                                      contraction, stays_dense));
+    take_step(terms, step, product_of_step(terms, step, contraction, dense_result && is_last));
   }
   return transpose(terms[0].tensor, terms[0].axes_of(whole.kept));
 }
@@ -121,6 +152,7 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
   return as_operation("einsum", [&] {
     std::vector<Shape> shapes;
     for (const Tensor& operand : operands) shapes.push_back(operand.shape());
+    if (options.mask) return multiply_at_mask(operands, parse_einsum(subscripts, shapes), options);
     return multiply_out(operands, parse_einsum(subscripts, shapes),
                         options.format.value_or(Format()), options.precision);
   });
@@ -128,7 +160,11 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
 
 Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
   return as_operation("matmul", [&] {
-    const Format otherwise = is_csr(a) && is_csr(b) ? unpinned_format(a) : Format();
+    if (options.mask) {
+      return multiply_at_mask({a, b}, matmul_subscripts(a.shape(), b.shape()), options);
+    }
+    const Format otherwise =
+        is_csr(layout_of(a)) && is_csr(layout_of(b)) ? unpinned_format(a) : Format();
     if (a.ndim() == 2 && b.ndim() == 2 && a.shape()[1] == b.shape()[0] &&
         backend::is_zero(a.fill_value()) && backend::is_zero(b.fill_value())) {
       const Layout target({a.shape()[0], b.shape()[1]}, options.format.value_or(otherwise));
@@ -142,8 +178,9 @@ Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
 Tensor tensordot(const Tensor& a, const Tensor& b, const Axes& a_axes, const Axes& b_axes,
                  const ProductOptions& options) {
   return as_operation("tensordot", [&] {
-    return multiply_out({a, b}, tensordot_subscripts(a.shape(), b.shape(), a_axes, b_axes),
-                        options.format.value_or(Format()), options.precision);
+    const Subscripts subscripts = tensordot_subscripts(a.shape(), b.shape(), a_axes, b_axes);
+    if (options.mask) return multiply_at_mask({a, b}, subscripts, options);
+    return multiply_out({a, b}, subscripts, options.format.value_or(Format()), options.precision);
   });
 }
 

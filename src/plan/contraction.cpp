@@ -10,6 +10,8 @@ namespace {
 constexpr double pair_price = 30;
 constexpr double storing_price = 10;
 constexpr double reading_price = 8;
+// And of asking whether two sparse entries meet.
+constexpr double probing_price = 2;
 
 using Outlines = std::vector<TermOutline>;
 
@@ -67,10 +69,42 @@ class ContractionSearch {
       const double fiber = other.entries / cells(labels_in(other.labels, driver.labels));
       work = pair_price * (1 + fiber + (other.entries / std::max(driver.entries, 1.0)));
       entries = std::min(driver.entries * fiber, cells(step.kept));
+    } else if (step.limits_pair) {
+      work = sampling_cost(driver, terms[step.others[0]], terms[step.others[1]]) /
+             std::max(driver.entries, 1.0);
     }
     return {.step = step,
             .product = {step.kept, driver.is_dense, entries},
             .cost = (driver.entries * work) + (entries * storing_price)};
+  }
+
+  /// For a sparse pair it is never more than that of their whole product, which hubs can make far
+  /// larger than any estimate.
+  double sampling_cost(const TermOutline& limit, const TermOutline& a, const TermOutline& b) const {
+    const auto fiber = [&](const TermOutline& term) {
+      return term.entries / cells(labels_in(term.labels, limit.labels));
+    };
+    double probes = limit.entries * std::min(fiber(a), fiber(b));
+    if (!a.is_dense && !b.is_dense) {
+      probes = std::min(probes, a.entries * b.entries / cells(labels_in(a.labels, b.labels)));
+    }
+    return (probes * probing_price) + ((limit.entries + a.entries + b.entries) * reading_price);
+  }
+
+  /// The steps in which a sparse term has every label that the product of these two keeps.
+  void add_limited_pairs(const Outlines& terms, int a, int b, std::vector<Choice>& found) const {
+    if (terms[a].is_dense && terms[b].is_dense) return;
+    Labels summed = labels_not_in(labels_in(terms[a].labels, terms[b].labels), result_);
+    for (int t = 0; t < std::ssize(terms) && !summed.empty(); ++t) {
+      if (t != a && t != b) summed = labels_not_in(summed, terms[t].labels);
+    }
+    const Labels kept = labels_not_in(united(terms[a].labels, terms[b].labels), summed);
+    for (int t = 0; t < std::ssize(terms) && !summed.empty() && !kept.empty(); ++t) {
+      if (t != a && t != b && !terms[t].is_dense && labels_not_in(kept, terms[t].labels).empty() &&
+          can_sample_pair(terms[a].labels, terms[b].labels, terms[t].labels, extents_)) {
+        found.push_back(choice(terms, {.term = t, .others = {a, b}, .limits_pair = true}));
+      }
+    }
   }
 
   /// A dense term that brings no new label always joins a step, since it costs next to nothing.
@@ -91,6 +125,7 @@ class ContractionSearch {
       std::vector<std::vector<int>> sets;
       Labels every_label = terms[t].labels;
       for (int other = 0; other < std::ssize(terms); ++other) {
+        if (other > t && terms.size() > 2) add_limited_pairs(terms, t, other, found);
         if (other != t && terms[other].is_dense) {
           sets.push_back(dense_within(terms, t, united(terms[t].labels, terms[other].labels)));
           every_label = united(every_label, terms[other].labels);
@@ -140,6 +175,13 @@ class ContractionSearch {
 std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
                                               const Labels& result, const Shape& extents) {
   return ContractionSearch(result, extents).run(terms);
+}
+
+bool can_sample_pair(const Labels& left, const Labels& right, const Labels& limit,
+                     const Shape& extents) {
+  const Labels summed = labels_not_in(left, limit);
+  return !summed.empty() && std::ranges::is_permutation(summed, labels_not_in(right, limit)) &&
+         cell_count(items_at(extents, summed)).has_value();
 }
 
 bool has_label(const Labels& labels, int label) {

@@ -16,12 +16,14 @@ struct TermOutline {
   double entries = 0;
 };
 
-/// Multiplies a term by one other that is sparse, or by any number that are dense. The product
-/// takes the place of the first of them, and the others leave the list.
+/// Multiplies a term by one other that is sparse, by any number that are dense, or by a pair whose
+/// product it limits. The product takes the place of the first of them, and the others leave the
+/// list.
 struct ContractionStep {
   int term = 0;
   std::vector<int> others{};
   bool is_sparse_pair = false;
+  bool limits_pair = false;
 
   /// The labels that the result or some later step needs. All others are summed.
   Labels kept{};
@@ -31,6 +33,11 @@ struct ContractionStep {
 /// work and the smallest partial products, which for up to four operands is all of them.
 std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
                                               const Labels& result, const Shape& extents);
+
+/// Whether the product of two terms can be computed at the entries of a third: the labels that the
+/// third lacks are the same in both, and their cells can be numbered.
+bool can_sample_pair(const Labels& left, const Labels& right, const Labels& limit,
+                     const Shape& extents);
 
 /// Replaces the terms that a step multiplies by their product.
 template <class Term>

@@ -33,6 +33,12 @@ bool stores_fiber_starts(const Layout& layout) {
          std::ranges::count(layout.levels(), LevelKind::dense, &Level::kind) == layout.rank() - 1;
 }
 
+bool is_csr(const Layout& layout) {
+  const std::vector<Level>& levels = layout.levels();
+  return levels.size() == 2 && layout.rank() == 2 && levels[0].axis == 0 &&
+         levels[0].kind == LevelKind::dense && levels[1].kind == LevelKind::compressed;
+}
+
 bool lists_fibers(const Layout& layout) {
   const Level& first = layout.levels()[0];
   return layout.rank() == 2 && first.kind == LevelKind::compressed && !first.unique;

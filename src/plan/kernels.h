@@ -15,6 +15,8 @@ std::optional<std::int64_t> fiber_count(const Layout& layout);
 /// Whether the last level's positions are the fibers' starts, as in CSR and CSC.
 bool stores_fiber_starts(const Layout& layout);
 
+bool is_csr(const Layout& layout);
+
 /// Whether one level lists each entry's fiber, as in a COO matrix.
 bool lists_fibers(const Layout& layout);
 
