@@ -10,14 +10,23 @@
 
 namespace fibril {
 
-/// What becomes of entries that name the same cell. First and last go by input order.
-enum class Duplicates : std::uint8_t { sum, first, last, min, max, error };
+/// What becomes of entries that name the same cell. First and last go by input order. The mean of
+/// integers or booleans is float64, unless a dtype is asked for.
+enum class Duplicates : std::uint8_t { sum, first, last, min, max, error, mean };
 
 struct FromCoordsOptions {
   Format format{};
   std::optional<Dtype> dtype{};  ///< The values are cast before duplicates are combined.
   Duplicates duplicates = Duplicates::sum;
   Scalar fill_value = 0;
+
+  /// The last few axes have no coordinates. Each entry brings a value for every cell of them,
+  /// row-major: a row of features for each point. CPU only.
+  int value_axes = 0;
+
+  /// Receives each value's place in the tensor's `data()`, so that `with_values` can refill the
+  /// pattern without a sort. It must be int64, and as long as the values. CPU only.
+  std::optional<MutableArrayView> inverse{};
 };
 
 /// Copies entries given in any order, as one integer array per axis. The tensor is on their device.

@@ -1,6 +1,7 @@
 // Making a tensor.
 
 #include "bindings.h"
+#include "core/buffer.h"
 
 namespace fibril::python {
 namespace {
@@ -59,6 +60,7 @@ void bind_builder(nb::module_& module) {
 void bind_create(nb::module_& module) {
   nb::enum_<Duplicates>(module, "Duplicates")
       .value("sum", Duplicates::sum)
+      .value("mean", Duplicates::mean)
       .value("first", Duplicates::first)
       .value("last", Duplicates::last)
       .value("min", Duplicates::min)
@@ -69,10 +71,17 @@ void bind_create(nb::module_& module) {
   module.def(
       "from_coords",
       [](const std::vector<View>& coords, const View& values, const Shape& shape,
-         const Format& format, Dtype dtype, Duplicates duplicates, const Scalar& fill) {
-        return from_coords(elements_of(coords), values, shape, {format, dtype, duplicates, fill});
+         const Format& format, std::optional<Dtype> dtype, Duplicates duplicates,
+         const Scalar& fill, int value_axes, bool wants_inverse) {
+        FromCoordsOptions options{format, dtype, duplicates, fill, value_axes};
+        const Buffer inverse =
+            wants_inverse ? Buffer(Dtype::int64, values.elements.size()) : Buffer();
+        if (inverse) options.inverse.emplace(Dtype::int64, inverse.at(0), inverse.size());
+        return std::pair(from_coords(elements_of(coords), values, shape, options),
+                         inverse ? std::optional(inverse.array()) : std::nullopt);
       },
-      Unlocked());
+      "coords"_a, "values"_a, "shape"_a, "format"_a, "dtype"_a.none(), "duplicates"_a, "fill"_a,
+      "value_axes"_a, "wants_inverse"_a, Unlocked());
   module.def(
       "bounding_shape",
       [](const std::vector<View>& coords) { return bounding_shape(elements_of(coords)); },

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, SupportsIndex
+from typing import Any, Literal, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from fibril import _core
 from fibril._arguments import Integers, as_duplicates, as_shape, integer
 from fibril._arrays import (
+    Array,
     Number,
     as_array,
     coordinate_views,
@@ -25,6 +26,34 @@ from fibril._devices import flat_view, list_view, row_views, take_in
 from fibril._format import FormatLike, core_format
 
 
+@overload
+def from_coords(
+    coords: Iterable[ArrayLike],
+    values: ArrayLike,
+    shape: Integers | None = ...,
+    *,
+    format: FormatLike = ...,
+    dtype: DTypeLike | None = ...,
+    duplicates: str = ...,
+    fill_value: Number = ...,
+    return_inverse: Literal[False] = ...,
+) -> Tensor: ...
+
+
+@overload
+def from_coords(
+    coords: Iterable[ArrayLike],
+    values: ArrayLike,
+    shape: Integers | None = ...,
+    *,
+    format: FormatLike = ...,
+    dtype: DTypeLike | None = ...,
+    duplicates: str = ...,
+    fill_value: Number = ...,
+    return_inverse: Literal[True],
+) -> tuple[Tensor, Array]: ...
+
+
 def from_coords(
     coords: Iterable[ArrayLike],
     values: ArrayLike,
@@ -34,32 +63,59 @@ def from_coords(
     dtype: DTypeLike | None = None,
     duplicates: str = "sum",
     fill_value: Number = 0,
-) -> Tensor:
+    return_inverse: bool = False,
+) -> Tensor | tuple[Tensor, Array]:
     """A tensor of entries given in any order, as one integer array per axis.
 
-    Without `shape`, it is the smallest that holds them. One value may stand for all. Entries that
-    name the same cell are combined, after the cast to `dtype`, as `duplicates` says: "sum",
-    "first", "last", "min", "max" or "error". Arrays on a GPU give a tensor there.
+    Without `shape`, it is the smallest that holds them. One value may stand for all. Further axes
+    of `values` become the tensor's last. Entries that name the same cell are combined, after the
+    cast to `dtype`, as `duplicates` says: "sum", "mean", "first", "last", "min", "max" or "error".
+    Arrays on a GPU give a tensor there.
+
+    `return_inverse` also gives each value's place in `t.data`, so that
+    `t.with_values(np.bincount(inverse, values, t.nnz))` refills the pattern without a sort.
     """
     rows: Any = coords if is_on_gpu(coords) else list(coords)
     on_gpu = is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values)
     axes = row_views(rows) if on_gpu else coordinate_views(rows)
     count = axes[0].size if axes else 1
-    listed = (_values_on_gpu if on_gpu else _values_on_cpu)(values, dtype, count)
-    return _core.from_coords(
+    row: list[int] = []
+    if on_gpu:
+        listed = _values_on_gpu(values, dtype, count)
+    else:
+        listed, row = _values_on_cpu(values, dtype, count)
+    extents = [*_core.bounding_shape(axes), *row] if shape is None else as_shape(shape)
+    if row and list(extents[len(axes) :]) != row:
+        raise ValueError(
+            f"from_coords: shape {tuple(extents)} must have an axis for each of {len(axes)} arrays "
+            f"of coordinates, and then the values' last axes, {tuple(row)}"
+        )
+    tensor, inverse = _core.from_coords(
         axes,
         listed,
-        _core.bounding_shape(axes) if shape is None else as_shape(shape),
+        extents,
         core_format(format),
-        listed.dtype if dtype is None else core_dtype(dtype),
+        None if dtype is None else core_dtype(dtype),
         as_duplicates(duplicates),
         core_scalar(fill_value),
+        len(row),
+        bool(return_inverse),
     )
+    if inverse is None:
+        return tensor
+    return tensor, inverse.own(np.shape(values) if row else [inverse.size])
 
 
-def _values_on_cpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.View:
+def _values_on_cpu(
+    values: Any, dtype: DTypeLike | None, count: int
+) -> tuple[_core.View, list[int]]:
+    """All of them, and the shape of those of one entry."""
+    if (direct := _core.plain_view(values)) is not None:
+        return direct, []
     data = as_array(values, dtype)
-    return view(np.broadcast_to(data, count) if data.ndim == 0 else data)
+    if data.ndim == 0:
+        return view(np.broadcast_to(data, count)), []
+    return view(data.reshape(-1)), list(data.shape[1:])
 
 
 def _values_on_gpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.View:

@@ -45,7 +45,7 @@ void refuse_duplicates(Duplicates rule, std::int64_t count, const Shape& cell, D
                    " holds; use a wider dtype");
   }
   throw InvalidArgument("cell ", cell, " is given ", count,
-                        " times; duplicates = sum, first, last, min or max combines them");
+                        " times; duplicates = sum, mean, first, last, min or max combines them");
 }
 
 }  // namespace fibril

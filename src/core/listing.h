@@ -26,14 +26,17 @@ void check_lists(std::span<const ArrayView> coords, ArrayView values, const Shap
 [[noreturn]] void refuse_duplicates(Duplicates rule, std::int64_t count, const Shape& cell,
                                     Dtype dtype);
 
+template <class T, class Part>
+constexpr auto total_in_order(const T* values, std::int64_t count, Part part) {
+  auto total = part(values[0]);
+  for (std::int64_t i = 1; i < count; ++i) total += part(values[i]);
+  return total;
+}
+
 /// In order, in the widest type of its kind, rounded once. False if an integer total does not fit.
 template <class T>
 constexpr bool sum_in_order(const T* values, std::int64_t count, T& sum) {
-  const auto total_of = [=](auto part) {
-    auto total = part(values[0]);
-    for (std::int64_t i = 1; i < count; ++i) total += part(values[i]);
-    return total;
-  };
+  const auto total_of = [=](auto part) { return total_in_order(values, count, part); };
   if constexpr (std::integral<T>) {
     const Int128 total = total_of([](T value) { return Int128{value}; });
     sum = static_cast<T>(total);
@@ -48,10 +51,31 @@ constexpr bool sum_in_order(const T* values, std::int64_t count, T& sum) {
   return true;
 }
 
+/// The same total divided by the count, and then rounded. An integer drops its fraction.
+template <class T>
+constexpr T mean_in_order(const T* values, std::int64_t count) {
+  const auto mean_of = [=](auto part) { return total_in_order(values, count, part) / count; };
+  if constexpr (std::same_as<T, bool>) {
+    return total_in_order(values, count, [](T value) { return std::int64_t{value}; }) != 0;
+  } else if constexpr (std::integral<T>) {
+    return static_cast<T>(mean_of([](T value) { return Int128{value}; }));
+  } else if constexpr (Complex<T>) {
+    using Part = typename T::value_type;
+    return T(cast<Part>(mean_of([](T value) { return double{value.real()}; })),
+             cast<Part>(mean_of([](T value) { return double{value.imag()}; })));
+  } else {
+    return cast<T>(mean_of([](T value) { return cast<double>(value); }));
+  }
+}
+
 /// Combines two or more values of one cell, given in input order. False if the rule refuses them.
 template <class T>
 constexpr bool combine_duplicates(const T* values, std::int64_t count, Duplicates rule, T& result) {
   if (rule == Duplicates::sum) return sum_in_order(values, count, result);
+  if (rule == Duplicates::mean) {
+    result = mean_in_order(values, count);
+    return true;
+  }
   std::int64_t chosen = rule == Duplicates::last ? count - 1 : 0;
   if (rule == Duplicates::min || rule == Duplicates::max) {
     for (std::int64_t i = 1; i < count; ++i) {

@@ -46,7 +46,7 @@ class Parity {
     const Dtype dtype = any_of(Dtype::complex128);
     const Format format = format_for(shape);
     const Scalar fill = random_() % 2 == 0 ? 0 : 1;
-    const Duplicates rule = random_() % 2 == 0 ? Duplicates::sum : any_of(Duplicates::error);
+    const Duplicates rule = random_() % 2 == 0 ? Duplicates::sum : any_of(Duplicates::mean);
     const std::vector<Array> coords = coordinates(shape, count);
     const Array values = numbers(random_() % 2 == 0 ? dtype : any_of(Dtype::complex128), count);
     context_ = cat(shape, " as ", format, ", ", count, " entries of ", dtype);

@@ -18,7 +18,7 @@ REFUSALS = {
         "past the limit of 2\\^63": lambda: fb.zeros((2**63,)),
         "rank must be from 0 to 64": lambda: fb.zeros((1,) * 65),
         "negative extent": lambda: fb.zeros((2, -1)),
-        "one-dimensional": lambda: fb.from_coords([[0]], [[1]]),
+        "one-dimensional": lambda: fb.from_coords([[[0]]], [1]),
         "one number": lambda: M.with_fill([1, 2]),
         "imaginary part": lambda: M.with_fill(1j),
         "not a whole number": lambda: M.astype(int).with_fill(0.5),

@@ -7,7 +7,7 @@
 
 namespace fibril::fibers {
 
-/// Ranks the coordinates of one fiber at a time. None may repeat.
+/// Ranks the coordinates of one fiber at a time. Equal ones get the same rank, or consecutive ones.
 class Ranker {
  public:
   /// For each coordinate, how many are lower. The result holds until the next call.
