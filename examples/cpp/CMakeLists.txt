@@ -17,3 +17,12 @@ endfunction()
 
 add_example(reshape "\\(999, 3999999\\) = 1.5")
 add_example(voxels "3900 voxels, 65 of them in the last slice")
+add_example(conjugate_gradient "u\\(0.5\\) = 0.125\n")
+
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(Eigen3_FOUND)
+  add_example(eigen_solver "u\\(0.5, 0.5\\) = 0.0736[0-9]*, with a residual of [0-9.]+e-1[0-9]")
+  target_link_libraries(eigen_solver PRIVATE Eigen3::Eigen)
+else()
+  message(STATUS "Eigen 3.4 was not found, so eigen_solver is left out")
+endif()

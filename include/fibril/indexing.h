@@ -4,7 +4,9 @@
 #include <fibril/layout.h>
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
+#include <span>
 #include <variant>
 #include <vector>
 
@@ -21,8 +23,12 @@ struct Slice {
 /// comes first in the result.
 using Index = std::variant<std::int64_t, Slice, ArrayView>;
 
-/// What one cell holds. It searches the levels.
+/// What one cell holds. It searches the levels, and allocates nothing.
+Scalar at(const Tensor& tensor, std::span<const std::int64_t> cell);
 Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell);
+inline Scalar at(const Tensor& tensor, std::initializer_list<std::int64_t> cell) {
+  return at(tensor, std::span(cell.begin(), cell.size()));
+}
 
 /// One index for each of the first few axes. By default the format stays if the rank does.
 Tensor index(const Tensor& tensor, const std::vector<Index>& indices,

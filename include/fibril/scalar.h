@@ -13,7 +13,9 @@ namespace fibril {
 class Scalar {
  public:
   template <Element T>
-  Scalar(T value) : Scalar(dtype_of<T>, &value) {}
+  Scalar(T value) : dtype_(dtype_of<T>) {
+    std::memcpy(bytes_.data(), &value, sizeof(T));
+  }
 
   /// Copies one element of `dtype` from `bytes`.
   Scalar(Dtype dtype, const void* bytes);
@@ -24,7 +26,7 @@ class Scalar {
   /// The value. Throws std::invalid_argument unless `T` is its type.
   template <Element T>
   T as() const {
-    detail::require_dtype(dtype_, dtype_of<T>);
+    if (dtype_ != dtype_of<T>) detail::require_dtype(dtype_, dtype_of<T>);
     T value;
     std::memcpy(static_cast<void*>(&value), bytes_.data(), sizeof(T));
     return value;

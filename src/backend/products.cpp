@@ -4,6 +4,7 @@
 #include "backend/cpu/simd/values.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/gather.h"
+#include "backend/fibers/row_loops.h"
 #include "backend/fibers/transpose.h"
 #include "core/numbers.h"
 #include "core/shape.h"
@@ -53,6 +54,27 @@ Fibers rows_of(const Tensor& matrix) {
 }
 
 }  // namespace
+
+bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y,
+                           Precision precision) {
+  const TensorState& state = TensorState::of(matrix);
+  const auto& [positions, coordinates] = state.levels().back();
+  const Array& values = state.storage.values();
+  const fibers::NumberTypes types = number_types(y.dtype(), precision);
+  const auto is_summed = [&](Dtype dtype) { return dtype == types.sum; };
+  // No row is then longer than a chunk, and no second thread would pay.
+  if (state.nnz + y.size() > std::min(tuning.chunk, tuning.grain) || x.stride() != 1 ||
+      !is_summed(values.dtype()) || !is_summed(x.dtype()) || !is_csr(state.layout) ||
+      positions.dtype() != Dtype::int32 || coordinates.dtype() != Dtype::int32 ||
+      tuning.forced_kernel == Kernel::stream) {
+    return false;
+  }
+  const fibers::Pattern pattern{elements<fibers::Index>(positions),
+                                elements<fibers::Index>(coordinates), state.nnz};
+  fibers::gather_loop({types, pattern, values.data(), {}, x.data(), 1, false}, {0, y.size()},
+                      y.data());
+  return true;
+}
 
 bool can_multiply_rows(const Tensor& tensor) {
   return fibers::has_fibers(tensor) || fibers::has_blocks(tensor);

@@ -42,7 +42,7 @@ std::optional<Int128> as_whole(const Scalar& scalar) {
 }  // namespace
 
 Scalar::Scalar(Dtype dtype, const void* bytes) : dtype_(dtype) {
-  std::memcpy(bytes_.data(), bytes, itemsize(dtype));
+  visit_dtype(dtype, [&]<class T>() { std::memcpy(bytes_.data(), bytes, sizeof(T)); });
 }
 
 Scalar Scalar::to(Dtype dtype) const {

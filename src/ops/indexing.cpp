@@ -2,8 +2,7 @@
 #include <fibril/indexing.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/entries/search.h"
-#include "backend/cpu/simd/values.h"
+#include "core/dtype.h"
 #include "core/errors.h"
 #include "core/listing.h"
 #include "core/shape.h"
@@ -17,7 +16,7 @@ namespace {
 Tensor index_array(ArrayView indices, const Shape& shape) {
   require_integers(indices, "indices");
   const Dtype dtype = indices.size() == 0 ? Dtype::int64 : indices.dtype();
-  return dense_tensor(cpu::cast_array(indices, dtype), shape, zero_of(dtype));
+  return dense_tensor(backend::cast_array(indices, dtype), shape, zero_of(dtype));
 }
 
 Key key_of(const Tensor& tensor, const std::vector<Index>& indices, bool is_grid) {
@@ -44,6 +43,22 @@ Key key_of(const Tensor& tensor, const std::vector<Index>& indices, bool is_grid
   return {tensor.shape(), items, true};
 }
 
+/// Counts negative indices from the end, and refuses a cell that cannot be read.
+[[gnu::noinline]] Scalar wrap_and_read(const Tensor& tensor, std::span<const std::int64_t> cell) {
+  return as_operation("at", [&] {
+    const Shape& shape = tensor.shape();
+    if (cell.size() != shape.size()) {
+      throw OutOfRange("cell ", Shape(cell.begin(), cell.end()),
+                       " needs one index for each axis of shape ", shape);
+    }
+    detail::require_cpu(tensor.device());
+    std::array<std::int64_t, max_rank> wrapped;
+    for (int axis = 0; axis < tensor.ndim(); ++axis)
+      wrapped[axis] = wrap_index(cell[axis], shape[axis], axis);
+    return at(tensor, std::span(wrapped).first(cell.size()));
+  });
+}
+
 }  // namespace
 
 Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& format) {
@@ -55,20 +70,21 @@ Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& fo
   return relayout(transpose(split, key.order), std::move(target));
 }
 
+Scalar at(const Tensor& tensor, std::span<const std::int64_t> cell) {
+  const TensorState& state = TensorState::of(tensor);
+  const Array& values = state.storage.values();
+  const auto is_inside = [](std::uint64_t index, std::uint64_t extent) { return index < extent; };
+  if (values.device() != Device::cpu || !std::ranges::equal(cell, state.layout.shape(), is_inside))
+      [[unlikely]] {
+    return wrap_and_read(tensor, cell);
+  }
+  const std::int64_t slot = backend::find_slot(tensor, cell.data());
+  if (slot < 0) return state.fill;
+  return visit_dtype(values.dtype(), [&]<class T>() { return Scalar(elements<T>(values)[slot]); });
+}
+
 Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell) {
-  return as_operation("at", [&] {
-    if (cell.size() != tensor.shape().size()) {
-      throw OutOfRange("cell ", cell, " needs one index for each axis of shape ", tensor.shape());
-    }
-    detail::require_cpu(tensor.device());
-    const Array& values = tensor.storage().values();
-    Region region(tensor.shape());
-    for (int axis = 0; axis < tensor.ndim(); ++axis) region.fix(axis, cell[axis]);
-    if (values.size() == 0) return tensor.fill_value();
-    const Range slot = cpu::find_slots(layout_of(tensor), levels_of(tensor), region.windows);
-    return slot.size() == 0 ? tensor.fill_value()
-                            : Scalar(values.dtype(), address_of(values, slot.begin));
-  });
+  return at(tensor, std::span(cell));
 }
 
 Tensor index(const Tensor& tensor, const std::vector<Index>& indices,

@@ -1,10 +1,9 @@
 // A matrix times dense rows: the commonest product, which needs no planning.
 #include <fibril/products.h>
 
-#include <functional>
-
 #include "backend/backend.h"
 #include "core/errors.h"
+#include "core/footprint.h"
 #include "core/numbers.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
@@ -12,19 +11,25 @@
 namespace fibril {
 namespace {
 
+bool is_number(const Scalar& scalar, double number) {
+  return visit_dtype(scalar.dtype(),
+                     [&]<class T>() { return cast<ComplexDouble>(scalar.as<T>()) == number; });
+}
+
 bool has_direct_product(const Tensor& matrix) {
-  return matrix.ndim() == 2 && backend::is_zero(matrix.fill_value()) &&
+  return matrix.ndim() == 2 && is_number(matrix.fill_value(), 0) &&
          backend::can_multiply_rows(matrix);
 }
 
 /// The number of columns that `x` and `y` have.
-std::int64_t common_width(const Tensor& a, ArrayView x, MutableArrayView y) {
-  if (a.ndim() != 2) throw InvalidArgument("a must be a matrix, but has shape ", a.shape());
-  const auto [rows, columns] = std::pair(a.shape()[0], a.shape()[1]);
+std::int64_t common_width(const Shape& shape, ArrayView x, MutableArrayView y) {
+  if (shape.size() != 2) throw InvalidArgument("a must be a matrix, but has shape ", shape);
+  const auto [rows, columns] = std::pair(shape[0], shape[1]);
+  if (x.size() == columns && y.size() == rows) return 1;
   const std::int64_t width =
       columns > 0 ? x.size() / columns : y.size() / std::max<std::int64_t>(rows, 1);
   if (width * columns != x.size() || Int128{width} * rows != y.size()) {
-    throw InvalidArgument("for a matrix of shape ", a.shape(), ", x must have ", columns,
+    throw InvalidArgument("for a matrix of shape ", shape, ", x must have ", columns,
                           " elements and y ", rows,
                           ", or both as many times that as they have columns; they have ", x.size(),
                           " and ", y.size());
@@ -32,25 +37,16 @@ std::int64_t common_width(const Tensor& a, ArrayView x, MutableArrayView y) {
   return width;
 }
 
-bool overlaps(ArrayView operand, MutableArrayView y) {
-  if (operand.size() == 0 || y.size() == 0) return false;
-  const std::less<> is_before;
-  const auto [low, high] =
-      std::minmax({address_of(operand, 0), address_of(operand, operand.size() - 1)}, is_before);
-  const auto* first = static_cast<const std::byte*>(y.data());
-  return is_before(low, first + (y.size() * itemsize(y.dtype()))) &&
-         is_before(first, high + itemsize(operand.dtype()));
-}
-
-void check_destination(const Tensor& a, ArrayView x, MutableArrayView y) {
-  if (const Dtype dtype = promote(a.dtype(), x.dtype()); y.dtype() != dtype) {
+void check_destination(const TensorState& a, ArrayView x, MutableArrayView y) {
+  if (const Dtype dtype = promote(a.fill.dtype(), x.dtype()); y.dtype() != dtype) {
     throw InvalidArgument("the product is ", dtype, ", but the array for it is ", y.dtype());
   }
+  const Footprint written(y);
   const auto holds_indices = [&](const LevelArrays& level) {
-    return overlaps(level.positions, y) || overlaps(level.coordinates, y);
+    return written.overlaps(level.positions) || written.overlaps(level.coordinates);
   };
-  if (overlaps(x, y) || overlaps(a.storage().values(), y) ||
-      std::ranges::any_of(levels_of(a), holds_indices)) {
+  if (written.overlaps(x) || written.overlaps(a.storage.values()) ||
+      std::ranges::any_of(a.levels(), holds_indices)) {
     throw InvalidArgument("the array for the product overlaps an operand; use another");
   }
 }
@@ -68,15 +64,18 @@ std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, cons
 void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
                    const MultiplyIntoOptions& options) {
   as_operation("multiply_into", [&] {
-    const std::int64_t width = common_width(a, x, y);
-    check_destination(a, x, y);
+    const TensorState& state = TensorState::of(a);
+    detail::require_cpu(state.storage.values().device());
+    const std::int64_t width = common_width(state.layout.shape(), x, y);
+    check_destination(state, x, y);
+    const bool is_scaled = !is_number(options.alpha, 1) || !is_number(options.beta, 0);
+    if (width == 1 && !is_scaled && is_number(state.fill, 0) &&
+        backend::multiply_small_matrix(a, x, y, options.precision)) {
+      return;
+    }
     const Dtype unrounded = is_inexact(y.dtype()) ? wide_dtype(y.dtype()) : y.dtype();
     backend::Destination result{y};
-    if (!backend::is_zero(options.beta) ||
-        !backend::same_value(backend::cast_scalar(options.alpha, Dtype::complex128),
-                             ComplexDouble{1})) {
-      result.scales = {options.alpha.to(unrounded), options.beta.to(unrounded)};
-    }
+    if (is_scaled) result.scales = {options.alpha.to(unrounded), options.beta.to(unrounded)};
     if (y.size() == 0) return;
     const Array rows = x.stride() == 1 ? borrow(x) : backend::cast_array(x, x.dtype());
     if (has_direct_product(a)) {

@@ -20,6 +20,15 @@ target_compile_options(allocation_tests PRIVATE -O1)
 target_link_options(allocation_tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=free)
 add_test(NAME allocation_tests COMMAND allocation_tests --gtest_brief=1)
 
+# Eigen is slow to compile, so the batched builds leave it out.
+find_package(Eigen3 3.4 QUIET NO_MODULE)
+if(Eigen3_FOUND AND NOT CMAKE_UNITY_BUILD)
+  add_executable(eigen_tests eigen/eigen_test.cpp)
+  target_link_libraries(eigen_tests PRIVATE fibril Eigen3::Eigen GTest::gtest_main)
+  target_compile_options(eigen_tests PRIVATE -O0)
+  add_test(NAME eigen_tests COMMAND eigen_tests --gtest_brief=1)
+endif()
+
 # Built from the few sources that it tests, so that ThreadSanitizer needs no build of the library.
 set(pool_sources interrupt parallel pool system_files thread_count worker)
 list(TRANSFORM pool_sources REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/core/\\0.cpp")

@@ -171,6 +171,19 @@ TEST_F(Allocations, AreFewInASmallProduct) {
   EXPECT_EQ(y.value().as<double>()[11], 2);
 }
 
+TEST_F(Allocations, AreNotMadeByAProductOnThreadsOrByReadingACell) {
+  const Tensor a = eye(5000, {.format = "csr"});
+  const Tensor listed = asformat(a, "coo");
+  const std::vector<double> x(5000, 1);
+  std::vector<double> y(x.size());
+  multiply_into(a, x, y);  // Starts the threads.
+  until_failure = 0;
+  multiply_into(a, x, y, {.beta = 1});
+  const double total = at(a, {7, 7}).as<double>() + at(listed, {-1, -1}).as<double>();
+  EXPECT_EQ(until_failure.exchange(-1), 0);
+  EXPECT_EQ(total + y.back(), 4);
+}
+
 TEST_F(Allocations, KeepOnlySoMuchOfWhatIsFreed) {
   constexpr std::int64_t size = 1 << 20;
   tuning.spare_bytes = 2 * size;
