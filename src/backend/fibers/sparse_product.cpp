@@ -62,9 +62,22 @@ void multiply_share(const Fibers& left, const Fibers& right, Range fibers, const
   });
 }
 
+/// A fiber of the product is as long as any that it adds up. Counting a vast product would take
+/// hours.
+bool is_surely_too_large(const Fibers& left, const Fibers& right) {
+  const Pattern a = left.pattern();
+  const Pattern b = right.pattern();
+  std::int64_t least = 0;
+  for (std::int64_t fiber = 0; fiber < left.count(); ++fiber) {
+    if (a.length(fiber) > 0) least += b.length(a.inner[a.starts[fiber]]);
+  }
+  return least > most_entries;
+}
+
 }  // namespace
 
 std::optional<Fibers> multiply(const Fibers& left, const Fibers& right) {
+  if (is_surely_too_large(left, right)) return std::nullopt;
   const std::int64_t weight = 2 + (2 * right.entries() / (right.count() + 1));
   const Shares shares(left.pattern().starts, left.count(), weight);
   const Buffer lengths(Dtype::int32, left.count() + 1);
