@@ -92,7 +92,8 @@ lint: $(VENV)/ready
 	cmake -S . -B build/lint $(batched) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DFIBRIL_PYTHON=ON \
 		-DPython_EXECUTABLE=$(abspath $(python)) -Dnanobind_DIR=$$($(python) -m nanobind --cmake_dir)
 	{ find build/lint -name 'unity_*.cxx' -not -path '*nanobind*'; ls examples/cpp/*.cpp; } | \
-		xargs -P $(JOBS) -n 1 $(CLANG_TIDY) --quiet --config-file=.clang-tidy -p build/lint
+		xargs -P $(JOBS) -n 1 $(CLANG_TIDY) --quiet --config-file=.clang-tidy -p build/lint \
+		--extra-arg=-isystem/usr/include/eigen3
 
 format:
 	ruff check --fix-only -q .
@@ -104,9 +105,13 @@ bench: $(VENV)/ready
 	$(python) benchmarks/race.py
 	$(python) benchmarks/everyday.py
 	$(python) benchmarks/products.py
+	$(python) benchmarks/masked.py
 	$(python) benchmarks/neighbours.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
+	cmake --install $(BUILD) --prefix build/prefix >/dev/null
+	cmake -S benchmarks -B build/benchmarks -G Ninja -DCMAKE_PREFIX_PATH=$(CURDIR)/build/prefix
+	cmake --build build/benchmarks --target race
 
 clean:
 	rm -rf build $(VENV)

@@ -14,12 +14,14 @@
 
 namespace fibril {
 
+inline constexpr int fewest_dealt_terms = 16;
+
 /// The terms from `begin` to `end`, each of which `add(total, i)` adds. From 16 terms on they are
 /// dealt round four totals, so that an addition need not wait for the one before it.
 template <class Total, class Add>
 constexpr Total deal_terms(std::int64_t begin, std::int64_t end, Add add) {
   Total total{};
-  if (end - begin >= 16) {
+  if (end - begin >= fewest_dealt_terms) {
     Total second{};
     Total third{};
     Total fourth{};

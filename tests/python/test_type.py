@@ -4,6 +4,7 @@ import ast
 import copy
 import graphlib
 import pickle
+import re
 import sys
 import weakref
 from pathlib import Path
@@ -108,3 +109,10 @@ def test_the_package_has_no_import_cycle():
                     x if x in (*files, "fibril._core") else node.module for x in parts
                 }
     assert "fibril._methods" in graphlib.TopologicalSorter(imports).static_order()
+
+
+def test_operations_reach_a_device_only_through_the_back_end():
+    operations = list((Path(__file__).parents[2] / "src/ops").iterdir())
+    assert len(operations) > 20
+    past_the_seam = re.compile(r'"backend/(cpu|cuda|fibers)/|\b(cpu|cuda|fibers)::')
+    assert [path.name for path in operations if past_the_seam.search(path.read_text())] == []

@@ -19,9 +19,22 @@ class RowLoops {
   /// For rows of one cell. Gathers into vector registers would be slower than these plain loads.
   void gather_cells(Range fibers, Sum* sums) const {
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
-      *sums++ = sum_of<Sum>(
-          pattern_.starts[fiber], pattern_.starts[fiber + 1],
-          [&](std::int64_t i) { return times<Sum>(values_[i], rows_[pattern_.inner[i]]); });
+      const auto term = [&](std::int64_t i) {
+        return times<Sum>(values_[i], rows_[pattern_.inner[i]]);
+      };
+      const Range entries{pattern_.starts[fiber], pattern_.starts[fiber + 1]};
+      if (entries.size() >= fewest_dealt_terms) {
+        *sums++ = sum_of<Sum>(entries.begin, entries.end, term);
+        continue;
+      }
+      // The same order, with no counter to keep.
+      Sum total{};
+#pragma GCC unroll 16
+      for (int k = 0; k < fewest_dealt_terms - 1; ++k) {
+        if (k == entries.size()) break;
+        total += term(entries.begin + k);
+      }
+      *sums++ = total;
     }
   }
 

@@ -67,9 +67,18 @@ void multiply_share(const Fibers& left, const Fibers& right, Range fibers, const
 bool is_surely_too_large(const Fibers& left, const Fibers& right) {
   const Pattern a = left.pattern();
   const Pattern b = right.pattern();
+  Index longest_of_all = 0;
+  for (std::int64_t fiber = 0; fiber < right.count(); ++fiber) {
+    longest_of_all = std::max(longest_of_all, b.length(fiber));
+  }
+  if (left.count() * longest_of_all <= most_entries) return false;
   std::int64_t least = 0;
   for (std::int64_t fiber = 0; fiber < left.count(); ++fiber) {
-    if (a.length(fiber) > 0) least += b.length(a.inner[a.starts[fiber]]);
+    Index longest = 0;
+    for (Index i = a.starts[fiber]; i < a.starts[fiber + 1]; ++i) {
+      longest = std::max(longest, b.length(a.inner[i]));
+    }
+    least += longest;
   }
   return least > most_entries;
 }
