@@ -12,5 +12,6 @@
 #include <fibril/layout.h>
 #include <fibril/products.h>
 #include <fibril/reduce.h>
+#include <fibril/softmax.h>
 #include <fibril/tensor.h>
 #include <fibril/threads.h>

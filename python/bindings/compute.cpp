@@ -112,6 +112,7 @@ Tensor borrow_dense(const View& cells, const Shape& shape, Order order) {
 
 void bind_compute(nb::module_& module) {
   module.def("borrow_dense", &borrow_dense);
+  module.def("softmax", &softmax, "tensor"_a, "axis"_a, Unlocked());
   bind_elementwise(module);
   bind_reductions(module);
   bind_products(module);

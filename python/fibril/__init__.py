@@ -60,6 +60,7 @@ from fibril._reduce import (
     var,
 )
 from fibril._shapes import expand_dims, fold, moveaxis, ravel, reshape, squeeze, swapaxes, transpose
+from fibril._softmax import softmax
 from fibril._storage import Storage
 from fibril._threads import get_num_threads, set_num_threads
 
@@ -132,6 +133,7 @@ __all__ = [
     "roll",
     "round",
     "set_num_threads",
+    "softmax",
     "split",
     "squeeze",
     "stack",

@@ -124,6 +124,11 @@ Array sample_dense(const Tensor& mask, std::vector<SampledOperand> factors, Dtyp
 /// are wide.
 Samples sample_pair(const Tensor& mask, SampledOperand left, SampledOperand right, Dtype wide);
 
+/// Both take a float32 or a float64 for each of the pattern's entries, and write another: the
+/// softmax, or the sum, of those that differ from it only on that axis.
+void softmax(const Tensor& pattern, int axis, const Array& values, void* out);
+void fiber_totals(const Tensor& pattern, int axis, const Array& values, void* out);
+
 // Products that have kernels over fibers. Unless the plan chooses those, the operation takes its
 // general steps. Fills are zero.
 

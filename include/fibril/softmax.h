@@ -1,0 +1,13 @@
+// The softmax of the stored entries.
+#pragma once
+
+#include <fibril/tensor.h>
+
+namespace fibril {
+
+/// exp(x) / sum(exp(x)), over the entries that differ only in their coordinate on `axis`. The
+/// result has the tensor's entries and format, and a fill of zero. Integers and booleans give
+/// float64.
+Tensor softmax(const Tensor& tensor, int axis);
+
+}  // namespace fibril

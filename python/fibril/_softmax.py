@@ -1,0 +1,16 @@
+"""The softmax of the stored entries."""
+
+from typing import Any, SupportsIndex
+
+from fibril import _core
+from fibril._arguments import as_axis
+from fibril._core import Tensor
+from fibril._operands import as_tensor
+
+
+def softmax(t: Any, axis: SupportsIndex) -> Tensor:
+    """`exp(x) / sum(exp(x))` along an axis, over the stored entries alone. The others become 0.
+
+    The result has the entries and the format of `t`. Integers and booleans give float64.
+    """
+    return _core.softmax(as_tensor(t), as_axis(axis))
