@@ -2,12 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace fibril {
+
+namespace detail {
+struct ValuePins;
+}
 
 enum class LevelKind : std::uint8_t { dense, compressed, singleton, loose_compressed, structured };
 
@@ -31,7 +36,8 @@ struct Level {
   friend bool operator==(const Level&, const Level&) = default;
 };
 
-/// Pinned widths in bits: 8, 16, 32 or 64. Zero lets each array choose.
+/// Pinned widths in bits: 8, 16, 32 or 64. Zero lets each array choose. The coordinates of a
+/// structured level may also have 2 or 4, and are then packed into bytes.
 struct Widths {
   int positions = 0;
   int coordinates = 0;
@@ -44,7 +50,7 @@ class Format {
   /// COO, at any rank.
   Format() = default;
 
-  /// Parses a name ("csr"), a list of level kinds ("dense,compressed") or MLIR's map text.
+  /// Parses a name ("csr"), a list of level kinds ("dense,compressed") or MLIR's encoding.
   Format(std::string_view spelling);
   Format(const char* spelling) : Format(std::string_view(spelling)) {}
   Format(const std::string& spelling) : Format(std::string_view(spelling)) {}
@@ -63,15 +69,16 @@ class Format {
   Widths widths() const { return widths_; }
   Format with_widths(Widths widths) const;
 
-  /// A spelling that parses back to an equal format with the same widths.
+  /// A spelling that parses back to an equal format with the same pins.
   std::string to_string() const;
 
-  /// Widths are ignored, and a format without a rank takes the other's.
+  /// Pins are ignored, and a format without a rank takes the other's.
   friend bool operator==(const Format& a, const Format& b);
 
  private:
   enum class Family : std::uint8_t { none, coo, csf, dense };
   friend class FormatParser;
+  friend struct detail::ValuePins;
 
   explicit Format(Family family) : family_(family) {}
   static Level level_of(Family family, int axis, int ndim);
@@ -79,6 +86,7 @@ class Format {
 
   std::vector<Level> levels_;
   Widths widths_;
+  std::shared_ptr<const detail::ValuePins> value_pins_;
   Family family_ = Family::coo;
 };
 

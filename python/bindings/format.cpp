@@ -1,4 +1,5 @@
 #include "bindings.h"
+#include "core/value_pins.h"
 
 namespace fibril::python {
 
@@ -21,7 +22,7 @@ void bind_format(nb::module_& module) {
       .def_prop_ro("ndim", &Format::ndim)
       .def_prop_ro("levels", &Format::levels, nb::rv_policy::copy)
       .def("with_ndim", &Format::with_ndim, "ndim"_a)
-      .def("unpinned", [](const Format& self) { return self.with_widths({}); })
+      .def("unpinned", [](const Format& self) { return ValuePins().put_on(self.with_widths({})); })
       .def("equals", [](const Format& self, const Format& other) { return self == other; })
       .def("__str__", &Format::to_string);
 }

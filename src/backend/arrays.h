@@ -6,6 +6,7 @@
 #include "backend/cpu/compute/totals.h"
 #include "backend/cpu/entries/integers.h"
 #include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/random.h"
 #include "backend/cpu/simd/values.h"
 
@@ -23,6 +24,7 @@ using cpu::commonest, cpu::count_equal, cpu::holds_fill, cpu::is_uniform, cpu::w
 
 // Indices
 using cpu::add_with_carry, cpu::pick, cpu::unravel, cpu::wrap_indices;
+using cpu::pack_coordinates, cpu::unpack_coordinates;
 
 // Arithmetic
 using cpu::are_finite, cpu::Binary, cpu::BinaryKernel, cpu::Destination, cpu::evaluate, cpu::select;

@@ -1,5 +1,6 @@
 // Reading one cell. A solver does it in a loop, so nothing here is set up or allocated.
 #include "backend/backend.h"
+#include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/simd/columns.h"
 
 namespace fibril::backend {
@@ -37,6 +38,14 @@ Range nodes_at(const Index* coordinates, Range nodes, std::uint64_t wanted, bool
   return {last_at_most(coordinates, {nodes.begin, last}, wanted - 1) + 1, last + 1};
 }
 
+/// The one of a group's few slots that has this coordinate, or else -1.
+std::int64_t packed_slot(cpu::PackedCoordinates coordinates, Range slots, std::int64_t wanted) {
+  for (std::int64_t slot = slots.begin; slot < slots.end; ++slot) {
+    if (coordinates[slot] == wanted) return slot;
+  }
+  return -1;
+}
+
 [[gnu::noinline]] std::int64_t search_levels(const TensorState& state, const std::int64_t* cell) {
   if (state.nnz == 0) return -1;
   const LevelArrays* arrays = state.levels().data();
@@ -59,6 +68,9 @@ Range nodes_at(const Index* coordinates, Range nodes, std::uint64_t wanted, bool
         });
       } else if (level.kind == LevelKind::structured) {
         nodes = {nodes.begin * level.slots, nodes.end * level.slots};
+        if (const int bits = state.layout.packed_bits(state.layout.level_count() - 1)) {
+          return packed_slot({arrays->coordinates, bits}, nodes, wanted);
+        }
       }
       if (nodes.size() == 0) return -1;
       nodes = visit_indices(arrays->coordinates, [&](const auto* coordinates) {

@@ -15,6 +15,10 @@ std::vector<Device> devices() {
 Tensor to_device(const Tensor& tensor, Device device) {
   return as_operation("to_device", [&] {
     if (tensor.device() == device) return tensor;
+    if (const int bits = tensor.format().widths().coordinates; bits > 0 && bits < 8) {
+      throw InvalidArgument("the GPU does not read coordinates of ", bits,
+                            " bits; use asformat to pin crdWidth = 8, or nothing");
+    }
     Arrays arrays{TensorState::of(tensor).levels(),
                   cuda::copy_to(device, tensor.storage().values())};
     for (auto& [positions, coordinates] : arrays.levels) {

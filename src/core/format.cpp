@@ -1,12 +1,12 @@
 #include <fibril/format.h>
 
 #include <algorithm>
-#include <array>
 #include <limits>
 
 #include "core/errors.h"
 #include "core/format_parser.h"
 #include "core/shape.h"
+#include "core/value_pins.h"
 
 namespace fibril {
 namespace {
@@ -66,8 +66,20 @@ void check_kinds(const std::vector<Level>& levels) {
   }
 }
 
-void check_widths(Widths widths) {
-  for (const int bits : {widths.positions, widths.coordinates}) {
+/// Whether the only coordinates are those of a structured level.
+bool can_pack(const std::vector<Level>& levels) {
+  return !levels.empty() && levels.back().kind == LevelKind::structured &&
+         std::ranges::count(levels, LevelKind::dense, &Level::kind) == std::ssize(levels) - 1;
+}
+
+void check_widths(Widths widths, const std::vector<Level>& levels) {
+  const bool packs = widths.coordinates == 2 || widths.coordinates == 4;
+  if (packs && !can_pack(levels)) {
+    throw InvalidArgument("crdWidth = ", widths.coordinates,
+                          " is for a structured level under dense ones; here a width must be 8, "
+                          "16, 32 or 64");
+  }
+  for (const int bits : {widths.positions, packs ? 0 : widths.coordinates}) {
     if (bits != 0 && bits != 8 && bits != 16 && bits != 32 && bits != 64) {
       throw InvalidArgument("a width must be 8, 16, 32 or 64, not ", bits);
     }
@@ -120,9 +132,14 @@ std::optional<std::string> kind_list(const std::vector<Level>& levels) {
 }  // namespace
 
 std::string_view to_string(LevelKind kind) {
-  constexpr std::array<std::string_view, 5> names{"dense", "compressed", "singleton",
-                                                  "loose_compressed", "structured"};
-  return names.at(static_cast<std::size_t>(kind));
+  switch (kind) {
+    case LevelKind::dense: return "dense";
+    case LevelKind::compressed: return "compressed";
+    case LevelKind::singleton: return "singleton";
+    case LevelKind::loose_compressed: return "loose_compressed";
+    case LevelKind::structured: return "structured";
+  }
+  throw OutOfRange("there is no level kind ", static_cast<int>(kind));
 }
 
 Format::Format(std::string_view spelling) : Format(FormatParser::parse(spelling)) {}
@@ -131,7 +148,7 @@ Format::Format(std::vector<Level> levels, Widths widths)
     : levels_(std::move(levels)), widths_(widths), family_(Family::none) {
   check_axes(levels_);
   check_kinds(levels_);
-  check_widths(widths_);
+  check_widths(widths_, levels_);
 }
 
 Level Format::level_of(Family family, int axis, int ndim) {
@@ -162,6 +179,7 @@ Format Format::with_ndim(int ndim) const {
   }
   Format ranked(Family::none);
   ranked.widths_ = widths_;
+  ranked.value_pins_ = value_pins_;
   ranked.levels_.resize(ndim);
   for (int axis = 0; axis < ndim; ++axis) ranked.levels_[axis] = level_of(family_, axis, ndim);
   return ranked;
@@ -176,7 +194,7 @@ const std::vector<Level>& Format::levels() const {
 }
 
 Format Format::with_widths(Widths widths) const {
-  check_widths(widths);
+  check_widths(widths, levels_);
   Format pinned = *this;
   pinned.widths_ = widths;
   return pinned;
@@ -191,6 +209,7 @@ std::string Format::to_string() const {
   }();
   if (widths_.positions != 0) text += cat(", posWidth = ", widths_.positions);
   if (widths_.coordinates != 0) text += cat(", crdWidth = ", widths_.coordinates);
+  if (value_pins_) text += value_pins_->to_string();
   return text;
 }
 

@@ -3,10 +3,13 @@
 
 #include <fibril/format.h>
 
-#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
+
+#include "core/format_tokens.h"
+#include "core/level_parser.h"
+#include "core/value_pins.h"
 
 namespace fibril {
 
@@ -15,26 +18,27 @@ class FormatParser {
   static Format parse(std::string_view spelling);
 
  private:
-  explicit FormatParser(std::string_view spelling) : rest_(spelling) {}
+  explicit FormatParser(std::string_view spelling) : tokens_(spelling) {}
 
   Format spelling();
-  Format attribute();
-  Format levels_and_widths();
+  void attribute();
+  void fields();
+  void field();
+  Format levels();
   std::optional<Format> name();
   Format blocks(int major_axis);
-  Format kind_list();
-  Format map();
-  void kind(Level& level);
-  Widths widths();
+  int width();
+  Format described() const;
 
-  std::string_view peek(int skip = 0) const;
-  std::string_view take();
-  bool accept(std::string_view token);
-  void expect(std::string_view token);
-  std::int64_t number();
-  [[noreturn]] void fail(std::string_view expected) const;
+  FormatTokens tokens_;
 
-  std::string_view rest_;
+  // The fields, which may come in any order.
+  std::optional<Format> levels_;
+  std::optional<std::vector<Level>> level_types_;
+  std::optional<AffineMap> ordering_;
+  std::optional<AffineMap> higher_ordering_;
+  Widths widths_;
+  ValuePins values_;
 };
 
 }  // namespace fibril

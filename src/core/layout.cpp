@@ -6,6 +6,7 @@
 #include "core/errors.h"
 #include "core/parallel.h"
 #include "core/shape.h"
+#include "core/value_pins.h"
 
 namespace fibril {
 namespace {
@@ -23,10 +24,11 @@ std::int64_t largest_index(Dtype dtype) {
 }
 
 Dtype pinned_dtype(std::string_view pin, int bits, int level, std::int64_t largest) {
-  const Dtype dtype = index_dtype_of_width(bits / 8);
-  if (largest > largest_index(dtype)) {
-    throw Overflow(pin, " = ", bits, " holds at most ", largest_index(dtype), ", but level ", level,
-                   " goes up to ", largest, "; pin a larger width, or none");
+  const Dtype dtype = index_dtype_of_width(std::max(bits / 8, 1));
+  const std::int64_t most = bits < 8 ? (1 << bits) - 1 : largest_index(dtype);
+  if (largest > most) {
+    throw Overflow(pin, " = ", bits, " holds at most ", most, ", but level ", level, " goes up to ",
+                   largest, "; pin a larger width, or none");
   }
   return dtype;
 }
@@ -49,7 +51,9 @@ Dtype index_dtype_of_width(int bytes) {
 Format relabel(const Format& format, std::span<const int> new_axis) {
   std::vector<Level> levels = format.levels();
   for (Level& level : levels) level.axis = new_axis[level.axis];
-  return Format(std::move(levels), format.widths());
+  Format relabelled(std::move(levels), format.widths());
+  const ValuePins* pins = ValuePins::of(format);
+  return pins != nullptr ? pins->put_on(relabelled) : relabelled;
 }
 
 Format reverse_axes(const Format& format) {

@@ -76,6 +76,13 @@ class Layout {
   int sparse_depth() const;
 
   bool is_structured() const;
+
+  /// The bits of each of the level's coordinates if several share a byte, and else zero.
+  int packed_bits(int level) const {
+    const int bits = format_.widths().coordinates;
+    return bits < 8 && levels()[level].kind == LevelKind::structured ? bits : 0;
+  }
+
   bool is_blocked() const { return level_count() > rank(); }
 
   /// Whether the values are a plain dense array, with its axes in any order.

@@ -4,10 +4,15 @@
 
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "core/value_pins.h"
 
 namespace fibril {
 
 Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz) {
+  if (const ValuePins* pins = ValuePins::of(layout.format())) {
+    pins->check(arrays.values, fill, layout.rank() > 0 && is_padded(layout.levels().back().kind));
+    layout = Layout(layout.shape(), ValuePins().put_on(layout.format()));
+  }
   Storage storage;
   storage.level_sizes_ = layout.level_sizes();
   storage.levels_ = std::move(arrays.levels);

@@ -21,12 +21,27 @@ static_assert(std::endian::native == std::endian::little, "the arrays are stored
 constexpr std::string_view magic =
     "\x89"
     "FIB\r\n\x1A\n";
-constexpr std::uint32_t version = 1;
+constexpr std::uint32_t latest_version = 2;
 constexpr std::int64_t alignment = 64;
 constexpr std::int64_t max_header_size = 1 << 20;
 
 // Small enough to be checksummed while it is still in cache.
 constexpr std::int64_t block_size = 1 << 18;
+
+/// A dtype's code in a file is its place here, so this list may only grow.
+constexpr std::array dtype_of_code{
+    Dtype::bool_,    Dtype::int8,    Dtype::int16,   Dtype::int32,     Dtype::int64,
+    Dtype::uint8,    Dtype::uint16,  Dtype::uint32,  Dtype::uint64,    Dtype::float16,
+    Dtype::bfloat16, Dtype::float32, Dtype::float64, Dtype::complex64, Dtype::complex128};
+
+std::uint32_t code_of(Dtype dtype) {
+  return std::ranges::find(dtype_of_code, dtype) - dtype_of_code.begin();
+}
+
+/// The first version that can hold the layout, so that older releases read all that they can.
+std::uint32_t version_for(const Layout& layout) {
+  return layout.is_structured() && layout.packed_bits(layout.level_count() - 1) != 0 ? 2 : 1;
+}
 
 struct Preamble {
   std::array<char, 8> magic;
@@ -74,7 +89,7 @@ std::string make_header(const Tensor& tensor, std::span<const Array> arrays) {
   std::string header(sizeof(Preamble), '\0');
   header += bytes_of(tensor.shape().data(), tensor.shape().size() * sizeof(std::int64_t));
   for (const Array& array : arrays) {
-    const ArrayRecord record{.dtype = static_cast<std::uint32_t>(array.dtype()),
+    const ArrayRecord record{.dtype = code_of(array.dtype()),
                              .crc = checksum(array.data(), array.nbytes(), [](Range) {}),
                              .size = array.size()};
     header += bytes_of(&record, sizeof record);
@@ -83,7 +98,7 @@ std::string make_header(const Tensor& tensor, std::span<const Array> arrays) {
   header.resize(aligned(std::ssize(header) + 4) - 4);
 
   Preamble preamble{.magic = {},
-                    .version = version,
+                    .version = version_for(layout_of(tensor)),
                     .header_size = static_cast<std::uint32_t>(header.size() + 4),
                     .rank = static_cast<std::uint32_t>(tensor.ndim()),
                     .array_count = static_cast<std::uint32_t>(arrays.size()),
@@ -156,9 +171,9 @@ class FibReader {
     Preamble preamble{};
     read_at_(0, &preamble, std::min<std::int64_t>(size_, sizeof preamble));
     if (!std::ranges::equal(preamble.magic, magic)) fail("this is not a .fib file");
-    if (preamble.version > version) {
+    if (preamble.version > latest_version) {
       fail("the file has .fib version ", preamble.version, ", but this Fibril reads up to version ",
-           version, "; upgrade Fibril");
+           latest_version, "; upgrade Fibril");
     }
     const std::int64_t bytes = preamble.header_size;
     if (size_ < std::max(bytes, alignment)) fail("the file is cut short, or its header is damaged");
@@ -190,8 +205,8 @@ class FibReader {
     if (records.empty()) fail("the header lists no values");
     std::int64_t expected = std::ssize(header_);
     for (const ArrayRecord& record : records) {
-      if (record.dtype > static_cast<std::uint32_t>(Dtype::complex128)) fail("a dtype is unknown");
-      const int width = itemsize(static_cast<Dtype>(record.dtype));
+      if (record.dtype >= dtype_of_code.size()) fail("a dtype is unknown");
+      const int width = itemsize(dtype_of_code[record.dtype]);
       if (record.size < 0 || record.size > (size_ - expected) / width) {
         fail("the file is cut short");
       }
@@ -210,7 +225,7 @@ class FibReader {
   }
 
   Array read_array(const ArrayRecord& record, std::int64_t offset) const {
-    const Buffer buffer(static_cast<Dtype>(record.dtype), record.size);
+    const Buffer buffer(dtype_of_code[record.dtype], record.size);
     const std::int64_t bytes = buffer.nbytes();
     const std::uint32_t crc = checksum(buffer.at(0), bytes, [&](Range block) {
       read_at_(offset + block.begin, buffer.at(0) + block.begin, block.size());

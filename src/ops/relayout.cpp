@@ -17,7 +17,16 @@ std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& la
     if (positions) {
       positions = backend::as_dtype(positions, layout.position_dtype(level, coordinates.size()));
     }
-    if (coordinates) coordinates = backend::as_dtype(coordinates, layout.coordinate_dtype(level));
+    if (!coordinates) continue;
+    const Dtype dtype = layout.coordinate_dtype(level);
+    const int old_bits = layout_of(tensor).packed_bits(level);
+    const int new_bits = layout.packed_bits(level);
+    if (old_bits != new_bits) {
+      const std::int64_t count = tensor.storage().values().size();
+      if (old_bits != 0) coordinates = backend::unpack_coordinates(coordinates, old_bits, count);
+      if (new_bits != 0) coordinates = backend::pack_coordinates(coordinates, new_bits);
+    }
+    coordinates = backend::as_dtype(coordinates, dtype);
   }
   return levels;
 }

@@ -1,4 +1,6 @@
 #include "cases.h"
+#include "core/text.h"
+#include "io/fib.h"
 
 namespace fibril::test {
 namespace {
@@ -25,6 +27,28 @@ TEST(Format, IsEqualAcrossSpellings) {
                                        " i mod 2 : dense, j mod 3 : dense)"));
   EXPECT_NE(Format("csr"), Format("csc"));
   EXPECT_NE(Format("bsr(2,3)"), Format("bsc(2,3)"));
+}
+
+TEST(Format, PacksCoordinatesWithoutChangingAnyEntry) {
+  for_each_case(200, [](Case& random) {
+    const int bits = random.pick({2, 4});
+    const std::int64_t group = random.between(1, 1 << bits);
+    const Format plain = cat("dense,structured[", group, ",", group, "]");
+    const Format packed = plain.with_widths({.coordinates = bits});
+    const Shape shape{random.between(1, 5), random.between(1, 40)};
+    const Tensor listed = fibril::random(shape, random.between(0, shape[1]));
+    const Tensor expected = asformat(listed, plain);
+    const Tensor actual = asformat(random.one_in(2) ? listed : expected, packed);
+    const auto file_of = [](const Tensor& tensor) {
+      const Array bytes = io::to_fib_bytes(tensor);
+      return std::string(static_cast<const char*>(bytes.data()), bytes.size());
+    };
+    const Tensor read = io::from_fib_bytes(file_of(actual), "packed");
+    EXPECT_EQ(file_of(asformat(read, plain)), file_of(expected));
+    EXPECT_EQ(file_of(asformat(read, "csc")), file_of(asformat(expected, "csc")));
+    const Cell cell = random.cell(shape);
+    EXPECT_EQ(at(read, cell).as<double>(), at(listed, cell).as<double>());
+  });
 }
 
 TEST(Format, RefusesWhatCannotBeStored) {

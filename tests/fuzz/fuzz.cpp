@@ -106,7 +106,7 @@ void fuzz_assemble(const std::string& bytes) {
   FuzzedDataProvider input(reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size());
   const Format format = input.PickValueInArray<const char*>(
       {"coo", "csf", "csr", "dcsc", "bsr(2,3)", "dense,loose_compressed", "dense,structured[2,4]",
-       "compressed,dense",
+       "compressed,dense", "dense,structured[2,3], crdWidth = 2",
        "(i, j) -> (j mod 2 : compressed, i : compressed(nonunique), j floordiv 2 : singleton)"});
   const auto extent = [&] {
     return input.PickValueInArray<std::int64_t>({0, 1, 2, 3, 5, 8, 1LL << 62});

@@ -26,9 +26,17 @@ FORMATS = {
     "structured": ("dense,structured[2,4]", "float32", 0),
 }
 
+# With these, the files hold every dtype's code.
+ONLY_FILES = {
+    "blocks.v1": ("(i, j) -> (j floordiv 2 : compressed, i : dense, j mod 2 : compressed)", "h", 0),
+    "narrow.v1": ("dense,structured[2,4], crdWidth = 8", "uint32", 0),
+    "rows.v1": ("compressed,dense", "complex128", 0),
+    "packed.v2": ("dense,structured[2,4], crdWidth = 2", "float16", 0),
+}
+
 
 def stored_tensor(name):
-    format, dtype, fill = FORMATS[name]
+    format, dtype, fill = (FORMATS | ONLY_FILES)[name]
     return fb.asarray(CELLS, format=format, dtype=dtype, fill_value=fill)
 
 
@@ -39,6 +47,13 @@ def test_files_and_pickles_of_version_1_open_whole(name):
     for tensor in (fb.read(STORED / f"{name}.v1.fib"), pickled[0]):
         assert_same(tensor, expected)
         assert str(tensor.format) == str(pickled[1]) == str(expected.format)
+
+
+@pytest.mark.parametrize("name", ONLY_FILES)
+def test_files_of_every_dtype_and_version_open_whole(name):
+    tensor, expected = fb.read(STORED / f"{name}.fib"), stored_tensor(name)
+    assert_same(tensor, expected)
+    assert str(tensor.format) == str(expected.format)
 
 
 def test_a_folder_of_version_1_opens_whole():

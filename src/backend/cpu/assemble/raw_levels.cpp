@@ -7,6 +7,7 @@
 #include "backend/cpu/assemble/repack.h"
 #include "backend/cpu/entries/integers.h"
 #include "backend/cpu/entries/observed_order.h"
+#include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
 #include "core/errors.h"
@@ -49,6 +50,10 @@ void check_lengths(const Layout& layout, std::span<const LevelViews> levels, Arr
     } else if (positions) {
       check_length(*positions, position_count(level.kind, nodes), name_of("positions", l));
       nodes = coordinates->size();
+    } else if (const int bits = layout.packed_bits(l)) {
+      nodes *= level.slots;
+      check_length(values, nodes, "values");
+      check_length(*coordinates, packed_size(values.size(), bits), name_of("packed bytes", l));
     } else {
       if (level.kind == LevelKind::structured) nodes *= level.slots;
       check_length(*coordinates, nodes, name_of("coordinates", l));
@@ -164,9 +169,12 @@ Arrays adopt_levels(const Layout& layout, std::span<const LevelViews> levels, Ar
   for (int l = 0; l < layout.level_count(); ++l) {
     const std::optional<ArrayView>& coordinates = levels[l].coordinates;
     if (!coordinates) continue;
+    const int bits = layout.packed_bits(l);
+    const std::int64_t size = layout.level_sizes()[l];
     arrays.levels[l].coordinates =
-        adopt_indices(*coordinates, layout.level_sizes()[l], layout.coordinate_dtype(l),
+        adopt_indices(*coordinates, bits == 0 ? size : 256, layout.coordinate_dtype(l),
                       pins.coordinates != 0, name_of("coordinates", l), options);
+    if (bits != 0) check_packed(arrays.levels[l].coordinates, bits, values.size(), size);
   }
   if (!options.copy && values.stride() != 1) refuse_to_copy("the values are not contiguous");
   arrays.values = options.copy ? cast_array(values, values.dtype()) : borrow(values, options.owner);

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
 #include "core/errors.h"
@@ -58,7 +59,10 @@ void pad_groups(Arrays& arrays, const Layout& layout, const Scalar& fill) {
       }
     });
   });
-  arrays.levels.back() = {.positions = {}, .coordinates = coordinates.array()};
+  const int bits = layout.packed_bits(layout.level_count() - 1);
+  arrays.levels.back() = {
+      .positions = {},
+      .coordinates = bits == 0 ? coordinates.array() : pack_coordinates(coordinates.array(), bits)};
   arrays.values = values.array();
 }
 

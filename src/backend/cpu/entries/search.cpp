@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "backend/cpu/entries/lists.h"
+#include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/remapped_entries.h"
 #include "core/shape.h"
 #include "core/text.h"
@@ -13,8 +14,8 @@ namespace {
 
 /// The first position in the range whose coordinate is at least `wanted`. It does not branch on
 /// what it reads, so that the searches of neighbouring probes overlap.
-template <class Index>
-std::int64_t first_at_least(const Index* coordinates, Range range, std::int64_t wanted) {
+template <class Coordinates>
+std::int64_t first_at_least(Coordinates coordinates, Range range, std::int64_t wanted) {
   const auto is_below = [&](std::int64_t i) { return std::cmp_less(coordinates[i], wanted); };
   if (range.size() == 0) return range.begin;
   std::int64_t first = range.begin;
@@ -45,15 +46,18 @@ class LevelWalk {
       return;
     }
     const bool unique = layout_.levels()[depth_ - 1].unique;
-    visit_index(itemsize(stored.dtype()), [&]<class Index>() {
-      const auto* coordinates = static_cast<const Index*>(stored.data());
+    const auto search = [&](auto coordinates) {
       for (std::size_t i = 0; Range & nodes : nodes_) {
         const Range range = wanted(i++);
         nodes.begin = first_at_least(coordinates, nodes, range.begin);
         if (unique) nodes.end = nodes.begin + std::min(nodes.size(), range.size());
         nodes.end = first_at_least(coordinates, nodes, range.end);
       }
-    });
+    };
+    if (const int bits = layout_.packed_bits(depth_ - 1)) {
+      return search(PackedCoordinates(stored, bits));
+    }
+    visit_index(itemsize(stored.dtype()), [&]<class Index>() { search(elements<Index>(stored)); });
   }
 
   void descend_to_slots() {

@@ -4,6 +4,7 @@
 #include <array>
 #include <ranges>
 
+#include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/regroup.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cpu/simd/vectorized.h"
@@ -17,7 +18,11 @@ std::int64_t node_count(const Layout& layout, std::span<const LevelArrays> level
   std::uint64_t nodes = 1;  // It can only wrap above an empty level, which makes it zero again.
   for (std::size_t level = 0; level < levels.size(); ++level) {
     const Array& coordinates = levels[level].coordinates;
-    nodes = coordinates ? coordinates.size() : nodes * layout.level_sizes()[level];
+    if (const std::int64_t slots = layout.levels()[level].slots; slots > 0) {
+      nodes *= slots;  // The coordinates may be packed.
+    } else {
+      nodes = coordinates ? coordinates.size() : nodes * layout.level_sizes()[level];
+    }
   }
   return static_cast<std::int64_t>(nodes);
 }
@@ -96,7 +101,7 @@ class StoredEntries::LevelReader final : public Reader {
         nodes = divide(nodes, level, entries_.layout_.level_sizes()[level], column);
         continue;
       }
-      if (wanted(column)) read_coordinates(entries_.levels_[level].coordinates, nodes, column);
+      if (wanted(column)) read_coordinates(level, nodes, column);
       if (level == top) break;
       if (kind.kind == LevelKind::structured) {
         Column slot_in_group;
@@ -130,7 +135,20 @@ class StoredEntries::LevelReader final : public Reader {
     return nodes.list == a ? scratch_.column<std::int64_t>(nodes_b) : a;
   }
 
-  void read_coordinates(const Array& stored, Nodes nodes, Column& column) const {
+  void read_packed(PackedCoordinates stored, Nodes nodes, Column& column) const {
+    auto* bytes = scratch_.column<std::uint8_t>(spare);
+    for (std::int64_t i = 0; i < count_; ++i) {
+      bytes[i] = stored[nodes.list != nullptr ? nodes.list[i] : nodes.first + i];
+    }
+    copy_indices(bytes, 1, column.room, column.width, count_);
+    column.data = column.room;
+  }
+
+  void read_coordinates(int level, Nodes nodes, Column& column) const {
+    const Array& stored = entries_.levels_[level].coordinates;
+    if (const int bits = entries_.layout_.packed_bits(level)) {
+      return read_packed({stored, bits}, nodes, column);
+    }
     const int width = itemsize(stored.dtype());
     column.data = address_of(stored, nodes.first);
     if (nodes.list != nullptr) {
@@ -220,7 +238,8 @@ Array StoredEntries::shared_column(int column) const {
   const auto below = std::span(layout_.levels()).first(levels_.size()).subspan(column + 1);
   const bool one_per_entry = std::ranges::all_of(
       below, [](const Level& level) { return level.kind == LevelKind::singleton; });
-  return one_per_entry && is_whole() ? levels_[column].coordinates : Array();
+  const bool is_plain = one_per_entry && layout_.packed_bits(column) == 0;
+  return is_plain && is_whole() ? levels_[column].coordinates : Array();
 }
 
 void StoredEntries::spread(const Array& values, const Buffer& to) const {

@@ -1,0 +1,39 @@
+// MLIR's explicitVal and implicitVal: what a format says that a tensor's values are.
+#pragma once
+
+#include <fibril/array.h>
+#include <fibril/format.h>
+#include <fibril/scalar.h>
+
+#include <optional>
+#include <string>
+
+#include "core/format_tokens.h"
+
+namespace fibril {
+
+/// They are checked when a tensor is made in the format. Its own format then has none, so that no
+/// result inherits them.
+struct detail::ValuePins {
+  std::optional<Scalar> stored;
+  std::optional<Scalar> fill;
+
+  /// Null if the format has none.
+  static const ValuePins* of(const Format& format) { return format.value_pins_.get(); }
+
+  /// The format with these in place of its own.
+  Format put_on(Format format) const;
+
+  /// As it follows the rest of a spelling.
+  std::string to_string() const;
+
+  /// Throws unless they hold. With `is_padded`, a slot may hold the fill instead.
+  void check(const Array& slots, const Scalar& actual_fill, bool is_padded) const;
+};
+
+using detail::ValuePins;
+
+/// `1.0 : f32`, `true` or `#complex.number<:f32 1.0, 0.0>`
+Scalar parse_pinned_value(FormatTokens& tokens);
+
+}  // namespace fibril
