@@ -238,12 +238,25 @@ class Methods:
         """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO."""
         return _hosts.torch.export(self, copy)
 
-    def to_jax(self: Tensor, n_batch: int = 0, n_dense: int = 0, nse: int | None = None) -> Any:
+    def to_jax(
+        self: Tensor,
+        n_batch: int = 0,
+        n_dense: int = 0,
+        nse: int | None = None,
+        *,
+        like: Any = None,
+    ) -> Any:
         """JAX's BCSR if the axes between the batch and dense ones are CSR, and else its BCOO.
 
-        Each batch is padded to `nse` entries, by default the most that any has.
+        Each batch is padded to `nse` entries, by default the most that any has. With `like`, a
+        sparse array of JAX's, the result has its class, `n_batch` and `n_dense`. If it has this
+        shape too, its `nse` and its dtype of indices are kept wherever they suffice.
         """
-        return _hosts.jax.export(self, n_batch, n_dense, nse)
+        if like is None:
+            return _hosts.jax.export(self, n_batch, n_dense, nse)
+        if n_batch or n_dense:
+            raise ValueError("to_jax: like sets n_batch and n_dense; leave them out")
+        return _hosts.jax.export_like(self, like, nse)
 
     def to_frame(self: Tensor, labels: Any = None, *, name: str = "value") -> Any:
         """A pandas frame with a row for each entry. `labels` is as `from_frame` gives it."""

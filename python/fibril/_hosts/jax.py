@@ -14,6 +14,7 @@ from fibril._hosts.levels import Compressed, from_fibers, listed_format
 
 _MODULE = "jax.experimental.sparse"
 _CLASSES = ("BCOO", "BCSR", "COO", "CSR", "CSC")
+_PROMISES = ("indices_sorted", "unique_indices")
 
 
 def owns(x: object) -> bool:
@@ -55,7 +56,38 @@ def _load_matrix(x: Any, values: Array) -> Tensor:
     return from_fibers(x.shape, [rows[inside], columns[inside]], values[inside])
 
 
-def export(tensor: Tensor, batch: int, dense: int, nse: int | None) -> Any:
+def export_like(tensor: Tensor, like: Any, nse: int | None) -> Any:
+    if not owns(like):
+        raise TypeError(f"to_jax: like must be a sparse array of JAX's, not {type(like).__name__}")
+    sparse = sys.modules[_MODULE]
+    batch, dense = getattr(like, "n_batch", 0), getattr(like, "n_dense", 0)
+    listed_axes = tensor.ndim - batch - dense
+    if listed_axes < 0 or (listed_axes != 2 and not isinstance(like, sparse.BCOO)):
+        raise ValueError(
+            f"to_jax: a {type(like).__name__} with {batch} batch and {dense} dense axes cannot "
+            f"have shape {tensor.shape}"
+        )
+    is_compressed, by_columns = hasattr(like, "indptr"), isinstance(like, sparse.CSC)
+    rows = tensor.T if by_columns else tensor
+    if is_compressed:
+        rows = rows.asformat(Compressed(batch, dense).format)
+    elif Compressed.of(rows) == Compressed(batch, dense):
+        rows = rows.asformat(listed_format(rows.ndim, batch, dense))
+    alike = tensor.shape == like.shape
+    array = export(rows, batch, dense, nse, least_nse=like.nse if alike else 0)
+
+    indices = [array.indices, array.indptr] if is_compressed else [array.indices]
+    index = (like.row if isinstance(like, sparse.COO) else like.indices).dtype
+    largest = max((*tensor.shape[batch : batch + listed_axes], array.nse * is_compressed))
+    if alike and largest <= np.iinfo(index).max:
+        indices = [x.astype(index) for x in indices]
+    if isinstance(like, sparse.COO):
+        return sparse.COO((array.data, *indices[0].T), shape=tensor.shape, rows_sorted=True)
+    flags = {name: getattr(array, name) for name in _PROMISES if hasattr(like, name)}
+    return type(like)((array.data, *indices), shape=tensor.shape, **flags)
+
+
+def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: int = 0) -> Any:
     sparse, jax = require(_MODULE, extra="jax"), require("jax", extra="jax")
     require_zero_fill(tensor, "JAX")
     require_dtype(tensor, "JAX", lacks=())
@@ -85,7 +117,7 @@ def export(tensor: Tensor, batch: int, dense: int, nse: int | None) -> Any:
     most = int(counts.max(initial=0))
     if nse is not None and nse < most:
         raise ValueError(f"to_jax: nse is {nse}, but a batch has {most} entries; none is dropped")
-    used = np.arange(most if nse is None else nse) < counts
+    used = np.arange(max(most, least_nse) if nse is None else nse) < counts
 
     values = np.zeros(used.shape + fiber, tensor.dtype)
     values[used] = listed.storage.values.reshape(len(rows), *fiber)
