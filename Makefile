@@ -43,7 +43,8 @@ test: $(VENV)/ready
 
 test-hosts: $(VENV)/ready
 	$(call install,[test$(comma)torch$(comma)jax],FIBRIL_TESTS=OFF $(OPTIONS))
-	$(python) -m pytest -q tests/python/test_hosts.py tests/python/test_docs.py
+	$(python) -m pytest -q $(addprefix tests/python/test_,hosts.py docs.py torch.py jax.py \
+		jax_arrays.py promises.py::test_the_reference_pins_each_frameworks_functions)
 
 cuda: $(VENV)/ready
 	cmake -S . -B build/cuda $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_CUDA=ON -DFIBRIL_GPU_CHECKS=ON \

@@ -74,6 +74,7 @@ void bind_tensor(nb::module_& module);
 void bind_create(nb::module_& module);
 void bind_layout(nb::module_& module);
 void bind_compute(nb::module_& module);
+void bind_frameworks(nb::module_& module);
 void bind_joins(nb::module_& module);
 void bind_files(nb::module_& module);
 

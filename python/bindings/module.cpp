@@ -71,6 +71,7 @@ NB_MODULE(_core, module) {
   bind_create(module);
   bind_layout(module);
   bind_compute(module);
+  bind_frameworks(module);
   bind_joins(module);
   bind_files(module);
   bind_device(module);

@@ -69,7 +69,7 @@ def refuse_gradient(x: Any) -> None:
     if x.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise ValueError(
             "this PyTorch tensor requires grad, and Fibril would drop the gradient; "
-            "call its detach() if none is wanted"
+            "use fibril.torch to keep it, or call its detach() if none is wanted"
         )
 
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -12,6 +14,8 @@ settings.register_profile(
 )
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
+
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"  # For shard_map. JAX reads it when it is imported.
 
 
 @pytest.fixture

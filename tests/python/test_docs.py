@@ -34,11 +34,11 @@ def among_the_samples(tmp_path, monkeypatch):
 
 @pages_with("pycon")
 def test_python_examples(page):
-    text = "\n".join(blocks(page, "pycon"))
+    # `make test-hosts` has these two.
+    absent = [f"import {host}" for host in ("jax", "torch") if find_spec(host) is None]
+    text = "\n".join(b for b in blocks(page, "pycon") if not any(line in b for line in absent))
     if "import cupy" in text and "cuda" not in fb.devices():
         pytest.skip("scripts/gpu-check runs this page")
-    if "import jax" in text and find_spec("jax") is None:  # `make test-hosts` has it.
-        text = "\n".join(block for block in blocks(page, "pycon") if "import jax" not in block)
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, None, None)
     assert doctest.DocTestRunner(optionflags=LENIENT).run(examples).failed == 0
 

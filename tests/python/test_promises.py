@@ -100,7 +100,21 @@ def public_interface():
         yield f"fibril {name} {' '.join(words)}"
 
 
-def test_the_reference_pins_every_public_name_signature_and_flag():
+FRAMEWORKS = {"fbt.": "torch", "fbj.": "jax"}
+
+
+def reference():
     page = (Path(__file__).parents[2] / "docs/api.md").read_text()
-    listed = [line for line in page.splitlines() if line.startswith("    ")]
-    assert sorted(map(str.strip, listed)) == sorted(public_interface())
+    return sorted(line.strip() for line in page.splitlines() if line.startswith("    "))
+
+
+def test_the_reference_pins_every_public_name_signature_and_flag():
+    listed = [line for line in reference() if not line.startswith(tuple(FRAMEWORKS))]
+    assert listed == sorted(public_interface())
+
+
+@pytest.mark.parametrize(("prefix", "framework"), FRAMEWORKS.items())
+def test_the_reference_pins_each_frameworks_functions(prefix, framework):
+    module = pytest.importorskip(f"fibril.{framework}")
+    listed = [line for line in reference() if line.startswith(prefix)]
+    assert listed == list(members(module, module.__all__, prefix))

@@ -1,0 +1,57 @@
+// What fibril.torch and fibril.jax stand on. They keep a tensor's values in their own arrays.
+
+#include "bindings.h"
+#include "core/errors.h"
+#include "ops/fill.h"
+#include "ops/relayout.h"
+#include "ops/softmax.h"
+#include "plan/subscripts.h"
+
+namespace fibril::python {
+namespace {
+
+using Writable = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+Array contiguous_values(const View& values) {
+  if (values.elements.stride() != 1) throw InvalidArgument("the values must be contiguous");
+  return values.array();
+}
+
+/// A tensor of the pattern's entries that shares the caller's values, for the length of one call.
+Tensor borrow_values(const Tensor& pattern, const View& values) {
+  if (values.elements.size() != pattern.nnz()) {
+    throw InvalidArgument("there are ", values.elements.size(), " values for ", pattern.nnz(),
+                          " entries");
+  }
+  return with_entry_values(pattern, contiguous_values(values), zero_of(values.elements.dtype()));
+}
+
+/// The labels of each operand and of the result. Extents play no part, since a framework's may be
+/// symbols.
+auto einsum_labels(std::string_view subscripts, const std::vector<std::size_t>& ranks) {
+  std::vector<Shape> shapes;
+  for (const std::size_t rank : ranks) shapes.emplace_back(rank, 1);
+  Subscripts parsed = parse_einsum(subscripts, shapes);
+  return std::pair(std::move(parsed.operands), std::move(parsed.result));
+}
+
+}  // namespace
+
+void bind_frameworks(nb::module_& module) {
+  module.def("borrow_values", &borrow_values, "pattern"_a, "values"_a, Unlocked());
+  module.def("einsum_labels", &einsum_labels, "subscripts"_a, "ranks"_a);
+  for (const auto& [name, function] :
+       {std::pair{"softmax_into", &softmax_into}, {"fiber_totals_into", &fiber_totals_into}}) {
+    module.def(
+        name,
+        [call = function](const Tensor& pattern, int axis, const View& values,
+                          const Writable& bytes) {
+          const Dtype dtype = values.elements.dtype();
+          const auto count = static_cast<std::int64_t>(bytes.size()) / itemsize(dtype);
+          call(pattern, axis, contiguous_values(values), {dtype, bytes.data(), count});
+        },
+        "pattern"_a, "axis"_a, "values"_a, "bytes"_a.noconvert(), Unlocked());
+  }
+}
+
+}  // namespace fibril::python

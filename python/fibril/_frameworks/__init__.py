@@ -1,0 +1,1 @@
+"""What fibril.torch and fibril.jax share. Nothing here imports either framework."""

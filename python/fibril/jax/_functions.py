@@ -1,0 +1,124 @@
+"""The public functions, which check and convert their arguments and bind a primitive."""
+
+from collections.abc import Sequence
+from typing import Any, SupportsIndex
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from fibril import _core
+from fibril._arguments import as_axis
+from fibril._arrays import as_array
+from fibril._core import Tensor
+from fibril._frameworks.checks import (
+    check_is_pattern,
+    check_multipliable,
+    check_on_cpu,
+    check_values,
+    checked_axis,
+)
+from fibril._frameworks.subscripts import Call, plan_einsum, plan_sampled
+from fibril._hosts import is_sparse
+from fibril.jax._primitives import Pattern, product_p, softmax_p
+
+
+def einsum(subscripts: str, t: Tensor, *dense: Any, values: Any = None) -> jax.Array:
+    """The dense product of `t`, which the first subscripts name, and the arrays.
+
+    `values` stands in for `t.data`. Its gradient has one value for each entry too.
+    """
+    _check_is_pattern("einsum", t)
+    check_multipliable(t)
+    arrays = [_as_jax("einsum", x) for x in dense]
+    call = plan_einsum(subscripts, t.shape, [x.shape for x in arrays], values is not None)
+    if values is None:
+        return _multiply(call, t, [], arrays, jnp.result_type(_dtype_in_jax(t), *arrays))
+    given = _as_jax("einsum", values)
+    check_values("einsum", given.shape, t.nnz)
+    return _multiply(call, t, [given], arrays, jnp.result_type(given, *arrays))
+
+
+def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
+    """The product of the arrays at each entry of `mask`, in the order of `mask.data`."""
+    _check_is_pattern("sampled", mask)
+    check_on_cpu("sampled", mask)
+    arrays = [_as_jax("sampled", x) for x in dense]
+    call = plan_sampled(subscripts, mask.shape, [x.shape for x in arrays])
+    return _multiply(call, mask, [], arrays, jnp.result_type(*arrays))
+
+
+def softmax(t: Tensor, values: Any, axis: SupportsIndex) -> jax.Array:
+    """The softmax along an axis of `t`, of one value for each of its entries."""
+    _check_is_pattern("softmax", t)
+    check_on_cpu("softmax", t)
+    scores = _as_jax("softmax", values)
+    check_values("softmax", scores.shape, t.nnz)
+    if not jnp.issubdtype(scores.dtype, jnp.floating):
+        raise TypeError(f"softmax: the values are {scores.dtype}; convert them with astype(float)")
+    along = checked_axis(as_axis(axis), t.ndim)
+    weights = softmax_p.bind(scores.astype(_computed(scores.dtype)), pattern=Pattern(t), axis=along)
+    return weights.astype(scores.dtype)
+
+
+def _check_is_pattern(name: str, pattern: object) -> None:
+    if isinstance(pattern, jax.core.Tracer):
+        raise TypeError(
+            f"{name}: the pattern is being traced; let the function close over a fibril.Tensor, "
+            "and not take it as an argument"
+        )
+    check_is_pattern(name, pattern)
+
+
+def _dtype_in_jax(t: Tensor) -> Any:
+    """With x64 off, floats are rounded as JAX would round them, but no integer wraps."""
+    dtype = jax.dtypes.canonicalize_dtype(t.dtype)
+    if dtype != t.dtype and dtype.kind in "iu" and (t.data.astype(dtype) != t.data).any():
+        raise OverflowError(
+            f"einsum: the pattern's values do not fit {dtype}; turn on jax_enable_x64, or call its "
+            "astype(float)"
+        )
+    return dtype
+
+
+def _as_jax(name: str, x: Any) -> jax.Array:
+    if is_sparse(x):
+        raise TypeError(
+            f"{name}: only the pattern may be sparse, but an operand is a {type(x).__name__}; "
+            "pass a dense array, or the entries' values"
+        )
+    if not isinstance(x, jax.Array):
+        is_plain = isinstance(x, int | float | complex | list | tuple)
+        return jnp.asarray(x if is_plain else as_array(x))
+    if x.dtype.name not in _core.Dtype.__members__:
+        raise TypeError(f"{name}: no kernel takes {x.dtype}; convert it with astype('float32')")
+    sharding = jax.typeof(x).sharding
+    if not any(sharding.spec):
+        return x
+    # The kernels need all of it. On a mesh with explicit axes, the gradient must be told so.
+    return jax.sharding.reshard(x, sharding.update(spec=jax.sharding.PartitionSpec()))
+
+
+def _computed(dtype: Any) -> Any:
+    return np.dtype("float32") if dtype in (jnp.float16, jnp.bfloat16) else dtype
+
+
+def _varying_alike(operands: Sequence[jax.Array]) -> list[jax.Array]:
+    """Under shard_map, this makes the gradient of an operand that devices share their sum."""
+    axes = [jax.typeof(x).manual_axis_type.varying for x in operands]
+    missing = [tuple(frozenset().union(*axes) - own) for own in axes]
+    pairs = zip(operands, missing, strict=True)
+    return [jax.lax.pcast(x, more, to="varying") if more else x for x, more in pairs]
+
+
+def _multiply(
+    call: Call, t: Tensor, values: Sequence[jax.Array], dense: Sequence[jax.Array], dtype: Any
+) -> jax.Array:
+    computed = _computed(dtype)
+    operands = [x.astype(computed) for x in values]
+    for x, reduction in zip(dense, call.reductions, strict=True):
+        cast = x.astype(computed)
+        operands.append(cast if reduction is None else jnp.einsum(reduction, cast).astype(computed))
+    operands = _varying_alike(operands)
+    result = product_p.bind(*operands, product=call.product, pattern=Pattern(t), dtype=computed)
+    return result.astype(dtype)

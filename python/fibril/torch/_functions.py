@@ -1,0 +1,134 @@
+"""The public functions.
+
+torch.compile cannot look inside a Fibril tensor. So each function hands its pattern's address to a
+second function, which the compiler puts in its graph whole.
+"""
+
+import operator
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, SupportsIndex
+
+import torch
+
+from fibril._core import Tensor
+from fibril._frameworks.checks import (
+    check_is_pattern,
+    check_multipliable,
+    check_on_cpu,
+    check_values,
+    checked_axis,
+)
+from fibril._frameworks.subscripts import Call, plan_einsum, plan_sampled
+from fibril.torch import _operators
+from fibril.torch._autograd import Job, Multiply, Softmax
+from fibril.torch._handles import address_of, key_at, pattern_of
+
+_HALVES = ("float16", "bfloat16")
+_INTEGERS = ("bool", "uint8", "int8", "int16", "int32", "int64")
+_DTYPES = (*_INTEGERS, *_HALVES, "float32", "float64", "complex64", "complex128")
+
+
+def einsum(
+    subscripts: str, t: Tensor, *dense: torch.Tensor, values: torch.Tensor | None = None
+) -> torch.Tensor:
+    """The dense product of `t`, which the first subscripts name, and the dense tensors.
+
+    `values` stands in for `t.data`. Its gradient has one value for each entry too.
+    """
+    return _einsum(subscripts, _address("einsum", t), values, *dense)
+
+
+def sampled(subscripts: str, *dense: torch.Tensor, mask: Tensor) -> torch.Tensor:
+    """The product of the dense tensors at each entry of `mask`, in the order of `mask.data`."""
+    return _sampled(subscripts, _address("sampled", mask), *dense)
+
+
+def softmax(t: Tensor, values: torch.Tensor, axis: SupportsIndex) -> torch.Tensor:
+    """The softmax along an axis of `t`, of one value for each of its entries."""
+    return _softmax(_address("softmax", t), values, operator.index(axis))
+
+
+def _address(name: str, pattern: Tensor) -> int:
+    check_is_pattern(name, pattern)
+    return address_of(pattern)
+
+
+@torch.compiler.allow_in_graph
+def _einsum(subscripts: str, address: int, values: Any, *dense: Any) -> Any:
+    t = pattern_of(key_at(address))
+    check_multipliable(t)
+    given = [] if values is None else [values]
+    dtypes = [_checked_dtype("einsum", x) for x in (*given, *dense)]
+    if values is not None:
+        check_values("einsum", tuple(values.shape), t.nnz)
+    elif t.dtype.name in _DTYPES:
+        dtypes.append(getattr(torch, t.dtype.name))
+    else:
+        raise TypeError(f"einsum: PyTorch does not compute in {t.dtype}; call the pattern's astype")
+    call = plan_einsum(subscripts, t.shape, [tuple(x.shape) for x in dense], values is not None)
+    return _multiply(call, key_at(address), given, dense, dtypes)
+
+
+@torch.compiler.allow_in_graph
+def _sampled(subscripts: str, address: int, *dense: Any) -> Any:
+    mask = pattern_of(key_at(address))
+    check_on_cpu("sampled", mask)
+    dtypes = [_checked_dtype("sampled", x) for x in dense]
+    call = plan_sampled(subscripts, mask.shape, [tuple(x.shape) for x in dense])
+    return _multiply(call, key_at(address), [], dense, dtypes)
+
+
+@torch.compiler.allow_in_graph
+def _softmax(address: int, values: Any, axis: int) -> Any:
+    t = pattern_of(key_at(address))
+    check_on_cpu("softmax", t)
+    dtype = _checked_dtype("softmax", values)
+    check_values("softmax", tuple(values.shape), t.nnz)
+    if not dtype.is_floating_point:
+        raise TypeError(f"softmax: the values are {dtype}; convert them with float()")
+    handle, along = _operators.handle(key_at(address)), checked_axis(axis, t.ndim)
+    return Softmax.apply(handle, values.to(_computed(dtype)), along).to(dtype)
+
+
+def _checked_dtype(name: str, x: Any) -> torch.dtype:
+    if not isinstance(x, torch.Tensor):
+        raise TypeError(
+            f"{name}: all but the pattern must be dense tensors of PyTorch's, not "
+            f"{type(x).__module__}.{type(x).__name__}; convert it with torch.as_tensor"
+        )
+    if x.layout != torch.strided or x.is_nested:
+        raise TypeError(
+            f"{name}: an operand is {'nested' if x.is_nested else x.layout}; make it the pattern "
+            "with fibril.asarray, and pass its values, or convert it with to_dense()"
+        )
+    if x.device.type != "cpu":
+        raise ValueError(
+            f"{name}: this runs on the CPU, and an operand is on {x.device}; use cpu()"
+        )
+    if str(x.dtype).removeprefix("torch.") not in _DTYPES:
+        raise TypeError(f"{name}: no kernel takes {x.dtype}; convert it with to(torch.float32)")
+    return x.dtype
+
+
+def _computed(dtype: torch.dtype) -> torch.dtype:
+    return torch.float32 if str(dtype).removeprefix("torch.") in _HALVES else dtype
+
+
+def _multiply(
+    call: Call,
+    key: int,
+    values: Sequence[torch.Tensor],
+    dense: Sequence[torch.Tensor],
+    dtypes: Sequence[torch.dtype],
+) -> torch.Tensor:
+    dtype = reduce(torch.promote_types, dtypes)
+    computed = _computed(dtype)
+    operands = [x.to(computed) for x in values]
+    for x, reduction in zip(dense, call.reductions, strict=True):
+        cast = x.to(computed)
+        operands.append(cast if reduction is None else torch.einsum(reduction, cast).to(computed))
+    pattern = pattern_of(key)
+    shape = call.product.result_shape(pattern.shape, pattern.nnz, [x.shape for x in operands])
+    job = Job(call.product, shape, computed)
+    return Multiply.apply(job, _operators.handle(key), *operands).to(dtype)
