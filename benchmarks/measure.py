@@ -45,13 +45,17 @@ def best_times_in_turns(calls: Sequence[Callable[[], object]], budget: float) ->
 def peak_bytes(call: Callable[[], object]) -> int:
     """How far the call raises the resident memory. Only large arrays show reliably."""
     Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
-    before = _high_water_mark()
+    before = _bytes_in_status("VmHWM")
     call()
-    return _high_water_mark() - before
+    return _bytes_in_status("VmHWM") - before
 
 
-def _high_water_mark() -> int:
-    [kilobytes] = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+def resident_bytes() -> int:
+    return _bytes_in_status("VmRSS")
+
+
+def _bytes_in_status(field: str) -> int:
+    [kilobytes] = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
     return int(kilobytes) * 1024
 
 
