@@ -69,7 +69,8 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=400, help="default: %(default)s")
     arguments = parser.parse_args()
     seen, unseen = planted_cells((arguments.extent,) * 3, arguments.rank, arguments.cells)
-    factors = complete(seen, arguments.rank, arguments.steps)
+    # With no terms to spare, descent may settle in a local minimum.
+    factors = complete(seen, 2 * arguments.rank, arguments.steps)
     print(f"relative error on the cells held out: {relative_error(factors, unseen):.4f}")
 
 
