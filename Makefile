@@ -108,6 +108,7 @@ bench: $(VENV)/ready
 	$(python) benchmarks/products.py
 	$(python) benchmarks/masked.py
 	$(python) benchmarks/neighbours.py
+	$(python) benchmarks/training.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
 	cmake --install $(BUILD) --prefix build/prefix >/dev/null
