@@ -11,6 +11,7 @@ from fibril._core import Tensor
 from fibril._create import from_coords
 from fibril._extras import require
 from fibril._format import FormatLike
+from fibril._labels import is_numbering, labels_for
 
 
 def from_frame(
@@ -37,6 +38,10 @@ def from_frame(
     for name in names if values is None else [*names, values]:
         if columns.count(name) != 1 or names.count(name) > 1:
             raise ValueError(f"from_frame: {name!r} must be named once, and be one of {columns}")
+    if strays := [name for name in labels or {} if name not in names]:
+        raise ValueError(
+            f"from_frame: there are labels for {strays[0]!r}, but the axes are {names}"
+        )
     coded = {name: _coded(pandas, frame[name], (labels or {}).get(name)) for name in names}
     data = np.broadcast_to(1, len(frame)) if values is None else _numbers(frame[values])
     tensor = from_coords(
@@ -74,28 +79,22 @@ def _numbers(column: Any) -> Array:
     dtype = getattr(column.dtype, "numpy_dtype", column.dtype)  # That of a nullable column.
     if dtype.kind not in "biufc":
         raise TypeError(f"from_frame: the values must be numbers, but {column.name!r} is {dtype}")
-    if dtype.kind in "biu" and column.hasnans:
-        raise ValueError(f"from_frame: {column.name!r} has missing values; drop or fill them")
+    if column.hasnans:
+        raise ValueError(
+            f"from_frame: {column.name!r} has missing values, the first in row "
+            f"{column.isna().idxmax()}; drop or fill them"
+        )
     return np.asarray(column.to_numpy(dtype))
 
 
 def to_frame(tensor: Tensor, labels: Any, name: str) -> Any:
     pandas = require("pandas", extra="pandas")
-    if not isinstance(labels, Mapping):
-        each = [None] * tensor.ndim if labels is None else labels
-        labels = {getattr(x, "name", None) or f"dim_{axis}": x for axis, x in enumerate(each)}
-    sizes = [
-        n if x is None else len(x) for x, n in zip(labels.values(), tensor.shape, strict=False)
-    ]
-    if len(labels) != tensor.ndim or tuple(sizes) != tensor.shape:
-        raise ValueError(
-            f"to_frame: shape {tensor.shape} needs one label for each place on each axis"
-        )
+    labels = labels_for(tensor, labels, "to_frame")
     if name in labels:
         raise ValueError(f"to_frame: an axis is called {name!r}; give the values another name=")
     listed = tensor.asformat("coo")
     columns = {
-        axis: codes if index is None else pandas.Index(index).take(codes)
+        axis: codes if is_numbering(index) else index.take(codes)
         for (axis, index), codes in zip(labels.items(), listed.coords, strict=True)
     }
     return pandas.DataFrame(columns | {name: listed.data})

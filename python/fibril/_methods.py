@@ -259,7 +259,10 @@ class Methods:
         return _hosts.jax.export_like(self, like, nse)
 
     def to_frame(self: Tensor, labels: Any = None, *, name: str = "value") -> Any:
-        """A pandas frame with a row for each entry. `labels` is as `from_frame` gives it."""
+        """A pandas frame with a row for each entry.
+
+        `labels` is as `from_frame` gives it, or the DataArray that holds this tensor.
+        """
         return _frames.to_frame(self, labels, name)
 
     def __reduce_ex__(self: Tensor, protocol: SupportsIndex) -> tuple[Any, ...]:
