@@ -1,5 +1,6 @@
-// Reading and writing files, by extension: .fib, .mtx and .ttx (Matrix Market), and .tns and .txt
-// (FROSTT and its relatives). Text files may end in .gz. docs/files.md has the details.
+// Reading and writing files, by extension: .fib, .mtx, .mm and .ttx (Matrix Market), and .tns and
+// .txt (FROSTT and its relatives). A .csv or .tsv table of coordinates is read as .tns. Text files
+// may end in .gz. docs/files.md has the details.
 #pragma once
 
 #include <fibril/tensor.h>
@@ -24,6 +25,10 @@ struct ReadOptions {
   std::optional<bool> header{};     ///< Whether a .tns file starts with sizes.
 
   Progress progress{};
+
+  /// Maps a .fib file, and reads only what is used. Any call on the tensor may then throw
+  /// ParseError.
+  bool mmap = false;
 };
 
 /// Throws ParseError for anything wrong with the contents, and std::system_error if the file

@@ -56,7 +56,7 @@ class Tensor {
   Dtype dtype() const { return fill_value().dtype(); }
   const Format& format() const;
   const Storage& storage() const;
-  Device device() const { return storage().values().device(); }
+  Device device() const;
 
   /// What every unstored cell holds.
   const Scalar& fill_value() const;

@@ -6,19 +6,21 @@
 
 #include "bindings.h"
 #include "io/conform.h"
+#include "io/doubts.h"
 #include "io/fib.h"
 #include "io/file.h"
 #include "io/io.h"
 #include "io/symmetry.h"
+#include "io/vocabulary.h"
 
 namespace fibril::python {
 
 void bind_files(nb::module_& module) {
   nb::class_<ReadOptions>(module, "ReadOptions")
       .def(nb::init<std::optional<Format>, std::optional<Shape>, std::optional<Dtype>,
-                    std::optional<int>, bool, std::optional<bool>, Progress>(),
+                    std::optional<int>, bool, std::optional<bool>, Progress, bool>(),
            "format"_a.none(), "shape"_a.none(), "dtype"_a.none(), "index_base"_a.none(),
-           "pattern"_a, "header"_a.none(), "progress"_a.none());
+           "pattern"_a, "header"_a.none(), "progress"_a.none(), "mmap"_a);
   module.def("read", &read, Unlocked());
   module.def(
       "read_part",
@@ -35,7 +37,24 @@ void bind_files(nb::module_& module) {
       },
       "path"_a, "tensor"_a, "progress"_a.none(), Unlocked());
 
+  module.def("read_fib", [](const io::Path& path, bool mmap) {
+    const io::FibContents contents = unlocked([&] { return io::read_fib(path, mmap); });
+    return std::pair(contents.tensor, nb::bytes(contents.labels.data(), contents.labels.size()));
+  });
+  module.def("write_fib", &io::write_fib, "path"_a, "tensor"_a, "labels"_a, "progress"_a.none(),
+             Unlocked());
+  module.def("names_ends_of_edge", &io::names_ends_of_edge);
   module.def("to_fib_bytes", &io::to_fib_bytes, Unlocked());
+
+  nb::class_<io::Vocabulary>(module, "Vocabulary")
+      .def(nb::init<>())
+      .def(
+          "add",
+          [](io::Vocabulary& self, const View& offsets, const View& bytes) {
+            return self.add(offsets, bytes);
+          },
+          Unlocked())
+      .def("words", &io::Vocabulary::words, Unlocked());
 
   nb::enum_<io::Symmetry>(module, "Symmetry")
       .value("symmetric", io::Symmetry::symmetric)

@@ -8,7 +8,7 @@ from fibril._core import CapacityError, ParseError, Tensor, __version__
 from fibril._create import assemble, eye, from_coords, full, random, zeros
 from fibril._devices import DeviceArray, devices
 from fibril._elementwise import angle, clip, imag, isclose, nan_to_num, real, round
-from fibril._files import read, write
+from fibril._files import read, read_labelled, write
 from fibril._format import Format, Level
 from fibril._frames import from_frame
 from fibril._hosts import asarray
@@ -128,6 +128,7 @@ __all__ = [
     "random",
     "ravel",
     "read",
+    "read_labelled",
     "real",
     "reshape",
     "roll",

@@ -59,7 +59,7 @@ bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y
                            Precision precision) {
   const TensorState& state = TensorState::of(matrix);
   const auto& [positions, coordinates] = state.levels().back();
-  const Array& values = state.storage.values();
+  const Array& values = state.storage().values();
   const fibers::NumberTypes types = number_types(y.dtype(), precision);
   const auto is_summed = [&](Dtype dtype) { return dtype == types.sum; };
   // No row is then longer than a chunk, and no second thread would pay.

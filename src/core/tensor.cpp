@@ -4,11 +4,13 @@
 
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "core/mapped.h"
 #include "core/value_pins.h"
 
 namespace fibril {
 
-Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz) {
+Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz,
+                         std::shared_ptr<const MappedArrays> mapped) {
   if (const ValuePins* pins = ValuePins::of(layout.format())) {
     pins->check(arrays.values, fill, layout.rank() > 0 && is_padded(layout.levels().back().kind));
     layout = Layout(layout.shape(), ValuePins().put_on(layout.format()));
@@ -18,8 +20,10 @@ Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::
   storage.levels_ = std::move(arrays.levels);
   storage.values_ = std::move(arrays.values);
   return Tensor(std::make_shared<const TensorState>(
-      TensorState{std::move(layout), std::move(storage), fill, nnz}));
+      TensorState{std::move(layout), std::move(storage), fill, nnz, std::move(mapped)}));
 }
+
+void TensorState::check_mapped() const { mapped->check(); }
 
 void detail::refuse_device() {
   throw InvalidArgument("this runs on the CPU only, and the data is on the GPU; ",
@@ -47,14 +51,16 @@ const LevelArrays& Storage::at(int level) const {
 
 const Shape& Tensor::shape() const { return state_->layout.shape(); }
 const Format& Tensor::format() const { return state_->layout.format(); }
-const Storage& Tensor::storage() const { return state_->storage; }
+const Storage& Tensor::storage() const { return state_->storage(); }
+Device Tensor::device() const { return state_->unchecked_storage.values().device(); }
 const Scalar& Tensor::fill_value() const { return state_->fill; }
 std::int64_t Tensor::nnz() const { return state_->nnz; }
 
 std::int64_t Tensor::nbytes() const {
-  std::int64_t total = storage().values().nbytes();
-  for (const LevelArrays& level : state_->levels()) {
-    total += level.positions.nbytes() + level.coordinates.nbytes();
+  const Storage& arrays = state_->unchecked_storage;
+  std::int64_t total = arrays.values().nbytes();
+  for (int level = 0; level < state_->layout.level_count(); ++level) {
+    total += arrays.positions(level).nbytes() + arrays.coordinates(level).nbytes();
   }
   return total;
 }

@@ -4,6 +4,7 @@
 #include <fibril/tensor.h>
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,6 +13,7 @@
 namespace fibril {
 
 using detail::LevelArrays;
+class MappedArrays;
 
 /// The arrays of a tensor, as the kernels take and make them.
 struct Arrays {
@@ -21,15 +23,26 @@ struct Arrays {
 
 struct detail::TensorState {
   Layout layout;
-  Storage storage;
+  Storage unchecked_storage;
   Scalar fill;
   std::int64_t nnz;
+  std::shared_ptr<const MappedArrays> mapped;  ///< If the arrays lie in a file.
 
   /// Checks nothing: the arrays must be canonical, with `nnz` slots inside the shape.
-  static Tensor make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz);
+  static Tensor make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz,
+                     std::shared_ptr<const MappedArrays> mapped = {});
 
   static const TensorState& of(const Tensor& tensor) { return *tensor.state_; }
-  const std::vector<LevelArrays>& levels() const { return storage.levels_; }
+
+  /// The arrays of a mapped file are checked before they are handed out.
+  const Storage& storage() const {
+    if (mapped) [[unlikely]]
+      check_mapped();
+    return unchecked_storage;
+  }
+  const std::vector<LevelArrays>& levels() const { return storage().levels_; }
+
+  void check_mapped() const;
 };
 
 using detail::TensorState;

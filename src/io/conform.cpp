@@ -4,14 +4,14 @@
 
 #include "backend/cpu/entries/stored_entries.h"
 #include "core/dtype.h"
-#include "core/errors.h"
+#include "io/file_arrays.h"
 
 namespace fibril::io {
 namespace {
 
 void check_values_fit(const Tensor& tensor, Dtype dtype, const Path& path) {
   if (!is_integer(dtype) && (is_complex(dtype) || !is_complex(tensor.dtype()))) return;
-  try {
+  blaming(path, [&] {
     tensor.fill_value().to(dtype);
     const Array values = tensor.data();
     for_each_part(values.size(), [&](Range part) {
@@ -19,11 +19,7 @@ void check_values_fit(const Tensor& tensor, Dtype dtype, const Path& path) {
         Scalar(values.dtype(), address_of(values, i)).to(dtype);
       }
     });
-  } catch (const InvalidArgument& error) {
-    throw parse_error(path, 0, error.reason());
-  } catch (const Overflow& error) {
-    throw parse_error(path, 0, error.reason());
-  }
+  });
 }
 
 }  // namespace

@@ -3,15 +3,17 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/assemble/raw_levels.h"
-#include "backend/cpu/entries/integers.h"
+#include "backend/cpu/simd/values.h"
 #include "core/buffer.h"
 #include "core/errors.h"
 #include "core/parallel.h"
 #include "core/tensor.h"
 #include "io/checksum.h"
+#include "io/file_arrays.h"
+#include "io/mapped_tensor.h"
 
 namespace fibril::io {
 namespace {
@@ -21,12 +23,20 @@ static_assert(std::endian::native == std::endian::little, "the arrays are stored
 constexpr std::string_view magic =
     "\x89"
     "FIB\r\n\x1A\n";
-constexpr std::uint32_t latest_version = 2;
+constexpr std::uint32_t latest_version = 3;
 constexpr std::int64_t alignment = 64;
 constexpr std::int64_t max_header_size = 1 << 20;
 
 // Small enough to be checksummed while it is still in cache.
 constexpr std::int64_t block_size = 1 << 18;
+
+// From this version on, the tensor's arrays are followed by a checksum for each block of them, and
+// by the labels.
+constexpr std::uint32_t appendix_version = 3;
+constexpr std::int64_t checked_block = 1 << 16;
+
+// A smaller tensor is checked whole in a few milliseconds, so it can do without those checksums.
+constexpr std::int64_t large_tensor = 1 << 24;
 
 /// A dtype's code in a file is its place here, so this list may only grow.
 constexpr std::array dtype_of_code{
@@ -84,24 +94,38 @@ std::uint32_t checksum(const void* data, std::int64_t bytes, Prepare prepare) {
   return whole.crc;
 }
 
-std::string make_header(const Tensor& tensor, std::span<const Array> arrays) {
+/// Appends the checksum of each of the array's blocks, and gives that of the whole.
+std::uint32_t add_block_checksums(const Array& array, std::vector<std::uint32_t>& checksums) {
+  const std::int64_t bytes = array.nbytes();
+  std::vector<Checksum> blocks(ceil_div(bytes, checked_block));
+  Parts(std::ssize(blocks), threads_for(bytes / 8)).run([&](int /*part*/, Range range) {
+    for (std::int64_t block = range.begin; block < range.end; ++block) {
+      const std::int64_t at = block * checked_block;
+      blocks[block] = Checksum::of(elements<char>(array) + at, std::min(checked_block, bytes - at));
+    }
+  });
+  Checksum whole;
+  for (const Checksum& block : blocks) {
+    whole.append(block);
+    checksums.push_back(block.crc);
+  }
+  return whole.crc;
+}
+
+std::string make_header(const Tensor& tensor, std::uint32_t version,
+                        std::span<const ArrayRecord> records) {
   const std::string format = tensor.format().to_string();
   std::string header(sizeof(Preamble), '\0');
   header += bytes_of(tensor.shape().data(), tensor.shape().size() * sizeof(std::int64_t));
-  for (const Array& array : arrays) {
-    const ArrayRecord record{.dtype = code_of(array.dtype()),
-                             .crc = checksum(array.data(), array.nbytes(), [](Range) {}),
-                             .size = array.size()};
-    header += bytes_of(&record, sizeof record);
-  }
+  header += bytes_of(records.data(), records.size_bytes());
   header += format;
   header.resize(aligned(std::ssize(header) + 4) - 4);
 
   Preamble preamble{.magic = {},
-                    .version = version_for(layout_of(tensor)),
+                    .version = version,
                     .header_size = static_cast<std::uint32_t>(header.size() + 4),
                     .rank = static_cast<std::uint32_t>(tensor.ndim()),
-                    .array_count = static_cast<std::uint32_t>(arrays.size()),
+                    .array_count = static_cast<std::uint32_t>(records.size()),
                     .format_size = format.size(),
                     .fill = {}};
   std::ranges::copy(magic, preamble.magic.begin());
@@ -111,24 +135,48 @@ std::string make_header(const Tensor& tensor, std::span<const Array> arrays) {
   return header.append(bytes_of(&crc, sizeof crc));
 }
 
-/// The file, as pieces that lie in `header` or in the tensor.
-std::vector<std::string_view> pieces_of(const Tensor& tensor, std::string& header) {
-  std::vector<Array> arrays;
-  for (const LevelArrays& level : levels_of(tensor)) {
-    if (level.positions) arrays.push_back(level.positions);
-    if (level.coordinates) arrays.push_back(level.coordinates);
+/// The file, as pieces that lie in here, in the tensor or in the labels.
+class FibPieces {
+ public:
+  FibPieces(const Tensor& tensor, bool has_appendix, std::string_view labels) : pieces_(1) {
+    const auto add_own = [&](const Array& array) {
+      if (array) add(array, add_block_checksums(array, block_checksums_));
+    };
+    for (const LevelArrays& level : levels_of(tensor)) {
+      add_own(level.positions);
+      add_own(level.coordinates);
+    }
+    add_own(tensor.storage().values());
+    if (has_appendix) {
+      for (const Array& array :
+           {borrow(block_checksums_), borrow({Dtype::uint8, labels.data(), std::ssize(labels)})}) {
+        add(array, checksum(array.data(), array.nbytes(), [](Range) {}));
+      }
+    }
+    const std::uint32_t version = has_appendix ? appendix_version : version_for(layout_of(tensor));
+    header_ = make_header(tensor, version, records_);
+    pieces_[0] = header_;
   }
-  arrays.push_back(tensor.storage().values());
-  header = make_header(tensor, arrays);
+  FibPieces(const FibPieces&) = delete;
+  FibPieces& operator=(const FibPieces&) = delete;
+  ~FibPieces() = default;
 
-  static constexpr std::array<char, alignment> zeros{};
-  std::vector<std::string_view> pieces{header};
-  for (const Array& array : arrays) {
-    pieces.push_back(bytes_of(array.data(), array.nbytes()));
-    pieces.emplace_back(zeros.data(), aligned(array.nbytes()) - array.nbytes());
+  auto begin() const { return pieces_.begin(); }
+  auto end() const { return pieces_.end(); }
+
+ private:
+  void add(const Array& array, std::uint32_t crc) {
+    static constexpr std::array<char, alignment> zeros{};
+    records_.push_back({.dtype = code_of(array.dtype()), .crc = crc, .size = array.size()});
+    pieces_.push_back(bytes_of(array.data(), array.nbytes()));
+    pieces_.emplace_back(zeros.data(), aligned(array.nbytes()) - array.nbytes());
   }
-  return pieces;
-}
+
+  std::vector<ArrayRecord> records_;
+  std::vector<std::uint32_t> block_checksums_;
+  std::string header_;
+  std::vector<std::string_view> pieces_;
+};
 
 std::int64_t total_size(std::span<const std::string_view> pieces) {
   std::int64_t total = 0;
@@ -136,29 +184,62 @@ std::int64_t total_size(std::span<const std::string_view> pieces) {
   return total;
 }
 
+/// An array of a file, before it is read.
+struct ArrayPlace {
+  Dtype dtype;
+  std::int64_t size;
+  std::int64_t offset;
+  std::uint32_t crc;
+
+  std::int64_t nbytes() const { return size * itemsize(dtype); }
+};
+
 class FibReader {
  public:
   using ReadAt = std::function<void(std::int64_t offset, void* to, std::int64_t bytes)>;
 
+  /// Reads the header.
   FibReader(const Path& path, std::int64_t size, ReadAt read_at)
-      : path_(path), size_(size), read_at_(std::move(read_at)) {}
+      : path_(path), size_(size), read_at_(std::move(read_at)), preamble_(read_header()) {
+    shape_ = take<std::int64_t>(preamble_.rank);
+    const auto records = take<ArrayRecord>(preamble_.array_count);
+    format_ = take<char>(preamble_.format_size);
+    locate_arrays(records);
+  }
 
-  Tensor read() && {
-    const Preamble preamble = read_header();
-    const auto shape = take<std::int64_t>(preamble.rank);
-    const auto records = take<ArrayRecord>(preamble.array_count);
-    const auto format = take<char>(preamble.format_size);
-    const std::vector<Array> arrays = read_arrays(records);
-    const Scalar fill(arrays.back().dtype(), preamble.fill.data());
-    check_booleans(arrays.back());
-    check_booleans({fill.dtype(), fill.data(), 1});
-    try {
-      return to_tensor({shape, bytes_of(format.data(), format.size())}, arrays, fill);
-    } catch (const InvalidArgument& error) {
-      fail(error.reason());
-    } catch (const Overflow& error) {
-      fail(error.reason());
-    }
+  explicit FibReader(const InputFile& file)
+      : FibReader(file.path(), file.size(), std::bind_front(&InputFile::read_at, &file)) {}
+
+  FibContents read() const {
+    require_memory(size_, "the tensor");
+    const Layout layout = this->layout();
+    const auto load = [&](const ArrayPlace& place) { return read_array(place); };
+    Arrays arrays{load_levels<LevelArrays>(layout, load), load(places_.back())};
+    if (!appendix_.empty()) read_array(appendix_[0]);  // Damage there is damage all the same.
+    check_file_arrays(path_, layout, arrays);
+    return {cpu::make_tensor(layout, std::move(arrays), fill()), labels()};
+  }
+
+  FibContents map(const std::shared_ptr<const MappedFile>& file) const {
+    const auto in_file = [&](const ArrayPlace& place) {
+      return borrow({place.dtype, file->at(place.offset), place.size}, file);
+    };
+    std::int64_t blocks_before = 0;
+    const auto load = [&](const ArrayPlace& place) -> MappedArray {
+      if (appendix_.empty()) {  // The whole array is one block.
+        const Array crc = cpu::cast_array(std::array{place.crc}, Dtype::uint32);
+        return {*file, in_file(place), std::max<std::int64_t>(place.nbytes(), 1), crc};
+      }
+      const std::int64_t blocks = ceil_div(place.nbytes(), checked_block);
+      const std::int64_t first = std::exchange(blocks_before, blocks_before + blocks);
+      return {*file, in_file(place), checked_block, part_of(in_file(appendix_[0]), first, blocks)};
+    };
+    const Layout layout = this->layout();
+    std::vector<MappedLevel> levels = load_levels<MappedLevel>(layout, load);
+    const auto make = [&] {
+      return mapped_tensor(file, layout, std::move(levels), load(places_.back()), fill());
+    };
+    return {blaming(path_, make), labels()};
   }
 
  private:
@@ -201,68 +282,80 @@ class FibReader {
     return items;
   }
 
-  std::vector<Array> read_arrays(std::span<const ArrayRecord> records) const {
-    if (records.empty()) fail("the header lists no values");
-    std::int64_t expected = std::ssize(header_);
+  void locate_arrays(std::span<const ArrayRecord> records) {
+    std::int64_t offset = std::ssize(header_);
     for (const ArrayRecord& record : records) {
       if (record.dtype >= dtype_of_code.size()) fail("a dtype is unknown");
-      const int width = itemsize(dtype_of_code[record.dtype]);
-      if (record.size < 0 || record.size > (size_ - expected) / width) {
+      const Dtype dtype = dtype_of_code[record.dtype];
+      if (record.size < 0 || record.size > (size_ - offset) / itemsize(dtype)) {
         fail("the file is cut short");
       }
-      expected += aligned(record.size * width);
+      places_.push_back({.dtype = dtype, .size = record.size, .offset = offset, .crc = record.crc});
+      offset += aligned(places_.back().nbytes());
     }
-    if (expected > size_) fail("the file is cut short");
-    if (expected < size_) fail("the file has ", size_ - expected, " bytes after its last array");
-    require_memory(size_, "the tensor");
-
-    std::vector<Array> arrays;
-    for (std::int64_t offset = std::ssize(header_); const ArrayRecord& record : records) {
-      arrays.push_back(read_array(record, offset));
-      offset += aligned(arrays.back().nbytes());
-    }
-    return arrays;
+    const bool has_appendix = preamble_.version >= appendix_version;
+    if (places_.size() < (has_appendix ? 3U : 1U)) fail("the header lists no values");
+    if (offset > size_) fail("the file is cut short");
+    if (offset < size_) fail("the file has ", size_ - offset, " bytes after its last array");
+    if (has_appendix) split_off_appendix();
   }
 
-  Array read_array(const ArrayRecord& record, std::int64_t offset) const {
-    const Buffer buffer(dtype_of_code[record.dtype], record.size);
-    const std::int64_t bytes = buffer.nbytes();
-    const std::uint32_t crc = checksum(buffer.at(0), bytes, [&](Range block) {
-      read_at_(offset + block.begin, buffer.at(0) + block.begin, block.size());
-    });
-    std::array<char, alignment> padding{};
-    read_at_(offset + bytes, padding.data(), aligned(bytes) - bytes);
-    if (crc != record.crc || padding != decltype(padding){}) {
-      fail("the array at byte ", offset, " is damaged: its checksum does not match");
-    }
-    return buffer.array();
-  }
-
-  void check_booleans(ArrayView values) const {
-    if (values.dtype() != Dtype::bool_) return;
-    if (cpu::upper_bound_of({Dtype::uint8, values.data(), values.size()}) > 2) {
-      fail("a boolean is neither 0 nor 1");
+  void split_off_appendix() {
+    appendix_.assign(places_.end() - 2, places_.end());
+    places_.resize(places_.size() - 2);
+    std::int64_t blocks = 0;
+    for (const ArrayPlace& place : places_) blocks += ceil_div(place.nbytes(), checked_block);
+    if (appendix_[0].dtype != Dtype::uint32 || appendix_[0].size != blocks ||
+        appendix_[1].dtype != Dtype::uint8) {
+      fail("the last two arrays are not the blocks' checksums and the labels");
     }
   }
 
-  /// A checksum does not show that the writer was right, so the arrays are validated in full.
-  Tensor to_tensor(const Layout& layout, const std::vector<Array>& arrays,
-                   const Scalar& fill) const {
-    std::vector<LevelArrays> levels(layout.level_count());
-    auto next = arrays.begin();
-    const auto take_array = [&] {
-      if (next == arrays.end()) fail("there are too few arrays for format ", layout.format());
-      return *next++;
+  Layout layout() const {
+    return blaming(path_, [&] { return Layout(shape_, bytes_of(format_.data(), format_.size())); });
+  }
+
+  Scalar fill() const {
+    const Dtype dtype = places_.back().dtype;
+    check_booleans(path_, {dtype, preamble_.fill.data(), 1});
+    return {dtype, preamble_.fill.data()};
+  }
+
+  std::string labels() const {
+    if (appendix_.empty()) return "";
+    const Array text = read_array(appendix_[1]);
+    return std::string(bytes_of(text.data(), text.size()));
+  }
+
+  /// Calls `load` on each array but the values, in order.
+  template <class LevelOfArrays, class Load>
+  std::vector<LevelOfArrays> load_levels(const Layout& layout, Load load) const {
+    std::vector<LevelOfArrays> levels(layout.level_count());
+    std::size_t next = 0;
+    const auto load_next = [&] {
+      if (next + 1 == places_.size()) fail("there are too few arrays for format ", layout.format());
+      return load(places_[next++]);
     };
     for (int l = 0; l < layout.level_count(); ++l) {
-      if (has_positions(layout.levels()[l].kind)) levels[l].positions = take_array();
-      if (has_coordinates(layout.levels()[l].kind)) levels[l].coordinates = take_array();
+      if (has_positions(layout.levels()[l].kind)) levels[l].positions = load_next();
+      if (has_coordinates(layout.levels()[l].kind)) levels[l].coordinates = load_next();
     }
-    const Array values = take_array();
-    if (next != arrays.end()) fail("there are too many arrays for format ", layout.format());
-    Arrays stored{std::move(levels), values};
-    cpu::check_stored(layout, stored);
-    return cpu::make_tensor(layout, std::move(stored), fill);
+    if (next + 1 < places_.size()) fail("there are too many arrays for format ", layout.format());
+    return levels;
+  }
+
+  Array read_array(const ArrayPlace& place) const {
+    const Buffer buffer(place.dtype, place.size);
+    const std::int64_t bytes = buffer.nbytes();
+    const std::uint32_t crc = checksum(buffer.at(0), bytes, [&](Range block) {
+      read_at_(place.offset + block.begin, buffer.at(0) + block.begin, block.size());
+    });
+    std::array<char, alignment> padding{};
+    read_at_(place.offset + bytes, padding.data(), aligned(bytes) - bytes);
+    if (crc != place.crc || padding != decltype(padding){}) {
+      fail("the array at byte ", place.offset, " is damaged: its checksum does not match");
+    }
+    return buffer.array();
   }
 
   const Path& path_;
@@ -270,26 +363,32 @@ class FibReader {
   ReadAt read_at_;
   std::string header_;
   std::string_view unread_;
+  Preamble preamble_;
+  Shape shape_;
+  std::vector<char> format_;
+  std::vector<ArrayPlace> places_;    // The tensor's own.
+  std::vector<ArrayPlace> appendix_;  // None, or the blocks' checksums and the labels.
 };
 
 }  // namespace
 
-Tensor read_fib(const Path& path) {
-  const InputFile file(path);
-  return FibReader(path, file.size(), std::bind_front(&InputFile::read_at, &file)).read();
+FibContents read_fib(const Path& path, bool mmap) {
+  if (!mmap) return FibReader(InputFile(path)).read();
+  const auto file = std::make_shared<const MappedFile>(path);
+  return FibReader(file->input()).map(file);
 }
 
 Tensor from_fib_bytes(std::string_view bytes, const Path& name) {
   const auto read_at = [&](std::int64_t offset, void* to, std::int64_t count) {
     std::copy_n(bytes.data() + offset, count, static_cast<char*>(to));
   };
-  return FibReader(name, std::ssize(bytes), read_at).read();
+  return FibReader(name, std::ssize(bytes), read_at).read().tensor;
 }
 
-void write_fib(const Path& path, const Tensor& tensor, const Progress& progress) {
+void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
+               const Progress& progress) {
   OutputFile file(path);
-  std::string header;
-  const std::vector<std::string_view> pieces = pieces_of(tensor, header);
+  const FibPieces pieces(tensor, !labels.empty() || tensor.nbytes() >= large_tensor, labels);
   const auto total = static_cast<double>(total_size(pieces));
   double written = 0;
   for (const std::string_view piece : pieces) {
@@ -304,8 +403,7 @@ void write_fib(const Path& path, const Tensor& tensor, const Progress& progress)
 }
 
 Array to_fib_bytes(const Tensor& tensor) {
-  std::string header;
-  const std::vector<std::string_view> pieces = pieces_of(tensor, header);
+  const FibPieces pieces(tensor, false, {});
   const Buffer bytes(Dtype::uint8, total_size(pieces));
   for (char* to = bytes.data<char>(); const std::string_view piece : pieces) {
     for_each_part(std::ssize(piece), [&](Range part) {

@@ -3,14 +3,21 @@
 
 #include <fibril/io.h>
 
+#include <string>
 #include <string_view>
 
 #include "io/file.h"
 
 namespace fibril::io {
 
-Tensor read_fib(const Path& path);
-void write_fib(const Path& path, const Tensor& tensor, const Progress& progress);
+struct FibContents {
+  Tensor tensor;
+  std::string labels;  ///< JSON, which only the Python package looks into. It may be empty.
+};
+
+FibContents read_fib(const Path& path, bool mmap);
+void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
+               const Progress& progress);
 
 /// The file's bytes, as uint8, and back. `name` stands for the path in errors.
 Array to_fib_bytes(const Tensor& tensor);

@@ -15,6 +15,14 @@ namespace fs = std::filesystem;
 
 namespace {
 
+std::timespec modification_time(const struct stat& status) {
+#ifdef __APPLE__
+  return status.st_mtimespec;
+#else
+  return status.st_mtim;
+#endif
+}
+
 /// A file system that cannot sync counts as synced.
 bool sync_to_disk(int descriptor) {
   while (fsync(descriptor) != 0) {
@@ -42,7 +50,17 @@ InputFile::InputFile(Path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (descriptor_ < 0) throw_system_error("read", path_);
   struct stat status{};
-  if (fstat(descriptor_, &status) == 0) size_ = status.st_size;
+  if (fstat(descriptor_, &status) != 0) return;
+  size_ = status.st_size;
+  modified_ = modification_time(status);
+}
+
+bool InputFile::has_changed() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) throw_system_error("read", path_);
+  const std::timespec modified = modification_time(status);
+  return status.st_size != size_ || modified.tv_sec != modified_.tv_sec ||
+         modified.tv_nsec != modified_.tv_nsec;
 }
 
 InputFile::~InputFile() { close(descriptor_); }

@@ -4,6 +4,7 @@
 #include <fibril/errors.h>
 
 #include <cstdint>
+#include <ctime>
 #include <filesystem>
 #include <string_view>
 
@@ -31,6 +32,10 @@ class InputFile {
 
   const Path& path() const { return path_; }
   std::int64_t size() const { return size_; }
+  int descriptor() const { return descriptor_; }
+
+  /// Whether it was written to since it was opened. Another file in its place does not count.
+  bool has_changed() const;
 
   /// Reads on from the last call, as a pipe requires. Gives fewer bytes only at the end.
   std::size_t read(void* to, std::size_t bytes) const;
@@ -42,6 +47,7 @@ class InputFile {
   Path path_;
   int descriptor_;
   std::int64_t size_ = 0;
+  std::timespec modified_{};
 };
 
 /// A draft beside `path` that takes its place on `commit`, and is deleted otherwise. A link is

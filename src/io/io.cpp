@@ -16,18 +16,19 @@ struct FileType {
   bool gzip = false;
 
   bool is_fib() const { return extension == ".fib" && !gzip; }
-  bool is_mtx() const { return extension == ".mtx" || extension == ".ttx"; }
+  bool is_mtx() const { return extension == ".mtx" || extension == ".mm" || extension == ".ttx"; }
   bool is_tns() const { return extension == ".tns" || extension == ".txt"; }
+  bool is_table() const { return extension == ".csv" || extension == ".tsv"; }
 };
 
 FileType type_of(const io::Path& path) {
   const io::Path name = lowercase(path.filename().string());
   const bool gzip = name.extension() == ".gz";
   FileType type{(gzip ? name.stem() : name).extension().string(), gzip};
-  if (type.is_fib() || type.is_mtx() || type.is_tns()) return type;
-  throw io::parse_error(path, 0, "the extension ", in_quotes(type.extension + (gzip ? ".gz" : "")),
-                        " is unknown; use .fib, or .mtx, .ttx, .tns or .txt with or without .gz, "
-                        "or in Python .npz or .h5");
+  if (type.is_fib() || type.is_mtx() || type.is_tns() || type.is_table()) return type;
+  throw io::parse_error(
+      path, 0, "the extension ", in_quotes(type.extension + (gzip ? ".gz" : "")),
+      " is unknown; use .fib, or .mtx, .mm, .ttx, .tns or .txt with or without .gz");
 }
 
 Tensor read_text(const io::Path& path, const FileType& type, const ReadOptions& options,
@@ -49,8 +50,9 @@ Tensor io::read_part(const Path& path, const ReadOptions& options, Part* part) {
       throw InvalidArgument("index_base must be 0 or 1, not ", base);
     }
     const FileType type = type_of(path);
-    return io::conform(type.is_fib() ? io::read_fib(path) : read_text(path, type, options, part),
-                       path, options);
+    if (type.is_fib()) return conform(read_fib(path, options.mmap).tensor, path, options);
+    if (options.mmap) throw InvalidArgument("only a .fib file can be mapped; convert it first");
+    return conform(read_text(path, type, options, part), path, options);
   });
 }
 
@@ -61,7 +63,8 @@ Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
 void write(const std::filesystem::path& path, const Tensor& tensor, const WriteOptions& options) {
   as_operation(cat("write ", path.string()), [&] {
     const FileType type = type_of(path);
-    if (type.is_fib()) return io::write_fib(path, tensor, options.progress);
+    if (type.is_fib()) return io::write_fib(path, tensor, {}, options.progress);
+    if (type.is_table()) throw InvalidArgument("only Python writes tables; write .tns or .fib");
     const std::string header =
         type.is_mtx() ? io::mtx_header(tensor, type.extension == ".ttx") : io::tns_header(tensor);
     io::write_rows(path, type.gzip, header, tensor, options.progress);

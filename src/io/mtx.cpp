@@ -38,7 +38,7 @@ Banner parse_banner(const Line& line) {
   if (words[1] != "tensor") banner.rank = words[1] == "matrix" ? 2 : 1;
   banner.is_array = choice(words[2], {"coordinate", "array"}) == 1;
   const std::string_view field = words[3];
-  choice(field, {"real", "double", "integer", "unsigned-integer", "complex", "pattern"});
+  choice(field, {"real", "float", "double", "integer", "unsigned-integer", "complex", "pattern"});
   if (field == "integer") banner.dtype = Dtype::int64;
   if (field == "unsigned-integer") banner.dtype = Dtype::uint64;
   if (field == "complex") banner.dtype = Dtype::complex128;
@@ -77,8 +77,10 @@ Tensor read_mtx(TextInput& input, const Header& header, const std::optional<Line
   const Banner banner = at_line(path, *banner_line, [&] { return parse_banner(*banner_line); });
   if (!size_line) throw parse_error(path, input.lines_read() + 1, "the file ends before its sizes");
   const int counts = banner.is_array ? 0 : 1;
-  const Shape sizes =
-      header.sizes(*size_line, banner.rank ? std::optional(*banner.rank + counts) : std::nullopt);
+  Shape sizes = header.sizes(*size_line);
+  // Some writers call a vector a matrix, and give it one extent.
+  const bool is_vector = banner.rank == 2 && std::ssize(sizes) == 1 + counts;
+  if (banner.rank && !is_vector) sizes = header.sizes(*size_line, *banner.rank + counts);
   const Shape shape = declared_shape(path, *size_line, banner, sizes);
 
   if (banner.is_array && input.part() != nullptr) {

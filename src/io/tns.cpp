@@ -11,11 +11,22 @@
 namespace fibril::io {
 namespace {
 
+constexpr std::size_t most_title_rows = 16;
+
 Fields fields_of(const Line& line) { return split_fields(line.text, delimiter_of(line.text)); }
 
 std::int64_t column_count(const Line& line) { return std::ssize(fields_of(line)); }
 
 bool is_counts(const Line& line) { return std::ranges::all_of(fields_of(line), is_count); }
+
+// "mode 1" is a name. "1;2;x" is not, whatever the other rows are separated by.
+bool is_name(std::string_view field) { return !is_number(field) && !is_count(field.substr(0, 1)); }
+
+/// Tensor Toolbox's keyword is no title.
+bool starts_with_word(const Line& line) {
+  const Fields fields = fields_of(line);
+  return !fields.empty() && is_name(fields[0]) && lowercase(fields[0]) != "sptensor";
+}
 
 std::optional<Shape> whole_numbers_of(const Line& line) {
   try {
@@ -35,6 +46,7 @@ class TnsReader {
   Tensor read(std::optional<Line> first_row) && {
     if (first_row) rows_.push_back(*std::move(first_row));
     const std::string comment = header_.last_comment();  // Reading ahead may pass others.
+    skip_title();
     read_notes();
     if (!read_sptensor_header() && options_.header.value_or(!shape_)) read_size_header();
     const std::optional<Line> names = take_column_names();
@@ -80,6 +92,42 @@ class TnsReader {
   void set_count(const Line& line, std::int64_t count) {
     count_line_ = line;
     count_ = count;
+  }
+
+  /// Drops the rows of words above the entries, but for one that names the columns.
+  void skip_title() {
+    std::size_t words = 0;
+    while (peek(words + 1) && starts_with_word(rows_[words])) {
+      if (++words > most_title_rows) return;
+    }
+    if (words == 0 || words == rows_.size()) return;
+    const char delimiter = delimiter_of(rows_[words].text);
+    const std::int64_t columns = column_count(rows_[words]);
+    const auto is_one_for_each = [&](const Fields& cells) { return std::ssize(cells) == columns; };
+
+    const Fields last = names_in(rows_[words - 1], delimiter);
+    const bool has_names = is_one_for_each(last) && std::ranges::all_of(last, is_name);
+    const std::size_t title = has_names ? words - 1 : words;
+    for (std::size_t row = 0; row < title && !has_names; ++row) {
+      // What may be a damaged entry, or too few names, stays to be refused.
+      const Fields cells = names_in(rows_[row], delimiter);
+      const auto numbers = std::ranges::count_if(cells, is_number);
+      if (numbers > 0 && (is_one_for_each(cells) || 2 * numbers > std::ssize(cells))) return;
+    }
+    const bool touches_entries = rows_[words - 1].number + 1 == rows_[words].number;
+    const bool lacks_one_name = last.size() > 1 && std::ssize(last) + 1 == columns;
+    if (touches_entries && lacks_one_name && are_numbered_from(words)) return;
+    rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(title));
+  }
+
+  /// R writes each row's number in a first column that has no name.
+  bool are_numbered_from(std::size_t first) {
+    std::size_t count = 0;
+    for (; count < most_title_rows && peek(first + count + 1); ++count) {
+      const Fields fields = fields_of(rows_[first + count]);
+      if (fields.empty() || fields[0] != cat(count + 1)) return false;
+    }
+    return count > 2;
   }
 
   void read_notes() {
@@ -204,10 +252,6 @@ class TnsReader {
 
   std::optional<Line> take_column_names() {
     if (!peek(2)) return std::nullopt;
-    // "mode 1" is a name. "1;2;x" is not, whatever the other rows are separated by.
-    const auto is_name = [](std::string_view field) {
-      return !is_number(field) && !is_count(field.substr(0, 1));
-    };
     const Fields fields = names_in(rows_[0], delimiter_of(rows_[1].text));
     if (fields.empty() || !std::ranges::all_of(fields, is_name)) return std::nullopt;
     return take("column names");

@@ -6,6 +6,7 @@
 #include "core/errors.h"
 #include "core/listing.h"
 #include "core/shape.h"
+#include "ops/excerpt.h"
 #include "ops/fill.h"
 #include "ops/key.h"
 #include "ops/relayout.h"
@@ -43,6 +44,21 @@ Key key_of(const Tensor& tensor, const std::vector<Index>& indices, bool is_grid
   return {tensor.shape(), items, true};
 }
 
+Scalar read_cell(const Tensor& tensor, std::span<const std::int64_t> cell) {
+  const TensorState& state = TensorState::of(tensor);
+  const Array& values = state.storage().values();
+  const std::int64_t slot = backend::find_slot(tensor, cell.data());
+  if (slot < 0) return state.fill;
+  return visit_dtype(values.dtype(), [&]<class T>() { return Scalar(elements<T>(values)[slot]); });
+}
+
+[[gnu::noinline]] Scalar read_mapped_cell(const Tensor& tensor,
+                                          std::span<const std::int64_t> cell) {
+  Region region(tensor.shape());
+  for (int axis = 0; axis < tensor.ndim(); ++axis) region.fix(axis, cell[axis]);
+  return read_cell(excerpt_for(tensor, region), cell);
+}
+
 /// Counts negative indices from the end, and refuses a cell that cannot be read.
 [[gnu::noinline]] Scalar wrap_and_read(const Tensor& tensor, std::span<const std::int64_t> cell) {
   return as_operation("at", [&] {
@@ -65,22 +81,21 @@ Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& fo
   Layout target = format ? Layout(key.shape, *format) : kept_layout({&tensor, 1}, key.shape);
   if (cell_count(key.shape) == 0)
     return full(key.shape, tensor.fill_value(), {{}, target.format()});
-  if (key.keeps_order()) return backend::select(tensor, key.region, std::move(target));
-  const Tensor split = backend::select(tensor, key.region, {key.split, Format()});
+  const Tensor source = excerpt_for(tensor, key.region);
+  if (key.keeps_order()) return backend::select(source, key.region, std::move(target));
+  const Tensor split = backend::select(source, key.region, {key.split, Format()});
   return relayout(transpose(split, key.order), std::move(target));
 }
 
 Scalar at(const Tensor& tensor, std::span<const std::int64_t> cell) {
   const TensorState& state = TensorState::of(tensor);
-  const Array& values = state.storage.values();
+  const Device device = state.unchecked_storage.values().device();
   const auto is_inside = [](std::uint64_t index, std::uint64_t extent) { return index < extent; };
-  if (values.device() != Device::cpu || !std::ranges::equal(cell, state.layout.shape(), is_inside))
+  if (device != Device::cpu || !std::ranges::equal(cell, state.layout.shape(), is_inside))
       [[unlikely]] {
     return wrap_and_read(tensor, cell);
   }
-  const std::int64_t slot = backend::find_slot(tensor, cell.data());
-  if (slot < 0) return state.fill;
-  return visit_dtype(values.dtype(), [&]<class T>() { return Scalar(elements<T>(values)[slot]); });
+  return state.mapped ? read_mapped_cell(tensor, cell) : read_cell(tensor, cell);
 }
 
 Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell) {

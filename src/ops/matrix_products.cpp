@@ -45,7 +45,7 @@ void check_destination(const TensorState& a, ArrayView x, MutableArrayView y) {
   const auto holds_indices = [&](const LevelArrays& level) {
     return written.overlaps(level.positions) || written.overlaps(level.coordinates);
   };
-  if (written.overlaps(x) || written.overlaps(a.storage.values()) ||
+  if (written.overlaps(x) || written.overlaps(a.storage().values()) ||
       std::ranges::any_of(a.levels(), holds_indices)) {
     throw InvalidArgument("the array for the product overlaps an operand; use another");
   }
@@ -65,7 +65,7 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
                    const MultiplyIntoOptions& options) {
   as_operation("multiply_into", [&] {
     const TensorState& state = TensorState::of(a);
-    detail::require_cpu(state.storage.values().device());
+    detail::require_cpu(state.storage().values().device());
     const std::int64_t width = common_width(state.layout.shape(), x, y);
     check_destination(state, x, y);
     const bool is_scaled = !is_number(options.alpha, 1) || !is_number(options.beta, 0);

@@ -117,3 +117,20 @@ def test_diff_sees_shapes_fills_and_digits_that_a_float_lacks(capsys, a, b, word
     fb.write("b.fib", b)
     assert run("diff a.fib b.fib") == 1
     assert words in capsys.readouterr().out
+
+
+def test_labels_go_from_a_table_through_the_commands(capsys):
+    Path("events.csv").write_text("Day;User;Amount\n01/02/2026;bo;1,5\n03/02/2026;al;2\n")
+    convert = "convert events.csv cube.fib --axes-from user,day --values amount"
+    for flags, advice in ("", "--day-first"), ("--day-first", "--decimal ','"):
+        assert run(f"{convert} {flags}") == 2
+        assert advice in capsys.readouterr().err
+    assert run(f"{convert} --day-first --decimal ,") == 0
+    assert run("transpose cube.fib turned.parquet") == run("convert turned.parquet out.csv") == 0
+    assert Path("out.csv").read_text() == "day,user,value\n2026-02-01,bo,1.5\n2026-02-03,al,2.0\n"
+    assert run("info cube.fib") == run("convert cube.fib bare.mtx") == 0
+    shown, notes = capsys.readouterr()
+    assert "al, bo" in shown
+    assert "the labels are left out" in notes
+    fb.write("other.fib", fb.read("cube.fib"), labels={"user": ["al", "cy"], "day": None})
+    assert (run("diff cube.fib bare.mtx"), run("diff cube.fib other.fib")) == (0, 1)

@@ -267,3 +267,12 @@ def test_npz_must_say_which_way_a_square_matrix_is_compressed(tmp_path):
     with pytest.raises(fb.ParseError, match="format='csr' or 'csc'"):
         fb.read(save_without_format(path, matrix))
     assert_cells(fb.read(save_without_format(path, matrix, compressed_axes=[1])), CELLS)
+
+
+def test_npz_may_hold_binsparse_or_bare_triples(tmp_path):
+    descriptor = {"version": "0.1.0", "format": "CVEC", "shape": [3], "number_of_stored_values": 1}
+    header = json.dumps({"binsparse": descriptor | {"data_types": {"values": "int8"}}})
+    np.savez(tmp_path / "a.npz", binsparse=header, indices_0=[1], values=[2])
+    assert_cells(fb.read(tmp_path / "a.npz"), np.int8([0, 2, 0]))
+    np.savez(tmp_path / "a.npz", row=[0], col=[1], data=[2], shape=[1, 3])
+    assert_cells(fb.read(tmp_path / "a.npz"), np.array([[0, 2, 0]]))

@@ -113,9 +113,23 @@ def test_no_row_is_dropped_silently(events):
         (events.assign(user=["al", None, "bo", "al"]), {}, "row 1 has"),
         (events, {"labels": {"user": ["al"]}}, "row 0 has 'bo'"),
         (events.assign(spent=pd.array([1, None, 2, 3], "Int8")), {}, "missing values"),
+        (events.assign(spent=[1, 2, np.nan, 3]), {}, "missing values, the first in row 2"),
+        (events, {"labels": {"usr": ["al", "bo"]}}, "labels for 'usr'"),
         (events.drop(columns="user"), {}, "must be named once"),
     ]:
         with pytest.raises(ValueError, match=words):
             fb.from_frame(frame, ["user"], "spent", **options)
     with pytest.raises(ValueError, match="one label for each place"):
         fb.eye(2).to_frame({"a": [1, 2], "b": [1]})
+
+
+def test_a_transposed_array_keeps_its_labels_apart(tmp_path):
+    people = {"head": ["ann", "bob"], "tail": ["cy", "di"]}
+    turned = xr.DataArray(fb.asarray([[[0], [1]], [[0], [0]]]), people, [*people, "bare"]).T
+    row = {"bare": 0, "tail": "di", "head": "ann", "value": 1}
+    assert turned.data.to_frame(turned).to_dict("records") == [row]
+    fb.write(tmp_path / "t.fib", turned.data, labels=turned)
+    tensor, labels = fb.read_labelled(tmp_path / "t.fib")
+    assert tensor.to_frame(labels).to_dict("records") == [row]
+    with pytest.warns(UserWarning, match="pass the DataArray itself"):
+        turned[0].data.to_frame(turned.indexes)

@@ -32,6 +32,7 @@ ONLY_FILES = {
     "narrow.v1": ("dense,structured[2,4], crdWidth = 8", "uint32", 0),
     "rows.v1": ("compressed,dense", "complex128", 0),
     "packed.v2": ("dense,structured[2,4], crdWidth = 2", "float16", 0),
+    "labelled.v3": ("csr", "int16", 0),
 }
 
 
@@ -54,6 +55,12 @@ def test_files_of_every_dtype_and_version_open_whole(name):
     tensor, expected = fb.read(STORED / f"{name}.fib"), stored_tensor(name)
     assert_same(tensor, expected)
     assert str(tensor.format) == str(expected.format)
+
+
+def test_labels_of_version_3_open_whole():
+    _, labels = fb.read_labelled(STORED / "labelled.v3.fib", mmap=True)
+    assert labels["shop"].tolist() == ["007", "zoë", "b", "a"]
+    assert labels["day"].astype(str).tolist() == [f"2026-01-0{n} 00:00:00+00:00" for n in (3, 1, 2)]
 
 
 def test_a_folder_of_version_1_opens_whole():

@@ -18,6 +18,16 @@ _FLAGS = {
     "header=False": "--no-header",
     "pass shape=": "pass --input-shape",
     "dtype=": "--dtype ",
+    "use read_labelled with axes=": "name its columns with --axes-from",
+    "axes=['cell', 'gene']": "--axes-from cell,gene",
+    "axes=": "--axes-from",
+    "values= of read_labelled": "--values",
+    "values=": "--values",
+    "filetype=": "--filetype",
+    "day_first=True": "--day-first",
+    "day_first=False": "--no-day-first",
+    "decimal=": "--decimal ",
+    "encoding=": "--encoding",
 }
 
 

@@ -6,17 +6,23 @@ import numpy as np
 
 import fibril
 from fibril._arrays import Array
-from fibril._cli.files import load
+from fibril._cli.files import load_with_labels
 
 _CELLS_SHOWN = 10
 
 
 def diff(arguments: Namespace) -> int:
     """Compare two tensors' cells, whatever their formats and dtypes. Exit 1 if they differ."""
-    a, b = load(arguments.input, arguments), load(arguments.other, arguments)
+    a, a_labels = load_with_labels(arguments.input, arguments)
+    b, b_labels = load_with_labels(arguments.other, arguments)
     if a.shape != b.shape:
         print(f"the shapes differ: {a.shape} and {b.shape}")
         return 1
+    pairs = zip(a_labels.values(), b_labels.values(), strict=True) if a_labels and b_labels else ()
+    for axis, (ours, theirs) in enumerate(pairs):
+        if not ours.equals(theirs):
+            print(f"the labels of axis {axis} differ")
+            return 1
     a, b = _stored_wherever_either_is(a, b), _stored_wherever_either_is(b, a)
     fills = np.array([a.fill_value]), np.array([b.fill_value])
     unstored = a.size - a.nnz if _differ(*fills, arguments.rtol)[0] else 0

@@ -3,11 +3,15 @@
 import json
 from argparse import Namespace
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import fibril
 from fibril._arrays import Array
-from fibril._cli.files import load
+from fibril._cli.files import load_with_labels
 from fibril._display import count_text, density, size_text
+from fibril._labels import Labels
+
+_LABELS_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -22,12 +26,12 @@ class _Spread:
 
 
 def info(arguments: Namespace) -> None:
-    """Show the shape, dtype, density, spread along each axis, and size in each format."""
-    tensor = load(arguments.input, arguments)
+    """Show the shape, dtype, density, labels, spread along each axis, and size in each format."""
+    tensor, labels = load_with_labels(arguments.input, arguments)
     axes = [_spread(*axis) for axis in zip(tensor.coords, tensor.shape, strict=True)]
     sizes = _sizes(tensor, axes)
     if not arguments.json:
-        return _print_for_people(tensor, axes, sizes)
+        return _print_for_people(tensor, axes, sizes, labels)
     facts = {
         "shape": tensor.shape,
         "dtype": tensor.dtype.name,
@@ -38,7 +42,20 @@ def info(arguments: Namespace) -> None:
         "axes": list(map(asdict, axes)),
         "nbytes": sizes,
     }
+    if labels:
+        facts["labels"] = [
+            {"name": str(name), "dtype": str(index.dtype), "sample": _sample(index)}
+            for name, index in labels.items()
+        ]
     print(json.dumps(facts))
+
+
+def _sample(index: Any) -> list[str]:
+    """The first few labels and the last, with dots for those between."""
+    if len(index) <= _LABELS_SHOWN:
+        return list(index.astype(str))
+    *first, last = index[[*range(_LABELS_SHOWN - 1), -1]].astype(str)
+    return [*first, "...", last]
 
 
 def _spread(coordinates: Array, extent: int) -> _Spread:
@@ -66,12 +83,17 @@ def _index_bytes(size: int) -> int:
     return 4 if size < 2**31 else 8
 
 
-def _print_for_people(tensor: fibril.Tensor, axes: list[_Spread], sizes: dict[str, int]) -> None:
+def _print_for_people(
+    tensor: fibril.Tensor, axes: list[_Spread], sizes: dict[str, int], labels: Labels | None
+) -> None:
     print(f"shape    {' x '.join(map(str, tensor.shape)) or 'scalar'}")
     print(f"dtype    {tensor.dtype}, with {tensor.fill_value} in the unstored cells")
     print(f"nnz      {tensor.nnz:,}")
     print(f"density  {density(tensor):.3g} of {count_text(tensor.size)} cells")
     print(f"format   {tensor.format}")
+    for number, (name, index) in enumerate((labels or {}).items()):
+        shown = (x if x.isprintable() else repr(x) for x in (str(name), *_sample(index)))
+        print(f"{'' if number else 'labels':9}{next(shown)} ({index.dtype}): {', '.join(shown)}")
     rows = [["axis", "extent", "used", "first", "last", "most entries in a slice"]]
     for number, axis in enumerate(axes):
         rows.append([str(number), *("-" if n is None else f"{n:,}" for n in asdict(axis).values())])

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from fibril._cli.files import load, save
+from fibril._cli.files import load_with_labels, note_lost_labels, save
 
 
 def reshape(arguments: Namespace) -> None:
     """Give the cells another shape."""
-    tensor = load(arguments.input, arguments)
+    tensor, labels = load_with_labels(arguments.input, arguments)
     if arguments.axes is not None:
         tensor = tensor.transpose(arguments.axes)
     options = {"order": arguments.order, "format": arguments.format}
@@ -15,22 +15,30 @@ def reshape(arguments: Namespace) -> None:
     if arguments.explain:
         print(tensor.plan(arguments.shape, **options), flush=True)
     save(arguments.other, result)
+    if labels:
+        note_lost_labels("the axes are new")
 
 
 def transpose(arguments: Namespace) -> None:
     """Permute the axes."""
-    tensor = load(arguments.input, arguments)
+    tensor, labels = load_with_labels(arguments.input, arguments)
     # A view would leave the rows of a text file in the old order.
-    save(arguments.other, tensor.transpose(arguments.axes, format=arguments.format or "coo"))
+    turned = tensor.transpose(arguments.axes, format=arguments.format or "coo")
+    if labels:
+        named = list(labels.items())
+        labels = dict(named[::-1] if arguments.axes is None else (named[x] for x in arguments.axes))
+    save(arguments.other, turned, labels)
 
 
 def unfold(arguments: Namespace) -> None:
     """Make the matrix of one axis by all the others."""
-    tensor = load(arguments.input, arguments)
+    tensor, labels = load_with_labels(arguments.input, arguments)
     save(arguments.other, tensor.unfold(arguments.axis, format=arguments.format))
+    if labels:
+        note_lost_labels("the columns are new")
 
 
 def convert(arguments: Namespace) -> None:
     """Write the same tensor as another type of file."""
-    tensor = load(arguments.input, arguments)
-    save(arguments.other, tensor.asformat(arguments.format) if arguments.format else tensor)
+    tensor, labels = load_with_labels(arguments.input, arguments)
+    save(arguments.other, tensor.asformat(arguments.format) if arguments.format else tensor, labels)

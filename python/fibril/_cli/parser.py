@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import csv
 import re
 import textwrap
 from argparse import (
@@ -17,7 +18,8 @@ import fibril
 from fibril._cli import diff, info, layout, spy
 
 _FILES = """\
-Files go by extension: .fib, .npz and .h5, and .mtx, .ttx, .tns and .txt with or without .gz.
+Files go by extension: .fib, .npz, .h5, .h5ad and .parquet, and .mtx, .mm, .ttx, .tns, .txt, .csv
+and .tsv with or without .gz, .bz2 or .xz. A folder is read as 10x Genomics'.
 Axes and coordinates count from 0."""
 
 
@@ -32,6 +34,11 @@ def _integer_list(text: str) -> tuple[int, ...]:
         return tuple(map(int, re.split("[,x]", items))) if items else ()
     except ValueError:
         raise ArgumentTypeError(f"expected integers with commas between, not {text!r}") from None
+
+
+def _names(text: str) -> list[str]:
+    """A name that has a comma goes in double quotes."""
+    return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
 
 
 def _tolerance(text: str) -> float:
@@ -61,6 +68,13 @@ def _add_reading_flags(command: ArgumentParser) -> None:
     add("--header", action=BooleanOptionalAction, help="whether a .tns file starts with sizes")
     add("--input-shape", type=_integer_list, metavar="N,N", help="the shape, if the file has none")
     add("--dtype", help="the type of the values, such as float32 or int64")
+    add("--filetype", metavar="EXT", help="the type of an input whose extension does not tell")
+    add = command.add_argument_group("reading a table of labels").add_argument
+    add("--axes-from", type=_names, metavar="NAME,NAME", help="the columns that label the axes")
+    add("--values", metavar="NAME", help="the column of values (default: count the rows)")
+    add("--day-first", action=BooleanOptionalAction, help="whether 01/02/2026 is in February")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
+    add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
 
 
 def build_parser() -> ArgumentParser:
@@ -116,7 +130,13 @@ def build_parser() -> ArgumentParser:
     add = command(layout.unfold, "IN OUT", "cube.tns mode1.npz --axis 1 --format csr")
     add("--axis", type=int, required=True, metavar="N", help="the axis that becomes the rows")
 
-    command(layout.convert, "IN OUT", "events.tns.gz events.fib", "a.mtx a.h5 --format csc")
+    command(
+        layout.convert,
+        "IN OUT",
+        "events.tns.gz events.fib",
+        "a.mtx a.h5 --format csc",
+        "events.csv cube.fib --axes-from user,day,shop --values amount",
+    )
 
     add = command(diff.diff, "A B", "a.mtx a.npz", "old.tns new.tns --rtol 1e-9")
     add("--rtol", type=_tolerance, default=0.0, metavar="R", help="allow |a - b| up to R |b|")

@@ -1,6 +1,8 @@
-"""Binsparse on HDF5."""
+"""Binsparse, in HDF5 or in any other container of named arrays."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +13,7 @@ from fibril._arguments import as_axes, as_shape, choose, integer
 from fibril._arrays import Array
 from fibril._core import Tensor
 from fibril._create import assemble
-from fibril._extras import require
-from fibril._files.common import blaming, check_claim
+from fibril._files import hdf5
 from fibril._format import Format, from_levels, listed_kinds
 from fibril._hosts.common import require_dtype
 
@@ -37,13 +38,13 @@ _STRUCTURES = {
 _MAX_RANK = 64
 
 
-def read(path: Path) -> Tensor:
-    h5py = require("h5py", extra="hdf5")
-    path.open("rb").close()  # Has the system, and not HDF5, say why a file cannot be opened.
-    with blaming(path, OSError, AttributeError, RuntimeError), h5py.File(path) as file:
-        group = _find_group(file)
-        descriptor = json.loads(group.attrs["binsparse"])["binsparse"]
-        return _Reader(group, descriptor).tensor(path)
+def from_hdf5(file: Any, path: Path) -> Tensor:
+    group = _find_group(file)
+    return from_arrays(group.attrs["binsparse"], partial(hdf5.array_of, group), path)
+
+
+def from_arrays(descriptor: str | bytes, load: Callable[[str], Array], path: Path) -> Tensor:
+    return _Reader(load, json.loads(descriptor)["binsparse"]).tensor(path)
 
 
 def _find_group(file: Any) -> Any:
@@ -57,7 +58,7 @@ def _find_group(file: Any) -> Any:
 
 
 class _Reader(NamedTuple):
-    group: Any
+    load: Callable[[str], Array]
     descriptor: dict[str, Any]
 
     def tensor(self, path: Path) -> Tensor:
@@ -127,16 +128,10 @@ class _Reader(NamedTuple):
         return typed.view(f"c{2 * dtype.itemsize}") if declared.startswith("complex[") else typed
 
     def array(self, name: str) -> Array:
-        if name not in self.group:
-            raise KeyError(name)
-        dataset = self.group[name]
-        stored = min(dataset.id.get_storage_size(), self.group.file.id.get_filesize())
-        check_claim(name, dataset.nbytes, stored)
-        return np.asarray(dataset[()]).reshape(-1)
+        return self.load(name).reshape(-1)
 
 
 def write(path: Path, tensor: Tensor) -> None:
-    h5py = require("h5py", extra="hdf5")
     require_dtype(tensor, "Binsparse", lacks=("float16", "bfloat16"))
     if not _can_name(tensor.format):
         tensor = tensor.asformat("coo")
@@ -150,7 +145,7 @@ def write(path: Path, tensor: Tensor) -> None:
     }
     if "fill_value" in arrays:
         descriptor["fill"] = True
-    with path.open("w+b") as stream, h5py.File(stream, "w") as file:
+    with hdf5.writing(path) as file:
         file.attrs["binsparse"] = json.dumps({"binsparse": descriptor})
         for name, array in arrays.items():
             file[name] = array.view(np.uint8 if array.dtype == bool else array.real.dtype)

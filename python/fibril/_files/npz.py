@@ -1,4 +1,4 @@
-"""The .npz files of SciPy and pydata/sparse."""
+"""The .npz files of SciPy, pydata/sparse and Binsparse."""
 
 import math
 import tokenize
@@ -14,6 +14,7 @@ from fibril._arguments import as_shape
 from fibril._arrays import Array
 from fibril._core import Tensor
 from fibril._create import assemble
+from fibril._files import binsparse
 from fibril._files.common import blaming, check_claim
 from fibril._hosts import pydata, scipy
 from fibril._hosts.common import require_dtype
@@ -59,7 +60,10 @@ def read(path: Path) -> Tensor:
         blaming(path, *_DAMAGE, tokenize.TokenError),
         zipfile.ZipFile(file) as archive,
     ):
-        return _tensor_of(_Members(archive, size))
+        members = _Members(archive, size)
+        if "binsparse" in members:
+            return binsparse.from_arrays(members.binsparse.item(), members.__getattr__, path)
+        return _tensor_of(members)
 
 
 def _tensor_of(members: Any) -> Tensor:

@@ -182,7 +182,7 @@ Arrays adopt_levels(const Layout& layout, std::span<const LevelViews> levels, Ar
   return arrays;
 }
 
-void check_stored(const Layout& layout, const Arrays& arrays) {
+void check_stored_lengths(const Layout& layout, const Arrays& arrays) {
   for (const LevelArrays& level : arrays.levels) {
     for (const Array& indices : {level.positions, level.coordinates}) {
       if (indices && indices.dtype() != index_dtype_of_width(itemsize(indices.dtype()))) {
@@ -190,6 +190,11 @@ void check_stored(const Layout& layout, const Arrays& arrays) {
       }
     }
   }
+  check_lengths(layout, views_of(arrays), arrays.values);
+}
+
+void check_stored(const Layout& layout, const Arrays& arrays) {
+  check_stored_lengths(layout, arrays);
   adopt_levels(layout, views_of(arrays), arrays.values, {.copy = false});
   if (!is_canonical(layout, arrays)) throw InvalidArgument("the coordinates are not in order");
 }

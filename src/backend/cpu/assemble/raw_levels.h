@@ -17,6 +17,9 @@ Arrays adopt_levels(const Layout& layout, std::span<const LevelViews> levels, Ar
 /// Throws unless the arrays are fit to be a tensor's as they are.
 void check_stored(const Layout& layout, const Arrays& arrays);
 
+/// The part of that which reads no element.
+void check_stored_lengths(const Layout& layout, const Arrays& arrays);
+
 /// The error for arrays that were to be borrowed, but need a copy.
 [[noreturn]] void refuse_to_copy(std::string_view reason);
 

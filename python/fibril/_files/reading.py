@@ -1,0 +1,176 @@
+"""Choosing the reader for a file."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from fibril import _core
+from fibril._arguments import Integers
+from fibril._core import ParseError, Tensor
+from fibril._files import binsparse, h5ad, hdf5, label_json, npz, tenx
+from fibril._files.common import Progress, blaming, read_options
+from fibril._files.places import CORE_TEXT, DELIMITED, FileType, Source, readable
+from fibril._files.tables import Request, Spelling, delimited, parquet
+from fibril._format import FormatLike
+from fibril._labels import Labelled, Labels, labels_for
+
+_TENX_FOLDER = "folder"
+
+
+def read(
+    path: Source,
+    *,
+    filetype: str | None = None,
+    mmap: bool = False,
+    format: FormatLike | None = None,
+    shape: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    index_base: int | None = None,
+    pattern: bool = False,
+    header: bool | None = None,
+    progress: Progress | None = None,
+) -> Tensor:
+    """Reads a path or an open file, by its extension or as `filetype`, such as "mtx".
+
+    It takes .fib, .npz, .h5, .h5ad, .parquet and a 10x Genomics folder, and .mtx, .mm, .ttx, .tns,
+    .txt, .csv and .tsv with or without .gz, .bz2 or .xz. `mmap` maps a .fib file, and reads only
+    what is used.
+
+    Every entry must lie inside `shape`, and an integer `dtype` must hold every value. For text
+    and tables, `index_base` is 0 or 1, `pattern` says that rows have no value, and `header` whether
+    a .tns file starts with sizes. `progress` is told the share of a text file that is read.
+    """
+    options = read_options(format, shape, dtype, index_base, pattern, header, progress, mmap)
+    with _located(path, filetype, mmap, CORE_TEXT + DELIMITED) as (file, kind):
+        if kind == "parquet":
+            tensor = parquet.read(file, shape, index_base, pattern)
+            return _core.conform(tensor, file, options)
+        return _read_tensor(file, kind, options)
+
+
+def read_labelled(
+    path: Source,
+    *,
+    axes: Sequence[str] | None = None,
+    values: str | None = None,
+    filetype: str | None = None,
+    mmap: bool = False,
+    format: FormatLike | None = None,
+    dtype: DTypeLike | None = None,
+    duplicates: str = "sum",
+    day_first: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> tuple[Tensor, dict[Any, Any]]:
+    """A file's tensor, and each axis's labels as a pandas index, by the axis's name.
+
+    In a .csv, .tsv or .parquet table, `axes` and `values` name columns. Rows of the same cell are
+    combined as `duplicates` says, or without `values` counted. `day_first`, `decimal` and
+    `encoding` say how a text file spells dates, numbers and letters.
+
+    In a file that has its own labels (.fib, .h5ad, or 10x Genomics' folder or .h5), `axes` may give
+    the axes another order, and `values` may name an .h5ad layer. Other axes are numbered from 0.
+    """
+    names = None if axes is None else [axes] if isinstance(axes, str) else list(axes)
+    options = read_options(format, dtype=dtype, mmap=mmap)
+    with _located(path, filetype, mmap, CORE_TEXT) as (file, kind):
+        request = Request(names, values, duplicates, format, dtype)
+        if kind in DELIMITED:
+            spelling = Spelling(day_first, decimal, encoding)
+            tensor, labels = delimited.read_labelled(file, request, spelling)
+        elif kind == "parquet":
+            tensor, labels = parquet.read_labelled(file, request)
+        else:
+            tensor, labels = _in_order(*_read_with_labels(file, kind, values, mmap), names, file)
+        tensor = _core.conform(tensor, file, options)
+    return tensor, labels
+
+
+def has_labels(path: Path, filetype: str | None) -> bool:
+    """Whether a file carries labels of its own."""
+    kind = FileType.of(path.name, filetype).kind
+    if kind in ("h5", "hdf5"):
+        return _has_tenx_counts(path)
+    if kind == "fib":
+        return bool(_core.read_fib(path, True)[1])
+    if kind == "parquet":
+        return parquet.has_labels(path)
+    return kind == "h5ad" or _is_tenx_folder(path)
+
+
+@contextmanager
+def _located(
+    source: Source, filetype: str | None, mmap: bool, gzipped: tuple[str, ...]
+) -> Iterator[tuple[Path, str]]:
+    if isinstance(source, str | os.PathLike) and _is_tenx_folder(Path(source)) and not mmap:
+        yield Path(source), _TENX_FOLDER
+        return
+    with readable(source, filetype, gzipped) as (path, kind):
+        if mmap and kind != "fib":
+            raise ValueError(f"read: only a .fib file can be mapped; convert this .{kind} file")
+        yield path, kind
+
+
+def _is_tenx_folder(path: Path) -> bool:
+    """A folder that is named like a file is left for the system to refuse."""
+    return path.is_dir() and (not path.suffix or any(path.glob("*matrix.mtx*")))
+
+
+def _read_tensor(path: Path, kind: str, options: _core.ReadOptions) -> Tensor:
+    if kind == _TENX_FOLDER:
+        return _core.read(tenx.matrix_in(path), options)
+    if kind in ("h5", "hdf5"):
+        with hdf5.reading(path) as file:
+            if tenx.groups_in(file):
+                tensor = tenx.counts_of(tenx.group_of(file, None))
+            else:
+                tensor = binsparse.from_hdf5(file, path)
+        return _core.conform(tensor, path, options)
+    if kind in ("npz", "h5ad"):
+        return _core.conform((npz if kind == "npz" else h5ad).read(path), path, options)
+    try:
+        return _core.read(path, options)
+    except ParseError as error:
+        if kind not in DELIMITED or "coordinate" not in str(error):
+            raise
+        raise ParseError(f"{error}; for a table of labels, use read_labelled with axes=") from None
+
+
+def _read_with_labels(path: Path, kind: str, values: str | None, mmap: bool) -> Labelled:
+    labels: Labels | None = None
+    if kind == "h5ad":
+        tensor, labels = h5ad.read_labelled(path, values)
+    elif kind in ("h5", "hdf5") and _has_tenx_counts(path):
+        with hdf5.reading(path) as file:
+            group = tenx.group_of(file, values)
+            tensor, labels = tenx.counts_of(group), tenx.labels_of(group)
+    elif values is not None:
+        raise ValueError(f"read_labelled: {path} is not a table, so it has no column {values!r}")
+    elif kind == "fib":
+        tensor, text = _core.read_fib(path, mmap)
+        with blaming(path, AttributeError, RecursionError):
+            labels = label_json.decode(text, tensor.shape) if text else None
+    else:
+        tensor = _read_tensor(path, kind, read_options())
+        labels = tenx.labels_in(path) if kind == _TENX_FOLDER else None
+    with blaming(path):
+        labels = labels_for(tensor, labels, "its labels")
+    return tensor, {name: index.rename(name) for name, index in labels.items()}
+
+
+def _has_tenx_counts(path: Path) -> bool:
+    with hdf5.reading(path) as file:
+        return bool(tenx.groups_in(file))
+
+
+def _in_order(tensor: Tensor, labels: Labels, axes: list[str] | None, path: Path) -> Labelled:
+    names = list(labels)
+    if axes is None or axes == names:
+        return tensor, labels
+    if len(axes) != len(names) or set(axes) != set(names):
+        raise ParseError(f"{path}: its axes are {names}, so axes= must name each once, not {axes}")
+    return tensor.transpose([names.index(x) for x in axes]), {x: labels[x] for x in axes}

@@ -1,0 +1,30 @@
+// The arrays of a tensor that lie in a file. They are checked when they are first used, so that a
+// small selection reads little of a large file.
+#pragma once
+
+#include <fibril/tensor.h>
+
+#include <optional>
+#include <vector>
+
+#include "core/parallel.h"
+
+namespace fibril {
+
+/// Both calls throw ParseError if what they read is damaged, or the file has changed.
+class MappedArrays {
+ public:
+  MappedArrays() = default;
+  MappedArrays(const MappedArrays&) = delete;
+  MappedArrays& operator=(const MappedArrays&) = delete;
+  virtual ~MappedArrays() = default;
+
+  /// Makes all the arrays safe to read. Only the first call passes over them.
+  virtual void check() const = 0;
+
+  /// A tensor in memory, of the same shape, with at least the entries in these runs of the top
+  /// level's axis. Nothing if it is better to read the arrays in place.
+  virtual std::optional<Tensor> excerpt(std::vector<Range> runs) const = 0;
+};
+
+}  // namespace fibril

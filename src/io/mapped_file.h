@@ -1,0 +1,55 @@
+// A file in the address space, and arrays in it whose checksums are compared a block at a time.
+#pragma once
+
+#include <fibril/array.h>
+
+#include <atomic>
+#include <vector>
+
+#include "core/parallel.h"
+#include "io/file.h"
+
+namespace fibril::io {
+
+class MappedFile {
+ public:
+  explicit MappedFile(const Path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  const InputFile& input() const { return input_; }
+  const std::byte* at(std::int64_t offset) const { return bytes_ + offset; }
+
+  /// Throws if the file was written to or cut, after which its pages may be gone.
+  void require_unchanged() const;
+
+ private:
+  InputFile input_;
+  std::byte* bytes_ = nullptr;
+};
+
+class MappedArray {
+ public:
+  /// No array at all.
+  MappedArray() = default;
+
+  /// `checksums` has a CRC-32 for each `block` bytes of the array, which lies in `file`.
+  MappedArray(const MappedFile& file, Array array, std::int64_t block, Array checksums);
+
+  const Array& unchecked() const { return array_; }
+
+  /// These elements. Throws ParseError if they are damaged, or lie outside the array.
+  Array read(Range elements) const;
+
+ private:
+  void check_block(std::int64_t block) const;
+
+  const MappedFile* file_ = nullptr;
+  Array array_;
+  std::int64_t block_ = 1;
+  Array checksums_;
+  mutable std::vector<std::atomic<bool>> is_sound_;
+};
+
+}  // namespace fibril::io
