@@ -78,7 +78,7 @@ void fuzz_text(const std::string& text, std::string_view extension) {
 }
 
 /// Puts the checksums right, so that changed bytes reach the checks behind them.
-void fuzz_fib(std::string file) {
+std::string sealed(std::string file) {
   const auto number = [&](std::size_t at, auto value) -> std::size_t {
     if (at + sizeof value <= file.size()) std::memcpy(&value, &file[at], sizeof value);
     return value;
@@ -99,7 +99,30 @@ void fuzz_fib(std::string file) {
     at += (bytes + 63) / 64 * 64;
   }
   if (header >= 4) seal(header - 4, 0, header - 4);
-  check_tensor(io::from_fib_bytes(file, "input"));
+  return file;
+}
+
+void fuzz_fib(const std::string& file) { check_tensor(io::from_fib_bytes(sealed(file), "input")); }
+
+/// A slice of a mapped file is an error or canonical, and that of the whole if the whole is sound.
+void fuzz_mapped(const std::string& file) {
+  const std::string path = cat("/dev/shm/fibril-fuzz-", getpid(), ".fib");
+  std::ofstream(path, std::ios::binary) << sealed(file);
+  const std::shared_ptr<void> removal(nullptr, [&](void*) { unlink(path.c_str()); });
+  const Tensor mapped = read(path, {.mmap = true});
+  std::vector<std::vector<Index>> keys;
+  std::vector<Tensor> slices;
+  for (int axis = 0; axis < std::min(mapped.ndim(), 3); ++axis) {
+    for (const Slice slice : {Slice{0, 1}, Slice{1, 4, 2}, Slice{-1}}) {
+      keys.emplace_back(axis, Slice{}).emplace_back(slice);
+      check_tensor(slices.emplace_back(index(read(path, {.mmap = true}), keys.back(), {"coo"})));
+    }
+  }
+  const Tensor whole = read(path);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    require(fib_of(index(whole, keys[i], {"coo"})) == fib_of(slices[i]));
+  }
+  check_tensor(mapped);
 }
 
 void fuzz_assemble(const std::string& bytes) {
@@ -133,6 +156,7 @@ void fuzz(const std::string& input) {
       {"mtx", [](const std::string& text) { fuzz_text(text, ".mtx"); }},
       {"tns", [](const std::string& text) { fuzz_text(text, ".tns"); }},
       {"fib", fuzz_fib},
+      {"mapped", fuzz_mapped},
       {"assemble", fuzz_assemble},
   };
   const char* name = std::getenv("FUZZ_TARGET");
