@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BUILD ?= build/release
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS ?= format einsum mtx tns fib assemble
+FUZZ_TARGETS ?= format einsum mtx tns fib mapped assemble csv labels parquet
 CLANG ?= clang++-19
 CLANG_FORMAT ?= clang-format-19
 CLANG_TIDY ?= clang-tidy-19
@@ -78,6 +78,7 @@ test-large: $(VENV)/ready
 	$(python) -m pytest -q --durations=1 tests/large
 
 fuzz: $(VENV)/ready
+	$(call install,[fuzz],FIBRIL_TESTS=OFF)
 	cmake -S . -B build/fuzz $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_FUZZ=ON -DFIBRIL_SANITIZE=ON \
 		-DCMAKE_CXX_COMPILER=$(CLANG) -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -g1'
 	cmake --build build/fuzz
@@ -102,13 +103,14 @@ format:
 	@$(CLANG_FORMAT) -i $(cpp_sources)
 
 bench: $(VENV)/ready
-	$(call install,[plot$(comma)scipy],)
+	$(call install,[test],)
 	$(python) benchmarks/race.py
 	$(python) benchmarks/everyday.py
 	$(python) benchmarks/products.py
 	$(python) benchmarks/masked.py
 	$(python) benchmarks/neighbours.py
 	$(python) benchmarks/training.py
+	$(python) benchmarks/tables.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
 	cmake --install $(BUILD) --prefix build/prefix >/dev/null
