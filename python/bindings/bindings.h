@@ -76,6 +76,7 @@ void bind_layout(nb::module_& module);
 void bind_compute(nb::module_& module);
 void bind_frameworks(nb::module_& module);
 void bind_joins(nb::module_& module);
+void bind_verbs(nb::module_& module);
 void bind_files(nb::module_& module);
 
 }  // namespace fibril::python

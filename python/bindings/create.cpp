@@ -101,10 +101,16 @@ void bind_create(nb::module_& module) {
       Unlocked());
   module.def(
       "eye",
-      [](std::int64_t size, Dtype dtype, const Format& format) {
-        return eye(size, {dtype, format});
-      },
+      [](std::int64_t rows, std::int64_t columns, std::int64_t offset, Dtype dtype,
+         const Format& format) { return eye(rows, columns, offset, {dtype, format}); },
       Unlocked());
+  module.def(
+      "diags",
+      [](const std::vector<View>& diagonals, const std::vector<std::int64_t>& offsets,
+         const Shape& shape, std::optional<Dtype> dtype, const Format& format) {
+        return diags(elements_of(diagonals), offsets, shape, {dtype, format});
+      },
+      "diagonals"_a, "offsets"_a, "shape"_a, "dtype"_a.none(), "format"_a, Unlocked());
   module.def(
       "random",
       [](const Shape& shape, std::int64_t nnz, std::uint64_t seed, Dtype dtype,

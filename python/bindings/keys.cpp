@@ -87,11 +87,27 @@ Tensor set_item(nb::pointer_and_handle<Tensor> self, nb::handle index, const Ten
   });
 }
 
+Tensor update_item(nb::pointer_and_handle<Tensor> self, nb::handle index, Update how,
+                   const Tensor& value) {
+  const Tensor& tensor = *self.p;
+  const PythonKey key(self.h, index);
+  return unlocked([&] {
+    return as_operation("update",
+                        [&] { return update(tensor, {tensor.shape(), key.items()}, how, value); });
+  });
+}
+
 }  // namespace
 
 void bind_keys(nb::module_& module, TensorClass& tensor) {
   tensor.def("__getitem__", &get_item, "key"_a.none());
   module.def("assign", &set_item, "tensor"_a, "key"_a.none(), "value"_a);
+  nb::enum_<Update>(module, "Update")
+      .value("add", Update::add)
+      .value("multiply", Update::multiply)
+      .value("min", Update::min)
+      .value("max", Update::max);
+  module.def("update", &update_item, "tensor"_a, "key"_a.none(), "how"_a, "value"_a);
 }
 
 }  // namespace fibril::python

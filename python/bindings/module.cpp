@@ -73,6 +73,7 @@ NB_MODULE(_core, module) {
   bind_compute(module);
   bind_frameworks(module);
   bind_joins(module);
+  bind_verbs(module);
   bind_files(module);
   bind_device(module);
 

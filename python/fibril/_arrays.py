@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from fibril import _core
 from fibril._extras import require
 
-_DLPACK_CPU = 1
+DLPACK_CPU = 1
 DLPACK_CUDA = 2
-_HOST_MEMORY = (_DLPACK_CPU, 3, 11)
+_HOST_MEMORY = (DLPACK_CPU, 3, 11)
 """The CPU's, also where CUDA or ROCm has pinned it."""
 
 Array: TypeAlias = NDArray[Any]
@@ -49,11 +49,11 @@ def numpy_dtype(dtype: _core.Dtype) -> Dtype:
 def _device_of(x: Any) -> int:
     """As DLPack numbers them."""
     if type(x) in (np.ndarray, list, tuple):
-        return _DLPACK_CPU
+        return DLPACK_CPU
     try:
         return int(x.__dlpack_device__()[0])
     except (AttributeError, BufferError, TypeError):  # Arrow has no DLPack for booleans or nulls.
-        return DLPACK_CUDA if hasattr(x, "__cuda_array_interface__") else _DLPACK_CPU
+        return DLPACK_CUDA if hasattr(x, "__cuda_array_interface__") else DLPACK_CPU
 
 
 def is_on_gpu(x: Any) -> bool:

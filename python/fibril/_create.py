@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core
-from fibril._arguments import Integers, as_duplicates, as_shape, integer
+from fibril._arguments import Integers, as_duplicates, as_shape, integer, integers
 from fibril._arrays import (
     Array,
     Number,
@@ -203,9 +203,41 @@ def full(
     return _core.full(as_shape(shape), fill, held, core_format(format))
 
 
-def eye(n: SupportsIndex, *, dtype: DTypeLike = "float64", format: FormatLike = "coo") -> Tensor:
-    """The identity matrix."""
-    return _core.eye(integer(n, "the size"), core_dtype(dtype), core_format(format))
+def eye(
+    n: SupportsIndex,
+    m: SupportsIndex | None = None,
+    k: SupportsIndex = 0,
+    *,
+    dtype: DTypeLike = "float64",
+    format: FormatLike = "coo",
+) -> Tensor:
+    """A matrix of `n` rows and `m` columns, by default as many, with ones on diagonal `k`."""
+    rows, columns = integer(n, "the size"), integer(n if m is None else m, "the size")
+    return _core.eye(rows, columns, integer(k, "k"), core_dtype(dtype), core_format(format))
+
+
+def diags(
+    diagonals: Any,
+    offsets: Integers = 0,
+    shape: Integers | None = None,
+    *,
+    dtype: DTypeLike | None = None,
+    format: FormatLike = "coo",
+) -> Tensor:
+    """A matrix with one diagonal at each offset, of which positive ones lie above the main one.
+
+    A diagonal is a value for each of its cells, or one for all. Without `shape`, the matrix is the
+    square one that the first fills. Zeros are not stored.
+    """
+    is_one = np.ndim(offsets) == 0 and np.ndim(diagonals) < 2  # type: ignore[arg-type]
+    lines = [
+        view(np.atleast_1d(as_array(x, dtype))) for x in ([diagonals] if is_one else diagonals)
+    ]
+    places = integers(offsets, "the offsets")
+    if shape is None:
+        shape = [lines[0].size + abs(places[0]) if lines and places else 0] * 2
+    held = None if dtype is None else core_dtype(dtype)
+    return _core.diags(lines, places, as_shape(shape), held, core_format(format))
 
 
 def random(

@@ -11,7 +11,7 @@ from fibril._arrays import Array, core_dtype, core_scalar, view, without_repeats
 from fibril._core import Tensor
 from fibril._hosts import asarray
 from fibril._into_arrays import call_into_arrays
-from fibril._operands import borrowed, refuse_out, tensor_or_array
+from fibril._operands import borrowed, dense_argument, refuse_out, tensor_or_array
 
 
 def _argument(x: Tensor | Array) -> Tensor | _core.DenseArray:
@@ -46,6 +46,23 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
 
     with np.errstate(all="ignore"):  # A fill that no cell holds must not cause a warning.
         return _core.apply(name, call, [_argument(given[k]) for k in places])
+
+
+def elemwise(function: Callable[..., Any], *operands: Any) -> Tensor:
+    """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
+
+    It is called several times, on fills and on vectors of cells. So it must treat each cell on its
+    own, and give the same dtype each time.
+    """
+    return apply("elemwise", function, *operands)
+
+
+def interp(
+    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+) -> Tensor:
+    """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`."""
+    points = dense_argument(xp), dense_argument(fp)
+    return apply("interp", lambda cells: np.interp(cells, *points, left, right, period), x)
 
 
 def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:

@@ -11,8 +11,9 @@ from fibril import _core
 from fibril._arguments import as_axis
 from fibril._arrays import as_array, without_repeats
 from fibril._core import Tensor
+from fibril._create import full
 from fibril._hosts import asarray, is_sparse
-from fibril._operands import borrowed, refuse_out
+from fibril._operands import along, borrowed, refuse_out
 
 _LONGEST = 2**63 - 1
 
@@ -48,6 +49,26 @@ def take(a: Any, indices: Any, axis: SupportsIndex | None = None, out: None = No
     tensor = tensor.reshape(-1) if axis is None else tensor
     along = 0 if axis is None else normalize_axis_index(as_axis(axis), tensor.ndim)
     return tensor[(*[slice(None)] * along, _as_integers(indices))]
+
+
+def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> Tensor:
+    """From each fiber, the cells that the same fiber of `indices` names. Other axes broadcast."""
+    tensor, place = along(arr, axis)
+    picks = _as_array(indices)
+    if picks.ndim != tensor.ndim:
+        raise ValueError(
+            f"take_along_axis: indices of shape {picks.shape} need the rank of {tensor.shape}"
+        )
+    if picks.dtype == bool:
+        raise IndexError("take_along_axis: indices must be integers, not bool")
+    picks = _as_integers(picks)
+    # An axis that the indices do not vary along is taken whole, however long it is.
+    whole = [k for k in range(tensor.ndim) if k != place and picks.shape[k] == 1]
+    named = [k for k in range(tensor.ndim) if k not in whole]
+    key = list(np.ix_(*(np.arange(0 if k == place else tensor.shape[k]) for k in named)))
+    key[named.index(place)] = picks.squeeze(tuple(whole))
+    taken: Tensor = tensor.transpose(named + whole)[tuple(key)]
+    return taken.transpose(np.argsort(named + whole), format="coo")
 
 
 def _as_integers(indices: Any) -> Any:
@@ -95,3 +116,34 @@ class At:
             )
             value = _core.broadcast_to(value, cells.shape)
         return _core.assign(tensor, self._key, asarray(value))
+
+    def add(self, value: Any) -> Tensor:
+        """The tensor with `value` added at the index, as often as that names a cell."""
+        return self._update(_core.Update.add, value)
+
+    def multiply(self, value: Any) -> Tensor:
+        """The same for a product."""
+        return self._update(_core.Update.multiply, value)
+
+    def min(self, value: Any) -> Tensor:
+        """The tensor with each cell at the index lowered to the least value that it is given."""
+        return self._update(_core.Update.min, value)
+
+    def max(self, value: Any) -> Tensor:
+        """The same for the greatest."""
+        return self._update(_core.Update.max, value)
+
+    def _update(self, how: _core.Update, value: Any) -> Tensor:
+        dtype = self._tensor.dtype
+        if type(value) in (int, float, complex):  # These take the tensor's dtype if they can.
+            value = np.asarray(value, np.result_type(dtype, value))
+        operand = asarray(value if is_sparse(value) else without_repeats(as_array(value)))
+        are_integers = operand.dtype.kind in "iu" and dtype.kind in "iu"
+        if operand.size and not are_integers and not np.can_cast(operand.dtype, dtype, "same_kind"):
+            raise TypeError(
+                f"at.{how.name}: a tensor of {dtype} cannot take in {operand.dtype}; "
+                "cast either with astype"
+            )
+        if operand.size == 1:  # As a fill, it costs nothing however often it is repeated.
+            operand = full(operand.shape, operand[(0,) * operand.ndim])
+        return _core.update(self._tensor, self._key, how, operand)

@@ -11,10 +11,11 @@ from fibril import _core
 from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
 from fibril._arrays import Array, core_scalar, shared_array
 from fibril._core import Tensor
+from fibril._create import zeros
 from fibril._elementwise import choose_by
 from fibril._hosts import asarray
-from fibril._operands import as_tensor, refuse_out
-from fibril._shapes import ravel
+from fibril._operands import along, as_tensor, refuse_out
+from fibril._shapes import broadcast_shapes, ravel, squeeze
 
 
 def concatenate(
@@ -59,17 +60,92 @@ def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
     return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
 
 
+def append(arr: Any, values: Any, axis: SupportsIndex | None = None) -> Tensor:
+    """`concatenate` of two tensors, which without an axis are first flattened."""
+    return concatenate([arr, values], axis)
+
+
+def block(arrays: Any) -> Tensor:
+    """Joins nested lists of tensors: the innermost along the last axis, and so on outwards.
+
+    In a list of rows of matrices, None is a block of zeros.
+    """
+    depth, first = 0, arrays
+    while isinstance(first, list) and first:
+        depth, first = depth + 1, first[0]
+    rank = depth
+
+    def convert(item: Any, level: int) -> Any:
+        nonlocal rank
+        if isinstance(item, tuple):
+            raise TypeError("block: only lists arrange blocks, and a tuple is not one")
+        if isinstance(item, list) != (level < depth) or (level < depth and not item):
+            raise ValueError(f"block: the lists must all be {depth} deep, and none may be empty")
+        if level < depth:
+            return [convert(inner, level + 1) for inner in item]
+        if item is None and depth == 2:
+            return None
+        tensor = asarray(item)
+        rank = max(rank, tensor.ndim)
+        return tensor
+
+    def join(item: Any, level: int) -> Tensor:
+        if level < depth:
+            return concatenate([join(inner, level + 1) for inner in item], level - depth)
+        tensor: Tensor = item
+        missing = (1,) * (rank - tensor.ndim)
+        return tensor.reshape(missing + tensor.shape) if missing else tensor
+
+    tensors = convert(arrays, 0)
+    return join(_with_zero_blocks(tensors) if depth == 2 else tensors, 0)
+
+
+def _with_zero_blocks(rows: list[list[Tensor | None]]) -> list[list[Tensor]]:
+    def extent(line: Iterable[Tensor | None], axis: int) -> int:
+        matrix = next((x for x in line if x is not None and x.ndim == 2), None)
+        if matrix is None:
+            raise ValueError("block: None needs a matrix in its row and one in its column")
+        return int(matrix.shape[axis])
+
+    def zeros_at(row: list[Tensor | None], place: int) -> Tensor:
+        column = (other[place] for other in rows if place < len(other))
+        model = next((x for x in row if x is not None), None)
+        shape = extent(row, 0), extent(column, 1)
+        return zeros(shape, dtype=bool, format="coo" if model is None else model.format)
+
+    return [[zeros_at(row, k) if x is None else x for k, x in enumerate(row)] for row in rows]
+
+
+def block_diag(blocks: Iterable[Any]) -> Tensor:
+    """A COO matrix with these matrices along its diagonal, and zero elsewhere."""
+    matrices = [x if x.ndim > 1 else x.reshape(1, x.size) for x in map(asarray, blocks)]
+    if not matrices or any(x.ndim > 2 for x in matrices):
+        shapes = [x.shape for x in matrices]
+        raise ValueError(f"block_diag: there must be one or more matrices, not shapes {shapes}")
+    *corners, shape = np.cumsum(np.array([(0, 0), *(x.shape for x in matrices)], object), axis=0)
+    zero = core_scalar(np.result_type(*{x.dtype for x in matrices}).type(0))
+    return _core.place(matrices, list(map(as_shape, corners)), as_shape(shape), zero)
+
+
 def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
     """Cuts an axis at these indices, or into that many equal parts."""
     tensor = asarray(ary)
-    along = normalize_axis_index(as_axis(axis), tensor.ndim)
+    place = normalize_axis_index(as_axis(axis), tensor.ndim)
     cuts = integers(indices_or_sections, "the cuts")
     if np.ndim(indices_or_sections) == 0:  # type: ignore[arg-type]
-        parts, extent = cuts[0], tensor.shape[along]
+        parts, extent = cuts[0], tensor.shape[place]
         if parts <= 0 or extent % parts:
             raise ValueError(f"split: an axis of extent {extent} has no {parts} equal parts")
         cuts = [extent // parts * k for k in range(1, parts)]
-    return _core.split(tensor, cuts, along)
+    return _core.split(tensor, cuts, place)
+
+
+def unstack(x: Any, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
+    """The inverse of `stack`."""
+    tensor, place = along(x, axis)
+    if tensor.shape[place] == 0:
+        return ()
+    return tuple(squeeze(part, place) for part in split(tensor, tensor.shape[place], place))
 
 
 def flip(m: Any, axis: Integers | None = None) -> Tensor:
@@ -134,6 +210,13 @@ def broadcast_to(array: Any, shape: Integers) -> Tensor:
     return _core.broadcast_to(as_tensor(array), as_shape(shape))
 
 
+def broadcast_arrays(*args: Any) -> tuple[Tensor, ...]:
+    """Each tensor, broadcast to the shape of all."""
+    tensors = list(map(asarray, args))
+    shape = broadcast_shapes(*(x.shape for x in tensors))
+    return tuple(broadcast_to(x, shape) for x in tensors)
+
+
 def diagonal(
     a: Any, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
 ) -> Tensor:
@@ -160,6 +243,19 @@ def kron(a: Any, b: Any) -> Tensor:
 def nonzero(a: Any) -> tuple[Array, ...]:
     """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
     return tuple(shared_array(axis).copy() for axis in _core.nonzero(as_tensor(a)))
+
+
+def argwhere(a: Any) -> Array:
+    """The coordinates of the cells that are not zero, with a row for each cell."""
+    tensor = as_tensor(a)
+    if tensor.ndim == 0:
+        return np.empty((int(bool(tensor)), 0), np.int64)
+    return np.stack(nonzero(tensor), axis=1)
+
+
+def flatnonzero(a: Any) -> Array:
+    """The row-major positions of the cells that are not zero."""
+    return nonzero(ravel(a))[0]
 
 
 def where(condition: Any, *choices: Any) -> Any:

@@ -14,6 +14,7 @@ import hashlib
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pickle import PickleBuffer
+from types import ModuleType
 from typing import Any, NoReturn, SupportsIndex, cast
 
 import numpy as np
@@ -21,25 +22,43 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import (
     _core,
+    _cumulative,
     _display,
     _elementwise,
     _frames,
     _hosts,
     _indexing,
     _join,
+    _linalg,
+    _order,
     _products,
     _protocols,
     _reduce,
+    _repeats,
     _shapes,
+    _stored,
+    array_api,
 )
 from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, choose, unpacked
-from fibril._arrays import Array, Number, as_dtype, core_dtype, core_scalar, shared_array, view
+from fibril._arrays import (
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    Array,
+    Number,
+    as_dtype,
+    core_dtype,
+    core_scalar,
+    shared_array,
+    view,
+)
 from fibril._core import Tensor
 from fibril._devices import DeviceArray, flat_view, handed_out, take_in
 from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
 from fibril._indexing import At
 from fibril._plans import Plan
 from fibril._storage import Storage
+
+_STANDARDS = ("2021.12", "2022.12", "2023.12", "2024.12", array_api.__array_api_version__)
 
 
 def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
@@ -144,6 +163,28 @@ class Methods:
             raise ValueError("a tensor becomes a NumPy array only as a copy")
         return np.asarray(self.todense(), dtype)
 
+    def __dlpack_device__(self: Tensor) -> tuple[int, int]:
+        return (DLPACK_CPU if self.device == "cpu" else DLPACK_CUDA), 0
+
+    def __dlpack__(
+        self: Tensor,
+        /,
+        *,
+        stream: Any = None,
+        max_version: Any = None,
+        dl_device: Any = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A dense copy: up to rank 1 as for `np.asarray`, and past that only with `copy=True`."""
+        if copy is False or (copy is None and self.ndim > 1):
+            raise BufferError(
+                f"a tensor of shape {self.shape} has no dense cells to share; "
+                "todense() makes them, and so does copy=True"
+            )
+        return self.todense().__dlpack__(
+            stream=stream, max_version=max_version, dl_device=dl_device
+        )
+
     # Changing the layout
 
     def reshape(
@@ -222,8 +263,10 @@ class Methods:
 
     # Leaving
 
-    def to_device(self: Tensor, device: str) -> Tensor:
+    def to_device(self: Tensor, device: str, *, stream: None = None) -> Tensor:
         """The tensor on "cpu" or "cuda"."""
+        if stream is not None:
+            raise ValueError("to_device: the copy is complete when it returns, so give no stream")
         return _core.to_device(self, choose(_core.Device.__members__, device, "device"))
 
     def to_scipy(self: Tensor, copy: bool = True) -> Any:
@@ -311,6 +354,10 @@ class Methods:
     sum, prod = _reduce.sum, _reduce.prod
     mean, std, var = _reduce.mean, _reduce.std, _reduce.var
     clip, round = _elementwise.clip, _elementwise.round
+    cumsum, cumprod = _cumulative.cumsum, _cumulative.cumprod
+    argsort, searchsorted = _order.argsort, _order.searchsorted
+    repeat, trace = _repeats.repeat, _linalg.trace
+    keep_largest, pattern = _stored.keep_largest, property(_stored.pattern)
     diagonal, nonzero, take = _join.diagonal, _join.nonzero, _indexing.take
     squeeze, swapaxes = _shapes.squeeze, _shapes.swapaxes
     ravel = flatten = _shapes.ravel
@@ -341,6 +388,11 @@ class Methods:
     ) -> Any:
         return _protocols.array_function(function, types, args, kwargs)
 
+    def __array_namespace__(self: Tensor, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in _STANDARDS:
+            raise ValueError(f"the Array API has versions {_STANDARDS}, not {api_version!r}")
+        return array_api
+
     # What SciPy's solvers ask of a linear operator
 
     def matvec(self: Tensor, x: Any) -> Any:
@@ -361,7 +413,7 @@ class Methods:
 
     @property
     def at(self: Tensor) -> At:
-        """`t.at[index].set(value)` gives a changed tensor."""
+        """`t.at[index].set(value)` gives a changed tensor. See also `add` and its relatives."""
         return At(self)
 
     def __len__(self: Tensor) -> int:

@@ -1,10 +1,12 @@
 """What computing functions take and give."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
+from fibril._arguments import as_axis
 from fibril._arrays import Array, as_array, view
 from fibril._core import Tensor
 from fibril._hosts import asarray, is_sparse
@@ -16,6 +18,19 @@ def as_tensor(x: Any) -> Tensor:
 
 def tensor_or_array(x: Any) -> Tensor | Array:
     return asarray(x) if is_sparse(x) else as_array(x)
+
+
+def dense_argument(x: Any) -> Array:
+    """Of an argument that is a list by nature, such as keys, weights or the edges of bins."""
+    return asarray(x).todense() if is_sparse(x) else as_array(x)
+
+
+def along(a: Any, axis: SupportsIndex | None) -> tuple[Tensor, int]:
+    """The tensor and the axis, counted from the front. Without an axis, all its cells in a line."""
+    tensor = as_tensor(a)
+    if axis is None:
+        return (tensor if tensor.ndim == 1 else tensor.reshape(-1)), 0
+    return tensor, normalize_axis_index(as_axis(axis), tensor.ndim)
 
 
 def borrowed(array: Array) -> Tensor:

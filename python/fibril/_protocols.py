@@ -1,27 +1,23 @@
 """How NumPy's own functions reach Fibril's. What is not listed raises TypeError."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fibril import _core, _reduce
+from fibril import _core, _join, _linalg, _products, _reduce, _repeats, _ufunc_methods
 from fibril._core import Tensor
 from fibril._elementwise import apply, call_ufunc
 from fibril._hosts import asarray, is_sparse, pandas
+from fibril._operands import tensor_or_array
 from fibril._products import matmul
 
-_REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
-    np.add: _reduce.sum,
-    np.multiply: _reduce.prod,
-    np.minimum: _reduce.min,
-    np.maximum: _reduce.max,
-    np.fmin: _reduce.nanmin,
-    np.fmax: _reduce.nanmax,
-    np.logical_or: _reduce.any,
-    np.logical_and: _reduce.all,
+_UFUNC_METHODS: dict[str, Callable[..., Any]] = {
+    "accumulate": _ufunc_methods.accumulate,
+    "reduce": _ufunc_methods.reduce,
+    "reduceat": _ufunc_methods.reduceat,
 }
-
 
 _DIRECT = {
     getattr(np, name.removeprefix("try_")): function
@@ -85,19 +81,34 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
         return NotImplemented
     if ufunc is np.matmul and options.keys() <= {"out"}:
         return matmul(*inputs, out=options["out"][0] if options else None)
+    if ufunc is np.vecdot:
+        return _linalg.vecdot(*inputs, **options)
     if method == "__call__" and ufunc.signature is None:
         return call_ufunc(ufunc, *inputs, **options)
     if method == "outer":
         left = asarray(inputs[0]).reshape(np.shape(inputs[0]) + (1,) * np.ndim(inputs[1]))
         return call_ufunc(ufunc, left, asarray(inputs[1]), **options)
-    if method == "reduce" and ufunc in _REDUCTIONS:
-        given = {name: value for name, value in options.items() if value is not None}
-        return _REDUCTIONS[ufunc](*inputs, **given | {"axis": options.get("axis", 0)})
+    if method in _UFUNC_METHODS:
+        return _UFUNC_METHODS[method](ufunc, *inputs, **options)
     return NotImplemented
 
 
-def _result_type(*items: Any) -> Any:
+def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
+    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another."""
+    return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
+
+
+def result_type(*items: Any) -> Any:
+    """The dtype that these tensors, dtypes and numbers are promoted to."""
     return np.result_type(*(x.dtype if isinstance(x, Tensor) else x for x in items))
+
+
+def _at_least(rank: int, *arrays: Any) -> Any:
+    """SciPy's solvers pass a matrix through this."""
+    raised = tuple(
+        x if x.ndim >= rank else x[(None,) * (rank - x.ndim)] for x in map(tensor_or_array, arrays)
+    )
+    return raised[0] if len(raised) == 1 else raised
 
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
@@ -105,10 +116,24 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.copy: lambda a, order="K", subok=False: a,
     np.iscomplexobj: lambda x: x.dtype.kind == "c",
     np.isrealobj: lambda x: x.dtype.kind != "c",
+    np.atleast_1d: partial(_at_least, 1),
+    np.atleast_2d: partial(_at_least, 2),
+    np.lib.stride_tricks.sliding_window_view: _repeats.sliding_window_view,
+    np.linalg.cross: _linalg.cross,
+    np.linalg.diagonal: lambda x, offset=0: _join.diagonal(x, offset, -2, -1),
+    np.linalg.matmul: matmul,
+    np.linalg.matrix_norm: _reduce.matrix_norm,
+    np.linalg.matrix_power: _linalg.matrix_power,
+    np.linalg.matrix_transpose: lambda x: x.mT,
     np.linalg.norm: _reduce.norm,
+    np.linalg.outer: _linalg.outer,
+    np.linalg.tensordot: _products.tensordot,
+    np.linalg.trace: lambda x, offset=0, dtype=None: _linalg.trace(x, offset, -2, -1, dtype),
+    np.linalg.vecdot: _linalg.vecdot,
+    np.linalg.vector_norm: _reduce.vector_norm,
     np.matrix_transpose: lambda x: x.mT,
     np.ndim: lambda a: a.ndim,
-    np.result_type: _result_type,
+    np.result_type: result_type,
     np.shape: lambda a: a.shape,
     np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
 }
@@ -122,6 +147,11 @@ def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
     for name in (*public, *aliases):
         if callable(getattr(np, name, None)) and name not in unlike:
             _FUNCTIONS[getattr(np, name)] = public[aliases.get(name, name)]
+
+
+def takes_tensors(function: object) -> bool:
+    """Whether this is a function of NumPy's that reaches one of ours."""
+    return callable(function) and (isinstance(function, np.ufunc) or function in _FUNCTIONS)
 
 
 def _has_no_functions_of_its_own(kind: Any) -> bool:

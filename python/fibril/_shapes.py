@@ -1,5 +1,6 @@
 """NumPy's functions that only rearrange axes."""
 
+from itertools import zip_longest
 from typing import Any, SupportsIndex
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
@@ -9,6 +10,15 @@ from fibril._arguments import Integers, as_axes, as_axis, as_shape
 from fibril._core import Tensor
 from fibril._format import FormatLike, maybe_format
 from fibril._hosts import asarray
+
+
+def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """NumPy's own refuses shapes of more cells than an array can have."""
+    by_axis = zip_longest(*map(reversed, shapes), fillvalue=1)
+    extents = [set(axis) - {1} or {1} for axis in by_axis]
+    if any(len(axis) > 1 for axis in extents):
+        raise ValueError(f"shapes {', '.join(map(str, shapes))} do not broadcast together")
+    return tuple(axis.pop() for axis in reversed(extents))
 
 
 def reshape(

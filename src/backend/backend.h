@@ -4,6 +4,7 @@
 
 #include <fibril/create.h>
 #include <fibril/products.h>
+#include <fibril/stored.h>
 
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 #include "backend/arrays.h"
 #include "backend/sampling.h"
 #include "core/tensor.h"
+#include "functions/quantiles.h"
 #include "functions/reduction.h"
 #include "plan/region.h"
 
@@ -128,6 +130,30 @@ Samples sample_pair(const Tensor& mask, SampledOperand left, SampledOperand righ
 /// softmax, or the sum, of those that differ from it only on that axis.
 void softmax(const Tensor& pattern, int axis, const Array& values, void* out);
 void fiber_totals(const Tensor& pattern, int axis, const Array& values, void* out);
+
+/// Slice i of an axis goes to slice keys[i] of the target. The keys are int64, and the fill must
+/// change no result.
+Tensor reduce_by(const Tensor& tensor, int axis, const Array& keys, Reduction reduction,
+                 Dtype dtype, Layout target);
+
+/// The tensor with each fiber divided by its norm, if the plan chooses fibers along that axis. The
+/// fill is zero.
+std::optional<Tensor> normalize(const Tensor& tensor, int axis, double order);
+
+// Along the last level, in a tensor that has no blocks. Results may have any format.
+
+Tensor keep_largest(const Tensor& tensor, std::int64_t count, const KeepLargestOptions& options);
+Tensor sort(const Tensor& tensor, bool descending);
+
+/// For each of these cells, the place in its row of the one that sorting would put there.
+Array argsort(const Array& cells, std::int64_t row_length, const Scalar& fill, bool descending);
+
+/// The running sum, product or extreme. Combining the fill with itself must give the fill.
+Tensor accumulate(const Tensor& tensor, Reduction reduction);
+
+/// Over the last few levels, which must have cells. Each result is COO, with the other axes in the
+/// order of their levels, and may store its fill.
+std::vector<Tensor> quantiles(const Tensor& tensor, int levels, const Quantiles& wanted);
 
 // Products that have kernels over fibers. Unless the plan chooses those, the operation takes its
 // general steps. Fills are zero.

@@ -126,6 +126,12 @@ Tensor assign(const Tensor& tensor, const std::vector<Index>& indices, const Ten
   return as_operation("assign", [&] { return set(tensor, key_of(tensor, indices, false), value); });
 }
 
+Tensor update(const Tensor& tensor, const std::vector<Index>& indices, Update how,
+              const Tensor& value) {
+  return as_operation("update",
+                      [&] { return update(tensor, key_of(tensor, indices, false), how, value); });
+}
+
 Tensor assign_grid(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value) {
   return as_operation("assign_grid",
                       [&] { return set(tensor, key_of(tensor, indices, true), value); });

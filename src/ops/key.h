@@ -1,6 +1,8 @@
 // NumPy's indices, as a region of the source and a way to arrange it.
 #pragma once
 
+#include <fibril/stored.h>
+
 #include <span>
 #include <variant>
 
@@ -34,5 +36,8 @@ Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& fo
 
 /// The tensor with `value`, cast and broadcast, in the place of `get(tensor, key)`.
 Tensor set(const Tensor& tensor, const Key& key, const Tensor& value);
+
+/// The same, but each cell is combined with the value, as often as the key names it.
+Tensor update(const Tensor& tensor, const Key& key, Update how, const Tensor& value);
 
 }  // namespace fibril

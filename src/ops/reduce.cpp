@@ -6,7 +6,7 @@
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "core/shape.h"
-#include "ops/relayout.h"
+#include "ops/along.h"
 
 namespace fibril {
 namespace {
@@ -30,11 +30,7 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
   Tensor folded = backend::reduce(
       tensor, stored, {reduction, cells, tensor.fill_value(), options.skip_nan, options.ddof},
       *options.dtype);
-  if (stored == kept && !options.keepdims) return folded;
-  Shape shape = options.keepdims ? tensor.shape() : items_at(tensor.shape(), kept);
-  for (const int axis : options.keepdims ? reduced : Axes()) shape[axis] = 1;
-  return relayout(stored == kept ? folded : transpose(folded, places_of(kept, stored)),
-                  {shape, Format()});
+  return with_kept_axes(folded, stored, tensor.shape(), options.keepdims);
 }
 
 /// Casts to the dtype that was asked for, unless that changes no value.
@@ -56,13 +52,6 @@ Tensor reduce_as(Reduction reduction, const Tensor& tensor, const ReduceOptions&
   return run_reduction(reduction, options.dtype && !widens ? astype(tensor, dtype) : tensor,
                        {options.axes, options.keepdims, dtype, options.skip_nan});
 }
-
-Dtype total_dtype(Dtype dtype) {
-  if (is_inexact(dtype)) return dtype;
-  return is_unsigned(dtype) ? Dtype::uint64 : Dtype::int64;
-}
-
-Dtype average_dtype(Dtype dtype) { return is_inexact(dtype) ? dtype : Dtype::float64; }
 
 Tensor variance(Reduction reduction, const Tensor& tensor, VarianceOptions options) {
   options.dtype = options.dtype.value_or(real_dtype(average_dtype(tensor.dtype())));

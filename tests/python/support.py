@@ -6,6 +6,7 @@ import warnings
 import ml_dtypes
 import numpy as np
 import pytest
+from hypothesis import settings
 from hypothesis import strategies as st
 
 import fibril as fb
@@ -15,6 +16,24 @@ DTYPES = [*NUMPY_DTYPES, np.dtype(ml_dtypes.bfloat16)]
 MATRIX_FORMATS = ["coo", "csr", "csc", "dcsr", "dcsc", "bsr(2,3)", "bsc(2,2)", "dense"]
 
 shapes = st.lists(st.sampled_from([1, 2, 2, 3, 3, 4, 5, 0]), max_size=4).map(tuple)
+lines = shapes.filter(len)
+"""Shapes that have an axis."""
+reals = st.sampled_from([dtype for dtype in NUMPY_DTYPES if dtype.kind in "iuf"])
+
+
+briefly = settings(max_examples=settings().max_examples // 3)
+"""For a property that makes many calls on each example."""
+
+
+def axis_of(tensor):
+    return st.integers(-tensor.ndim, tensor.ndim - 1)
+
+
+def axes_of(tensor):
+    if tensor.ndim == 0:
+        return st.none()
+    several = st.lists(st.integers(0, tensor.ndim - 1), min_size=1, unique=True).map(tuple)
+    return st.one_of(axis_of(tensor), several, st.none())
 
 
 @st.composite
@@ -107,6 +126,17 @@ def assert_like_numpy(function, *operands, close=False):
             function(*operands)
         return None
     actual = function(*operands)
+    if not isinstance(expected, tuple):
+        return _assert_like(actual, expected, close)
+    return [_assert_like(*pair, close) for pair in zip(actual, expected, strict=True)]
+
+
+def assert_each_like_numpy(functions, *operands):
+    for function in functions:
+        assert_like_numpy(function, *operands, close=True)
+
+
+def _assert_like(actual, expected, close):
     cells, expected = np.asarray(dense(actual)), np.asarray(expected)
     if close and expected.dtype.kind in "fc":
         tolerance = 50 * np.finfo(expected.dtype).eps

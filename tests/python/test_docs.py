@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import runpy
 import shutil
 import subprocess
 import sysconfig
@@ -9,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+import scipy.sparse
 
 import fibril as fb
 
@@ -41,6 +43,19 @@ def test_python_examples(page):
         pytest.skip("scripts/gpu-check runs this page")
     examples = doctest.DocTestParser().get_doctest(text, {}, page.name, None, None)
     assert doctest.DocTestRunner(optionflags=LENIENT).run(examples).failed == 0
+
+
+def test_the_table_of_functions_is_made_from_the_code(capsys):
+    """After adding a function: scripts/function-table > docs/functions.md"""
+    runpy.run_path(ROOT / "scripts/function-table")
+    assert capsys.readouterr().out == (ROOT / "docs/functions.md").read_text()
+
+
+def test_users_of_scipy_find_each_name_of_its_reference():
+    names = re.findall(r"^   (\w+)(?: - .*)?$", scipy.sparse.__doc__, re.MULTILINE)
+    table = (ROOT / "docs/computing.md").read_text().partition("## Coming from SciPy")[2]
+    assert "kronsum" in names
+    assert [name for name in names if f"`{name}`" not in table] == []
 
 
 @pages_with("console")

@@ -167,8 +167,8 @@ def test_a_tensor_never_changes_nor_densifies():
     assert (same.fill_value, t.fill_value) == (0, 1)
     for refused in (
         lambda: np.add(t, 1, out=t),
-        lambda: np.add.accumulate(t),
-        lambda: np.cumsum(t),
+        lambda: np.subtract.reduce(t),
+        lambda: np.linalg.svd(t),
         lambda: np.linalg.inv(t),
         lambda: t + "text",
     ):

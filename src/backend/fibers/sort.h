@@ -31,9 +31,10 @@ class Ranker {
   /// `rank` reads this far past the last coordinate.
   static constexpr int overrun = burst;
 
- private:
+  /// Up to this many, equal coordinates get the same rank.
   static constexpr Index most_to_compare = 128;
 
+ private:
   const Index* rank_by_digits(const Index* coordinates, Index count);
 
   std::vector<Index> ranks_;

@@ -1,0 +1,63 @@
+// Sorting cells, and their order statistics. Unstored cells count, however many there are. As in
+// NumPy, NaN comes last, and complex numbers go by their real parts first.
+#pragma once
+
+#include <fibril/tensor.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace fibril {
+
+struct SortOptions {
+  int axis = -1;
+  bool descending = false;
+};
+
+/// It keeps every entry, and the format as an element-wise result does.
+Tensor sort(const Tensor& tensor, const SortOptions& options = {});
+
+/// Where each cell of the sorted tensor came from, as int64 in the "dense" format. Equal cells stay
+/// in their order.
+Tensor argsort(const Tensor& tensor, const SortOptions& options = {});
+
+struct MedianOptions {
+  std::optional<Axes> axes{};  ///< By default, all.
+  bool keepdims = false;
+  bool skip_nan = false;
+};
+
+Tensor median(const Tensor& tensor, const MedianOptions& options = {});
+
+/// NumPy's methods of these names.
+enum class QuantileMethod : std::uint8_t {
+  linear,
+  lower,
+  higher,
+  nearest,
+  midpoint,
+  inverted_cdf,
+  averaged_inverted_cdf,
+  closest_observation,
+  interpolated_inverted_cdf,
+  hazen,
+  weibull,
+  median_unbiased,
+  normal_unbiased,
+};
+
+struct QuantileOptions {
+  std::optional<Axes> axes{};
+  bool keepdims = false;
+  bool skip_nan = false;
+  QuantileMethod method = QuantileMethod::linear;
+  /// Of the result. By default the tensor's, but float64 where integers are interpolated.
+  std::optional<Dtype> dtype{};
+};
+
+/// One result for each of `q`, which run from 0 to 1.
+std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
+                             const QuantileOptions& options = {});
+
+}  // namespace fibril

@@ -1,0 +1,50 @@
+// Work on the stored entries. A fiber is the cells that differ only in their coordinate on an axis.
+#pragma once
+
+#include <fibril/indexing.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace fibril {
+
+/// True at each stored entry, and false elsewhere. It shares the tensor's indices.
+Tensor pattern(const Tensor& tensor);
+
+enum class RankBy : std::uint8_t { value, magnitude };
+
+struct KeepLargestOptions {
+  /// Cuts each fiber into groups of so many cells, each of which keeps its own.
+  std::optional<std::int64_t> group{};
+  RankBy by = RankBy::value;
+};
+
+/// The `count` largest entries of each fiber, in the tensor's format. Ties go to the lower
+/// coordinate, and NaN is the largest of all.
+Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
+                    const KeepLargestOptions& options = {});
+
+/// Divides each fiber by its norm of a positive order, which may be infinite. A fiber of zeros
+/// stays as it is, and so does the format. Integers and booleans give float64.
+Tensor normalize(const Tensor& tensor, int axis, double order = 2);
+
+enum class Aggregate : std::uint8_t { sum, prod, mean, min, max, count };
+
+struct ReduceByOptions {
+  Aggregate how = Aggregate::sum;
+  std::optional<std::int64_t> size{};  ///< The result's extent. By default, just enough.
+};
+
+/// Slice i of the axis goes to slice keys[i] of the result. Unstored cells count as they do in a
+/// reduction, but `count` counts the entries. The mean or the extreme of no slices is the fill.
+Tensor reduce_by(const Tensor& tensor, ArrayView keys, int axis,
+                 const ReduceByOptions& options = {});
+
+enum class Update : std::uint8_t { add, multiply, min, max };
+
+/// As `assign`, but each cell is combined with the value, as often as the indices name it.
+Tensor update(const Tensor& tensor, const std::vector<Index>& indices, Update how,
+              const Tensor& value);
+
+}  // namespace fibril

@@ -1,0 +1,104 @@
+"""NumPy's linear algebra, but for the factorisations."""
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from fibril import _core
+from fibril._arguments import integer
+from fibril._arrays import core_scalar
+from fibril._core import Tensor
+from fibril._create import eye, from_coords
+from fibril._elementwise import apply
+from fibril._hosts import asarray
+from fibril._join import broadcast_to, diagonal, stack
+from fibril._operands import refuse_out, tensor_or_array
+from fibril._products import matmul, tensordot
+from fibril._reduce import Axis, MaybeDtype
+from fibril._shapes import moveaxis, ravel
+
+
+def diag(v: Any, k: SupportsIndex = 0) -> Tensor:
+    """Diagonal `k` of a matrix, or the matrix of zeros that has a vector there."""
+    tensor, offset = asarray(v), integer(k, "k")
+    if tensor.ndim == 2:
+        return diagonal(tensor, offset)
+    if tensor.ndim != 1:
+        raise ValueError(f"diag: give a vector or a matrix, not shape {tensor.shape}")
+    line = _core.refill(tensor, core_scalar(tensor.dtype.type(0)))
+    cells = line.coords[0].astype(np.int64)
+    coords = cells + max(-offset, 0), cells + max(offset, 0)
+    return from_coords(coords, line.data, [line.size + abs(offset)] * 2)
+
+
+def trace(
+    a: Any,
+    offset: SupportsIndex = 0,
+    axis1: SupportsIndex = 0,
+    axis2: SupportsIndex = 1,
+    dtype: MaybeDtype = None,
+    out: None = None,
+) -> Any:
+    """The sum along a diagonal."""
+    refuse_out("trace", out)
+    return diagonal(a, offset, axis1, axis2).sum(-1, dtype)
+
+
+def outer(a: Any, b: Any, out: None = None) -> Tensor:
+    """The matrix of each cell of `a` times each of `b`."""
+    refuse_out("outer", out)
+    product: Tensor = ravel(a)[:, None] * ravel(b)
+    return product
+
+
+def inner(a: Any, b: Any) -> Any:
+    """`tensordot` over the last axis of each."""
+    a, b = tensor_or_array(a), tensor_or_array(b)
+    return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -1))
+
+
+def vecdot(x1: Any, x2: Any, *, axis: SupportsIndex = -1) -> Any:
+    """The sum along an axis of the conjugate of `x1` times `x2`. The other axes broadcast."""
+    a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"vecdot: vectors of {a.shape[-1]} and {b.shape[-1]} cells do not pair up")
+    products = (a.conj() if a.dtype.kind == "c" else a) * b
+    return products.sum(-1, products.dtype)
+
+
+def cross(
+    a: Any,
+    b: Any,
+    axisa: SupportsIndex = -1,
+    axisb: SupportsIndex = -1,
+    axisc: SupportsIndex = -1,
+    axis: Axis = None,
+) -> Tensor:
+    """The cross product of vectors of three cells. The other axes broadcast."""
+    if axis is not None:
+        axisa = axisb = axisc = axis
+    u, v = moveaxis(a, axisa, -1), moveaxis(b, axisb, -1)
+    if u.shape[-1] != 3 or v.shape[-1] != 3:
+        raise ValueError(f"cross: the vectors need 3 cells, not {u.shape[-1]} and {v.shape[-1]}")
+
+    def minor(i: int, j: int) -> Tensor:
+        factors = u[..., i], v[..., j], u[..., j], v[..., i]
+        return apply("cross", lambda p, q, r, s: p * q - r * s, *factors)
+
+    return stack([minor(1, 2), minor(2, 0), minor(0, 1)], axisc)
+
+
+def matrix_power(a: Any, n: SupportsIndex) -> Tensor:
+    """A square matrix, or each of a batch, times itself `n` times. `n` must not be negative."""
+    base, power = asarray(a), integer(n, "n")
+    if base.ndim < 2 or base.shape[-1] != base.shape[-2]:
+        raise np.linalg.LinAlgError(f"matrix_power: shape {base.shape} is not of square matrices")
+    if power < 0:
+        raise ValueError(f"matrix_power: power {power} needs an inverse; see scipy.sparse.linalg")
+    if power == 0:
+        return broadcast_to(eye(base.shape[-1], dtype=base.dtype), base.shape)
+    result = base
+    for bit in f"{power:b}"[1:]:
+        result = matmul(result, result)
+        result = matmul(result, base) if bit == "1" else result
+    return result

@@ -1,0 +1,167 @@
+"""Repeating, inserting and deleting slices. Each entry is sent to its new cells, so that no list
+as long as an axis is made."""
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from fibril import _core
+from fibril._arguments import Integers, as_axes, as_shape, integers
+from fibril._arrays import Array
+from fibril._core import Tensor
+from fibril._create import from_coords
+from fibril._hosts import asarray
+from fibril._join import broadcast_to, concatenate
+from fibril._operands import along, dense_argument
+from fibril._reduce import Axes, Axis
+from fibril._shapes import expand_dims, moveaxis
+
+
+def copies(name: str, counts: Array, bytes_each: int) -> tuple[Array, Array]:
+    """For so many copies of each item: whose each copy is, and its number among that item's."""
+    needed = float(counts.sum(dtype=np.float64)) * (bytes_each + 24)
+    _core.require_memory(int(min(needed, 2**64 - 1)), f"{name}: the result")
+    sources = np.repeat(np.arange(len(counts)), counts)
+    return sources, np.arange(len(sources)) - (np.cumsum(counts) - counts)[sources]
+
+
+def _entry_bytes(tensor: Tensor) -> int:
+    return 2 * (tensor.dtype.itemsize + 8 * tensor.ndim)
+
+
+def _coordinates(tensor: Tensor, axis: int) -> Array:
+    return tensor.coords[axis].astype(np.int64)
+
+
+def _sent(tensor: Tensor, entries: Any, axis: int, coordinates: Array, extent: int) -> Tensor:
+    """Some of the entries as COO, with new coordinates on one axis."""
+    coords, shape = [column[entries] for column in tensor.coords], list(tensor.shape)
+    coords[axis], shape[axis] = coordinates, extent
+    return from_coords(coords, tensor.data[entries], shape, fill_value=tensor.fill_value)
+
+
+def repeat(a: Any, repeats: Any, axis: Axis = None) -> Tensor:
+    """Each slice of an axis, or else each cell, so many times in a row."""
+    tensor = asarray(a)
+    tensor, place = along(tensor.reshape(1) if tensor.ndim == 0 else tensor, axis)
+    counts, extent = dense_argument(repeats), tensor.shape[place]
+    if counts.size and counts.dtype.kind not in "biu":
+        raise TypeError(f"repeat: repeats must be integers, not {counts.dtype}")
+    counts = counts.astype(np.int64)
+    if counts.shape not in ((), (1,), (extent,)) or (extent and (counts < 0).any()):
+        raise ValueError(f"repeat: give one count or {extent} of them, and none that is negative")
+    old = _coordinates(tensor, place)
+    if counts.size == 1:
+        total, firsts, own = (
+            extent * counts.item(),
+            old * counts.item(),
+            np.full(len(old), counts.item()),
+        )
+    else:
+        total, firsts, own = (
+            counts.sum(dtype=object),
+            (np.cumsum(counts) - counts)[old],
+            counts[old],
+        )
+    [length] = as_shape(total)
+    sources, numbers = copies("repeat", own, _entry_bytes(tensor))
+    return _sent(tensor, sources, place, firsts[sources] + numbers, length)
+
+
+def tile(A: Any, reps: Integers) -> Tensor:
+    """The whole tensor, so many times along each axis."""
+    tensor, counts = asarray(A), integers(reps, "reps")
+    shape = [1] * (len(counts) - tensor.ndim) + list(tensor.shape)
+    tensor = tensor.reshape(shape, format="coo")
+    for axis, count in enumerate(counts, len(shape) - len(counts)):
+        if count != 1:
+            layers = broadcast_to(expand_dims(tensor, axis), [*shape[:axis], count, *shape[axis:]])
+            shape[axis] *= count
+            tensor = layers.reshape(shape)
+    return tensor
+
+
+def _positions(name: str, obj: Any, extent: int, last: int) -> Array:
+    """Indices or a mask, counted from the front. None may be past `last`."""
+    given = dense_argument(obj)
+    if given.dtype == bool:
+        if given.ndim != 1 or (name == "delete" and len(given) != extent):
+            raise ValueError(f"{name}: a mask needs {extent} cells, not shape {given.shape}")
+        given = np.flatnonzero(given)
+    if given.size and (given.dtype.kind not in "iu" or given.min() < -extent or given.max() > last):
+        raise IndexError(f"{name}: indices must be integers from {-extent} to {last}, not {obj}")
+    places = given.astype(np.int64)
+    return np.where(places < 0, places + extent, places)
+
+
+def delete(arr: Any, obj: Any, axis: Axis = None) -> Tensor:
+    """Without the slices that an index, a slice, a list or a mask names."""
+    tensor, place = along(arr, axis)
+    old, extent = _coordinates(tensor, place), tensor.shape[place]
+    if isinstance(obj, slice):
+        gone = range(extent)[obj]
+        gone = gone if gone.step > 0 else gone[::-1]
+        count, step = len(gone), min(gone.step, max(extent, 1))
+        before, through = (np.clip((x - gone.start) // step + 1, 0, count) for x in (old - 1, old))
+    else:
+        listed = np.unique(_positions("delete", obj, extent, extent - 1))
+        count, before, through = (
+            len(listed),
+            listed.searchsorted(old),
+            listed.searchsorted(old, "right"),
+        )
+    stays = before == through
+    return _sent(tensor, stays, place, (old - before)[stays], extent - count)
+
+
+def insert(arr: Any, obj: Any, values: Any, axis: Axis = None) -> Tensor:
+    """With `values`, cast and broadcast, before the slices that an index or a list names."""
+    tensor, place = along(arr, axis)
+    extent = tensor.shape[place]
+    given = np.arange(*obj.indices(extent)) if isinstance(obj, slice) else obj
+    places = _positions("insert", given, extent, extent)
+    if places.ndim > 1:
+        raise ValueError(f"insert: obj must be one index or a list of them, not {places.shape}")
+    new = asarray(values, dtype=tensor.dtype)
+    new = new.reshape((1,) * (tensor.ndim - new.ndim) + new.shape)
+    if places.ndim == 0:
+        new = moveaxis(new, 0, place)
+    if places.size == 1:
+        places = np.full(new.shape[place], places.item())
+    shape = [len(places) if axis == place else n for axis, n in enumerate(tensor.shape)]
+    both = concatenate([tensor, broadcast_to(new, shape)], place)
+
+    order = np.argsort(places, kind="stable")
+    landings = np.empty_like(places)
+    landings[order] = places[order] + np.arange(len(places))
+    old = _coordinates(both, place)
+    moved = old + places[order].searchsorted(old, "right")
+    moved[old >= extent] = landings[old[old >= extent] - extent]
+    return _sent(both, slice(None), place, moved, both.shape[place])
+
+
+def sliding_window_view(x: Any, window_shape: Integers, axis: Axes = None) -> Tensor:
+    """Every window of that shape, along new last axes. Each stores its own copy of its entries."""
+    tensor, widths = asarray(x, format="coo"), as_shape(window_shape)
+    axes = normalize_axis_tuple(
+        as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim, allow_duplicate=True
+    )
+    if len(axes) != len(widths):
+        raise ValueError(f"sliding_window_view: axes {axes} need one width each, not {widths}")
+    for place, width in zip(axes, widths, strict=True):
+        tensor = _windows(tensor, place, width)
+    return tensor
+
+
+def _windows(tensor: Tensor, axis: SupportsIndex, width: int) -> Tensor:
+    coords, shape = list(tensor.coords), list(tensor.shape)
+    if not 0 <= width <= shape[axis]:
+        raise ValueError(f"sliding_window_view: {shape[axis]} cells have no window of {width}")
+    old = coords[axis].astype(np.int64)
+    first, last = np.maximum(old - width + 1, 0), np.minimum(old, shape[axis] - width)
+    sources, numbers = copies("sliding_window_view", last - first + 1, _entry_bytes(tensor) + 16)
+    coords = [column[sources] for column in coords]
+    coords[axis], shape[axis] = first[sources] + numbers, shape[axis] - width + 1
+    coords.append(old[sources] - coords[axis])
+    return from_coords(coords, tensor.data[sources], [*shape, width], fill_value=tensor.fill_value)

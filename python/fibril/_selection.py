@@ -1,0 +1,153 @@
+"""Reductions over the cells that a mask selects.
+
+The selected entries are reduced, and the selected cells that are not stored are only counted. So a
+mask that is broadcast, or true nearly everywhere, costs no more than its own entries.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from fibril import _core
+from fibril._arrays import Array, Dtype, Number, core_dtype, numpy_dtype
+from fibril._core import Tensor
+from fibril._create import full
+from fibril._elementwise import apply, choose_by
+from fibril._hosts import asarray
+from fibril._shapes import broadcast_shapes
+
+
+class Selection:
+    """Its results keep the reduced axes until the end."""
+
+    def __init__(
+        self,
+        name: str,
+        tensor: Tensor,
+        axes: list[int] | None,
+        where: Any,
+        dtype: _core.Dtype | None = None,
+        skip_nan: bool = False,
+        ddof: float = 0,
+    ) -> None:
+        self.name, self.skip_nan, self.ddof = name, skip_nan, ddof
+        self.axes = list(
+            normalize_axis_tuple(range(tensor.ndim) if axes is None else axes, tensor.ndim)
+        )
+        self.dtype = None if dtype is None else numpy_dtype(dtype)
+        self.tensor = tensor.astype(bool) if name in ("any", "all") else tensor
+
+        mask = _checked_mask(name, where, tensor.shape)
+        self.entries = _core.pattern(tensor) & mask
+        # How many cells of each result are selected, and how many of those are stored.
+        self.selected = self._count(mask)
+        self.stored = self._count(self.entries)
+        if skip_nan and tensor.dtype.kind not in "biu":
+            self.entries &= ~np.isnan(tensor)
+            stored = self._count(self.entries)
+            self.selected = (
+                stored if np.isnan(tensor.fill_value) else self.selected - (self.stored - stored)
+            )
+            self.stored = stored
+
+    def reduce(self, initial: Number | None, keepdims: bool) -> Tensor:
+        if self.name in ("sum", "prod"):
+            result = self._total(self.name, self.tensor, self.dtype, initial)
+        elif self.name in ("any", "all"):
+            result = self._extreme("max" if self.name == "any" else "min", self.name == "all")
+        elif self.name in ("min", "max"):
+            result = self._extreme(self.name, initial)
+        else:
+            result = self._moment()
+        kept = [n for axis, n in enumerate(self.tensor.shape) if axis not in self.axes]
+        return (result if keepdims else result.reshape(kept)).asformat("coo", prune=True)
+
+    def _count(self, mask: Tensor) -> Tensor:
+        shape = self.tensor.shape
+        is_vast = math.prod(shape[axis] for axis in self.axes) >= 2**63
+        dtype = np.dtype(np.float64 if is_vast else np.int64)
+        repeats = math.prod(shape[axis] for axis in self.axes if mask.shape[axis] == 1)
+        counts = _core.sum(mask, self.axes, True, core_dtype(dtype), False)
+        return counts if repeats == 1 else counts * dtype.type(repeats)
+
+    def _with_unstored(self, part: Tensor, combine: Callable[[Array, Array], Any]) -> Tensor:
+        """`combine(part, how many)` is the result wherever unstored cells are selected."""
+
+        def finish(own: Array, selected: Array, stored: Array) -> Array:
+            return np.where(
+                selected > stored, combine(own, selected - stored).astype(own.dtype), own
+            )
+
+        return apply(self.name, finish, part, self.selected, self.stored)
+
+    def _total(self, name: str, tensor: Tensor, dtype: Dtype | None, initial: Any = None) -> Tensor:
+        neutral = tensor.dtype.type(name == "prod")
+        held = None if dtype is None else core_dtype(dtype)
+        chosen = choose_by(self.entries, tensor, neutral)
+        total: Tensor = getattr(_core, name)(chosen, self.axes, True, held, False)
+        combine, repeat = (np.add, np.multiply) if name == "sum" else (np.multiply, np.power)
+        if tensor.fill_value != neutral:
+            fill = full((), tensor.fill_value).astype(total.dtype).fill_value
+            if fill.dtype.kind in "iu":  # They wrap alike at any width.
+                fill, count_dtype = fill.astype(np.uint64), np.dtype(np.uint64)
+            else:
+                count_dtype = np.dtype(np.float64)
+
+            def with_fills(own: Array, count: Array) -> Any:
+                fills = repeat(fill, count.astype(count_dtype))
+                return combine(own, fills.astype(own.dtype) if own.dtype.kind in "iu" else fills)
+
+            total = self._with_unstored(total, with_fills)
+        return total if initial is None else apply(name, combine, total, total.dtype.type(initial))
+
+    def _extreme(self, name: str, initial: Number | None) -> Tensor:
+        if initial is None:
+            raise ValueError(f"{name}: where may select no cell, so give an initial value too")
+        tensor, start = self.tensor, self.tensor.dtype.type(initial)
+        if tensor.size == 0:
+            return full([1 if k in self.axes else n for k, n in enumerate(tensor.shape)], start)
+        better = getattr(np, f"f{name}" if self.skip_nan else f"{name}imum")
+        chosen = choose_by(self.entries, tensor, start)
+        part = apply(
+            name, better, getattr(_core, name)(chosen, self.axes, True, None, self.skip_nan), start
+        )
+        return self._with_unstored(part, lambda own, _: better(own, tensor.fill_value))
+
+    def _moment(self) -> Tensor:
+        own = self.tensor.dtype
+        usual = np.dtype(np.float64) if own.kind in "biu" else own
+        tensor = self.tensor.astype(np.complex128 if own.kind == "c" else np.float64)
+        mean = apply(self.name, np.divide, self._total("sum", tensor, None), self.selected)
+        if self.name == "mean":
+            return mean.astype(self.dtype or usual)
+
+        def square(is_chosen: Array, value: Array, middle: Array) -> Array:
+            return np.where(is_chosen, abs(value - middle) ** 2, 0)
+
+        def spread(squares: Array, middle: Array, selected: Array, stored: Array) -> Array:
+            total = squares + square(selected > stored, tensor.fill_value, middle) * (
+                selected - stored
+            )
+            freedom = np.maximum(selected - self.ddof, 0)
+            variance = np.where(self.skip_nan & (freedom == 0), np.nan, total / freedom)
+            return np.sqrt(variance) if self.name == "std" else variance
+
+        squares = _core.sum(
+            apply(self.name, square, self.entries, tensor, mean), self.axes, True, None, False
+        )
+        result = apply(self.name, spread, squares, mean, self.selected, self.stored)
+        return result.astype(self.dtype or usual.type(0).real.dtype)
+
+
+def _checked_mask(name: str, where: Any, shape: tuple[int, ...]) -> Tensor:
+    """With the rank of that shape."""
+    mask = asarray(where)
+    if mask.dtype != bool:
+        raise TypeError(f"{name}: where must be boolean, not {mask.dtype}; compare it with 0")
+    if broadcast_shapes(mask.shape, shape) != shape:
+        raise ValueError(f"{name}: where has shape {mask.shape}, which is larger than {shape}")
+    missing = (1,) * (len(shape) - mask.ndim)
+    return mask.reshape(missing + mask.shape) if missing else mask

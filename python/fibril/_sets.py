@@ -1,0 +1,174 @@
+"""Which values occur, and how often. The unstored cells are one more value, with their number."""
+
+from typing import Any, NamedTuple, SupportsIndex
+
+import numpy as np
+
+from fibril import _core
+from fibril._arguments import integer
+from fibril._arrays import Array, as_array
+from fibril._core import Tensor
+from fibril._create import from_coords, full
+from fibril._elementwise import apply, choose_by
+from fibril._hosts import asarray, is_sparse
+from fibril._operands import dense_argument
+from fibril._reduce import Axis
+
+
+class UniqueAll(NamedTuple):
+    values: Any
+    indices: Any
+    inverse_indices: Any
+    counts: Any
+
+
+class UniqueCounts(NamedTuple):
+    values: Any
+    counts: Any
+
+
+class UniqueInverse(NamedTuple):
+    values: Any
+    inverse_indices: Any
+
+
+def _held_values(tensor: Tensor) -> Array:
+    """The entries' values, and then the fill if some cell holds it."""
+    return tensor.data if tensor.nnz == tensor.size else np.append(tensor.data, tensor.fill_value)
+
+
+def _as_count(name: str, cells: int) -> int:
+    if cells >= 2**63:
+        raise OverflowError(f"{name}: {cells} cells are too many for int64; pass t.data alone")
+    return cells
+
+
+def unique(
+    ar: Any,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: Axis = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+) -> Any:
+    """The values that occur, sorted, in a NumPy array. So are their first row-major positions and
+    their counts, if asked for. The inverse is a tensor."""
+    tensor = asarray(ar)
+    if axis is not None and (tensor.ndim != 1 or axis not in (0, -1)):
+        raise TypeError("unique: it compares cells, and not slices along an axis; leave axis out")
+    if not equal_nan and np.isnan(tensor.fill_value):  # Each such cell is a value of its own.
+        tensor = asarray(tensor.todense())
+    if not (return_index or return_inverse or return_counts):
+        return np.unique(_held_values(tensor), equal_nan=equal_nan)
+
+    listed = tensor.asformat("coo")
+    values, firsts, inverse, counts = np.unique(
+        _held_values(listed), True, True, True, equal_nan=equal_nan
+    )
+    has_gap = len(inverse) > listed.nnz
+    results: list[Any] = [values]
+    if return_index:
+        _as_count("unique", tensor.size)
+        positions = listed.reshape(-1).coords[0].astype(np.int64)
+        gap = np.count_nonzero(positions == np.arange(listed.nnz))
+        results.append(np.append(positions, gap)[firsts])
+        if has_gap:
+            results[-1][inverse[-1]] = min(results[-1][inverse[-1]], gap)
+    if return_inverse:
+        numbered = listed.with_fill(0).with_values(inverse[: listed.nnz])
+        results.append(numbered.with_fill(inverse[-1] if has_gap else 0).prune())
+    if return_counts:
+        if has_gap:
+            fills = int(counts[inverse[-1]]) - 1 + tensor.size - listed.nnz
+            counts[inverse[-1]] = _as_count("unique", fills)
+        results.append(counts)
+    return tuple(results)
+
+
+def unique_values(x: Any) -> Any:
+    """`unique`, with each NaN as a value of its own."""
+    return unique(x, equal_nan=False)
+
+
+def unique_counts(x: Any) -> UniqueCounts:
+    """`unique_values`, and how many cells hold each."""
+    return UniqueCounts(*unique(x, return_counts=True, equal_nan=False))
+
+
+def unique_inverse(x: Any) -> UniqueInverse:
+    """`unique_values`, and a tensor of each cell's place among them."""
+    return UniqueInverse(*unique(x, return_inverse=True, equal_nan=False))
+
+
+def unique_all(x: Any) -> UniqueAll:
+    """`unique_values`, with their first positions, the inverse and the counts."""
+    return UniqueAll(*unique(x, True, True, True, equal_nan=False))
+
+
+def isin(
+    element: Any,
+    test_elements: Any,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+) -> Tensor:
+    """Whether each cell's value is among those of `test_elements`."""
+    is_tensor = is_sparse(test_elements)
+    wanted = _held_values(asarray(test_elements)) if is_tensor else as_array(test_elements)
+    return apply("isin", lambda cells: np.isin(cells, wanted, invert=invert), element)
+
+
+def _weighted_values(name: str, tensor: Tensor, weights: Any) -> tuple[Array, Array]:
+    """`_held_values`, and the weight of each: by default, how many cells it stands for."""
+    listed = tensor.asformat("coo")
+    values = _held_values(listed)
+    if weights is None:
+        unstored = _as_count(name, listed.size) - listed.nnz
+        return values, np.append(np.ones(listed.nnz, np.int64), unstored)[: len(values)]
+    masses = asarray(weights, format="coo")
+    if masses.shape != tensor.shape:
+        raise ValueError(f"{name}: weights have shape {masses.shape}, and not {tensor.shape}")
+    own = masses[listed.coords].todense() if listed.ndim else masses.todense().ravel()[: listed.nnz]
+    rest = choose_by(_core.pattern(listed), masses.dtype.type(0), masses).sum(
+        dtype=own.dtype if own.dtype != bool else None
+    )
+    return values, np.append(own, rest)[: len(values)]
+
+
+def bincount(x: Any, weights: Any = None, minlength: SupportsIndex = 0) -> Tensor:
+    """How many cells of a vector hold each whole number, or their weight. The result is sparse."""
+    tensor, least = asarray(x), integer(minlength, "minlength")
+    if tensor.ndim != 1 or least < 0:
+        raise ValueError(
+            f"bincount: give a vector and a minlength from 0, not {tensor.shape} and {least}"
+        )
+    if tensor.dtype.kind not in "biu":
+        raise TypeError(f"bincount: the values must be integers, not {tensor.dtype}")
+    if tensor.size == 0:
+        return full(least, 0)
+    masses = None if weights is None else asarray(weights).astype(np.float64, casting="safe")
+    values, counts = _weighted_values("bincount", tensor, masses)
+    if values.min() < 0:
+        raise ValueError(f"bincount: the values must not be negative, but one is {values.min()}")
+    length = max(int(values.max()) + 1, least)
+    return from_coords([values.astype(np.int64)], counts, length).prune()
+
+
+def histogram(
+    a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+) -> tuple[Array, Array]:
+    """How many cells lie in each bin, and the bins' edges, as NumPy arrays."""
+    if isinstance(bins, str):
+        raise TypeError(f"histogram: the rule {bins!r} needs every cell; give a number or edges")
+    tensor, bins = asarray(a), dense_argument(bins)
+    tensor = tensor.astype(np.uint8) if tensor.dtype == bool else tensor
+    if weights is not None:
+        values, masses = _weighted_values("histogram", tensor, weights)
+        return np.histogram(values, bins, range, density, masses)
+    values, unstored = _held_values(tensor), _as_count("histogram", tensor.size) - tensor.nnz
+    counts, edges = np.histogram(values, bins, range)
+    counts += np.histogram(values[tensor.nnz :], edges)[0] * (unstored - 1)
+    return (counts / np.diff(edges).astype(np.float64) / counts.sum() if density else counts), edges

@@ -1,0 +1,427 @@
+"""The namespace of the Array API standard, as `tensor.__array_namespace__()` gives it.
+
+It has all but `__setitem__` and the optional `linalg` and `fft`. As in NumPy, a result without axes
+may be a NumPy scalar. Any other function of NumPy's that takes tensors is here too, for libraries
+such as xarray that expect more than the standard.
+"""
+
+import builtins
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy import (
+    bool,
+    complex64,
+    complex128,
+    e,
+    float32,
+    float64,
+    inf,
+    int8,
+    int16,
+    int32,
+    int64,
+    isdtype,
+    nan,
+    newaxis,
+    pi,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+
+from fibril import _create, _elementwise, _hosts, _join, _like, _protocols, _sets
+from fibril._arguments import Integers, choose
+from fibril._arrays import is_on_gpu
+from fibril._core import Tensor
+from fibril._cumulative import cumulative_prod, cumulative_sum
+from fibril._devices import devices
+from fibril._differences import diff
+from fibril._elementwise import imag, real, round
+from fibril._indexing import take, take_along_axis
+from fibril._join import (
+    broadcast_arrays,
+    broadcast_to,
+    flip,
+    roll,
+    stack,
+    tril,
+    triu,
+    unstack,
+)
+from fibril._join import concatenate as concat
+from fibril._linalg import vecdot
+from fibril._order import argsort, searchsorted, sort
+from fibril._products import matmul, tensordot
+from fibril._protocols import can_cast, result_type
+from fibril._reduce import (
+    MaybeDtype,
+    all,
+    any,
+    argmax,
+    argmin,
+    count_nonzero,
+    max,
+    mean,
+    min,
+    prod,
+    std,
+    sum,
+    var,
+)
+from fibril._repeats import repeat, tile
+from fibril._sets import isin
+from fibril._shapes import broadcast_shapes, expand_dims, moveaxis, squeeze
+from fibril._shapes import transpose as permute_dims
+
+__array_api_version__ = "2025.12"
+
+__all__ = [
+    "all",
+    "any",
+    "arange",
+    "argmax",
+    "argmin",
+    "argsort",
+    "asarray",
+    "astype",
+    "bool",
+    "broadcast_arrays",
+    "broadcast_shapes",
+    "broadcast_to",
+    "can_cast",
+    "clip",
+    "complex64",
+    "complex128",
+    "concat",
+    "count_nonzero",
+    "cumulative_prod",
+    "cumulative_sum",
+    "diff",
+    "e",
+    "empty",
+    "empty_like",
+    "expand_dims",
+    "eye",
+    "finfo",
+    "flip",
+    "float32",
+    "float64",
+    "from_dlpack",
+    "full",
+    "full_like",
+    "iinfo",
+    "imag",
+    "inf",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "isdtype",
+    "isin",
+    "linspace",
+    "matmul",
+    "matrix_transpose",
+    "max",
+    "mean",
+    "meshgrid",
+    "min",
+    "moveaxis",
+    "nan",
+    "newaxis",
+    "nonzero",
+    "ones",
+    "ones_like",
+    "permute_dims",
+    "pi",
+    "prod",
+    "real",
+    "repeat",
+    "reshape",
+    "result_type",
+    "roll",
+    "round",
+    "searchsorted",
+    "sort",
+    "squeeze",
+    "stack",
+    "std",
+    "sum",
+    "take",
+    "take_along_axis",
+    "tensordot",
+    "tile",
+    "tril",
+    "triu",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+    "unstack",
+    "var",
+    "vecdot",
+    "where",
+    "zeros",
+    "zeros_like",
+]
+
+_DTYPES = (
+    bool,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    float32,
+    float64,
+    complex64,
+    complex128,
+)
+
+
+lib = np.lib
+"""Where xarray looks for `sliding_window_view`."""
+
+
+def __getattr__(name: str) -> Any:
+    """The element-wise functions are NumPy's ufuncs, which take tensors as they are."""
+    function = vars(np).get(name)
+    if not _protocols.takes_tensors(function):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return function
+
+
+class _Info:
+    def capabilities(self) -> dict[str, Any]:
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
+
+    def default_device(self) -> str:
+        return "cpu"
+
+    def devices(self) -> tuple[str, ...]:
+        return tuple(devices())
+
+    def default_dtypes(self, *, device: str | None = None) -> dict[str, Any]:
+        kinds = {
+            "real floating": float64,
+            "complex floating": complex128,
+            "integral": int64,
+            "indexing": int64,
+        }
+        return {kind: np.dtype(dtype) for kind, dtype in kinds.items()}
+
+    def dtypes(self, *, device: str | None = None, kind: Any = None) -> dict[str, Any]:
+        return {x.name: x for x in map(np.dtype, _DTYPES) if kind is None or isdtype(x, kind)}
+
+
+def __array_namespace_info__() -> _Info:
+    """What the namespace can do, and its devices and dtypes."""
+    return _Info()
+
+
+def _on(device: str | None, tensor: Tensor) -> Tensor:
+    return tensor if device in (None, tensor.device) else tensor.to_device(str(device))
+
+
+def asarray(
+    obj: Any,
+    /,
+    *,
+    dtype: MaybeDtype = None,
+    device: str | None = None,
+    copy: builtins.bool | None = None,
+) -> Tensor:
+    """`fibril.asarray`. A tensor cannot change, so it is its own copy."""
+    tensor = _on(device, _hosts.asarray(obj, dtype=dtype))
+    is_same = isinstance(obj, Tensor) and (obj.dtype, obj.device) == (tensor.dtype, tensor.device)
+    if copy is False and not is_same:
+        raise ValueError("asarray: making this tensor takes a copy; leave out copy=False")
+    return tensor
+
+
+def from_dlpack(
+    x: Any, /, *, device: str | None = None, copy: builtins.bool | None = None
+) -> Tensor:
+    """A tensor of the cells that are not zero."""
+    is_foreign = not isinstance(x, Tensor) and not is_on_gpu(x)
+    return asarray(np.from_dlpack(x) if is_foreign else x, device=device, copy=copy)
+
+
+def arange(
+    start: Any,
+    /,
+    stop: Any = None,
+    step: Any = 1,
+    *,
+    dtype: MaybeDtype = None,
+    device: str | None = None,
+) -> Tensor:
+    """Numbers at even steps, without the last."""
+    return asarray(np.arange(start, stop, step, dtype=dtype), device=device)
+
+
+def linspace(
+    start: Any,
+    stop: Any,
+    /,
+    num: int,
+    *,
+    dtype: MaybeDtype = None,
+    device: str | None = None,
+    endpoint: builtins.bool = True,
+) -> Tensor:
+    """So many numbers at even steps."""
+    return asarray(np.linspace(start, stop, num, endpoint, dtype=dtype), device=device)
+
+
+def eye(
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    *,
+    k: int = 0,
+    dtype: MaybeDtype = None,
+    device: str | None = None,
+) -> Tensor:
+    """Ones on diagonal `k`."""
+    return _on(device, _create.eye(n_rows, n_cols, k, dtype=dtype or float64))
+
+
+def full(
+    shape: Integers, fill_value: Any, *, dtype: MaybeDtype = None, device: str | None = None
+) -> Tensor:
+    """A tensor without entries."""
+    return _on(device, _create.full(shape, np.asarray(fill_value, dtype)[()]))
+
+
+def zeros(shape: Integers, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
+    """A tensor without entries. So is `empty`."""
+    return full(shape, 0.0, dtype=dtype, device=device)
+
+
+def ones(shape: Integers, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
+    """A tensor without entries, whose fill is 1."""
+    return full(shape, 1.0, dtype=dtype, device=device)
+
+
+def full_like(
+    x: Any,
+    /,
+    fill_value: Any,
+    *,
+    dtype: MaybeDtype = None,
+    device: str | None = None,
+    shape: Integers | None = None,
+) -> Tensor:
+    """A tensor without entries, of the shape, dtype and device of `x`."""
+    model = _hosts.asarray(x)
+    return _on(device or model.device, _like.full_like(model, fill_value, dtype, shape=shape))
+
+
+def zeros_like(x: Any, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
+    """`full_like` with 0. So is `empty_like`."""
+    return full_like(x, 0, dtype=dtype, device=device)
+
+
+def ones_like(x: Any, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
+    """`full_like` with 1."""
+    return full_like(x, 1, dtype=dtype, device=device)
+
+
+empty, empty_like = zeros, zeros_like
+
+
+def meshgrid(*arrays: Any, indexing: str = "xy") -> tuple[Tensor, ...]:
+    """Each vector along an axis of its own, broadcast. Unlike "ij", "xy" swaps the first two."""
+    axes = list(range(len(arrays)))
+    if choose({"xy": True, "ij": False}, indexing, "meshgrid: indexing"):
+        axes[:2] = axes[:2][::-1]
+    lines = list(map(_hosts.asarray, arrays))
+    shapes = [
+        [line.size if k == axis else 1 for k in range(len(axes))]
+        for line, axis in zip(lines, axes, strict=True)
+    ]
+    return broadcast_arrays(*map(Tensor.reshape, lines, shapes))
+
+
+def astype(
+    x: Any,
+    dtype: Any,
+    /,
+    *,
+    copy: builtins.bool = True,
+    device: str | None = None,
+    casting: Any = "unsafe",
+) -> Tensor:
+    """The cells, cast as NumPy does."""
+    tensor = _hosts.asarray(x)
+    return _on(device, tensor if tensor.dtype == dtype else tensor.astype(dtype, casting=casting))
+
+
+def finfo(type: Any, /) -> Any:
+    """The limits of a floating-point dtype, or of a tensor's, as Python's floats."""
+    limits = np.finfo(result_type(type))
+    numbers = {
+        name: float(getattr(limits, name)) for name in ("eps", "max", "min", "smallest_normal")
+    }
+    return SimpleNamespace(bits=limits.bits, dtype=limits.dtype, **numbers)
+
+
+def iinfo(type: Any, /) -> Any:
+    """The limits of an integer dtype, or of a tensor's."""
+    return np.iinfo(result_type(type))
+
+
+def clip(x: Any, /, min: Any = None, max: Any = None) -> Tensor:
+    """Limits each cell to a range, and keeps the dtype unless the limits are of a higher kind."""
+    clipped = _elementwise.clip(x, min, max)
+    return clipped.astype(x.dtype) if np.can_cast(clipped.dtype, x.dtype, "same_kind") else clipped
+
+
+def matrix_transpose(x: Any, /) -> Tensor:
+    """A view with the last two axes swapped."""
+    return _hosts.asarray(x).mT
+
+
+def reshape(x: Any, /, shape: Integers, *, copy: builtins.bool | None = None) -> Tensor:
+    """The same cells in another shape. No tensor changes, so a copy cannot be told from a view."""
+    return _hosts.asarray(x).reshape(shape)
+
+
+def nonzero(x: Any, /) -> tuple[Tensor, ...]:
+    """The coordinates of the cells that are not zero, row-major."""
+    return tuple(map(asarray, _join.nonzero(x)))
+
+
+def where(condition: Any, x1: Any, x2: Any, /) -> Tensor:
+    """`x1` where the condition holds, and else `x2`."""
+    return _elementwise.choose_by(condition, x1, x2)
+
+
+def unique_values(x: Any, /) -> Tensor:
+    """The values that occur, sorted. Each NaN is one of its own."""
+    return asarray(_sets.unique_values(x))
+
+
+def unique_counts(x: Any, /) -> _sets.UniqueCounts:
+    """`unique_values`, and how many cells hold each."""
+    return _sets.UniqueCounts(*map(asarray, _sets.unique_counts(x)))
+
+
+def unique_inverse(x: Any, /) -> _sets.UniqueInverse:
+    """`unique_values`, and each cell's place among them."""
+    return _sets.UniqueInverse(*map(asarray, _sets.unique_inverse(x)))
+
+
+def unique_all(x: Any, /) -> _sets.UniqueAll:
+    """`unique_values`, with their first positions, the inverse and the counts."""
+    return _sets.UniqueAll(*map(asarray, _sets.unique_all(x)))

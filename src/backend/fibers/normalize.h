@@ -1,0 +1,11 @@
+// Dividing each fiber by its norm, in one pass.
+#pragma once
+
+#include "backend/fibers/fibers.h"
+
+namespace fibril::fibers {
+
+/// The new values. They are float32 or float64, and the order is 1 or 2.
+Array normalize(const Fibers& source, int order);
+
+}  // namespace fibril::fibers

@@ -1,0 +1,21 @@
+#include "backend/fibers/normalize.h"
+
+#include "backend/backend.h"
+#include "backend/fibers/executor.h"
+
+namespace fibril::backend {
+
+std::optional<Tensor> normalize(const Tensor& tensor, int axis, double order) {
+  const bool is_float = tensor.dtype() == Dtype::float32 || tensor.dtype() == Dtype::float64;
+  if (!is_float || (order != 1 && order != 2) || !fibers::has_fibers(tensor) ||
+      inner_axis_of(tensor) != axis) {
+    return std::nullopt;
+  }
+  const fibers::Fibers source = fibers::fibers_of(tensor);
+  if (!fibers::long_fibers(source.pattern().starts, source.count()).empty()) return std::nullopt;
+  return TensorState::make(layout_of(tensor),
+                           {levels_of(tensor), fibers::normalize(source, static_cast<int>(order))},
+                           tensor.fill_value(), tensor.nnz());
+}
+
+}  // namespace fibril::backend

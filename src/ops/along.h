@@ -1,0 +1,25 @@
+// What the operations along an axis share.
+#pragma once
+
+#include "core/tensor.h"
+
+namespace fibril {
+
+/// The same entries without blocks, and with these axes in the last levels. It is the tensor itself
+/// wherever that is so already.
+Tensor with_axes_last(const Tensor& tensor, const Axes& axes);
+
+bool has_fill(const Tensor& tensor, int value);
+
+/// As a tensor of rank 0, which keeps its dtype in an element-wise function.
+Tensor fill_of(const Tensor& tensor);
+
+/// NumPy's dtypes for a sum or a product, and for a mean.
+Dtype total_dtype(Dtype dtype);
+Dtype average_dtype(Dtype dtype);
+
+/// A result whose axes are the `stored` ones, with the axes that were kept in their own order, and
+/// with `keepdims` the others too.
+Tensor with_kept_axes(const Tensor& result, const Axes& stored, const Shape& source, bool keepdims);
+
+}  // namespace fibril

@@ -1,0 +1,94 @@
+#include <fibril/create.h>
+#include <fibril/layout.h>
+#include <fibril/order.h>
+
+#include <limits>
+
+#include "backend/backend.h"
+#include "core/errors.h"
+#include "core/memory.h"
+#include "core/shape.h"
+#include "ops/along.h"
+#include "ops/fill.h"
+#include "ops/relayout.h"
+
+namespace fibril {
+namespace {
+
+std::vector<Tensor> run_quantiles(const Tensor& tensor, const std::optional<Axes>& axes,
+                                  bool keepdims, const Quantiles& wanted, Dtype dtype) {
+  detail::require_cpu(tensor.device());
+  const Axes reduced = axes ? normalize_axes(*axes, tensor.ndim()) : all_axes(tensor.ndim());
+  const Axes stored = layout_of(tensor).in_level_order(other_axes(reduced, tensor.ndim()));
+  std::vector<Tensor> results;
+  if (cell_count(items_at(tensor.shape(), reduced)) != 0) {
+    results = backend::quantiles(stored.empty() ? tensor : with_axes_last(tensor, reduced),
+                                 static_cast<int>(reduced.size()), wanted);
+  } else if (is_inexact(dtype)) {
+    const double nan = std::numeric_limits<double>::quiet_NaN();
+    results.assign(wanted.q.size(), full(items_at(tensor.shape(), stored), nan));
+  } else {
+    throw InvalidArgument("axes ", reduced, " of shape ", tensor.shape(), " have no cells, and ",
+                          dtype, " has no NaN to say so");
+  }
+  for (Tensor& result : results) {
+    result = with_kept_axes(prune(astype(result, dtype)), stored, tensor.shape(), keepdims);
+  }
+  return results;
+}
+
+}  // namespace
+
+Tensor sort(const Tensor& tensor, const SortOptions& options) {
+  return as_operation("sort", [&] {
+    const Axes axis{normalize_axis(options.axis, tensor.ndim())};
+    return relayout(backend::sort(with_axes_last(tensor, axis), options.descending),
+                    kept_layout({&tensor, 1}, tensor.shape()));
+  });
+}
+
+Tensor argsort(const Tensor& tensor, const SortOptions& options) {
+  return as_operation("argsort", [&] {
+    detail::require_cpu(tensor.device());
+    const Axes axis{normalize_axis(options.axis, tensor.ndim())};
+    const Layout target = dense_layout(tensor.shape());
+    if (cell_count(tensor.shape()) == 0) return zeros(target.shape(), {Dtype::int64, "dense"});
+    require_memory(Natural::product(tensor.shape()) * (16 + itemsize(tensor.dtype())),
+                   cat("a place for each cell of shape ", tensor.shape()),
+                   "sort and keep_largest cost only the entries");
+    const Axes order = joined(other_axes(axis, tensor.ndim()), axis);
+    const Tensor rows = transpose(tensor, order);
+    const Array places = backend::argsort(row_major_cells(rows), rows.shape().back(),
+                                          tensor.fill_value(), options.descending);
+    return relayout(transpose(dense_tensor(places, rows.shape(), std::int64_t{0}), inverse(order)),
+                    target);
+  });
+}
+
+Tensor median(const Tensor& tensor, const MedianOptions& options) {
+  return as_operation("median", [&] {
+    const std::array half{0.5};
+    return run_quantiles(tensor, options.axes, options.keepdims,
+                         {half, QuantileMethod::linear, options.skip_nan, true},
+                         average_dtype(tensor.dtype()))[0];
+  });
+}
+
+std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
+                             const QuantileOptions& options) {
+  return as_operation("quantile", [&] {
+    if (is_complex(tensor.dtype())) {
+      throw InvalidArgument("the values must be real, not ", tensor.dtype());
+    }
+    for (const double share : q) {
+      if (share >= 0 && share <= 1) continue;
+      throw InvalidArgument("q must be from 0 to 1, not ", Scalar(share));
+    }
+    const Dtype usual =
+        is_discrete(options.method) ? tensor.dtype() : average_dtype(tensor.dtype());
+    return run_quantiles(tensor, options.axes, options.keepdims,
+                         {q, options.method, options.skip_nan}, options.dtype.value_or(usual));
+  });
+}
+
+}  // namespace fibril
