@@ -54,6 +54,7 @@ from fibril._arrays import (
 from fibril._core import Tensor
 from fibril._devices import DeviceArray, flat_view, handed_out, take_in
 from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
+from fibril._hosts.xarray import NamespaceMethod
 from fibril._indexing import At
 from fibril._plans import Plan
 from fibril._storage import Storage
@@ -388,6 +389,7 @@ class Methods:
     ) -> Any:
         return _protocols.array_function(function, types, args, kwargs)
 
+    @NamespaceMethod
     def __array_namespace__(self: Tensor, /, *, api_version: str | None = None) -> ModuleType:
         if api_version is not None and api_version not in _STANDARDS:
             raise ValueError(f"the Array API has versions {_STANDARDS}, not {api_version!r}")

@@ -86,3 +86,9 @@ def test_no_copy_is_made_unasked():
 def test_xarray_finds_the_functions(call):
     result, expected = (call(xr.DataArray(x, dims=["x", "y"])) for x in (T, CELLS))
     np.testing.assert_allclose(result.data.todense(), expected.data)
+
+
+def test_xarray_still_indexes_by_points():
+    rows, columns = (xr.DataArray(places, dims="point") for places in ([1, 0, 1], [0, 1, 1]))
+    picked = xr.DataArray(T, dims=["x", "y"]).isel(x=rows, y=columns)
+    assert_cells(picked.data, np.array([1.0, 2, 0]))
