@@ -32,8 +32,16 @@ class Grouping {
  public:
   Grouping(const Tensor& tensor, ArrayView keys, int axis, std::optional<std::int64_t> size)
       : tensor_(tensor), axis_(axis), keys_(checked_keys(keys)), shape_(tensor.shape()) {
-    const auto numbers = keys_.as<std::int64_t>();
-    const std::int64_t last = numbers.empty() ? -1 : std::ranges::max(numbers);
+    std::int64_t least = 0;
+    std::int64_t last = -1;
+    for (const std::int64_t key : keys_.as<std::int64_t>()) {
+      least = std::min(least, key);
+      last = std::max(last, key);
+    }
+    if (least < 0) {
+      throw OutOfRange("key ", least,
+                       " is negative; give the slices without a group one of their own");
+    }
     shape_[axis] = size ? *size : as_extent(Natural(last + 1ULL));
     check_shape(shape_);
     if (last >= shape_[axis]) {
@@ -89,12 +97,7 @@ class Grouping {
       throw InvalidArgument("axis ", axis_, " needs ", extent, " integer keys, not ", keys.size(),
                             " of ", keys.dtype(), "; unique's inverse numbers any labels");
     }
-    Array own = backend::cast_array(keys, Dtype::int64);
-    if (extent > 0 && std::ranges::min(own.as<std::int64_t>()) < 0) {
-      throw OutOfRange("key ", std::ranges::min(own.as<std::int64_t>()),
-                       " is negative; give the slices without a group one of their own");
-    }
-    return own;
+    return backend::cast_array(keys, Dtype::int64);
   }
 
   Tensor fold(Reduction reduction, const Scalar& neutral, Dtype dtype) const {

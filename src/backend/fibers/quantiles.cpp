@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backend/cpu/compute/ordinals.h"
+#include "backend/cpu/simd/registers.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cpu/simd/vectorized.h"
 #include "core/numbers.h"
@@ -39,7 +40,7 @@ class Selector {
   }
 
  private:
-  static constexpr std::size_t most_to_compare = 16;
+  static constexpr std::size_t most_to_compare = cpu::Ordinals::overrun;
 
   void sort_all(std::span<const Ordinal> some) {
     room_.assign(some.begin(), some.end());
@@ -48,22 +49,29 @@ class Selector {
 
   /// Compares every pair, with no branch that depends on the data.
   void rank_all() {
-    std::array<Ordinal, most_to_compare> own{};
-    std::array<std::int64_t, most_to_compare> lower{};
-    std::ranges::copy(run_, own.begin());
+    using Lanes = cpu::Register<Ordinal, 4>::Type;
+    using Counts = cpu::Register<std::int64_t, 4>::Type;
+    constexpr int registers = most_to_compare / 4;
+    std::array<Lanes, registers> own;
+    std::array<Counts, registers> lower{};
+    cpu::unrolled<registers>(
+        [&](int k) { cpu::load_lanes<Ordinal>(run_.data() + (4 * k), own[k]); });
     for (const Ordinal other : run_) {
-#pragma GCC unroll 1
-      for (std::size_t k = 0; k < most_to_compare; ++k) lower[k] += std::int64_t{other < own[k]};
+      cpu::unrolled<registers>([&](int k) { lower[k] -= other < own[k]; });
     }
-    // Of equal ordinals only the first has a place, and the places after it are left at zero.
-    ranked_.fill(0);
-    for (std::size_t k = 0; k < run_.size(); ++k) ranked_[lower[k]] = own[k];
+    cpu::unrolled<registers>([&](int k) {
+      const Counts some = lower[k];
+      std::memcpy(ranks_.data() + (4 * k), &some, sizeof(some));
+    });
   }
 
+  /// Equal ordinals all have the lowest of their ranks.
   Ordinal among_ranked(std::int64_t rank) const {
     Ordinal found = 0;
-    for (const Ordinal ordinal : std::span(ranked_).first(rank + 1))
-      found = std::max(found, ordinal);
+#pragma GCC unroll 1
+    for (std::size_t k = 0; k < run_.size(); ++k) {
+      found = std::max(found, run_[k] & -Ordinal{ranks_[k] <= rank});
+    }
     return found;
   }
 
@@ -110,7 +118,7 @@ class Selector {
   bool sorts_;
   std::span<const Ordinal> run_;
   bool is_prepared_ = false;
-  std::array<Ordinal, most_to_compare> ranked_{};
+  std::array<std::int64_t, most_to_compare> ranks_{};
   std::vector<Ordinal> room_;
   std::vector<Ordinal> side_;
   std::int64_t known_rank_ = 0;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "backend/cpu/simd/registers.h"
 #include "backend/fibers/fibers.h"
 
 namespace fibril::fibers {
@@ -16,14 +17,18 @@ class Ranker {
     if (count > most_to_compare) return rank_by_digits(coordinates, count);
     // Comparing every pair takes few vector instructions, and no branch that depends on the data.
     for (Index first = 0; first < count; first += burst) {
-      std::array<Index, burst> own;
-      std::array<Index, burst> lower{};
-      std::copy_n(coordinates + first, burst, own.begin());
+      std::array<Lanes, burst / lanes> own;
+      std::array<Lanes, burst / lanes> lower{};
+      cpu::unrolled<burst / lanes>(
+          [&](int k) { cpu::load_lanes<Index>(coordinates + first + (k * lanes), own[k]); });
       for (Index other = 0; other < count; ++other) {
-#pragma GCC unroll 1
-        for (int k = 0; k < burst; ++k) lower[k] += Index{coordinates[other] < own[k]};
+        // A true comparison is -1.
+        cpu::unrolled<burst / lanes>([&](int k) { lower[k] -= coordinates[other] < own[k]; });
       }
-      std::ranges::copy(lower, ranks_.begin() + first);
+      cpu::unrolled<burst / lanes>([&](int k) {
+        const Lanes some = lower[k];
+        std::memcpy(ranks_.data() + first + (k * lanes), &some, sizeof(some));
+      });
     }
     return ranks_.data();
   }
@@ -35,6 +40,9 @@ class Ranker {
   static constexpr Index most_to_compare = 128;
 
  private:
+  static constexpr int lanes = 8;
+  using Lanes = cpu::Register<Index, lanes>::Type;
+
   const Index* rank_by_digits(const Index* coordinates, Index count);
 
   std::vector<Index> ranks_;

@@ -45,7 +45,7 @@ Ordinals real_ordinals(const Array& values, const Scalar& fill, Ordering orderin
                         by_magnitude = ordering == Ordering::by_magnitude](Wide value) {
     return by_magnitude ? ordinal_of_magnitude(value) : ordinal_of(value) ^ flip;
   };
-  const Buffer ordinals(Dtype::uint64, values.size());
+  const Buffer ordinals(Dtype::uint64, values.size() + Ordinals::overrun);
   for_each_part(values.size(), [&](Range part) {
     const Scratch scratch(1, part.size());
     for_each_tile(part, [&, wide = scratch.column<Wide>(0)](Range tile) {
@@ -55,7 +55,8 @@ Ordinals real_ordinals(const Array& values, const Scalar& fill, Ordering orderin
       });
     });
   });
-  return {ordinals.array(), convert(cast_scalar(fill, dtype_of<Wide>).template as<Wide>()),
+  return {ordinals.array(values.size()),
+          convert(cast_scalar(fill, dtype_of<Wide>).template as<Wide>()),
           last_ordinal - (std::floating_point<Wide> ? 1 : 0), dtype_of<Wide>};
 }
 
@@ -78,14 +79,15 @@ Ordinals complex_ordinals(const Array& values, const Scalar& fill, bool descendi
         std::ranges::lower_bound(sorted, key_of(value), {}, key_of) - sorted.begin();
     return (rank | (is_nan(value) ? top_bit : 0)) ^ (descending ? last_ordinal : 0);
   };
-  const Buffer ordinals(Dtype::uint64, values.size());
+  const Buffer ordinals(Dtype::uint64, values.size() + Ordinals::overrun);
   for_each_part(values.size(), [&](Range part) {
     for_each_tile(part, [&](Range tile) {
       std::ranges::transform(numbers.subspan(tile.begin, tile.size()),
                              ordinals.data<Ordinal>() + tile.begin, convert);
     });
   });
-  return {ordinals.array(), convert(wide_fill), top_bit - 1, Dtype::complex128, all.array()};
+  return {ordinals.array(values.size()), convert(wide_fill), top_bit - 1, Dtype::complex128,
+          all.array()};
 }
 
 }  // namespace

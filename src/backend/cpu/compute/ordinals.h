@@ -12,6 +12,9 @@ using Ordinal = std::uint64_t;
 
 /// Equal values have equal ordinals. Those of different calls cannot be compared.
 struct Ordinals {
+  /// A kernel may read this far past the last.
+  static constexpr int overrun = 16;
+
   Array of_values;
   Ordinal of_fill;
   Ordinal last_number;  ///< Any ordinal above it is a NaN's.
