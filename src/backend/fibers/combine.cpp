@@ -1,5 +1,5 @@
 // Each new fiber has a slot for every entry that it is given, or for every coordinate if those are
-// fewer. Entries with one coordinate share a slot, so some stay empty, and are pruned at the end.
+// fewer. Entries with one coordinate share a slot, so some stay empty, and are then pruned.
 // That spares a pass to count them.
 #include "backend/fibers/combine.h"
 
@@ -7,7 +7,7 @@
 
 #include "backend/cpu/simd/values.h"
 #include "backend/fibers/executor.h"
-#include "backend/fibers/filter.h"
+#include "backend/fibers/gather.h"
 #include "backend/fibers/sort.h"
 
 namespace fibril::fibers {
@@ -123,53 +123,119 @@ class SlotFinder {
   Ranker ranker_;
 };
 
+/// Makes one thread's share of the new fibers, a batch at a time, while each is in cache.
+class Combiner {
+ public:
+  Combiner(const Fibers& source, const Pools& pools, const cpu::Fold& fold, Dtype dtype)
+      : source_(source),
+        pools_(pools),
+        fold_(fold),
+        fill_(cpu::result_of_nothing(fold, dtype)),
+        finder_(source.extent) {}
+
+  Fibers run(Range fibers) && {
+    const Index* given = pools_.starts();
+    std::int64_t most = 0;
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) most += slots_of(fiber);
+    const Buffer starts(Dtype::int32, fibers.size() + 1);
+    inner_ = Buffer(Dtype::int32, most);
+    results_ = Buffer(fill_.dtype(), most);
+    starts.data<Index>()[0] = 0;
+    for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
+      Interruption::poll();
+      batch = next_batch(given, {batch.begin, fibers.end});
+      prune_batch(batch, fold_batch(batch), starts.data<Index>() + (batch.begin - fibers.begin));
+    }
+    return {starts.array(), inner_.array(made_), results_.array(made_), source_.extent};
+  }
+
+ private:
+  Index slots_of(std::int64_t fiber) const {
+    const Index* given = pools_.starts() + fiber;
+    return static_cast<Index>(std::min<std::int64_t>(given[1] - given[0], source_.extent));
+  }
+
+  /// Writes the batch's slots after the entries made so far, and returns their number.
+  Index fold_batch(Range batch) {
+    const Index* given = pools_.starts();
+    const Index entries = given[batch.end] - given[batch.begin];
+    if (const std::int64_t room = std::int64_t{entries} + burst; values_.size() < room) {
+      values_ = Buffer(source_.values.dtype(), room + (room / 4));
+      coordinates_.resize(values_.size());
+      slots_.resize(values_.size());
+    }
+    pools_.copy(source_, batch, coordinates_.data(), values_.at(0));
+    const Index count = cpu::vectorized([=, this, from = coordinates_.data(), slot = slots_.data(),
+                                         to = inner_.data<Index>() + made_] {
+      Index first = 0;
+      for (std::int64_t fiber = batch.begin; fiber < batch.end; first += slots_of(fiber++)) {
+        const Index at = given[fiber] - given[batch.begin];
+        finder_.find(from + at, given[fiber + 1] - given[fiber], first, slot + at);
+      }
+      for (Index k = 0; k < entries; ++k) to[slot[k]] = from[k];
+      return first;
+    });
+    const cpu::States states(fold_, count);
+    fold_.clear(states[0], count);
+    fold_.scatter(states[0], slots_.data(), values_.at(0), entries);
+    states.finish({0, count}, results_, made_);
+    return count;
+  }
+
+  void prune_batch(Range batch, Index count, Index* starts) {
+    flags_.assign(count, 1);
+    cpu::unflag_fills(results_.at(made_), fill_, flags_.data(), count);
+    cpu::visit_width(results_.width(), [&](auto size) {
+      const Output<Bytes<size>> all{inner_.data<Index>() + made_,
+                                    results_.data<Bytes<size>>() + made_};
+      const std::uint8_t* flags = flags_.data();
+      Index* places = slots_.data();
+      Index kept = 0;
+#pragma GCC unroll 4
+      for (Index slot = 0, end = count; slot < end; ++slot) {
+        places[slot] = kept;
+        all.inner[kept] = all.inner[slot];
+        all.values[kept] = all.values[slot];
+        kept += flags[slot];
+      }
+      places[count] = kept;
+    });
+    for (std::int64_t fiber = batch.begin, end = 0; fiber < batch.end; ++fiber) {
+      *++starts = made_ + slots_[end += slots_of(fiber)];
+    }
+    made_ = *starts;
+  }
+
+  const Fibers& source_;
+  const Pools& pools_;
+  const cpu::Fold& fold_;
+  Scalar fill_;
+  SlotFinder finder_;
+
+  // The batch's entries.
+  std::vector<Index> coordinates_;
+  Buffer values_;
+  std::vector<Index> slots_;
+  std::vector<std::uint8_t> flags_;
+
+  Buffer inner_;
+  Buffer results_;
+  Index made_ = 0;
+};
+
 }  // namespace
 
 Fibers combine(const Fibers& source, const Array& owners, std::int64_t count, const cpu::Fold& fold,
                Dtype dtype) {
   const Pools pools(source, owners.as<std::int64_t>(), count);
-  const Index* given = pools.starts();
-  const Array starts = *starts_from(count, count, [=, extent = source.extent](std::int64_t fiber) {
-    return static_cast<Index>(std::min<std::int64_t>(given[fiber + 1] - given[fiber], extent));
-  });
-  const Index* made = elements<Index>(starts);
-  const Buffer inner(Dtype::int32, made[count]);
-  const Buffer results(dtype, made[count]);
   Fibers cast = source;
   if (fold.reads_values()) cast.values = cpu::as_dtype(source.values, fold.input());
-
-  Shares(given, count, 4).run([&](int, Range fibers) {
-    SlotFinder finder(source.extent);
-    std::vector<Index> coordinates;
-    std::vector<Index> slots;
-    Buffer values;
-    for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
-      batch = next_batch(given, {batch.begin, fibers.end});
-      const Index entries = given[batch.end] - given[batch.begin];
-      const Range own{made[batch.begin], made[batch.end]};
-      if (const std::int64_t room = std::int64_t{entries} + burst; values.size() < room) {
-        values = Buffer(cast.values.dtype(), room + (room / 4));
-        coordinates.resize(values.size());
-        slots.resize(values.size());
-      }
-      pools.copy(cast, batch, coordinates.data(), values.at(0));
-      cpu::vectorized([=, &finder, from = coordinates.data(), slot = slots.data(),
-                       to = inner.data<Index>() + own.begin] {
-        for (std::int64_t fiber = batch.begin; fiber < batch.end; ++fiber) {
-          const Index at = given[fiber] - given[batch.begin];
-          finder.find(from + at, given[fiber + 1] - given[fiber], made[fiber] - own.begin,
-                      slot + at);
-        }
-        for (Index k = 0; k < entries; ++k) to[slot[k]] = from[k];
-      });
-      const cpu::States states(fold, own.size());
-      fold.clear(states[0], own.size());
-      fold.scatter(states[0], slots.data(), values.at(0), entries);
-      states.finish({0, own.size()}, results, own.begin);
-    }
+  const Shares shares(pools.starts(), count, 4);
+  std::vector<Fibers> parts(shares.size());
+  shares.run([&](int share, Range fibers) {
+    parts[share] = Combiner(cast, pools, fold, dtype).run(fibers);
   });
-  return prune({starts, inner.array(), results.array(), source.extent},
-               cpu::result_of_nothing(fold, dtype));
+  return join_fibers(parts, 1);
 }
 
 }  // namespace fibril::fibers
