@@ -95,7 +95,7 @@ def nanmedian(
 def _quantile(name: str, a: Any, q: Any, axis: Axes, out: None, method: str, keepdims: bool) -> Any:
     refuse_out(name, out)
     tensor, rule = as_tensor(a), choose(_METHODS, method, f"{name}: method")
-    given = q if np.isscalar(q) else dense_argument(q)
+    given: Any = q if np.isscalar(q) else dense_argument(q)
     # NumPy checks q, and settles the dtype.
     usual = getattr(np, name.removeprefix("nan"))
     dtype = usual(np.zeros(1, tensor.dtype), given, method=method).dtype

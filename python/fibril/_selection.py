@@ -70,8 +70,18 @@ class Selection:
         is_vast = math.prod(shape[axis] for axis in self.axes) >= 2**63
         dtype = np.dtype(np.float64 if is_vast else np.int64)
         repeats = math.prod(shape[axis] for axis in self.axes if mask.shape[axis] == 1)
-        counts = _core.sum(mask, self.axes, True, core_dtype(dtype), False)
+        if is_vast:
+            counts = _core.sum(mask, self.axes, True, core_dtype(dtype), False)
+        else:
+            counts = _core.count_nonzero(mask, self.axes, True)
         return counts if repeats == 1 else counts * dtype.type(repeats)
+
+    def _chosen(self, tensor: Tensor, neutral: Any) -> Tensor:
+        """The selected entries, and a value that changes no result everywhere else."""
+        entries = self.entries
+        if entries.nnz == tensor.nnz and not entries.fill_value and entries.data.all():
+            return tensor.with_fill(neutral)
+        return choose_by(self.entries, tensor, neutral)
 
     def _with_unstored(self, part: Tensor, combine: Callable[[Array, Array], Any]) -> Tensor:
         """`combine(part, how many)` is the result wherever unstored cells are selected."""
@@ -86,19 +96,18 @@ class Selection:
     def _total(self, name: str, tensor: Tensor, dtype: Dtype | None, initial: Any = None) -> Tensor:
         neutral = tensor.dtype.type(name == "prod")
         held = None if dtype is None else core_dtype(dtype)
-        chosen = choose_by(self.entries, tensor, neutral)
+        chosen = self._chosen(tensor, neutral)
         total: Tensor = getattr(_core, name)(chosen, self.axes, True, held, False)
         combine, repeat = (np.add, np.multiply) if name == "sum" else (np.multiply, np.power)
         if tensor.fill_value != neutral:
             fill = full((), tensor.fill_value).astype(total.dtype).fill_value
-            if fill.dtype.kind in "iu":  # They wrap alike at any width.
-                fill, count_dtype = fill.astype(np.uint64), np.dtype(np.uint64)
-            else:
-                count_dtype = np.dtype(np.float64)
+            wraps = fill.dtype.kind in "iu"  # Integers do so alike at any width.
 
             def with_fills(own: Array, count: Array) -> Any:
-                fills = repeat(fill, count.astype(count_dtype))
-                return combine(own, fills.astype(own.dtype) if own.dtype.kind in "iu" else fills)
+                if not wraps:
+                    return combine(own, repeat(fill, count.astype(np.float64)))
+                fills = repeat(fill.astype(np.uint64), count.astype(np.uint64))
+                return combine(own, fills.astype(own.dtype))
 
             total = self._with_unstored(total, with_fills)
         return total if initial is None else apply(name, combine, total, total.dtype.type(initial))
@@ -110,7 +119,7 @@ class Selection:
         if tensor.size == 0:
             return full([1 if k in self.axes else n for k, n in enumerate(tensor.shape)], start)
         better = getattr(np, f"f{name}" if self.skip_nan else f"{name}imum")
-        chosen = choose_by(self.entries, tensor, start)
+        chosen = self._chosen(tensor, start)
         part = apply(
             name, better, getattr(_core, name)(chosen, self.axes, True, None, self.skip_nan), start
         )

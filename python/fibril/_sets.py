@@ -158,7 +158,7 @@ def bincount(x: Any, weights: Any = None, minlength: SupportsIndex = 0) -> Tenso
 
 
 def histogram(
-    a: Any, bins: Any = 10, range: Any = None, density: bool | None = None, weights: Any = None
+    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
 ) -> tuple[Array, Array]:
     """How many cells lie in each bin, and the bins' edges, as NumPy arrays."""
     if isinstance(bins, str):

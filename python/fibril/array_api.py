@@ -300,7 +300,8 @@ def full(
     shape: Integers, fill_value: Any, *, dtype: MaybeDtype = None, device: str | None = None
 ) -> Tensor:
     """A tensor without entries."""
-    return _on(device, _create.full(shape, np.asarray(fill_value, dtype)[()]))
+    fill: Any = np.asarray(fill_value, dtype)
+    return _on(device, _create.full(shape, fill))
 
 
 def zeros(shape: Integers, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:

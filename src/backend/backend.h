@@ -52,6 +52,17 @@ Tensor from_columns(std::vector<Array> columns, const Array& values, const Layou
 Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, ArrayView values,
                    const AssembleOptions& options);
 
+struct Diagonal {
+  std::int64_t offset;
+  std::int64_t length;  ///< At least 1.
+  Array values;         ///< One for each cell, or one for all.
+};
+
+/// The diagonals are in the order of their offsets, and have the dtype of `zero`, which is not
+/// stored.
+Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
+                      const Scalar& zero);
+
 /// One value for each entry, as one for each slot. Padding gets the fill.
 Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill);
 

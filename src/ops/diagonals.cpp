@@ -1,14 +1,12 @@
 #include <fibril/diagonals.h>
-#include <fibril/layout.h>
 
 #include <algorithm>
 
 #include "backend/backend.h"
-#include "core/buffer.h"
+#include "core/dtype.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
@@ -18,13 +16,6 @@ std::int64_t diagonal_length(const Shape& shape, std::int64_t offset) {
   const std::int64_t length =
       offset < 0 ? std::min(shape[0] + offset, shape[1]) : std::min(shape[0], shape[1] - offset);
   return std::max<std::int64_t>(length, 0);
-}
-
-/// The square matrix that has these values on its main diagonal.
-Tensor square_of(ArrayView values, Dtype dtype) {
-  const Tensor line = from_dense(values, {values.size()}, {.dtype = dtype});
-  const Array cells = line.coords()[0];
-  return from_coords({cells, cells}, line.data(), {values.size(), values.size()});
 }
 
 }  // namespace
@@ -55,8 +46,7 @@ Tensor diags(const std::vector<ArrayView>& diagonals, const std::vector<std::int
     for (const ArrayView& values : diagonals) common = promote(common, values.dtype());
     const Dtype dtype = options.dtype.value_or(common);
 
-    std::vector<Tensor> pieces;
-    std::vector<Shape> corners;
+    std::vector<backend::Diagonal> inside;
     for (std::size_t k = 0; k < offsets.size(); ++k) {
       const ArrayView& values = diagonals[k];
       const std::int64_t length = diagonal_length(shape, offsets[k]);
@@ -64,15 +54,10 @@ Tensor diags(const std::vector<ArrayView>& diagonals, const std::vector<std::int
         throw InvalidArgument("diagonal ", offsets[k], " of shape ", shape, " has ", length,
                               " cells, but there are ", values.size(), " values");
       }
-      if (length == 0) continue;
-      require_room(length, 32 + (2 * itemsize(dtype)), "a diagonal");
-      const std::int64_t stride = values.size() == 1 ? 0 : values.stride();
-      pieces.push_back(square_of({values.dtype(), values.data(), length, stride}, dtype));
-      corners.push_back(
-          {std::max<std::int64_t>(-offsets[k], 0), std::max<std::int64_t>(offsets[k], 0)});
+      if (length > 0) inside.push_back({offsets[k], length, backend::cast_array(values, dtype)});
     }
-    if (pieces.empty()) return zeros(shape, {dtype, options.format});
-    return relayout(backend::place(pieces, corners, {shape, Format()}, zero_of(dtype)), target);
+    std::ranges::sort(inside, {}, &backend::Diagonal::offset);
+    return backend::from_diagonals(inside, target, zero_of(dtype));
   });
 }
 

@@ -82,8 +82,9 @@ class Grouping {
 
   Tensor extreme(bool least) const {
     const Dtype dtype = tensor_.dtype();
-    const Tensor stored =
-        fold(least ? Reduction::min : Reduction::max, never_extreme(dtype, least), dtype);
+    const Reduction reduction = least ? Reduction::min : Reduction::max;
+    if (fill_never_wins(least)) return fold(reduction, tensor_.fill_value(), dtype);
+    const Tensor stored = fold(reduction, never_extreme(dtype, least), dtype);
     const Tensor with_fills = (least ? minimum : maximum)(stored, fill_of(tensor_));
     return where(equal(count(), sizes(-1)), stored, with_fills);
   }
@@ -98,6 +99,15 @@ class Grouping {
                             " of ", keys.dtype(), "; unique's inverse numbers any labels");
     }
     return backend::cast_array(keys, Dtype::int64);
+  }
+
+  /// Whether no entry is beyond it, as no count is below zero.
+  bool fill_never_wins(bool least) const {
+    const backend::BinaryKernel in_order(backend::Binary::less_equal, tensor_.dtype(),
+                                         tensor_.dtype());
+    const Array fill = backend::filled_buffer(tensor_.fill_value(), 1).array();
+    const Array values = tensor_.data();
+    return in_order.always_gives(true, least ? values : fill, least ? fill : values);
   }
 
   Tensor fold(Reduction reduction, const Scalar& neutral, Dtype dtype) const {

@@ -201,7 +201,8 @@ UFUNCS = [
 @given(tensors(lines, reals, special=True), st.sampled_from(UFUNCS), st.data())
 def test_the_methods_of_a_ufunc(t, ufunc, data):
     axis, axes = data.draw(axis_of(t)), data.draw(axes_of(t))
-    cuts = np.array(data.draw(st.lists(st.integers(0, t.shape[axis]), max_size=4)), int)
+    cuts = np.array(data.draw(st.lists(st.integers(0, 9), max_size=4)), int)
+    cuts = cuts[cuts < t.shape[axis]]
     if ufunc in (np.hypot, np.gcd):  # Of one negative cell, NumPy gives now it and now its size.
         t = abs(t)
     calls = [
@@ -217,6 +218,16 @@ def test_the_methods_of_a_ufunc(t, ufunc, data):
 @given(extents, extents, st.integers(-5, 5))
 def test_eye(rows, columns, k):
     assert_cells(fb.eye(rows, columns, k, dtype="int8"), np.eye(rows, columns, k, dtype="int8"))
+
+
+@briefly
+@given(st.integers(0, 6), st.integers(0, 6), st.lists(st.integers(-7, 7), unique=True, max_size=5))
+def test_diags(rows, columns, offsets):
+    cells = np.arange(rows * columns).reshape(rows, columns) % 5.0
+    band = sum((np.eye(rows, columns, k) for k in offsets), np.zeros(cells.shape))
+    result = fb.diags([cells.diagonal(k) for k in offsets], offsets, cells.shape, format="csr")
+    assert_cells(result, cells * band)
+    assert result.nnz == np.count_nonzero(cells * band)
 
 
 def test_matrices_are_built_as_scipy_does():
@@ -248,3 +259,4 @@ def test_no_cost_follows_the_length_of_an_axis():
     assert np.linalg.matrix_power(np.diag(ROWS[0]), 3).data.tolist() == [27, -64]
     assert np.cov(ROWS)[0, 0] == pytest.approx(25 / LONG)
     assert fb.eye(LONG, LONG, LONG - 2).nnz == 2
+    assert fb.diags([1, 2], [LONG - 1, 2 - LONG], (LONG, LONG)).data.tolist() == [1, 2, 2]

@@ -55,6 +55,7 @@ def test_sort_knows_every_corner_of_a_dtype():
     ):
         assert_like_numpy(lambda x: np.argsort(x, stable=True), fb.asarray(cells))
     assert fb.quantile([2**63 - 1, 0, 2**63 - 2], 0.5, method="lower") == 2**63 - 2
+    assert_like_numpy(lambda x: np.quantile(x, [0, 1]), fb.asarray([3, 0, -2]))
 
 
 @briefly
@@ -88,7 +89,7 @@ def test_median(t, data, keepdims):
 @briefly
 @given(
     tensors(dtype=reals, special=True).filter(lambda t: t.size > 0),
-    st.sampled_from([0.0, 1, 0.5, 0.3, [0.75], [[0.9, 0.125], [1, 0.25]]]),
+    st.sampled_from([0.0, 1.0, 0.5, 0.3, [0.75], [[0.9, 0.125], [1, 0.25]]]),
     st.sampled_from(METHODS),
     st.data(),
 )

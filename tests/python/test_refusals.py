@@ -96,6 +96,7 @@ REFUSALS = {
     IndexError: {
         "no level 2": lambda: M.storage.positions(2),
         "no entry 0": lambda: fb.Builder((2,))[0],
+        "from 0 to 1, not": lambda: np.add.reduceat(M, [2]),
         "key -1 is negative": lambda: fb.reduce_by(M, [0, -1], 0),
         "key 2 is out of range": lambda: fb.reduce_by(M, [0, 2], 0, size=2),
     },

@@ -112,7 +112,7 @@ def test_normalize_spreads_a_nan_over_its_fibers_entries_alone(format, order):
 def reduced_by(t, keys, axis, how, size):
     cells = (t.pattern if how == "count" else t).todense()
     function = np.sum if how == "count" else getattr(np, how)
-    model = np.zeros_like(np.sum(cells, axis), function(np.zeros(1, cells.dtype)).dtype)
+    model = np.zeros_like(np.any(cells, axis), function(np.zeros(1, cells.dtype)).dtype)
     layers = np.empty((size, *model.shape), model.dtype)
     fill = t.fill_value if t.nnz < t.size else 0
     for key in range(size):

@@ -1,0 +1,56 @@
+#include "backend/backend.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/simd/columns.h"
+
+namespace fibril::backend {
+namespace {
+
+/// Calls `visit(row, diagonal)` for each cell, row-major. Rows without any are leapt over.
+template <class Visit>
+void for_cells_of(std::span<const Diagonal> diagonals, const Shape& shape, Visit visit) {
+  // The diagonals from `first` to `last` cross the row. Both only ever fall.
+  std::size_t first = diagonals.size();
+  std::size_t last = first;
+  for (std::int64_t row = 0; row < shape[0] && last > 0; ++row) {
+    if (first == last) row = std::max(row, -diagonals[last - 1].offset);
+    while (first > 0 && diagonals[first - 1].offset >= -row) --first;
+    for (const Diagonal& diagonal : diagonals.subspan(first, last - first)) visit(row, diagonal);
+    if (diagonals[last - 1].offset == shape[1] - row - 1) --last;
+  }
+}
+
+}  // namespace
+
+Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
+                      const Scalar& zero) {
+  Natural cells;
+  for (const Diagonal& diagonal : diagonals) cells += diagonal.length;
+  const Dtype index = index_dtype(std::ranges::max(target.shape()));
+  require_memory(cells * ((3 * itemsize(index)) + itemsize(zero.dtype())), "storing the diagonals");
+  const Buffer rows(index, *cells.to_int64());
+  const Buffer columns(index, rows.size());
+  const Buffer values(zero.dtype(), rows.size());
+  cpu::visit_column(rows.width(), [&]<class Coordinate>() {
+    cpu::visit_width(values.width(), [&](auto size) {
+      for_cells_of(
+          diagonals, target.shape(),
+          [size, row_at = rows.data<Coordinate>(), column_at = columns.data<Coordinate>(),
+           value_at = values.at(0)](std::int64_t row, const Diagonal& diagonal) mutable {
+            const std::int64_t column = row + diagonal.offset;
+            const std::int64_t place = diagonal.values.size() > 1 ? std::min(row, column) : 0;
+            *row_at++ = row;
+            *column_at++ = column;
+            std::memcpy(value_at, elements<std::byte>(diagonal.values) + (place * size), size);
+            value_at += size;
+          });
+    });
+  });
+  const Layout lists(target.shape(), Format());
+  const Tensor listed = cpu::build_sorted(
+      cpu::ArrayEntries({rows.array(), columns.array()}, values.array()), lists, lists, zero);
+  const bool has_zeros = std::ranges::any_of(
+      diagonals, [&](const Diagonal& diagonal) { return holds_fill(diagonal.values, zero); });
+  return change_layout(listed, target, Order::row_major, has_zeros);
+}
+
+}  // namespace fibril::backend
