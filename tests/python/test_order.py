@@ -100,7 +100,9 @@ def test_quantiles(t, q, method, data):
         "method": method,
     }
     assert_like_numpy(lambda x: np.quantile(x, q, **options), t, close=True)
-    assert_like_numpy(lambda x: np.percentile(x, np.multiply(q, 100.0), **options), t, close=True)
+    assert_like_numpy(
+        lambda x: np.percentile(x, np.multiply(q, 100.0).tolist(), **options), t, close=True
+    )
     if np.ndim(q) < 2 and t.dtype == np.float64:  # NumPy's differ from its own in other cases.
         assert_like_numpy(lambda x: np.nanquantile(x, q, **options), t, close=True)
         assert_like_numpy(lambda x: np.nanpercentile(x, q, **options), t, close=True)
