@@ -110,6 +110,12 @@ def sums_by_bincount(a: Any, keys: Any) -> Any:
     return sp.csr_array(np.bincount(cells, a.data, shape[0] * shape[1]).reshape(shape))
 
 
+def softmax_by_reduceat(a: Any) -> Any:
+    weights = np.exp(a.data - per_entry(np.maximum, a, a.data))
+    weights /= per_entry(np.add, a, weights)
+    return with_data(a, weights)
+
+
 def median_of_dense(a: Any) -> Any:
     if a.shape[0] * a.shape[1] > MOST_DENSE_CELLS:
         raise TooLargeError
@@ -160,6 +166,7 @@ JOBS = {
             "reduceat": lambda a: with_data(a, a.data / np.sqrt(per_entry(np.add, a, a.data**2))),
         },
     ),
+    "softmax": Job(partial(fb.softmax, axis=1), {"reduceat": softmax_by_reduceat}),
     "median": Job(
         partial(fb.median, axis=1),
         {"scikit-learn": lambda a: csc_median_axis_0(a.T), "dense": median_of_dense},
