@@ -13,8 +13,8 @@
 namespace fibril::backend {
 namespace {
 
-cpu::Ordering direction(bool descending) {
-  return descending ? cpu::Ordering::descending : cpu::Ordering::ascending;
+cpu::Ranking direction(bool descending) {
+  return descending ? cpu::Ranking::descending : cpu::Ranking::ascending;
 }
 
 Tensor flagged_entries(const Tensor& tensor, const Array& flags) {
@@ -40,7 +40,7 @@ Tensor keep_largest(const Tensor& tensor, std::int64_t count, const KeepLargestO
                            : runs.starts_array();
   const cpu::Ordinals ordinals = cpu::ordinals_of(
       tensor.data(), tensor.fill_value(),
-      options.by == RankBy::magnitude ? cpu::Ordering::by_magnitude : cpu::Ordering::ascending);
+      options.by == RankBy::magnitude ? cpu::Ranking::by_magnitude : cpu::Ranking::ascending);
   return flagged_entries(tensor, fibers::flag_largest(starts.as<std::int64_t>(), ordinals, count));
 }
 
@@ -54,8 +54,8 @@ Tensor sort(const Tensor& tensor, bool descending) {
   const Array sorted = cpu::pick(values, sources);
   if (!fibers::has_fibers(tensor))
     return runs.rebuild(runs.starts_array(), inner, sorted, fill, extent);
-  return fibers::tensor_of({cpu::as_dtype(runs.starts_array(), Dtype::int32),
-                            cpu::as_dtype(inner, Dtype::int32), sorted, extent},
+  return fibers::tensor_of(fibers::Fibers{cpu::as_dtype(runs.starts_array(), Dtype::int32),
+                                          cpu::as_dtype(inner, Dtype::int32), sorted, extent},
                            layout_of(tensor), fill);
 }
 

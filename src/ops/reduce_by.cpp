@@ -56,7 +56,7 @@ class Grouping {
     const Dtype wide = is_inexact(dtype) ? wide_dtype(dtype) : dtype;
     const Tensor stored = fold(Reduction::sum, 0, wide);
     const Tensor fill = astype(fill_of(tensor_), wide);
-    if (!has_fill(fill - fill, 0)) {  // One infinity does as much as many.
+    if (!has_fill(fill * 0, 0)) {  // One infinity does as much as many.
       return astype(where(equal(count(), sizes(0)), stored, stored + fill), dtype);
     }
     return astype(stored + (astype(sizes(0) - count(), wide) * fill), dtype);

@@ -105,7 +105,7 @@ Array cut_into_groups(Starts starts, const Array& inner, std::int64_t group) {
   return cpu::where_true(is_head.array());
 }
 
-SortedEntries sort_runs(Starts starts, const cpu::Ordinals& ordinals, std::int64_t extent) {
+SortedRuns sort_runs(Starts starts, const cpu::Ordinals& ordinals, std::int64_t extent) {
   const Buffer sources(Dtype::int64, starts.back());
   const Buffer inner(Dtype::int64, starts.back());
   for_runs(starts, [&, list = std::vector<Ranked>()](std::int64_t, Range entries) mutable {

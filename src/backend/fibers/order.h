@@ -14,13 +14,13 @@ Array flag_largest(Starts starts, const cpu::Ordinals& ordinals, std::int64_t co
 /// The starts of the runs' parts in which the coordinates share their quotient by `group`.
 Array cut_into_groups(Starts starts, const Array& inner, std::int64_t group);
 
-struct SortedEntries {
+struct SortedRuns {
   Array sources;  ///< Where each entry was.
   Array inner;
 };
 
 /// Of runs of `extent` cells.
-SortedEntries sort_runs(Starts starts, const cpu::Ordinals& ordinals, std::int64_t extent);
+SortedRuns sort_runs(Starts starts, const cpu::Ordinals& ordinals, std::int64_t extent);
 
 /// The same for rows that store every cell: each cell's source, counted within its row.
 Array sort_rows(const cpu::Ordinals& ordinals, std::int64_t extent);

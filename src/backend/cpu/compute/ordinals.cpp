@@ -40,9 +40,9 @@ Ordinal ordinal_of_magnitude(T value) {
 }
 
 template <class Wide>
-Ordinals real_ordinals(const Array& values, const Scalar& fill, Ordering ordering) {
-  const auto convert = [flip = ordering == Ordering::descending ? last_ordinal : 0,
-                        by_magnitude = ordering == Ordering::by_magnitude](Wide value) {
+Ordinals real_ordinals(const Array& values, const Scalar& fill, Ranking ranking) {
+  const auto convert = [flip = ranking == Ranking::descending ? last_ordinal : 0,
+                        by_magnitude = ranking == Ranking::by_magnitude](Wide value) {
     return by_magnitude ? ordinal_of_magnitude(value) : ordinal_of(value) ^ flip;
   };
   const Buffer ordinals(Dtype::uint64, values.size() + Ordinals::overrun);
@@ -92,16 +92,16 @@ Ordinals complex_ordinals(const Array& values, const Scalar& fill, bool descendi
 
 }  // namespace
 
-Ordinals ordinals_of(const Array& values, const Scalar& fill, Ordering ordering) {
+Ordinals ordinals_of(const Array& values, const Scalar& fill, Ranking ranking) {
   const Dtype dtype = values.dtype();
-  if (is_complex(dtype) && ordering == Ordering::by_magnitude) {
+  if (is_complex(dtype) && ranking == Ranking::by_magnitude) {
     return ordinals_of(evaluate(Unary::abs, as_dtype(values, Dtype::complex128)),
                        std::abs(cast_scalar(fill, Dtype::complex128).as<ComplexDouble>()));
   }
-  if (is_complex(dtype)) return complex_ordinals(values, fill, ordering == Ordering::descending);
-  if (is_inexact(dtype)) return real_ordinals<double>(values, fill, ordering);
-  if (is_unsigned(dtype)) return real_ordinals<std::uint64_t>(values, fill, ordering);
-  return real_ordinals<std::int64_t>(values, fill, ordering);
+  if (is_complex(dtype)) return complex_ordinals(values, fill, ranking == Ranking::descending);
+  if (is_inexact(dtype)) return real_ordinals<double>(values, fill, ranking);
+  if (is_unsigned(dtype)) return real_ordinals<std::uint64_t>(values, fill, ranking);
+  return real_ordinals<std::int64_t>(values, fill, ranking);
 }
 
 Array values_of(const Array& some, const Ordinals& all) {

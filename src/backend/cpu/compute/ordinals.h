@@ -22,10 +22,9 @@ struct Ordinals {
   Array sorted{};       ///< Of complex values, all of them and the fill.
 };
 
-enum class Ordering : std::uint8_t { ascending, descending, by_magnitude };
+enum class Ranking : std::uint8_t { ascending, descending, by_magnitude };
 
-Ordinals ordinals_of(const Array& values, const Scalar& fill,
-                     Ordering ordering = Ordering::ascending);
+Ordinals ordinals_of(const Array& values, const Scalar& fill, Ranking ranking = Ranking::ascending);
 
 /// The inverse, as the wide dtype, for some of the ascending ordinals.
 Array values_of(const Array& some, const Ordinals& all);
