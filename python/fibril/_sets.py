@@ -167,7 +167,7 @@ def histogram(
     tensor = tensor.astype(np.uint8) if tensor.dtype == bool else tensor
     if weights is not None:
         values, masses = _weighted_values("histogram", tensor, weights)
-        return np.histogram(values, bins, range, density, masses)
+        return np.histogram(values, bins, range, density=density, weights=masses)
     values, unstored = _held_values(tensor), _as_count("histogram", tensor.size) - tensor.nnz
     counts, edges = np.histogram(values, bins, range)
     counts += np.histogram(values[tensor.nnz :], edges)[0] * (unstored - 1)
