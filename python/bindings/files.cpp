@@ -44,7 +44,7 @@ void bind_files(nb::module_& module) {
   module.def("write_fib", &io::write_fib, "path"_a, "tensor"_a, "labels"_a, "progress"_a.none(),
              Unlocked());
   module.def("names_ends_of_edge", &io::names_ends_of_edge);
-  module.def("to_fib_bytes", &io::to_fib_bytes, Unlocked());
+  module.def("to_fib_pieces", &io::to_fib_pieces, Unlocked());
 
   nb::class_<io::Vocabulary>(module, "Vocabulary")
       .def(nb::init<>())

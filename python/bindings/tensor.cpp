@@ -9,12 +9,16 @@
 namespace fibril::python {
 namespace {
 
-/// Pickles hold a .fib file.
+/// Pickles hold a .fib file, in any number of pieces.
 void set_state(Tensor* self, const nb::tuple& state) {
   using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-  const auto file = nb::cast<Bytes>(state[0]);
-  const std::string_view bytes(reinterpret_cast<const char*>(file.data()), file.size());
-  new (self) Tensor(unlocked([&] { return io::from_fib_bytes(bytes, "pickle"); }));
+  const auto buffers = nb::cast<std::vector<Bytes>>(state);
+  std::vector<std::string_view> pieces;
+  pieces.reserve(buffers.size());
+  for (const Bytes& bytes : buffers) {
+    pieces.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  }
+  new (self) Tensor(unlocked([&] { return io::from_fib_pieces(pieces, "pickle"); }));
 }
 
 /// What the package builds a tensor's public attributes from.

@@ -310,16 +310,19 @@ class Methods:
         return _frames.to_frame(self, labels, name)
 
     def __reduce_ex__(self: Tensor, protocol: SupportsIndex) -> tuple[Any, ...]:
-        file = shared_array(_core.to_fib_bytes(self))
-        state = PickleBuffer(file.data) if int(protocol) >= 5 else file.tobytes()
-        return copyreg.__newobj__, (Tensor,), (state,)  # type: ignore[attr-defined]
+        wrap = PickleBuffer if int(protocol) >= 5 else bytes
+        state = tuple(wrap(shared_array(piece).data) for piece in _core.to_fib_pieces(self))
+        return copyreg.__newobj__, (Tensor,), state  # type: ignore[attr-defined]
 
     def __sizeof__(self: Tensor) -> int:
         """Dask decides what to spill by this."""
         return object.__sizeof__(self) + self.nbytes
 
     def __dask_tokenize__(self: Tensor) -> str:
-        return hashlib.sha256(shared_array(_core.to_fib_bytes(self)).data).hexdigest()
+        digest = hashlib.sha256()
+        for piece in _core.to_fib_pieces(self):
+            digest.update(shared_array(piece).data)
+        return digest.hexdigest()
 
     def __copy__(self: Tensor) -> Tensor:
         return self

@@ -379,10 +379,18 @@ FibContents read_fib(const Path& path, bool mmap) {
 }
 
 Tensor from_fib_bytes(std::string_view bytes, const Path& name) {
+  return from_fib_pieces({&bytes, 1}, name);
+}
+
+Tensor from_fib_pieces(std::span<const std::string_view> pieces, const Path& name) {
   const auto read_at = [&](std::int64_t offset, void* to, std::int64_t count) {
-    std::copy_n(bytes.data() + offset, count, static_cast<char*>(to));
+    for (std::size_t copied = 0; const std::string_view piece : pieces) {
+      const std::int64_t skipped = std::min<std::int64_t>(offset, std::ssize(piece));
+      copied += piece.copy(static_cast<char*>(to) + copied, count - copied, skipped);
+      offset -= skipped;
+    }
   };
-  return FibReader(name, std::ssize(bytes), read_at).read().tensor;
+  return FibReader(name, total_size(pieces), read_at).read().tensor;
 }
 
 void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
@@ -400,6 +408,22 @@ void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
     }
   }
   file.commit();
+}
+
+std::vector<Array> to_fib_pieces(const Tensor& tensor) {
+  struct Owner {
+    explicit Owner(Tensor held) : tensor(std::move(held)), file(tensor, false, {}) {}
+    Tensor tensor;
+    FibPieces file;
+  };
+  const auto owner = std::make_shared<const Owner>(tensor);
+  std::vector<Array> pieces;
+  for (const std::string_view piece : owner->file) {
+    if (piece.empty()) continue;
+    pieces.emplace_back(Dtype::uint8, std::shared_ptr<const void>(owner, piece.data()),
+                        std::ssize(piece));
+  }
+  return pieces;
 }
 
 Array to_fib_bytes(const Tensor& tensor) {

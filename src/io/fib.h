@@ -23,4 +23,8 @@ void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
 Array to_fib_bytes(const Tensor& tensor);
 Tensor from_fib_bytes(std::string_view bytes, const Path& name);
 
+/// The same in consecutive pieces, so that the tensor's own arrays can be among them.
+std::vector<Array> to_fib_pieces(const Tensor& tensor);
+Tensor from_fib_pieces(std::span<const std::string_view> pieces, const Path& name);
+
 }  // namespace fibril::io

@@ -27,12 +27,23 @@ def test_fib_files_and_pickles_keep_everything(tmp_path, tensor, protocol):
         assert_same(back, tensor)
 
 
-def test_a_pickle_holds_the_file_out_of_band(tmp_path):
+def test_a_pickle_hands_out_the_file_in_pieces_that_are_the_arrays(tmp_path):
     tensor, buffers = fb.asarray(CELLS), []
     stream = pickle.dumps(tensor, 5, buffer_callback=buffers.append)
     fb.write(tmp_path / "t.fib", tensor)
-    assert [bytes(buffer) for buffer in buffers] == [(tmp_path / "t.fib").read_bytes()]
+    assert b"".join(buffers) == (tmp_path / "t.fib").read_bytes()
+    for array in tensor.data, *tensor.coords:
+        assert any(np.shares_memory(np.frombuffer(buffer, np.uint8), array) for buffer in buffers)
     assert_same(pickle.loads(stream, buffers=buffers), tensor)
+
+
+def test_the_pieces_of_a_pickle_are_validated():
+    buffers = []
+    stream = pickle.dumps(fb.asarray(CELLS), 5, buffer_callback=buffers.append)
+    for k, piece in enumerate(map(bytes, buffers)):
+        for changed in bytes([piece[0] ^ 1]) + piece[1:], piece[1:], piece + b"\0", b"":
+            with pytest.raises(fb.ParseError, match="pickle"):
+                pickle.loads(stream, buffers=[*buffers[:k], changed, *buffers[k + 1 :]])
 
 
 def test_a_fib_file_is_laid_out_as_specified(tmp_path):

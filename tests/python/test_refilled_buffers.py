@@ -107,7 +107,12 @@ def test_a_dense_array(format):
 def test_a_pickles_buffer():
     tensor, buffers = fb.from_coords(listed("sorted"), 1.0, SHAPE, format="csr"), []
     stream = pickle.dumps(tensor, 5, buffer_callback=buffers.append)
-    saved = np.frombuffer(buffers[0], np.uint8)
+    place = [len(buffer.raw()) for buffer in buffers].index(4 * tensor.nnz)  # The columns.
+    before, saved, after = (
+        buffers[:place],
+        np.frombuffer(buffers[place], "u1"),
+        buffers[place + 1 :],
+    )
     with refilled(saved, saved, saved, 255) as buffer:
-        for back in results_of(lambda: pickle.loads(stream, buffers=[buffer])):
+        for back in results_of(lambda: pickle.loads(stream, buffers=[*before, buffer, *after])):
             np.testing.assert_array_equal(back.coords, tensor.coords)
