@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
@@ -20,6 +21,14 @@ constexpr std::size_t huge_page = std::size_t{1} << 21;
 /// From here on, malloc may give a freed block back to the system, which then has to clear new
 /// pages for the next call. That can cost more than the call's own work.
 constexpr std::size_t worth_keeping = std::size_t{1} << 17;
+
+/// A process sets this, as Dask's workers do, to have malloc give back whatever more is free.
+std::size_t trim_threshold() noexcept {
+  const char* const variable = std::getenv("MALLOC_TRIM_THRESHOLD_");
+  return variable == nullptr ? SIZE_MAX : std::strtoull(variable, nullptr, 0);
+}
+
+const std::size_t most_unused_bytes = trim_threshold();
 
 struct Block {
   void* memory = nullptr;  ///< What to free.
@@ -45,7 +54,7 @@ class SpareBlocks {
   }
 
   void keep(Block block) {
-    const auto most = static_cast<std::size_t>(tuning.spare_bytes);
+    const auto most = std::min(static_cast<std::size_t>(tuning.spare_bytes), most_unused_bytes);
     if (block.bytes < worth_keeping || block.bytes > most ||
         is_busy_.test_and_set(std::memory_order_acquire)) {
       return std::free(block.memory);
@@ -80,7 +89,9 @@ constinit SpareBlocks spare_blocks;
 Block fresh_block(std::size_t bytes, bool zeroed) {
   const bool is_large = bytes >= 2 * huge_page;
   const std::size_t unit = is_large ? huge_page : bytes >= 16 * cache_line ? cache_line : 1;
-  bytes = std::max<std::size_t>((bytes + unit - 1) & ~(unit - 1), 1);
+  const std::size_t rounded = std::max<std::size_t>((bytes + unit - 1) & ~(unit - 1), 1);
+  // A huge page is resident as a whole. Where much would be unused, small pages hold the tail.
+  if (!is_large || rounded - bytes <= bytes / 32) bytes = rounded;
   std::size_t reserved = bytes + unit - 1;
   Block block{zeroed ? std::calloc(reserved, 1) : std::malloc(reserved), nullptr, bytes};
   if (block.memory == nullptr)
@@ -88,7 +99,7 @@ Block fresh_block(std::size_t bytes, bool zeroed) {
   block.start = block.memory;
   std::align(unit, bytes, block.start, reserved);
 #ifdef MADV_HUGEPAGE
-  if (is_large) madvise(block.start, bytes, MADV_HUGEPAGE);
+  if (is_large) madvise(block.start, bytes & ~(huge_page - 1), MADV_HUGEPAGE);
 #endif
   return block;
 }
