@@ -1,15 +1,20 @@
 #!/usr/bin/env python3
-"""Reads, transposes, reshapes and writes a tensor that the workers of a local cluster cannot hold.
+"""Transposes, reshapes, writes and reduces a skewed tensor that the workers cannot hold.
 
     python benchmarks/cluster.py 23e6 230e6
 
-The source is a folder of chunks, made beforehand. The result is checked by a sum over its entries.
+The workers are started by `dask worker` on this machine, with Dask's default settings. The source
+is a folder of chunks, made beforehand. The results are checked by sums over the entries.
 """
 
 import argparse
 import resource
+import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,17 +29,23 @@ import fibril.dask as fbd
 
 SHAPE = (4_821_207, 4_774_269, 1_805_187)
 ENTRY_BYTES = 20
+SKEW = 5
+"""Coordinates are uniform numbers to this power. On each axis, the first 1% of the slices then hold
+40% of the entries, and the very first holds 5%."""
 
 
-def random_chunk(shape: tuple[int, ...], nnz: int, block_id: tuple[int, ...]) -> fb.Tensor:
-    return fb.random(shape, nnz, seed=block_id[0])
+def skewed_chunk(widths: tuple[int, ...], nnz: int, block_id: tuple[int, ...]) -> fb.Tensor:
+    shape, random = (widths[block_id[0]], *SHAPE[1:]), np.random.default_rng(block_id[0])
+    others = [(random.random(nnz) ** SKEW * extent).astype(np.int32) for extent in SHAPE[1:]]
+    return fb.from_coords([random.integers(shape[0], size=nnz), *others], random.random(nnz), shape)
 
 
 def generate(folder: Path, entries: int, per_chunk: int) -> None:
     count = -(-entries // per_chunk)
-    slab = (SHAPE[0] // count, *SHAPE[1:])
-    make = partial(random_chunk, slab, entries // count)
-    chunks = ((slab[0],) * count, *((extent,) for extent in slab[1:]))
+    bounds = (np.linspace(0, 1, count + 1) ** SKEW * (SHAPE[0] - count)).astype(int)
+    widths = tuple((np.diff(bounds) + 1).tolist())
+    make = partial(skewed_chunk, widths, entries // count)
+    chunks = (widths, *((extent,) for extent in SHAPE[1:]))
     fbd.write(folder, dask.array.map_blocks(make, chunks=chunks, meta=fb.zeros((0, 0, 0))))
 
 
@@ -54,44 +65,57 @@ def checksum(x: Any, axes: tuple[int, ...]) -> int:
     return int(sum(dask.compute(*sums)) % 2**64)
 
 
-def peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+def usage(dask_worker: Any) -> tuple[int, float]:
+    """The most bytes that it has held, and those that it has spilled."""
+    spilled = dask_worker.data.cumulative_metrics.get(("disk-write", "bytes"), 0)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024, spilled
 
 
-def run(entries: int, arguments: argparse.Namespace, folder: Path) -> None:
+@contextmanager
+def local_workers(count: int, memory: int, folder: Path) -> Iterator[Any]:
     with (
-        LocalCluster(
-            host="127.0.0.1",
-            dashboard_address=None,
-            n_workers=arguments.workers,
-            threads_per_worker=1,
-            memory_limit=arguments.memory,
-            local_directory=folder / "spill",
-            silence_logs=40,
-        ) as cluster,
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster) as client,
     ):
+        command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address]
+        command += [f"--nworkers={count}", "--nthreads=1", f"--memory-limit={memory}"]
+        command += ["--host=127.0.0.1", "--no-dashboard", f"--local-directory={folder}"]
+        with (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log) as workers:
+            try:
+                client.wait_for_workers(count, timeout=120)
+                yield client
+            finally:
+                workers.terminate()
+
+
+def run(entries: int, arguments: argparse.Namespace, folder: Path) -> bool:
+    with local_workers(arguments.workers, arguments.memory, folder) as client:
+        workers = client.run(usage).keys()
         generate(folder / "source", entries, arguments.per_chunk)
-        workers = client.run(lambda: None).keys()
         start = time.perf_counter()
         source = fbd.read(folder / "source")
-        result = fbd.reshape(source.transpose(2, 0, 1), source.shape)
-        fbd.write(folder / "result", result)
+        fbd.write(folder / "result", lazy := fbd.reshape(source.transpose(2, 0, 1), source.shape))
+        result = fbd.read(folder / "result")
+        means = result.mean(axis=(1, 2)).compute()
         seconds = time.perf_counter() - start
-        peaks = client.run(peak_bytes)
-        is_right = checksum(source, (2, 0, 1)) == checksum(fbd.read(folder / "result"), (0, 1, 2))
-    size = entries * ENTRY_BYTES
+        used = client.run(usage)
+        is_right = checksum(source, (2, 0, 1)) == checksum(result, (0, 1, 2)) and np.isclose(
+            means.sum() * SHAPE[1] * SHAPE[2], source.sum().compute(), rtol=1e-9
+        )
+    size, restarted = entries * ENTRY_BYTES, len(workers - used.keys())
+    peaks, spills = zip(*used.values(), strict=True)
     print(
         f"{entries:.1e} entries, {size / 1e9:.2f} GB, "
         f"{size / (arguments.workers * arguments.memory):.1f} times the workers' memory: "
-        f"{seconds:.1f} s, {result.npartitions} chunks, "
-        f"{len(result.dask) + result.npartitions} tasks, "
-        f"peak {max(peaks.values()) / 1e6:.0f} MB a worker, "
-        f"{len(workers - peaks.keys())} restarted, {'right' if is_right else 'WRONG'}"
+        f"{seconds:.1f} s, {result.npartitions} chunks, {len(lazy.dask)} tasks, "
+        f"peak {max(peaks) / 1e6:.0f} MB a worker, {sum(spills) / 1e9:.2f} GB spilled, "
+        f"{restarted} restarted, {'right' if is_right else 'WRONG'}",
+        flush=True,
     )
+    return bool(is_right) and restarted == 0
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -100,12 +124,12 @@ def main() -> None:
     parser.add_argument("--memory", type=int, default=750_000_000, help="bytes for each worker")
     parser.add_argument("--per-chunk", type=int, default=750_000, help="entries")
     arguments = parser.parse_args()
-    # The interpreter itself takes much of so small a limit, so spilling has to start early.
-    dask.config.set({"distributed.worker.memory.target": 0.3})
+    passes = []
     for entries in arguments.entries:
         with tempfile.TemporaryDirectory() as folder:
-            run(int(entries), arguments, Path(folder))
+            passes.append(run(int(entries), arguments, Path(folder)))
+    return 0 if all(passes) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

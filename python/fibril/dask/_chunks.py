@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import accumulate, pairwise, product
 from typing import Any, TypeAlias
 
@@ -10,9 +9,6 @@ import dask
 import numpy as np
 from dask.array.core import normalize_chunks
 from dask.utils import parse_bytes
-
-from fibril._arrays import Array
-from fibril._core import Tensor
 
 Shape: TypeAlias = tuple[int, ...]
 Chunks: TypeAlias = tuple[Shape, ...]
@@ -58,47 +54,10 @@ def even_chunks(shape: Shape, count: int) -> Chunks:
     chunks = []
     for extent in shape:
         parts = max(min(count, extent), 1)
-        chunks.append(_between([extent * k // parts for k in range(parts + 1)]))
+        chunks.append(between([extent * k // parts for k in range(parts + 1)]))
         count = -(-count // parts)
     return tuple(chunks)
 
 
-def _between(bounds: Sequence[int]) -> Shape:
+def between(bounds: Sequence[int]) -> Shape:
     return tuple(end - start for start, end in pairwise(bounds))
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Some entries' coordinates, a row for each axis, and the bytes that each stands for."""
-
-    coords: Array
-    weights: Array
-
-    @classmethod
-    def of(cls, tensor: Tensor) -> "Sample":
-        per_chunk = 256
-        nbytes = tensor.nnz * (tensor.dtype.itemsize + 4 * tensor.ndim)
-        count = min(tensor.nnz, per_chunk * (1 + nbytes // chunk_bytes()))
-        chosen = np.linspace(0, tensor.nnz, count, endpoint=False).astype(np.int64)
-        coords = np.array([axis[chosen] for axis in tensor.coords], np.int64)
-        return cls(coords.reshape(tensor.ndim, count), np.full(count, nbytes / max(count, 1)))
-
-
-def balanced_chunks(shape: Shape, samples: Sequence[Sample]) -> Chunks:
-    """Cuts the first axis where the entries are, and the next ones while a chunk is too heavy."""
-    coords = np.hstack([sample.coords for sample in samples])
-    weights = np.hstack([sample.weights for sample in samples])
-    chunks: list[Shape] = []
-    for axis, extent in enumerate(shape):
-        parts = math.ceil(weights.sum() / chunk_bytes())
-        if parts <= (2 if any(len(earlier) > 1 for earlier in chunks) else 1):
-            chunks.append((extent,))
-            continue
-        shares = np.arange(1, parts) / parts
-        cuts = np.quantile(coords[axis], shares, method="inverted_cdf", weights=weights)
-        cuts = np.unique(cuts[cuts > 0])
-        chunks.append(_between([0, *cuts.tolist(), extent]))
-        slabs = np.searchsorted(cuts, coords[axis], side="right")
-        heaviest = slabs == np.bincount(slabs, weights).argmax()
-        coords, weights = coords[:, heaviest], weights[heaviest]
-    return tuple(chunks)

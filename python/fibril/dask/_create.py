@@ -3,15 +3,16 @@
 from typing import Any
 
 from fibril._hosts import asarray
-from fibril.dask._chunks import Sample, balanced_chunks, boxes_of, given_chunks
+from fibril.dask._chunks import boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of
+from fibril.dask._samples import Sample, balanced_chunks
 
 
 def from_tensor(t: Any, chunks: Any = "auto") -> Any:
     """A Dask array of the tensor. Automatic chunks hold about equally many entries."""
     tensor = asarray(t)
     if chunks in ("auto", None):
-        grid = balanced_chunks(tensor.shape, [Sample.of(tensor)])
+        grid = balanced_chunks(tensor.shape, Sample.of(tensor), chunk_bytes())
     else:
         grid = given_chunks(chunks, tensor.shape)
     graph = Graph("from_tensor", tensor, grid)

@@ -17,11 +17,12 @@ import numpy as np
 import fibril
 from fibril._files import PathLike
 from fibril._files.common import blaming, replacing
-from fibril.dask._chunks import Shape, balanced_chunks, boxes_of, given_chunks
+from fibril.dask._chunks import Shape, boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._layout import reshape
 from fibril.dask._parts import Part, check_counts, parts_of
 from fibril.dask._routing import Piece, Router, flat_index
+from fibril.dask._samples import Sample, balanced_chunks
 
 _MANIFEST = "fibril.json"
 _VERSION = 1
@@ -47,14 +48,16 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
 
     shape: Shape = tuple(map(max, zip(*(survey.shape for survey in surveys), strict=True)))
     if chunks in ("auto", None):
-        grid = balanced_chunks(shape, [survey.sample for survey in surveys])
+        grid = balanced_chunks(shape, Sample.joined([s.sample for s in surveys]), chunk_bytes())
     else:
         grid = given_chunks(chunks, shape)
     graph, fill = Graph("read", parts, grid), surveys[0].fill
     pieces = [
         Piece(
             graph.add("parse", partial(_read_part, part, shape)),
-            *(flat_index(end, shape) for end in survey.ends),
+            flat_index(survey.ends[0], shape),
+            flat_index(survey.ends[1], shape),
+            survey.sample,
         )
         for part, survey in zip(parts, surveys, strict=True)
         if survey.ends

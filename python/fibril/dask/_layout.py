@@ -1,5 +1,6 @@
 """Changing the shape of an array of chunks."""
 
+import math
 from functools import partial
 from typing import Any, SupportsIndex
 
@@ -8,31 +9,66 @@ import numpy as np
 
 from fibril._arguments import Integers, as_axis
 from fibril._core import Tensor
-from fibril._create import zeros
+from fibril._create import from_coords, zeros
 from fibril._hosts import asarray
-from fibril.dask._chunks import Shape, boxes_of, even_chunks, given_chunks
+from fibril.dask._chunks import Chunks, Shape, boxes_of, chunk_bytes, even_chunks, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._routing import Piece, Router, flat_index, placed
+from fibril.dask._samples import Sample, balanced_chunks
 
 
 def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
-    """Exact for any two shapes. By default the result has about as many chunks as `x`."""
+    """Exact for any two shapes.
+
+    Unless `chunks` gives their extents, the workers pass over `x` once now, so that the result's
+    chunks can follow its entries.
+    """
     old = tuple(map(int, x.shape))
     new = zeros(old).reshape(shape).shape
-    automatic = chunks in ("auto", None)
-    grid = even_chunks(new, x.npartitions) if automatic else given_chunks(chunks, new)
+    boxes = {
+        place: (tuple(axis.start for axis in box), tuple(axis.stop - 1 for axis in box))
+        for place, box in boxes_of(x.chunks)
+        if all(axis.start < axis.stop for axis in box)
+    }
+    samples: dict[Shape, Sample] = {}
+    if chunks in ("auto", None):
+        blocks, take = x.to_delayed(), dask.delayed(_sample)
+        [samples] = dask.compute({p: take(old, new, boxes[p][0], blocks[p]) for p in boxes})
+        grid = _chunks_for(new, list(samples.values()), x.npartitions)
+    else:
+        grid = given_chunks(chunks, new)
     graph = Graph("reshape", x, grid)
     # Chunks may differ in their fills, and Dask's idea of them may be wrong. The first's stands.
     fill = graph.add("fill", partial(_fill_of, x.dtype), (x.name, *[0] * x.ndim))
     pieces = []
-    for place, box in boxes_of(x.chunks):
-        if all(axis.start < axis.stop for axis in box):
-            corner = tuple(axis.start for axis in box)
-            key = graph.add("remap", partial(_remapped, old, new, corner), fill, (x.name, *place))
-            last = flat_index([axis.stop - 1 for axis in box], old)
-            pieces.append(Piece(key, flat_index(corner, old), last))
+    for place, (first, last) in boxes.items():
+        key = graph.add("remap", partial(_remapped, old, new, first), fill, (x.name, *place))
+        pieces.append(Piece(key, flat_index(first, old), flat_index(last, old), samples.get(place)))
     Router(graph, grid, fill).route(pieces)
     return graph.array(grid, meta_of(len(new), _fill_of(x.dtype, x._meta)), x)
+
+
+def _sample(old: Shape, new: Shape, corner: Shape, chunk: Any) -> Sample:
+    """Of a chunk's entries, where they will be."""
+    sample = Sample.of(asarray(chunk), new)
+    if not sample.weights.size:
+        return Sample(np.empty((len(new), 0), np.int64), sample.weights)
+    cells = sample.coords + np.array(corner, np.int64)[:, None]
+    moved = from_coords(cells, sample.weights, old).reshape(new)
+    return Sample(np.array(moved.coords, np.int64).reshape(len(new), moved.nnz), moved.data)
+
+
+def _chunks_for(shape: Shape, samples: list[Sample], count: int) -> Chunks:
+    """About as heavy as the source's, which the workers are known to hold."""
+    heaviest = max((sample.nbytes for sample in samples), default=0)
+    if heaviest == 0:
+        return even_chunks(shape, count)
+    whole = Sample.joined(samples)
+    grid = balanced_chunks(shape, whole, min(heaviest, chunk_bytes()))
+    if math.prod(map(len, grid)) <= 1.5 * count:
+        return grid
+    # The cuts that a few heavy slices need run through all others. Half as many go a long way.
+    return balanced_chunks(shape, whole, min(2 * heaviest, chunk_bytes()))
 
 
 def _fill_of(dtype: Any, chunk: Any) -> Any:

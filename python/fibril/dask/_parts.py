@@ -10,7 +10,8 @@ import fibril
 from fibril import _core
 from fibril._core import Tensor
 from fibril._files import read_options
-from fibril.dask._chunks import Sample, Shape, chunk_bytes
+from fibril.dask._chunks import Shape, chunk_bytes
+from fibril.dask._samples import Sample
 
 _TEXT = (".tns", ".txt", ".mtx", ".ttx")
 

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, product
 from operator import itemgetter
@@ -13,6 +13,7 @@ from fibril._arrays import core_scalar
 from fibril._core import Tensor
 from fibril.dask._chunks import Chunks, Shape, bounds_of
 from fibril.dask._graph import FAN, Graph
+from fibril.dask._samples import Sample
 
 Box: TypeAlias = tuple[range, ...]
 """Some neighbouring chunks, as a range of them on each axis."""
@@ -25,6 +26,8 @@ class Piece:
     key: Hashable
     first: int
     last: int
+    sample: Sample | None = None
+    """By their coordinates in the whole."""
 
 
 def flat_index(cell: Sequence[int], shape: Shape) -> int:
@@ -49,9 +52,12 @@ class Router:
         self._bounds = bounds_of(chunks)
         self._shape = tuple(bounds[-1] for bounds in self._bounds)
 
-    def route(self, pieces: list[Piece], box: Box | None = None) -> None:
-        """The pieces are tensors of the box's shape, which by default is the whole."""
-        box = tuple(range(len(bounds) - 1) for bounds in self._bounds) if box is None else box
+    def route(self, pieces: list[Piece]) -> None:
+        whole = tuple(range(len(bounds) - 1) for bounds in self._bounds)
+        self._route(pieces, whole, max((p.sample.nbytes for p in pieces if p.sample), default=0))
+
+    def _route(self, pieces: list[Piece], box: Box, heaviest: float) -> None:
+        """The pieces are tensors of the box's shape."""
         hulls = [self._hull(single) for single in product(*map(_singles, box))]
         firsts, lasts = map(sorted, zip(*hulls, strict=True))
         links = sum(bisect_right(firsts, p.last) - bisect_left(lasts, p.first) for p in pieces)
@@ -59,12 +65,32 @@ class Router:
             return self._connect(pieces, box, box)
         parts = list(_divided(box))
         for part in parts:
-            near, merged = self._near(pieces, part), []
-            for start in range(0, len(near), len(parts)):
-                group = near[start : start + len(parts)]
-                key = self._graph.add("merge", *self._gathering(group, box, part))
-                merged.append(Piece(key, min(p.first for p in group), max(p.last for p in group)))
-            self.route(merged, part)
+            groups = self._groups(self._near(pieces, part), part, len(parts), heaviest)
+            self._route([self._merged(group, box, part) for group in groups], part, heaviest)
+
+    def _groups(
+        self, pieces: list[Piece], part: Box, ways: int, heaviest: float
+    ) -> Iterator[list[Piece]]:
+        """Runs of pieces whose entries in the part weigh about as the heaviest. Without samples,
+        each is taken to spread evenly over the ways."""
+        group: list[Piece] = []
+        filled = 0.0
+        for piece in pieces:
+            sample = piece.sample and piece.sample.inside(*self._corners(part))
+            share = sample.nbytes / heaviest if sample and heaviest else 1 / ways
+            if group and (filled + share / 2 > 1 or len(group) == 2 * ways):
+                yield group
+                group, filled = [], 0
+            group.append(replace(piece, sample=sample))
+            filled += share
+        if group:
+            yield group
+
+    def _merged(self, pieces: list[Piece], source: Box, part: Box) -> Piece:
+        key = self._graph.add("merge", *self._gathering(pieces, source, part))
+        samples = [piece.sample for piece in pieces if piece.sample]
+        ends = min(piece.first for piece in pieces), max(piece.last for piece in pieces)
+        return Piece(key, *ends, Sample.joined(samples) if samples else None)
 
     def _connect(self, pieces: list[Piece], source: Box, box: Box) -> None:
         near = self._near(pieces, box)
