@@ -2,7 +2,7 @@
 
 import numpy as _np
 
-from fibril import _methods, _protocols
+from fibril import _chunk_type, _imports, _methods, _protocols
 from fibril._builder import Builder
 from fibril._core import CapacityError, ParseError, Tensor, __version__
 from fibril._create import assemble, diags, eye, from_coords, full, random, zeros
@@ -269,6 +269,8 @@ __all__ = [
 
 _methods.add_to_tensor()
 _protocols.stand_in_for_numpy({name: globals()[name] for name in __all__})
+_imports.when_imported("dask.array", _chunk_type.register)
+_imports.when_imported("distributed", _chunk_type.shards.register)
 
 
 def __getattr__(name: str) -> _np.ufunc:

@@ -1,15 +1,17 @@
-"""Tensors without entries, modelled on another."""
+"""Tensors modelled on another."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril._arguments import Integers
 from fibril._arrays import Number
 from fibril._core import Tensor
-from fibril._create import full
+from fibril._create import eye, full
 from fibril._format import FormatLike
-from fibril._hosts import asarray
+from fibril._hosts import asarray, is_sparse
 
 
 def full_like(
@@ -17,10 +19,16 @@ def full_like(
     fill_value: Number,
     dtype: DTypeLike | None = None,
     *,
+    order: str | None = "K",
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    """A tensor with the shape and dtype of `a`, whose fill is `fill_value`, cast as NumPy does."""
+    """A tensor with the shape and dtype of `a`, whose fill is `fill_value`, cast as NumPy does.
+
+    `order` is NumPy's, and changes nothing: `format` says how a tensor is stored.
+    """
+    if order not in (None, "K", "A", "C", "F"):
+        raise ValueError(f"full_like: order must be 'K', 'A', 'C' or 'F', not {order!r}")
     model = asarray(a)
     filled = full(model.shape if shape is None else shape, fill_value, format=format)
     return filled.astype(model.dtype if dtype is None else dtype)
@@ -30,17 +38,59 @@ def zeros_like(
     a: Any,
     dtype: DTypeLike | None = None,
     *,
+    order: str | None = "K",
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    return full_like(a, 0, dtype, shape=shape, format=format)
+    """`full_like` with 0."""
+    return full_like(a, 0, dtype, order=order, shape=shape, format=format)
 
 
 def ones_like(
     a: Any,
     dtype: DTypeLike | None = None,
     *,
+    order: str | None = "K",
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    return full_like(a, 1, dtype, shape=shape, format=format)
+    """`full_like` with 1."""
+    return full_like(a, 1, dtype, order=order, shape=shape, format=format)
+
+
+def _array(
+    a: Any, dtype: DTypeLike | None = None, order: Any = None, *, ndmin: int = 0, **ignored: Any
+) -> Tensor:
+    tensor = asarray(a if is_sparse(a) else np.asarray(a, dtype), dtype=dtype)
+    return tensor[(None,) * (ndmin - tensor.ndim)] if ndmin > tensor.ndim else tensor
+
+
+def _full(
+    shape: Integers,
+    fill_value: Any,
+    dtype: DTypeLike | None = None,
+    order: Any = None,
+    device: Any = None,
+) -> Tensor:
+    cell: Any = np.asarray(fill_value, dtype)
+    return full(shape, cell)
+
+
+def _filled(value: float) -> Callable[..., Tensor]:
+    return lambda shape, dtype=None, order=None, device=None: _full(shape, value, dtype)
+
+
+MAKERS: dict[Any, Callable[..., Tensor]] = {
+    np.arange: lambda *args, **options: asarray(np.arange(*args, **options)),
+    np.array: _array,
+    np.asanyarray: _array,
+    np.asarray: _array,
+    np.empty: _filled(0.0),
+    np.eye: lambda N, M=None, k=0, dtype=float, order=None, device=None: eye(N, M, k, dtype=dtype),
+    np.full: _full,
+    np.identity: lambda n, dtype=None: eye(n, dtype=dtype or float),
+    np.ones: _filled(1.0),
+    np.zeros: _filled(0.0),
+}
+"""What NumPy's functions make when they are given `like=tensor`. Its options for how the cells lie
+in memory mean nothing here."""

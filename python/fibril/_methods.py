@@ -51,10 +51,11 @@ from fibril._arrays import (
     shared_array,
     view,
 )
+from fibril._callers import caller
 from fibril._core import Tensor
 from fibril._devices import DeviceArray, flat_view, handed_out, take_in
 from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
-from fibril._hosts.xarray import NamespaceMethod
+from fibril._hosts.xarray import LABEL_LOOKUPS, NamespaceMethod
 from fibril._indexing import At
 from fibril._plans import Plan
 from fibril._storage import Storage
@@ -110,6 +111,10 @@ class Methods:
     def storage(self: Tensor) -> Storage:
         return Storage(self)
 
+    @property
+    def base(self: Tensor) -> None:
+        """None, as for a NumPy array that is no view. Dask asks before it sends a slice."""
+
     def __repr__(self: Tensor) -> str:
         device = "" if self.device == "cpu" else f" device={self.device!r}"
         return (
@@ -153,8 +158,9 @@ class Methods:
         return out
 
     def __array__(self: Tensor, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        """Up to rank 1, so that a reduction can be plotted or put in a frame."""
-        if self.ndim > 1:
+        """Up to rank 1, so that a reduction can be plotted or put in a frame. Past that, only as
+        the positions at which xarray's `idxmax` looks up its labels, which are dense anyway."""
+        if self.ndim > 1 and not (self.dtype.kind == "i" and caller() in LABEL_LOOKUPS):
             raise TypeError(
                 f"a tensor of shape {self.shape} does not become a NumPy array unasked; "
                 "to_scipy() gives a sparse array, which most libraries take, "

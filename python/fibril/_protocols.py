@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fibril import _core, _join, _linalg, _products, _reduce, _repeats, _ufunc_methods
+from fibril import _core, _join, _like, _linalg, _products, _reduce, _repeats, _ufunc_methods
 from fibril._core import Tensor
 from fibril._elementwise import apply, call_ufunc
-from fibril._hosts import asarray, is_sparse, pandas
+from fibril._hosts import asarray, deferred, is_sparse, pandas
 from fibril._operands import tensor_or_array
 from fibril._products import matmul
 
@@ -34,7 +34,7 @@ def is_operand(x: object) -> bool:
     """Whatever NumPy takes as an array is one. But a type with ufuncs of its own gets its turn,
     since it may hold tensors, labels or units, as xarray's, Dask's and Pint's do."""
     if isinstance(x, (Tensor, float, int, complex, np.generic)) or is_sparse(x):
-        return True
+        return not deferred.owns(x)
     if getattr(type(x), "__array_ufunc__", _NUMPY_UFUNCS) is not _NUMPY_UFUNCS:
         return pandas.is_array(x)
     if isinstance(x, Sequence):
@@ -112,6 +112,7 @@ def _at_least(rank: int, *arrays: Any) -> Any:
 
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    **_like.MAKERS,
     np.astype: lambda x, dtype, copy=True: x.astype(dtype),
     np.copy: lambda a, order="K", subok=False: a,
     np.iscomplexobj: lambda x: x.dtype.kind == "c",
@@ -139,6 +140,14 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
 }
 
 
+def _where(condition: Any, *choices: Any) -> Any:
+    """Between NumPy's dates, names or objects, which no tensor holds, it gives a NumPy array."""
+    if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
+        cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
+        return np.where(*cells)
+    return _join.where(condition, *choices)
+
+
 def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
     """Has each of NumPy's functions reach the public one of its name."""
     # These take other arguments than NumPy's, or would hide a request for a dense array.
@@ -147,11 +156,19 @@ def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
     for name in (*public, *aliases):
         if callable(getattr(np, name, None)) and name not in unlike:
             _FUNCTIONS[getattr(np, name)] = public[aliases.get(name, name)]
+    _FUNCTIONS[np.where] = _where
+
+
+def wrap_function(function: Any, wrapper: Callable[..., Any]) -> None:
+    """Has a function of NumPy's reach `wrapper`, which is given ours and then the arguments."""
+    _FUNCTIONS[function] = partial(wrapper, _FUNCTIONS[function])
 
 
 def takes_tensors(function: object) -> bool:
     """Whether this is a function of NumPy's that reaches one of ours."""
-    return callable(function) and (isinstance(function, np.ufunc) or function in _FUNCTIONS)
+    if not callable(function) or function in _like.MAKERS:
+        return False
+    return isinstance(function, np.ufunc) or function in _FUNCTIONS
 
 
 def _has_no_functions_of_its_own(kind: Any) -> bool:

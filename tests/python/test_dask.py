@@ -64,6 +64,7 @@ OPERATIONS = {
     "reshape": lambda x: x.reshape(120, 8),
     "rechunk": lambda x: x.rechunk((12, 1, 3), method="tasks") if isinstance(x, da.Array) else x,
     "rechunk, by default": lambda x: x.rechunk((12, 1, 1)) if isinstance(x, da.Array) else x,
+    "argmax": lambda x: x.argmax(axis=0),
     "concatenate": lambda x: np.concatenate([x, x + 1], axis=1),
     "stack": lambda x: np.stack([x, x]),
     "tensordot": lambda x: np.tensordot(x - x.min(), x - x.min(), ((0, 1), (0, 1))),
@@ -96,6 +97,47 @@ def test_automatic_chunks_follow_the_entries():
     assert len(sizes) < 100
     with pytest.raises(ValueError, match="past the limit"):
         fbd.from_tensor(crowded, 1000)
+
+
+def skewed(shape, nnz):
+    coords = np.random.default_rng(0).random((len(shape), nnz)).T ** 8 * shape
+    return fb.from_coords(coords.T.astype(int), 1.0, shape)
+
+
+def test_every_heavy_slice_is_cut_where_its_own_entries_lie():
+    rows = [fb.random((1, 10**4), 1000, seed=k) for k in range(3)]
+    tensor = fb.concatenate(
+        [fb.pad(x, ((0, 9), (k, 10**6 - k))) for x, k in zip(rows, (0, 10**5, 10**6), strict=True)]
+    )
+    sizes = [block.nnz for block in dask.compute(*fbd.from_tensor(tensor).to_delayed().flat)]
+    assert sum(sizes) == 3000
+    assert max(sizes) <= 300
+
+
+@pytest.mark.parametrize("kind", ["skewed", "banded"])
+def test_no_task_of_a_reshape_holds_much_more_than_a_chunk(kind):
+    n = 10**6
+    diagonal = fb.from_coords([np.arange(0, n, 125)] * 2, 1.0, (n, n))
+    tensor = skewed((n, n), 8000) if kind == "skewed" else diagonal
+    x = fbd.reshape(fbd.from_tensor(tensor).T, (n // 4, 4 * n))
+    results = dask.get(dict(x.dask), list(x.dask.layers[x.name]))
+    assert max(result.nnz for result in results if isinstance(result, fb.Tensor)) <= 450
+    assert x.npartitions < 150
+    assert_same(x.compute(), tensor.T.reshape(x.shape))
+
+
+@pytest.mark.parametrize("fill", [0, 2])
+@pytest.mark.parametrize("how", ["sum", "prod", "mean", "min", "max", "count"])
+def test_reduce_by(how, fill):
+    tensor = fb.random((3, 24), 30, seed=0, dtype="int8").with_fill(fill)
+    x = fbd.from_tensor(tensor, (2, (0, *[2] * 12)))
+    for keys in np.arange(24) // 5 * 2, np.arange(24) % 2 * 3:
+        result = fbd.reduce_by(x, keys, -1, how=how, size=11)
+        expected = fb.reduce_by(tensor, keys, -1, how=how, size=11)
+        assert result.dtype == expected.dtype
+        np.testing.assert_allclose(result.compute().todense(), expected.todense(), strict=True)
+    with pytest.raises(ValueError, match="24 integer keys"):
+        fbd.reduce_by(x, [0, 1], 1)
 
 
 @given(st.data(), tensors(special=True))

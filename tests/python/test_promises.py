@@ -10,6 +10,7 @@ from support import assert_same
 
 import fibril as fb
 import fibril.dask as fbd
+import fibril.xarray as fbx
 from fibril._cli.parser import build_parser
 
 STORED = Path(__file__).with_name("stored")
@@ -63,6 +64,16 @@ def test_labels_of_version_3_open_whole():
     assert labels["day"].astype(str).tolist() == [f"2026-01-0{n} 00:00:00+00:00" for n in (3, 1, 2)]
 
 
+def test_a_pickle_of_version_1_opens_with_its_file_out_of_band():
+    file = (STORED / "csr.v1.fib").read_bytes()
+    stream = (STORED / "out_of_band.v1.pickle").read_bytes()
+    assert_same(pickle.loads(stream, buffers=[file]), stored_tensor("csr"))
+
+
+def test_a_pickle_of_version_1_opens_at_protocol_2():
+    assert_same(pickle.loads((STORED / "protocol_2.v1.pickle").read_bytes()), stored_tensor("csr"))
+
+
 def test_a_folder_of_version_1_opens_whole():
     assert_same(fbd.read(STORED / "folder.v1").compute(), stored_tensor("coo"))
 
@@ -92,6 +103,7 @@ def members(owner, names, prefix):
 def public_interface():
     yield from members(fb, fb.__all__, "fb.")
     yield from members(fbd, fbd.__all__, "fbd.")
+    yield from members(fbx, fbx.__all__, "fbx.")
     for kind in (fb.Tensor, fb.Builder, fb.Format, fb.Storage, fb.DeviceArray):
         if kind in (fb.Builder, fb.Format):
             yield kind.__name__ + signature(kind.__init__)

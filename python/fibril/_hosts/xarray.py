@@ -1,38 +1,26 @@
-"""Keeps xarray's pointwise indexing, as in `a.isel(x=points, y=points)`, working on tensors.
+"""Keeps xarray on NumPy's protocols, by which a tensor does more than by the Array API."""
 
-xarray refuses it for any array that has `__array_namespace__`, and offers no way to opt back in. It
-looks for that attribute just before it indexes, so that is when its adapter learns of tensors.
-"""
-
-import sys
 from collections.abc import Callable
 from typing import Any
 
+from fibril._callers import caller
 from fibril._core import Tensor
+
+LABEL_LOOKUPS = (
+    "xarray.core.nputils.NumpyVIndexAdapter.__getitem__",
+    "dask.array.core._numpy_vindex",
+)
+"""Where `idxmax` indexes its labels by a tensor of positions, in memory and over Dask."""
 
 
 class NamespaceMethod:
-    """`__array_namespace__`, as a method that notices when it is looked up."""
+    """`__array_namespace__`, for all but xarray. Once xarray finds one, it selects no points,
+    computes a Dask operand at once, and casts dates and names to the array's type."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
         self._method = method
 
     def __get__(self, tensor: Tensor | None, owner: type | None = None) -> Any:
-        _allow_pointwise_indexing()
+        if caller().startswith(("xarray.core.", "xarray.compat.", "xarray.ufuncs.")):
+            raise AttributeError("xarray reaches a tensor through NumPy's protocols")
         return self._method.__get__(tensor, owner)
-
-
-def _allow_pointwise_indexing() -> None:
-    indexing: Any = sys.modules.get("xarray.core.indexing")
-    standard: Any = getattr(indexing, "ArrayApiIndexingAdapter", None)
-    like_numpy = getattr(indexing, "NdArrayLikeIndexingAdapter", None)
-    original = getattr(standard, "_vindex_get", None)
-    if original is None or like_numpy is None or hasattr(standard, "_takes_fibril"):
-        return
-
-    def get(adapter: Any, indexer: Any) -> Any:
-        if isinstance(adapter.array, Tensor):
-            return like_numpy(adapter.array).vindex[indexer]
-        return original(adapter, indexer)
-
-    standard._vindex_get, standard._takes_fibril = get, True
