@@ -1,0 +1,120 @@
+"""Reducing groups of slices, first within each chunk and then across them."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from operator import itemgetter
+from typing import Any, SupportsIndex
+
+import dask.array
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from fibril import _stored
+from fibril._arguments import as_axis
+from fibril._arrays import Array
+from fibril._core import Tensor
+from fibril._create import full
+from fibril._hosts import asarray
+from fibril._join import concatenate
+from fibril.dask._chunks import bounds_of
+from fibril.dask._graph import FAN, Graph, meta_of
+
+
+def reduce_by(
+    x: Any, keys: Any, axis: SupportsIndex, *, how: str = "sum", size: SupportsIndex | None = None
+) -> Any:
+    """`fibril.reduce_by` over chunks. Only each chunk's results move between workers."""
+    along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(keys)
+    fill = asarray(x._meta).astype(x.dtype).fill_value
+    # The operation itself checks the arguments, and settles the dtype.
+    trial = _stored.reduce_by(full((x.shape[along], 0), fill), groups, 0, how=how, size=size)
+    if how == "mean":
+        return _mean(x, groups, along, trial)
+
+    graph = Graph("reduce_by", x, groups, along, how, trial.shape)
+    slabs = [groups[start:stop] for start, stop in pairwise(bounds_of(x.chunks)[along])]
+    present, renumbered = zip(
+        *(np.unique(slab, return_inverse=True) for slab in slabs), strict=True
+    )
+    held = [graph.hold(numbers) for numbers in renumbered]
+    bounds = _group_bounds(present, trial.shape[0])
+    tree = _Tree(graph, along, "sum" if how == "count" else how)
+    for column in np.ndindex(*(1 if k == along else n for k, n in enumerate(x.numblocks))):
+        places = [_replaced(column, along, k) for k in range(len(slabs))]
+        within = partial(_stored.reduce_by, axis=along, how=how)
+        shares = [
+            _Share(graph.add("within", within, (x.name, *place), numbers), own)
+            for place, numbers, own in zip(places, held, present, strict=True)
+        ]
+        for k, (start, stop) in enumerate(pairwise(bounds)):
+            graph.set_chunk(_replaced(column, along, k), tree.chunk(shares, start, stop))
+    chunks = _replaced(x.chunks, along, tuple(stop - start for start, stop in pairwise(bounds)))
+    return graph.array(chunks, meta_of(x.ndim, trial.fill_value), x)
+
+
+def _mean(x: Any, groups: Array, along: int, trial: Tensor) -> Any:
+    """Sums of a fill differ with the groups' sizes, and would be dense. So it is set aside."""
+    wide = x.astype(np.result_type(x.dtype, np.float64))
+    first = wide.to_delayed().flat[0]
+    fill = dask.array.from_delayed(dask.delayed(_finite_fill)(first), (), wide.dtype)
+    totals = reduce_by(wide - fill, groups, along, size=trial.shape[0])
+    sizes = np.bincount(groups, minlength=trial.shape[0]).clip(1)
+    return (totals / sizes.reshape(_replaced((1,) * x.ndim, along, -1)) + fill).astype(trial.dtype)
+
+
+def _finite_fill(chunk: Any) -> Any:
+    return np.nan_to_num(asarray(chunk).fill_value, posinf=0, neginf=0)
+
+
+def _replaced(items: tuple[Any, ...], axis: int, item: Any) -> tuple[Any, ...]:
+    return (*items[:axis], item, *items[axis + 1 :])
+
+
+def _group_bounds(present: tuple[Array, ...], size: int) -> list[int]:
+    """A chunk of the result has as many groups as the most that a chunk of the source meets."""
+    every = np.unique(np.concatenate(present))
+    step = max(*map(len, present), 1)
+    return [0, *every[step::step].tolist(), size]
+
+
+@dataclass(frozen=True)
+class _Share:
+    """A task's tensor, which has one slice for each of these sorted groups."""
+
+    key: Hashable
+    groups: Array
+
+
+@dataclass(frozen=True)
+class _Tree:
+    graph: Graph
+    axis: int
+    how: str
+
+    def chunk(self, shares: list[_Share], start: int, stop: int) -> tuple[Any, ...]:
+        """The task that gives these groups. With none of them present, it still needs a share."""
+        near = [x for x in shares if np.ptp(np.searchsorted(x.groups, (start, stop))) > 0]
+        near = [self._cut(share, start, stop) for share in near or shares[:1]]
+        while len(near) > FAN:
+            near = [self._merge(near[k : k + FAN]) for k in range(0, len(near), FAN)]
+        groups = np.concatenate([share.groups for share in near])
+        return self._across(near, groups - start, stop - start)
+
+    def _cut(self, share: _Share, start: int, stop: int) -> _Share:
+        window = slice(*np.searchsorted(share.groups, (start, stop)).tolist())
+        cut = itemgetter((*[slice(None)] * self.axis, window))
+        return _Share(self.graph.add("cut", cut, share.key), share.groups[window])
+
+    def _merge(self, shares: list[_Share]) -> _Share:
+        groups, numbers = np.unique(np.concatenate([x.groups for x in shares]), return_inverse=True)
+        return _Share(self.graph.add("across", *self._across(shares, numbers, len(groups))), groups)
+
+    def _across(self, shares: list[_Share], numbers: Array, size: int) -> tuple[Any, ...]:
+        function = partial(_reduce_together, numbers, self.axis, self.how, size)
+        return function, *(share.key for share in shares)
+
+
+def _reduce_together(numbers: Array, axis: int, how: str, size: int, *shares: Tensor) -> Tensor:
+    return _stored.reduce_by(concatenate(shares, axis), numbers, axis, how=how, size=size)
