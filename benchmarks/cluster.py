@@ -73,8 +73,9 @@ def usage(dask_worker: Any) -> tuple[int, float]:
 
 @contextmanager
 def local_workers(count: int, memory: int, folder: Path) -> Iterator[Any]:
+    options = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
     with (
-        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
+        LocalCluster(n_workers=0, host="127.0.0.1", **options) as cluster,
         Client(cluster) as client,
     ):
         command = [sys.executable, "-m", "dask", "worker", cluster.scheduler_address]

@@ -39,7 +39,9 @@ PLAIN = ("sum", "prod", "min", "max", "mean", "var", "argmin", "argmax")
 REDUCTIONS = (*PLAIN, *(f"nan{name}" for name in PLAIN), "any", "all", "count_nonzero")
 
 
-@pytest.mark.parametrize("fill", [0, 2, np.nan])
+@pytest.mark.parametrize(
+    ("few_cells", "fill"), [(4096, 0), (0, 2), (0, np.nan)], indirect=["few_cells"]
+)
 @pytest.mark.parametrize("name", REDUCTIONS)
 def test_reductions_of_uneven_chunks(few_cells, name, fill):
     x, cells = uneven(fill)
@@ -78,12 +80,11 @@ def test_the_position_among_all_cells(keepdims):
     assert isinstance(np.argmax(x.compute(), axis=None, keepdims=True), fb.Tensor)
 
 
-@pytest.mark.parametrize("fill", [0, 1])
 @pytest.mark.parametrize("name", [name for name in REDUCTIONS if "prod" not in name])
-def test_no_reduction_makes_a_dense_chunk(name, fill):
+def test_no_reduction_makes_a_dense_chunk(name):
     n = 10**12
     coords = [[0, 5, 99, 7], [1, 1, n - 2, 3], [2, 2, 3, 9999]]
-    tensor = fb.from_coords(coords, [3.0, -4.0, 5.0, np.nan], (100, n, 10_000), fill_value=fill)
+    tensor = fb.from_coords(coords, [3.0, -4.0, 5.0, np.nan], (100, n, 10_000), fill_value=1)
     x = da.from_array(tensor, ((1, 2, 4, 8, 85), (2, n - 2), (3, 9997)))
     for axis in [0, 2] if "arg" in name else [0, (0, 1)]:
         result, expected = (

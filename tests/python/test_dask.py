@@ -28,6 +28,7 @@ HUGE = (4_821_207, 4_774_269, 1_805_187)
 @pytest.fixture(scope="module")
 def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}  # Or it asks for 8787.
     with (
         LocalCluster(host="127.0.0.1", silence_logs=50, **options) as workers,
         Client(workers, set_as_default=False) as client,

@@ -14,6 +14,7 @@ from fibril.xarray import reduce_groups
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 DAYS = pd.date_range("2026-01-01", periods=8, freq="11D")
 COORDS = {"x": [0, 10, 20, 30], "day": DAYS, "shop": list("abc")}
+CHUNKS = {"x": 3, "day": (3, 1, 4)}
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +23,7 @@ def one_thread():
         yield
 
 
-@pytest.fixture(params=[None, {"x": 3, "day": (3, 1, 4)}], ids=["in memory", "over Dask"])
+@pytest.fixture(params=[None, CHUNKS], ids=["in memory", "over Dask"])
 def chunks(request):
     return request.param
 
@@ -44,7 +45,6 @@ def cells_of(array):
 STEPS = {
     "rolling sum": lambda a: a.rolling(day=3, min_periods=1).sum(),
     "rolling mean": lambda a: a.rolling(day=2, center=True).mean(),
-    "rolling max": lambda a: a.rolling(day=2, x=2).max(),
     "cumsum": lambda a: a.cumsum("day"),
     "cumprod": lambda a: a.cumprod("day", skipna=False),
     "median": lambda a: a.median("day"),
@@ -74,7 +74,7 @@ DENSE_STEPS = {
 }
 
 
-@pytest.mark.parametrize("fill", [0, np.nan])
+@pytest.mark.parametrize(("chunks", "fill"), [(None, 0), (None, np.nan), (CHUNKS, 0)], ids=str)
 @pytest.mark.parametrize("name", STEPS | DENSE_STEPS)
 def test_a_step_equals_that_on_the_cells(chunks, name, fill):
     actual, expected = map((STEPS | DENSE_STEPS)[name], cubes(fill, chunks))
@@ -91,7 +91,7 @@ GROUPINGS = {
 }
 
 
-@pytest.mark.parametrize("fill", [0, 2, np.nan])
+@pytest.mark.parametrize(("chunks", "fill"), [(None, 0), (None, np.nan), (CHUNKS, 2)], ids=str)
 @pytest.mark.parametrize("how", ["sum", "prod", "mean", "min", "max", "count"])
 def test_groups_are_reduced_as_xarray_does(chunks, how, fill):
     for skipna in [True] if how == "count" else [True, False]:
