@@ -11,9 +11,9 @@ import dask.array
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from fibril import _stored
+from fibril import _core, _stored
 from fibril._arguments import as_axis
-from fibril._arrays import Array
+from fibril._arrays import Array, core_scalar
 from fibril._core import Tensor
 from fibril._create import full
 from fibril._hosts import asarray
@@ -40,9 +40,10 @@ def reduce_by(
     )
     held = [graph.hold(numbers) for numbers in renumbered]
     bounds = _group_bounds(present, trial.shape[0])
-    tree = _Tree(graph, along, "sum" if how == "count" else how)
     for column in np.ndindex(*(1 if k == along else n for k, n in enumerate(x.numblocks))):
         places = [_replaced(column, along, k) for k in range(len(slabs))]
+        own_fill = graph.add("fill", _fill_of, (x.name, *column))
+        tree = _Tree(graph, along, "sum" if how == "count" else how, own_fill)
         within = partial(_stored.reduce_by, axis=along, how=how)
         shares = [
             _Share(graph.add("within", within, (x.name, *place), numbers), own)
@@ -65,7 +66,7 @@ def _mean(x: Any, groups: Array, along: int, trial: Tensor) -> Any:
 
 
 def _finite_fill(chunk: Any) -> Any:
-    return np.nan_to_num(asarray(chunk).fill_value, posinf=0, neginf=0)
+    return np.nan_to_num(_fill_of(chunk), posinf=0, neginf=0)
 
 
 def _replaced(items: tuple[Any, ...], axis: int, item: Any) -> tuple[Any, ...]:
@@ -92,6 +93,7 @@ class _Tree:
     graph: Graph
     axis: int
     how: str
+    fill: Hashable
 
     def chunk(self, shares: list[_Share], start: int, stop: int) -> tuple[Any, ...]:
         """The task that gives these groups. With none of them present, it still needs a share."""
@@ -113,8 +115,21 @@ class _Tree:
 
     def _across(self, shares: list[_Share], numbers: Array, size: int) -> tuple[Any, ...]:
         function = partial(_reduce_together, numbers, self.axis, self.how, size)
-        return function, *(share.key for share in shares)
+        return function, self.fill, *(share.key for share in shares)
 
 
-def _reduce_together(numbers: Array, axis: int, how: str, size: int, *shares: Tensor) -> Tensor:
-    return _stored.reduce_by(concatenate(shares, axis), numbers, axis, how=how, size=size)
+def _fill_of(chunk: Any) -> Any:
+    return asarray(chunk).fill_value
+
+
+def _reduce_together(
+    numbers: Array, axis: int, how: str, size: int, fill: Any, *shares: Tensor
+) -> Tensor:
+    joined = concatenate(shares, axis)
+    if how not in ("min", "max"):
+        return _stored.reduce_by(joined, numbers, axis, how=how, size=size)
+    # An empty group holds the fill, which counts only while some cell holds it. So one slice does.
+    grown = _replaced(joined.shape, axis, len(numbers) + 1)
+    joined = _core.refill(joined, core_scalar(fill)).with_shape(grown)
+    extremes = _stored.reduce_by(joined, np.append(numbers, size), axis, how=how, size=size + 1)
+    return extremes.with_shape(_replaced(joined.shape, axis, size))
