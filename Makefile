@@ -112,6 +112,7 @@ bench: $(VENV)/ready
 	$(python) benchmarks/training.py
 	$(python) benchmarks/tables.py
 	$(python) benchmarks/verbs.py
+	$(python) benchmarks/groupby.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
 	cmake --install $(BUILD) --prefix build/prefix >/dev/null

@@ -52,3 +52,12 @@ def test_softmax_refuses_complex_values_and_a_missing_axis():
         fb.softmax(fb.eye(2, dtype=complex), 0)
     with pytest.raises(ValueError, match="softmax: axis 2"):
         fb.softmax(fb.eye(2), 2)
+
+
+@pytest.mark.parametrize(("dtype", "lowest"), [("float64", -750), ("float32", -105)])
+def test_weights_are_exact_to_the_last_bits_down_to_underflow(dtype, lowest):
+    scores = np.linspace(lowest, 0, 5001).astype(dtype)
+    pairs = fb.asarray(np.stack([scores + 1, np.ones_like(scores)], axis=1), fill_value=2)
+    weights = np.exp((scores + 1).astype(np.longdouble) - 1)
+    found = fb.softmax(pairs, 1).todense()[:, 0]
+    np.testing.assert_array_max_ulp(found, (weights / (1 + weights)).astype(dtype), 4)
