@@ -13,6 +13,11 @@ else()
   target_link_libraries(_core PRIVATE fibril)
 endif()
 target_compile_definitions(_core PRIVATE FIBRIL_VERSION="${PROJECT_VERSION}")
+# The stub names fibril._methods, so its generator imports the package. An empty one stands in: an
+# installed Fibril would load a second copy of the extension.
+foreach(module __init__ _methods)
+  file(CONFIGURE OUTPUT fibril/${module}.py CONTENT "")
+endforeach()
 nanobind_add_stub(stubs MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
                   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/bindings/stubs.txt DEPENDS _core)
 
