@@ -191,3 +191,10 @@ def test_every_step_stays_sparse_where_nothing_dense_fits():
         result, expected = run([step], matrix), run([step], small)
         assert (result.nnz, result.fill_value) == (matrix.nnz, 0)
         np.testing.assert_allclose(result[16:24, 16:28].todense(), expected[16:24, 16:28])
+
+
+def test_nans_of_either_sign_count_as_one_fill():
+    column = fb.asarray([[1], [1], [np.nan], [-np.nan], [np.nan]], fill_value=1)
+    total = fb.from_coords([[0], [0]], [5.0], (5, 3), fill_value=1) + column
+    assert np.isnan(total.fill_value)
+    assert total.nnz == 6

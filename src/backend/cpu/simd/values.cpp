@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <limits>
 #include <vector>
 
 #include "backend/cpu/simd/columns.h"
@@ -113,6 +114,10 @@ bool is_uniform(const Array& values) {
 Scalar commonest(const Array& values) {
   const Scalar first(values.dtype(), values.data());
   if (2 * count_equal(values, first) > values.size()) return first;
+  if (is_inexact(values.dtype())) {  // NaNs are one value, whatever their bits.
+    const Scalar nan = cast_scalar(std::numeric_limits<double>::quiet_NaN(), values.dtype());
+    if (2 * count_equal(values, nan) > values.size()) return nan;
+  }
   constexpr std::int64_t most_samples = 4096;
   constexpr std::uint64_t prime = 2'654'435'761;  // Its multiples follow no row length.
   using Bits = std::array<std::uint64_t, 2>;
