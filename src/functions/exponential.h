@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <numbers>
 
 namespace fibril {
 
@@ -14,9 +15,12 @@ constexpr double exp_of_negative(double x) {
   x = x < underflow ? underflow : x;
   // x = k ln 2 + r. Adding this rounds to a whole number, which then stands in the lowest bits.
   constexpr double rounder = 0x1.8p52;
-  const double rounded = (x * 0x1.71547652b82fep0) + rounder;
+  const double rounded = (x * std::numbers::log2e) + rounder;
   const double k = rounded - rounder;
-  const double r = (x - (k * 0x1.62e42feep-1)) - (k * 0x1.a39ef35793c76p-33);
+  // ln 2 comes in two parts, and the first is short enough that k times it is exact.
+  constexpr double ln2_high = 0x1.62e42feep-1;  // NOLINT(modernize-use-std-numbers)
+  constexpr double ln2_low = 0x1.a39ef35793c76p-33;
+  const double r = (x - (k * ln2_high)) - (k * ln2_low);
 
   constexpr int degree = sizeof(T) == 4 ? 8 : 13;
   double factorial = 1;
