@@ -41,10 +41,13 @@ test: $(VENV)/ready
 	ctest --test-dir build/examples --output-on-failure
 	$(python) -m pytest -q
 
+# JAX has a process of its own: XLA has crashed while compiling in one that also held Numba and PyTorch.
 test-hosts: $(VENV)/ready
 	$(call install,[test$(comma)torch$(comma)jax],FIBRIL_TESTS=OFF $(OPTIONS))
-	$(python) -m pytest -q $(addprefix tests/python/test_,hosts.py docs.py torch.py jax.py \
-		jax_arrays.py promises.py::test_the_reference_pins_each_frameworks_functions)
+	$(python) -m pytest -q $(addprefix tests/python/test_,hosts.py docs.py \
+		promises.py::test_the_reference_pins_each_frameworks_functions)
+	$(python) -m pytest -q tests/python/test_torch.py
+	$(python) -m pytest -q tests/python/test_jax.py tests/python/test_jax_arrays.py
 
 cuda: $(VENV)/ready
 	cmake -S . -B build/cuda $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_CUDA=ON -DFIBRIL_GPU_CHECKS=ON \

@@ -15,9 +15,7 @@ settings.register_profile(
 settings.register_profile("thorough", settings.get_profile("seeded"), max_examples=3000)
 settings.load_profile("seeded")
 
-# JAX reads these when it is imported.
-os.environ["JAX_NUM_CPU_DEVICES"] = "2"  # For shard_map.
-os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # Its tests are mostly compiling.
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"  # For shard_map. JAX reads it when it is imported.
 
 
 @pytest.fixture
