@@ -59,9 +59,11 @@ Kernel kernel_for(const Layout& layout, std::int64_t entries) {
   if (tuning.forced_kernel == Kernel::stream || entries > largest_fiber_index)
     return Kernel::stream;
   const std::optional<std::int64_t> count = fiber_count(layout);
-  return count && (stores_fiber_starts(layout) || is_worth_a_table(*count, entries))
-             ? Kernel::fibers
-             : Kernel::stream;
+  if (!count) return Kernel::stream;
+  if (stores_fiber_starts(layout)) return Kernel::fibers;
+  // Flattening several outer levels, and rebuilding them afterwards, costs more than a stream does.
+  const bool is_cheap = layout.rank() <= 2 || entries <= tuning.grain || tuning.forced_kernel;
+  return is_cheap && is_worth_a_table(*count, entries) ? Kernel::fibers : Kernel::stream;
 }
 
 bool has_block_fibers(const Layout& layout, std::int64_t entries) {
