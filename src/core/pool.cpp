@@ -1,6 +1,7 @@
 #include "core/pool.h"
 
 #include <fibril/threads.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -25,6 +26,16 @@ constinit thread_local bool in_task = false;
 
 /// About how long a sleeping thread takes to run again.
 constexpr std::chrono::microseconds waking_time{50};
+
+/// How long a worker stays away from a core that another thread wants.
+constexpr std::chrono::milliseconds giving_way{2};
+
+/// How often another thread has taken this one's core.
+long times_displaced() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_nivcsw;
+}
 
 /// The tasks of one call, and the first error among them.
 class Tasks {
@@ -230,13 +241,18 @@ void Pool::help(Job& job, Cores& own, std::unique_lock<std::mutex>& lock) {
 }
 
 /// Jobs come in quick succession, and waking takes as long as a small one. So a worker looks out
-/// for the next for a moment. It yields all the while, and so takes its core from nobody.
+/// for the next for a moment, yielding all the while. If another thread takes the offer, the cores
+/// are busy, and waking this one for each job would only cost its callers time.
 void Pool::linger(std::unique_lock<std::mutex>& lock) {
   const unsigned seen = offers_;
   ++waking_;
   lock.unlock();
   const auto patience = std::chrono::steady_clock::now() + waking_time;
-  while (offers_ == seen && std::chrono::steady_clock::now() < patience) std::this_thread::yield();
+  const long displaced = times_displaced();
+  while (offers_ == seen && std::chrono::steady_clock::now() < patience) {
+    std::this_thread::yield();
+    if (times_displaced() != displaced) std::this_thread::sleep_for(giving_way);
+  }
   lock.lock();
   --waking_;
 }
