@@ -18,6 +18,7 @@ thrust = FIBRIL_THRUST_DIR=$(abspath $(firstword $(shell find $(VENV)/lib -path 
 # Files are compiled in batches, so that the standard headers are parsed a few times only.
 batched = -G Ninja -D$(thrust) -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=24 \
 	-DFIBRIL_TESTS=ON
+find_python = -DPython_EXECUTABLE=$(abspath $(python)) -Dnanobind_DIR=$$($(python) -m nanobind --cmake_dir)
 # ThreadSanitizer cannot start where addresses are widely randomised. Containers may forbid this.
 fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 
@@ -25,7 +26,7 @@ fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=$(BUILD) \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo test test-hosts test-large cuda fuzz sanitize sanitize-threads coverage lint format bench clean
+.PHONY: demo test test-hosts test-large cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -53,6 +54,18 @@ cuda: $(VENV)/ready
 	cmake -S . -B build/cuda $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_CUDA=ON -DFIBRIL_GPU_CHECKS=ON \
 		-DCMAKE_BUILD_TYPE=None -DCMAKE_CUDA_ARCHITECTURES=90 $(addprefix -D,$(OPTIONS))
 	cmake --build build/cuda
+
+# Runs nvcc's kernels without a GPU, given a translator of PTX that links in the place of libcudart.
+cuda-translated: $(VENV)/ready
+	$(python) -m pip install -q numpy pytest tqdm
+	PTX_ON_CPU_CMAKE="-DCMAKE_CUDA_ARCHITECTURES=90 -DFIBRIL_PYTHON=ON $(find_python) \
+		$(addprefix -D,$(OPTIONS))" $(PTX_ON_CPU) build/ptx --brief
+	cmake --build build/ptx --target gpu_benchmark stubs
+	rm -rf build/ptx/site
+	mkdir build/ptx/site
+	cp -r python/fibril build/ptx/site
+	cmake --install build/ptx --component python --prefix build/ptx/site >/dev/null
+	PYTHONPATH=build/ptx/site $(python) -m pytest -q tests/cuda/test_computing.py
 
 sanitize: $(VENV)/ready sanitize-threads
 	cmake -S . -B build/sanitize $(batched) -DFIBRIL_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \
@@ -95,7 +108,7 @@ lint: $(VENV)/ready
 	mypy
 	@$(CLANG_FORMAT) --dry-run --Werror $(cpp_sources)
 	cmake -S . -B build/lint $(batched) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DFIBRIL_PYTHON=ON \
-		-DPython_EXECUTABLE=$(abspath $(python)) -Dnanobind_DIR=$$($(python) -m nanobind --cmake_dir)
+		$(find_python)
 	{ find build/lint -name 'unity_*.cxx' -not -path '*nanobind*'; ls examples/cpp/*.cpp; } | \
 		xargs -P $(JOBS) -n 1 $(CLANG_TIDY) --quiet --config-file=.clang-tidy -p build/lint \
 		--extra-arg=-isystem/usr/include/eigen3

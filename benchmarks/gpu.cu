@@ -12,10 +12,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <source_location>
+#include <vector>
 
 namespace fb = fibril;
 
@@ -87,6 +89,11 @@ fb::Tensor random_on_gpu(const fb::Shape& shape, const fb::Format& format) {
   return to_device(fb::random(shape, count, {.format = format}), fb::Device::cuda);
 }
 
+fb::Tensor dense_on_gpu(std::int64_t rows, std::int64_t columns) {
+  return to_device(fb::random({rows, columns}, rows * columns, {.format = "dense"}),
+                   fb::Device::cuda);
+}
+
 void race_copying() {
   const fb::Tensor cube = random_on_gpu({4000, 3000, 2000}, "coo");
   const auto from = device_array<char>(cube.nbytes());
@@ -100,6 +107,21 @@ void race_copying() {
   time("reshape, merge", [&] { reshape(cube, {4000, -1}); });
   time("reshape, regroup", [&] { reshape(cube, {1500, 6400, 2500}); });
   time("transpose (2, 0, 1)", [&] { transpose(cube, {2, 0, 1}, {"coo"}); });
+
+  const fb::Tensor other =
+      to_device(fb::random(cube.shape(), count, {.seed = 1}), fb::Device::cuda);
+  const std::vector<std::int64_t> picks{7, 3000, 7, 12, 2500};
+  const std::vector factors{cube, dense_on_gpu(3000, 16), dense_on_gpu(2000, 16)};
+  time("times a number", [&] { 2.5 * cube; });
+  time("add two", [&] { cube + other; });
+  time("sum, last axis", [&] { sum(cube, {fb::Axes{2}}); });
+  time("sum, first axis", [&] { sum(cube, {fb::Axes{0}}); });
+  time("slice two axes", [&] { fb::index(cube, {fb::Slice{100, 3000}, fb::Slice{0, 3000, 2}}); });
+  time("take", [&] { take(cube, picks, 0); });
+  time("concatenate", [&] { fb::concatenate({cube, other}); });
+  time("normalize", [&] { normalize(cube, 2); });
+  time("softmax", [&] { softmax(cube, 2); });
+  time("MTTKRP, rank 16", [&] { einsum("ijk,jr,kr->ir", factors, {"dense"}); });
 }
 
 /// The entries come in the order of columns, or in none, and are wanted in that of rows.
@@ -182,6 +204,101 @@ void race_densifying(cusparseHandle_t handle, std::int64_t side) {
   report("CSR to dense", ours, theirs, equal(to_dense(matrix), cells));
 }
 
+/// The rows' lengths follow a power law, or else the entries lie on a band.
+fb::Tensor structured_on_gpu(int side, bool is_skewed) {
+  std::vector<int> rows(count);
+  std::vector<int> columns(count);
+  thrust::default_random_engine engine;
+  thrust::uniform_real_distribution<double> share;
+  for (int i = 0; i < count; ++i) {
+    rows[i] = is_skewed ? static_cast<int>(side * std::pow(share(engine), 4)) % side : i % side;
+    columns[i] = (is_skewed ? static_cast<int>(side * share(engine)) : rows[i] + (i / side)) % side;
+  }
+  const fb::Array values = fb::random({count}, count).data();
+  return to_device(fb::from_coords({rows, columns}, values, {side, side}, {"csr"}),
+                   fb::Device::cuda);
+}
+
+/// cuSPARSE sums in another order, so its answers are only close.
+struct AreClose {
+  __host__ __device__ bool operator()(double a, double b) const {
+    return fabs(a - b) <= 1e-9 * fabs(b);
+  }
+};
+
+bool are_close(const fb::Tensor& ours, const std::shared_ptr<double>& theirs) {
+  const double* first = address_of<double>(ours.storage().values());
+  return thrust::equal(thrust::device, first, first + ours.nnz(), theirs.get(), AreClose{});
+}
+
+cusparseSpMatDescr_t describe(const fb::Tensor& matrix, double* values) {
+  cusparseSpMatDescr_t described;
+  require(cusparseCreateCsr(&described, matrix.shape()[0], matrix.shape()[1], matrix.nnz(),
+                            address_of<int>(matrix.storage().positions(1)),
+                            address_of<int>(matrix.storage().coordinates(1)), values,
+                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO,
+                            CUDA_R_64F));
+  return described;
+}
+
+cusparseDnMatDescr_t describe(const fb::Shape& shape, double* cells) {
+  cusparseDnMatDescr_t described;
+  require(cusparseCreateDnMat(&described, shape[0], shape[1], shape[1], cells, CUDA_R_64F,
+                              CUSPARSE_ORDER_ROW));
+  return described;
+}
+
+/// `call(function, last argument)` is given cuSPARSE's function for the room, and then its product.
+template <class Ours, class Call, class RoomFor, class Product>
+void race_product(const char* job, Ours ours, const std::shared_ptr<double>& out, Call call,
+                  RoomFor room_for, Product product) {
+  std::size_t bytes = 0;
+  require(call(room_for, &bytes));
+  const auto room = device_array<char>(bytes);
+  const double theirs = milliseconds([&] { require(call(product, room.get())); });
+  report(job, milliseconds(ours), theirs, are_close(ours(), out));
+}
+
+void race_products(cusparseHandle_t handle, const fb::Tensor& matrix, std::int64_t width) {
+  constexpr auto plain = CUSPARSE_OPERATION_NON_TRANSPOSE;
+  const double one = 1;
+  const double zero = 0;
+  const std::int64_t side = matrix.shape()[0];
+  const fb::Tensor x = dense_on_gpu(side, width);
+  double* cells = address_of<double>(x.storage().values());
+  const auto a = describe(matrix, address_of<double>(matrix.storage().values()));
+  const auto y = device_array<double>(side * width);
+  const auto ours = [&] { return matmul(matrix, x, {"dense"}); };
+  if (width == 1) {
+    cusparseDnVecDescr_t from;
+    cusparseDnVecDescr_t to;
+    require(cusparseCreateDnVec(&from, side, cells, CUDA_R_64F));
+    require(cusparseCreateDnVec(&to, side, y.get(), CUDA_R_64F));
+    const auto spmv = [&](auto function, auto last) {
+      return function(handle, plain, &one, a, from, &zero, to, CUDA_R_64F,
+                      CUSPARSE_SPMV_ALG_DEFAULT, last);
+    };
+    return race_product("  SpMV", ours, y, spmv, cusparseSpMV_bufferSize, cusparseSpMV);
+  }
+  std::printf("  %ld columns\n", width);
+  const auto from = describe(x.shape(), cells);
+  const auto spmm = [&, to = describe(x.shape(), y.get())](auto function, auto last) {
+    return function(handle, plain, plain, &one, a, from, &zero, to, CUDA_R_64F,
+                    CUSPARSE_SPMM_CSR_ALG2, last);
+  };
+  race_product("    SpMM", ours, y, spmm, cusparseSpMM_bufferSize, cusparseSpMM);
+
+  const auto samples = device_array<double>(matrix.nnz());
+  require(cudaMemset(samples.get(), 0, matrix.nnz() * sizeof(double)));
+  const auto sddmm = [&, to = describe(matrix, samples.get())](auto function, auto last) {
+    return function(handle, plain, CUSPARSE_OPERATION_TRANSPOSE, &one, from, from, &zero, to,
+                    CUDA_R_64F, CUSPARSE_SDDMM_ALG_DEFAULT, last);
+  };
+  race_product(
+      "    SDDMM", [&] { return fb::einsum("ir,jr->ij", {x, x}, {.mask = matrix}); }, samples,
+      sddmm, cusparseSDDMM_bufferSize, cusparseSDDMM);
+}
+
 }  // namespace
 
 int main() {
@@ -192,5 +309,10 @@ int main() {
   race_sort(handle, 1'000'000, true);
   race_csr_to_csc(handle, 1'000'000);
   race_densifying(handle, 40'000);
+  for (const bool is_skewed : {false, true}) {
+    std::puts(is_skewed ? "A power-law graph" : "A band");
+    const fb::Tensor matrix = structured_on_gpu(4'000'000, is_skewed);
+    for (const std::int64_t width : {1, 8, 64}) race_products(handle, matrix, width);
+  }
   return disagreements;
 }

@@ -12,6 +12,8 @@ namespace {
 
 using Strided = nb::ndarray<nb::ro, nb::ndim<1>, nb::device::cpu>;
 
+std::uintptr_t number_of(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
 void check_width(Dtype dtype, std::size_t bytes) {
   if (std::cmp_not_equal(bytes, itemsize(dtype))) {
     throw InvalidArgument("an element of ", dtype, " does not have ", bytes, " bytes");
@@ -58,12 +60,14 @@ void bind_arrays(nb::module_& module) {
           },
           "array"_a.noconvert(), "dtype"_a)
       .def_prop_ro("dtype", [](const View& self) { return self.elements.dtype(); })
+      .def_prop_ro("address", [](const View& self) { return number_of(self.elements.address()); })
       .def_prop_ro("size", [](const View& self) { return self.elements.size(); });
 
   nb::class_<Array>(module, "Array")
       .def("__bool__", [](const Array& self) { return static_cast<bool>(self); })
       .def_prop_ro("dtype", &Array::dtype)
       .def_prop_ro("device", &Array::device)
+      .def_prop_ro("address", [](const Array& self) { return number_of(self.address()); })
       .def_prop_ro("size", &Array::size)
       .def(
           "shared",

@@ -45,7 +45,9 @@ struct View {
   operator ArrayView() const { return elements; }
 
   /// Shares the elements, which must be contiguous.
-  Array array() const { return {elements.dtype(), {owner, elements.data()}, elements.size()}; }
+  Array array() const {
+    return {elements.dtype(), {owner, elements.address()}, elements.size(), elements.device()};
+  }
 };
 
 inline std::vector<ArrayView> elements_of(const std::vector<View>& views) {

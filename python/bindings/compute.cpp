@@ -36,6 +36,47 @@ void bind_elementwise(nb::module_& module) {
       Unlocked());
 }
 
+/// The core's own functions, under NumPy's names. A GPU cannot call back into NumPy.
+void bind_built_in(nb::module_& module) {
+  using enum Unary;
+  nb::enum_<Unary>(module, "Unary")
+      .value("negative", negative)
+      .value("absolute", abs)
+      .value("sqrt", sqrt)
+      .value("exp", exp)
+      .value("log", log)
+      .value("expm1", expm1)
+      .value("log1p", log1p)
+      .value("sin", sin)
+      .value("cos", cos)
+      .value("tanh", tanh);
+  using enum Binary;
+  nb::enum_<Binary>(module, "Binary")
+      .value("add", add)
+      .value("subtract", subtract)
+      .value("multiply", multiply)
+      .value("divide", divide)
+      .value("minimum", minimum)
+      .value("maximum", maximum)
+      .value("equal", equal)
+      .value("not_equal", not_equal)
+      .value("less", less)
+      .value("less_equal", less_equal);
+  module.def("number_beside", &number_beside);
+  module.def(
+      "apply_unary",
+      [](std::string_view name, Unary function, const Tensor& tensor) {
+        return as_operation(name, [&] { return apply_function(function, tensor); });
+      },
+      Unlocked());
+  module.def(
+      "apply_binary",
+      [](std::string_view name, Binary function, const Argument& a, const Argument& b) {
+        return as_operation(name, [&] { return apply_function(function, a, b); });
+      },
+      Unlocked());
+}
+
 void bind_reductions(nb::module_& module) {
   for (const auto& [name, function] : {std::pair{"any", &any},
                                        {"all", &all},
@@ -114,6 +155,7 @@ void bind_compute(nb::module_& module) {
   module.def("borrow_dense", &borrow_dense);
   module.def("softmax", &softmax, "tensor"_a, "axis"_a, Unlocked());
   bind_elementwise(module);
+  bind_built_in(module);
   bind_reductions(module);
   bind_products(module);
 }

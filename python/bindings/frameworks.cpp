@@ -1,6 +1,7 @@
 // What fibril.torch and fibril.jax stand on. They keep a tensor's values in their own arrays.
 
 #include "bindings.h"
+#include "core/buffer.h"
 #include "core/errors.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
@@ -9,8 +10,6 @@
 
 namespace fibril::python {
 namespace {
-
-using Writable = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 Array contiguous_values(const View& values) {
   if (values.elements.stride() != 1) throw InvalidArgument("the values must be contiguous");
@@ -23,6 +22,7 @@ Tensor borrow_values(const Tensor& pattern, const View& values) {
     throw InvalidArgument("there are ", values.elements.size(), " values for ", pattern.nnz(),
                           " entries");
   }
+  require_same_device(pattern.device(), values.elements.device());
   return with_entry_values(pattern, contiguous_values(values), zero_of(values.elements.dtype()));
 }
 
@@ -44,13 +44,10 @@ void bind_frameworks(nb::module_& module) {
        {std::pair{"softmax_into", &softmax_into}, {"fiber_totals_into", &fiber_totals_into}}) {
     module.def(
         name,
-        [call = function](const Tensor& pattern, int axis, const View& values,
-                          const Writable& bytes) {
-          const Dtype dtype = values.elements.dtype();
-          const auto count = static_cast<std::int64_t>(bytes.size()) / itemsize(dtype);
-          call(pattern, axis, contiguous_values(values), {dtype, bytes.data(), count});
+        [call = function](const Tensor& pattern, int axis, const View& values, const View& out) {
+          call(pattern, axis, contiguous_values(values), writable(contiguous_values(out)));
         },
-        "pattern"_a, "axis"_a, "values"_a, "bytes"_a.noconvert(), Unlocked());
+        "pattern"_a, "axis"_a, "values"_a, "out"_a, Unlocked());
   }
 }
 

@@ -11,8 +11,6 @@
 namespace fibril::python {
 namespace {
 
-using cpu::Binary;
-
 struct Operator {
   const char* ufunc;
   Binary function;

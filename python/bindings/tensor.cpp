@@ -3,6 +3,7 @@
 #include "core/tensor.h"
 
 #include "bindings.h"
+#include "core/text.h"
 #include "io/fib.h"
 #include "numpy.h"
 
@@ -19,6 +20,11 @@ void set_state(Tensor* self, const nb::tuple& state) {
     pieces.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
   new (self) Tensor(unlocked([&] { return io::from_fib_pieces(pieces, "pickle"); }));
+}
+
+std::string device_name(const Tensor& tensor) {
+  if (!is_on_gpu(tensor)) return "cpu";
+  return gpu_of(tensor) == 0 ? "cuda" : cat("cuda:", gpu_of(tensor));
 }
 
 /// What the package builds a tensor's public attributes from.
@@ -77,8 +83,7 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro(
           "fill_value", [](const Tensor& self) { return anything(to_numpy(self.fill_value())); },
           "What every unstored cell holds, as a NumPy scalar.")
-      .def_prop_ro("device",
-                   [](const Tensor& self) { return self.device() == Device::cpu ? "cpu" : "cuda"; })
+      .def_prop_ro("device", &device_name)
       .def_prop_ro("nnz", &Tensor::nnz,
                    "Stored entries, counting stored zeros and the padding inside the shape.")
       .def_prop_ro("nbytes", &Tensor::nbytes, "The size of the storage's arrays.")

@@ -12,6 +12,8 @@ from fibril._extras import require
 
 DLPACK_CPU = 1
 DLPACK_CUDA = 2
+_GPU_MEMORY = (DLPACK_CUDA, 13)
+"""Also where CUDA manages it, and the host could read it too."""
 _HOST_MEMORY = (DLPACK_CPU, 3, 11)
 """The CPU's, also where CUDA or ROCm has pinned it."""
 
@@ -57,7 +59,7 @@ def _device_of(x: Any) -> int:
 
 
 def is_on_gpu(x: Any) -> bool:
-    return _device_of(x) == DLPACK_CUDA
+    return _device_of(x) in _GPU_MEMORY
 
 
 def is_torch(x: object) -> bool:

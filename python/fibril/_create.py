@@ -22,7 +22,7 @@ from fibril._arrays import (
     view,
 )
 from fibril._core import Tensor
-from fibril._devices import flat_view, list_view, row_views, take_in
+from fibril._devices import contiguous_view, list_view, row_views, take_in
 from fibril._format import FormatLike, core_format
 
 
@@ -81,7 +81,7 @@ def from_coords(
     count = axes[0].size if axes else 1
     row: list[int] = []
     if on_gpu:
-        listed = _values_on_gpu(values, dtype, count)
+        listed = _values_on_gpu(values, dtype, axes)
     else:
         listed, row = _values_on_cpu(values, dtype, count)
     extents = [*_core.bounding_shape(axes), *row] if shape is None else as_shape(shape)
@@ -118,11 +118,16 @@ def _values_on_cpu(
     return view(data.reshape(-1)), list(data.shape[1:])
 
 
-def _values_on_gpu(values: Any, dtype: DTypeLike | None, count: int) -> _core.View:
+def _values_on_gpu(values: Any, dtype: DTypeLike | None, axes: list[_core.View]) -> _core.View:
     if isinstance(values, int | float | complex | np.generic):
-        values = from_coords([], values, dtype=dtype).to_device("cuda").todense()
+        values = _uploaded(as_array(values, dtype), axes[0])
     cells = take_in(values)
-    return list_view(cells) if cells.shape else cells.view(0, count, 0)
+    return list_view(cells) if cells.shape else cells.view(0, axes[0].size if axes else 1, 0)
+
+
+def _uploaded(cells: Array, beside: _core.View) -> Any:
+    tensor = _core.borrow_dense(view(cells.reshape(-1)), cells.shape, _core.Order.C)
+    return _core.to_gpu(tensor, _core.gpu_at(beside.address)).todense()
 
 
 def assemble(
@@ -138,7 +143,8 @@ def assemble(
     """A tensor of raw level arrays, keyed by level number.
 
     Unsorted coordinates are sorted, and repeated ones summed. With `copy=False` the arrays are
-    borrowed: they must be canonical, and must never change.
+    borrowed: they must be canonical, and must never change. Values on a GPU give a tensor
+    there, as a copy.
     """
     extents = as_shape(shape)
     ranked = core_format(format).with_ndim(len(extents))
@@ -148,16 +154,21 @@ def assemble(
     if not copy:
         _require_borrowable([*positions.values(), *coordinates.values(), values])
 
+    stored = list_view(take_in(values)) if is_on_gpu(values) else view(values)
+
     def indices(arrays: Mapping[int, Any], name: str, level: int) -> _core.View | None:
-        array = arrays.get(level)
-        return None if array is None else index_view(array, f"the {name} of level {level}")
+        if (array := arrays.get(level)) is None:
+            return None
+        if not is_on_gpu(values):
+            return index_view(array, f"the {name} of level {level}")
+        return list_view(take_in(array if is_on_gpu(array) else _uploaded(as_array(array), stored)))
 
     pairs = [
         (indices(positions, "positions", level), indices(coordinates, "coordinates", level))
         for level in levels
     ]
     fill = core_scalar(fill_value)
-    return _core.assemble(extents, ranked, pairs, view(values), fill, bool(copy))
+    return _core.assemble(extents, ranked, pairs, stored, fill, bool(copy))
 
 
 def _require_borrowable(arrays: Iterable[ArrayLike | None]) -> None:
@@ -177,9 +188,7 @@ def from_dense(
     """The cells that differ from the fill."""
     if is_on_gpu(cells):
         given = take_in(cells)
-        order = _core.Order.C if flat_view(given, _core.Order.C) else _core.Order.F
-        if not (flat := flat_view(given, order)):
-            raise ValueError("asarray: an array on the GPU must be contiguous; copy it first")
+        flat, order = contiguous_view(given)
         shape = given.shape
     else:
         array = as_array(cells, dtype)

@@ -9,26 +9,28 @@ import numpy as np
 from fibril import _core
 from fibril._arrays import Array, core_dtype, core_scalar, view, without_repeats
 from fibril._core import Tensor
+from fibril._devices import GpuOperand
+from fibril._gpu_ufuncs import call_on_gpu
 from fibril._hosts import asarray
 from fibril._into_arrays import call_into_arrays
-from fibril._operands import borrowed, dense_argument, refuse_out, tensor_or_array
+from fibril._operands import borrowed, dense_argument, operand, refuse_out
 
 
-def _argument(x: Tensor | Array) -> Tensor | _core.DenseArray:
+def _argument(x: Tensor | Array | GpuOperand) -> Tensor | _core.DenseArray:
     if isinstance(x, Tensor):
         return x
-    return _core.DenseArray(borrowed(without_repeats(x)), x.shape)
+    cells = x if isinstance(x, GpuOperand) else without_repeats(x)
+    return _core.DenseArray(borrowed(cells), x.shape)
 
 
 def _operands(given: Sequence[Any]) -> list[Any]:
     return [
-        x if isinstance(x, Tensor) or x is None or np.isscalar(x) else tensor_or_array(x)
-        for x in given
+        x if isinstance(x, Tensor) or x is None or np.isscalar(x) else operand(x) for x in given
     ]
 
 
 def _has_cells(x: Any) -> bool:
-    return isinstance(x, Tensor) or (isinstance(x, np.ndarray) and x.ndim > 0)
+    return isinstance(x, (Tensor, GpuOperand)) or (isinstance(x, np.ndarray) and x.ndim > 0)
 
 
 def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
@@ -73,6 +75,8 @@ def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
     refuse_out(name, outs)
     if options.pop("where", True) is not True:
         raise TypeError(f"{name}: a tensor takes no where; use fibril.where on the result")
+    if any(isinstance(x, Tensor) and x.device != "cpu" for x in operands):
+        return call_on_gpu(ufunc, _operands(operands), options)
     function = partial(ufunc, **options) if options else ufunc
     if ufunc.nout == 1:
         return apply(name, function, *operands)

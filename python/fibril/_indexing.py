@@ -9,9 +9,10 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
 from fibril._arguments import as_axis
-from fibril._arrays import as_array, without_repeats
+from fibril._arrays import as_array, is_on_gpu, without_repeats
 from fibril._core import Tensor
 from fibril._create import full
+from fibril._devices import GpuOperand
 from fibril._hosts import asarray, is_sparse
 from fibril._operands import along, borrowed, refuse_out
 
@@ -20,6 +21,8 @@ _LONGEST = 2**63 - 1
 
 def _as_array(item: Any) -> Any:
     """Of integers or booleans. It may be a tensor."""
+    if is_on_gpu(item) and not is_sparse(item):
+        item = GpuOperand.of(item).tensor
     array = asarray(item) if is_sparse(item) else np.asarray(item)
     if array.dtype.kind in "biu":
         return array if isinstance(array, Tensor) else as_array(item)
@@ -73,8 +76,8 @@ def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> 
 
 def _as_integers(indices: Any) -> Any:
     array = _as_array(indices)
-    array = array.todense() if isinstance(array, Tensor) else array
-    return array.astype(np.int64) if array.dtype == bool else array
+    array = array.astype(np.int64) if array.dtype == bool else array
+    return array.todense() if isinstance(array, Tensor) else array
 
 
 def _unraveled(indices: Any, tensor: Tensor) -> tuple[Any, ...]:

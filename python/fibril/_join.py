@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
-from fibril._arrays import Array, core_scalar, shared_array
+from fibril._arrays import Array, core_scalar
 from fibril._core import Tensor
 from fibril._create import zeros
+from fibril._devices import handed_out
 from fibril._elementwise import choose_by
 from fibril._hosts import asarray
 from fibril._operands import along, as_tensor, refuse_out
@@ -242,7 +243,8 @@ def kron(a: Any, b: Any) -> Tensor:
 
 def nonzero(a: Any) -> tuple[Array, ...]:
     """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
-    return tuple(shared_array(axis).copy() for axis in _core.nonzero(as_tensor(a)))
+    cells = map(handed_out, _core.nonzero(as_tensor(a)))
+    return tuple(axis.copy() if isinstance(axis, np.ndarray) else axis for axis in cells)
 
 
 def argwhere(a: Any) -> Array:

@@ -23,7 +23,7 @@ def full_like(
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    """A tensor with the shape and dtype of `a`, whose fill is `fill_value`, cast as NumPy does.
+    """A tensor with the shape, dtype and device of `a`, and this fill, cast as NumPy does.
 
     `order` is NumPy's, and changes nothing: `format` says how a tensor is stored.
     """
@@ -31,7 +31,7 @@ def full_like(
         raise ValueError(f"full_like: order must be 'K', 'A', 'C' or 'F', not {order!r}")
     model = asarray(a)
     filled = full(model.shape if shape is None else shape, fill_value, format=format)
-    return filled.astype(model.dtype if dtype is None else dtype)
+    return filled.astype(model.dtype if dtype is None else dtype).to_device(model.device)
 
 
 def zeros_like(

@@ -39,7 +39,7 @@ from fibril import (
     _stored,
     array_api,
 )
-from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, choose, unpacked
+from fibril._arguments import Integers, as_axes, as_axis, as_order, as_shape, unpacked
 from fibril._arrays import (
     DLPACK_CPU,
     DLPACK_CUDA,
@@ -49,11 +49,10 @@ from fibril._arrays import (
     core_dtype,
     core_scalar,
     shared_array,
-    view,
 )
 from fibril._callers import caller
 from fibril._core import Tensor
-from fibril._devices import DeviceArray, flat_view, handed_out, take_in
+from fibril._devices import gpu_named, handed_out, handed_over, view_anywhere, write_cells
 from fibril._format import Format, FormatLike, core_format, maybe_format, wrap_format
 from fibril._hosts.xarray import LABEL_LOOKUPS, NamespaceMethod
 from fibril._indexing import At
@@ -150,11 +149,8 @@ class Methods:
 
     def _todense_on_gpu(self: Tensor, out: Any) -> Any:
         if out is None:
-            return DeviceArray(_core.to_dense(self), self.shape)
-        cells = take_in(out)
-        if tuple(cells.shape) != self.shape or not (flat := flat_view(cells, _core.Order.C)):
-            raise ValueError(f"todense: out must be a contiguous array of shape {self.shape}")
-        _core.to_dense_on_device(self, flat)
+            return handed_over(_core.to_dense(self), self.shape)
+        write_cells("todense", self, out)
         return out
 
     def __array__(self: Tensor, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -171,7 +167,8 @@ class Methods:
         return np.asarray(self.todense(), dtype)
 
     def __dlpack_device__(self: Tensor) -> tuple[int, int]:
-        return (DLPACK_CPU if self.device == "cpu" else DLPACK_CUDA), 0
+        gpu = gpu_named(self.device)
+        return (DLPACK_CPU, 0) if gpu is None else (DLPACK_CUDA, gpu)
 
     def __dlpack__(
         self: Tensor,
@@ -251,7 +248,7 @@ class Methods:
 
     def with_values(self: Tensor, data: ArrayLike) -> Tensor:
         """One new value for each of `self.data`. The fill is cast to their dtype."""
-        return _core.with_values(self, view(data))
+        return _core.with_values(self, view_anywhere(data))
 
     def with_fill(self: Tensor, value: Number) -> Tensor:
         """The same entries, with `value` in the unstored cells."""
@@ -271,10 +268,15 @@ class Methods:
     # Leaving
 
     def to_device(self: Tensor, device: str, *, stream: None = None) -> Tensor:
-        """The tensor on "cpu" or "cuda"."""
+        """The tensor on "cpu", on "cuda", which is GPU 0, or on "cuda:1" and so on."""
         if stream is not None:
             raise ValueError("to_device: the copy is complete when it returns, so give no stream")
-        return _core.to_device(self, choose(_core.Device.__members__, device, "device"))
+        gpu = gpu_named(device)
+        return _core.to_device(self, _core.Device.cpu) if gpu is None else _core.to_gpu(self, gpu)
+
+    def to_cupy(self: Tensor, copy: bool = True) -> Any:
+        """A sparse matrix of CuPy's, from the GPU: CSR or CSC if the tensor is, and else COO."""
+        return _hosts.cupy.export(self, copy)
 
     def to_scipy(self: Tensor, copy: bool = True) -> Any:
         """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO."""

@@ -7,8 +7,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
 from fibril._arguments import as_axis
-from fibril._arrays import Array, as_array, view
+from fibril._arrays import Array, as_array, is_on_gpu, view
 from fibril._core import Tensor
+from fibril._devices import GpuOperand
 from fibril._hosts import asarray, is_sparse
 
 
@@ -18,6 +19,15 @@ def as_tensor(x: Any) -> Tensor:
 
 def tensor_or_array(x: Any) -> Tensor | Array:
     return asarray(x) if is_sparse(x) else as_array(x)
+
+
+def operand(x: Any) -> Tensor | Array | GpuOperand:
+    """The same for an operation that a GPU has too."""
+    if is_sparse(x):
+        return asarray(x)
+    if isinstance(x, GpuOperand):
+        return x
+    return GpuOperand.of(x) if is_on_gpu(x) else as_array(x)
 
 
 def dense_argument(x: Any) -> Array:
@@ -33,8 +43,10 @@ def along(a: Any, axis: SupportsIndex | None) -> tuple[Tensor, int]:
     return tensor, normalize_axis_index(as_axis(axis), tensor.ndim)
 
 
-def borrowed(array: Array) -> Tensor:
+def borrowed(array: Array | GpuOperand) -> Tensor:
     """A tensor of dense levels, for the length of one call."""
+    if isinstance(array, GpuOperand):
+        return array.tensor
     if np.isfortran(array):
         return _core.borrow_dense(view(array.ravel("F")), array.shape, _core.Order.F)
     return _core.borrow_dense(view(array.ravel()), array.shape, _core.Order.C)

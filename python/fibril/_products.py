@@ -13,10 +13,11 @@ from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._arguments import as_axes, as_axis, as_precision
-from fibril._arrays import Array, as_dtype
+from fibril._arrays import Array, as_dtype, is_on_gpu
 from fibril._core import Tensor
+from fibril._devices import GpuOperand, handed_over, write_cells
 from fibril._format import FormatLike, core_format, maybe_format
-from fibril._operands import as_tensor, borrowed, refuse_out, tensor_or_array, tensor_or_scalar
+from fibril._operands import as_tensor, borrowed, operand, refuse_out, tensor_or_scalar
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
@@ -36,12 +37,13 @@ def _multiply(
     wants_array = format is None and not all(isinstance(x, Tensor) for x in operands)
     result = product(tensors, core_format("dense") if wants_array else maybe_format(format))
     if wants_array and result.ndim > 0:
-        return _core.values_of(result).own(result.shape)
+        return handed_over(_core.values_of(result), result.shape)
     return tensor_or_scalar(result) if format is None else result
 
 
 def _check_out(name: str, out: object, format: FormatLike | None) -> None:
-    if not isinstance(out, np.ndarray) or not out.flags.writeable:
+    is_writable = out.flags.writeable if isinstance(out, np.ndarray) else is_on_gpu(out)
+    if not is_writable or isinstance(out, Tensor):
         raise TypeError(f"{name}: out must be a writable NumPy array; tensors are immutable")
     if format is not None:
         raise ValueError(f"{name}: out takes a dense result, and format asks for a tensor")
@@ -49,6 +51,9 @@ def _check_out(name: str, out: object, format: FormatLike | None) -> None:
 
 def _multiply_into(name: str, out: Array, product: _Product, operands: Sequence[Any]) -> Array:
     """`out` is written last, so that an error leaves it untouched."""
+    if is_on_gpu(out) or any(isinstance(x, GpuOperand) or is_on_gpu(x) for x in operands):
+        write_cells(name, _multiply(product, operands, "dense"), out)
+        return out
     if any(
         np.shares_memory(out, x.storage.values if isinstance(x, Tensor) else x) for x in operands
     ):
@@ -93,7 +98,7 @@ def matmul(
     def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
         return _core.matmul(pair[0], pair[1], format, cells, rounding)
 
-    operands = tensor_or_array(a), tensor_or_array(b)
+    operands = operand(a), operand(b)
     if out is not None:
         return _multiply_into("matmul", out, product, operands)
     return _multiply(product, operands, format, is_masked=mask is not None)
@@ -108,14 +113,14 @@ def tensordot(a: Any, b: Any, axes: Any = 2, *, format: FormatLike | None = None
     a_axes, b_axes = map(as_axes, axes)
     return _multiply(
         lambda pair, format: _core.tensordot(pair[0], pair[1], a_axes, b_axes, format),
-        (tensor_or_array(a), tensor_or_array(b)),
+        (operand(a), operand(b)),
         format,
     )
 
 
 def dot(a: Any, b: Any, out: Array | None = None) -> Any:
     """As NumPy's: the last axis of `a` with the second to last of `b`, or its only one."""
-    a, b = tensor_or_array(a), tensor_or_array(b)
+    a, b = operand(a), operand(b)
     if a.ndim > 0 and b.ndim in (1, 2):
         return matmul(a, b, out=out)
     refuse_out("dot", out)
@@ -142,7 +147,7 @@ def einsum(
         given = list(arguments[:-1:2])
         subscripts = ",".join(map(_spelled, arguments[1::2]))
         subscripts += f"->{_spelled(arguments[-1])}" if len(arguments) % 2 else ""
-    operands = list(map(tensor_or_array, given))
+    operands = list(map(operand, given))
     if dtype is not None:
         operands = [x.astype(as_dtype(dtype)) for x in operands]
     rounding = as_precision(precision)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fibril import _core, _join, _like, _linalg, _products, _reduce, _repeats, _ufunc_methods
+from fibril._arrays import is_on_gpu
 from fibril._core import Tensor
 from fibril._elementwise import apply, call_ufunc
 from fibril._hosts import asarray, deferred, is_sparse, pandas
@@ -36,10 +37,10 @@ def is_operand(x: object) -> bool:
     if isinstance(x, (Tensor, float, int, complex, np.generic)) or is_sparse(x):
         return not deferred.owns(x)
     if getattr(type(x), "__array_ufunc__", _NUMPY_UFUNCS) is not _NUMPY_UFUNCS:
-        return pandas.is_array(x)
+        return pandas.is_array(x) or is_on_gpu(x)
     if isinstance(x, Sequence):
         return not isinstance(x, str | bytes)
-    return any(hasattr(type(x), name) for name in _ARRAY_PROTOCOLS)
+    return any(hasattr(type(x), name) for name in _ARRAY_PROTOCOLS) or is_on_gpu(x)
 
 
 def _compare(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:

@@ -1,7 +1,7 @@
 """Repeating, inserting and deleting slices. Each entry is sent to its new cells, so that no list
 as long as an axis is made."""
 
-from typing import Any, SupportsIndex
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -11,6 +11,7 @@ from fibril._arguments import Integers, as_axes, as_shape, integers
 from fibril._arrays import Array
 from fibril._core import Tensor
 from fibril._create import from_coords
+from fibril._devices import refuse_on_gpu
 from fibril._hosts import asarray
 from fibril._join import broadcast_to, concatenate
 from fibril._operands import along, dense_argument
@@ -31,6 +32,8 @@ def _entry_bytes(tensor: Tensor) -> int:
 
 
 def _coordinates(tensor: Tensor, axis: int) -> Array:
+    if tensor.device != "cpu":
+        refuse_on_gpu("repeating, inserting or deleting slices")
     return tensor.coords[axis].astype(np.int64)
 
 
@@ -154,11 +157,11 @@ def sliding_window_view(x: Any, window_shape: Integers, axis: Axes = None) -> Te
     return tensor
 
 
-def _windows(tensor: Tensor, axis: SupportsIndex, width: int) -> Tensor:
+def _windows(tensor: Tensor, axis: int, width: int) -> Tensor:
     coords, shape = list(tensor.coords), list(tensor.shape)
     if not 0 <= width <= shape[axis]:
         raise ValueError(f"sliding_window_view: {shape[axis]} cells have no window of {width}")
-    old = coords[axis].astype(np.int64)
+    old = _coordinates(tensor, axis)
     first, last = np.maximum(old - width + 1, 0), np.minimum(old, shape[axis] - width)
     sources, numbers = copies("sliding_window_view", last - first + 1, _entry_bytes(tensor) + 16)
     coords = [column[sources] for column in coords]

@@ -1,33 +1,57 @@
-// The whole-array steps that operations combine between their calls to backend.h. Only the CPU has
-// them, so a new device adds its own here.
+// The whole-array steps that operations combine between their calls to backend.h.
 #pragma once
 
 #include "backend/cpu/compute/functions.h"
-#include "backend/cpu/compute/totals.h"
-#include "backend/cpu/entries/integers.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/random.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/dense_product.h"
+#include "core/tensor.h"
 
 namespace fibril::backend {
 
-// Scalars, which are always on the host
-using cpu::cast_scalar, cpu::is_zero, cpu::same_value;
+// On the CPU alone
 
-// Making and casting
-using cpu::as_dtype, cpu::cast_array, cpu::cast_elements, cpu::filled_buffer, cpu::iota;
+using cpu::add_with_carry, cpu::are_finite, cpu::BinaryKernel, cpu::filled_buffer, cpu::iota;
 using cpu::derive_seed, cpu::random_distinct, cpu::random_integers, cpu::random_values;
-
-// Looking through values
-using cpu::commonest, cpu::count_equal, cpu::holds_fill, cpu::is_uniform, cpu::where_true;
-
-// Indices
-using cpu::add_with_carry, cpu::pick, cpu::unravel, cpu::wrap_indices;
+using cpu::is_zero, cpu::same_value;
 using cpu::pack_coordinates, cpu::unpack_coordinates;
 
-// Arithmetic
-using cpu::are_finite, cpu::Binary, cpu::BinaryKernel, cpu::Destination, cpu::evaluate, cpu::select;
-using cpu::Unary;
+// On the device of `other`. What is on the CPU is copied there, and nothing ever comes back.
+
+Array beside(const Tensor& other, const Array& array);
+Tensor beside(const Tensor& other, const Tensor& tensor);
+/// Room for `count` rows, not initialised. `what` names it if there is none.
+Array allocate_beside(const Tensor& other, Dtype dtype, std::int64_t count, std::int64_t width,
+                      std::string_view what);
+Array filled_beside(const Tensor& other, const Scalar& value, std::int64_t size);
+Array iota_beside(const Tensor& other, std::int64_t count, std::int64_t first);
+
+// On the device of their arrays. The CPU's functions of the same names say what they do.
+
+Array cast_array(ArrayView from, Dtype dtype);
+Array as_dtype(const Array& from, Dtype dtype);
+
+Scalar first_of(const Array& values);
+std::int64_t count_equal(const Array& values, const Scalar& value);
+bool holds_fill(const Array& values, const Scalar& fill);
+bool is_uniform(const Array& values);
+/// The value that occurs most often, judged by a few thousand of them. There must be some.
+Scalar commonest(const Array& values);
+
+Array where_true(const Array& flags);
+Array pick(const Array& from, const Array& index);
+std::vector<Array> pick(std::vector<Array> columns, const Array& index);
+std::vector<Array> unravel(const Array& positions, const Shape& shape);
+Array wrap_indices(ArrayView indices, std::int64_t extent, int axis);
+
+/// An operand of one element stands for all, and may be on the CPU when the others are not.
+Array evaluate(Unary function, const Array& values);
+Array evaluate(const BinaryKernel& kernel, const Array& left, const Array& right);
+Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype);
+
+/// Casts the sums of a product to a wide dtype, and writes them out.
+void write_sums(const Array& sums, Dtype wide, const Destination& result);
 
 }  // namespace fibril::backend

@@ -71,6 +71,9 @@ Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar&
 /// Where among the tensor's values a cell inside its shape is stored, or else -1.
 std::int64_t find_slot(const Tensor& tensor, const std::int64_t* cell);
 
+/// The value of a cell inside the shape of a tensor on the GPU.
+Scalar fetch_cell(const Tensor& tensor, std::span<const std::int64_t> cell);
+
 /// The region's cells, row-major, in a layout of as many.
 Tensor select(const Tensor& tensor, const Region& region, Layout target);
 
@@ -139,8 +142,8 @@ Samples sample_pair(const Tensor& mask, SampledOperand left, SampledOperand righ
 
 /// Both take a float32 or a float64 for each of the pattern's entries, and write another: the
 /// softmax, or the sum, of those that differ from it only on that axis.
-void softmax(const Tensor& pattern, int axis, const Array& values, void* out);
-void fiber_totals(const Tensor& pattern, int axis, const Array& values, void* out);
+void softmax(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
+void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 
 /// Slice i of an axis goes to slice keys[i] of the target. The keys are int64, and the fill must
 /// change no result.

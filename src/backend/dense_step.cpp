@@ -7,6 +7,7 @@
 #include "backend/cpu/entries/groups.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "backend/steps.h"
 #include "core/shape.h"
 #include "core/text.h"
@@ -42,43 +43,60 @@ class DenseStep {
   Term dense_result() const {
     const std::vector<LevelArrays> dense_levels(rows_.size());
     if (auto cells = multiply_fibers()) return result(dense_levels, "dense", *std::move(cells));
-    const cpu::DenseProduct product = product_into(Natural::product(extents(rows_)), rows_);
-    cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
-    const int row_columns = static_cast<int>(rows_.size());
-    std::optional<int> chunks;
-    if (!entries.is_sorted_on(row_columns)) {
-      chunks = private_chunks(entries.size(), product.rows, product.row_width);
-    }
-    if (!chunks) entries.sort_on(row_columns);
+    const DenseProduct product = product_into(Natural::product(extents(rows_)), rows_);
+    const Summation summation = stream_summation(layout_of(term_.tensor), term_.tensor.nnz(),
+                                                 term_.axes_of(rows_), product.row_width);
     return result(dense_levels, "dense",
-                  chunks ? cpu::multiply_chunks(entries, product, *chunks)
-                         : cpu::multiply_rows(entries, product));
+                  is_on_gpu(term_.tensor)
+                      ? cuda::multiply_dense(term_.tensor, axes(), product, summation)
+                      : multiply_stream(product, summation));
   }
 
-  /// Each group of entries is a row, and its number is one more column of theirs.
   Term fibers_result() const {
+    const Tensor& tensor = term_.tensor;
     const Labels labels = joined(rows_, within_rows_);
-    if (term_.tensor.nnz() == 0) return {zeros(extents(labels), {contraction_.dtype}), labels};
+    if (tensor.nnz() == 0) {
+      return {backend::beside(tensor, zeros(extents(labels), {contraction_.dtype})), labels};
+    }
     if (rows_.empty()) return dense_result();
-    cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
-    entries.sort_on(static_cast<int>(rows_.size()));
-    const cpu::Groups groups(entries, static_cast<int>(rows_.size()));
-    cpu::DenseProduct product = product_into(groups.size(), {});
-    product.strides.by_column.push_back(product.row_width);
-    const cpu::ArrayEntries numbered(joined(cpu::collect_columns(entries), {groups.numbers()}),
-                                     cpu::collect_values(entries));
-
+    const ListedRows rows = is_on_gpu(tensor)
+                                ? cuda::multiply_listed_rows(tensor, axes(), product_into(1, {}))
+                                : multiply_listed_rows();
     std::vector<LevelArrays> levels;
-    for (const Array& coordinates : groups.coordinates()) levels.push_back({{}, coordinates});
-    const std::array<std::int64_t, 2> ends{0, groups.size()};
-    levels[0].positions = cpu::cast_array(ends, index_dtype(groups.size()));
+    for (const Array& coordinates : rows.coordinates) levels.push_back({{}, coordinates});
+    const std::array<std::int64_t, 2> ends{0, rows.coordinates[0].size()};
+    levels[0].positions = backend::beside(tensor, cpu::cast_array(ends, index_dtype(ends[1])));
     const Format format = listed_format(all_axes(static_cast<int>(labels.size())), 0,
                                         static_cast<int>(within_rows_.size()));
-    return result(std::move(levels), format, cpu::multiply_rows(numbered, product));
+    return result(std::move(levels), format, rows.cells);
   }
 
  private:
   Shape extents(const Labels& labels) const { return items_at(contraction_.extents, labels); }
+  cuda::ProductAxes axes() const {
+    return {term_.axes_of(columns_), static_cast<int>(rows_.size())};
+  }
+
+  Array multiply_stream(const DenseProduct& product, Summation summation) const {
+    cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
+    if (summation.cuts == Summation::Cuts::parts) {
+      return cpu::multiply_chunks(entries, product, summation.parts);
+    }
+    entries.sort_on(static_cast<int>(rows_.size()));
+    return cpu::multiply_rows(entries, product);
+  }
+
+  /// Each group of entries is a row, and its number is one more column of theirs.
+  ListedRows multiply_listed_rows() const {
+    cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
+    entries.sort_on(static_cast<int>(rows_.size()));
+    const cpu::Groups groups(entries, static_cast<int>(rows_.size()));
+    DenseProduct product = product_into(groups.size(), {});
+    product.strides.by_column.push_back(product.row_width);
+    const cpu::ArrayEntries numbered(joined(cpu::collect_columns(entries), {groups.numbers()}),
+                                     cpu::collect_values(entries));
+    return {groups.coordinates(), cpu::multiply_rows(numbered, product)};
+  }
 
   /// For one factor that meets the term's last level, or all its others, while the rest are kept.
   std::optional<Array> multiply_fibers() const {
@@ -97,50 +115,50 @@ class DenseStep {
   }
 
   /// For a row-major array with these labels.
-  cpu::ProductStrides strides_in(const Labels& labels) const {
+  ProductStrides strides_in(const Labels& labels) const {
     const Shape strides = joined(strides_of(extents(labels)), {0});
     return {items_at(strides, places_of(columns_, labels)),
             items_at(strides, places_of(free_, labels))};
   }
 
   /// The kernel's inner loop has to run along its rows.
-  cpu::Factor factor_of(const Term& factor, Dtype dtype) const {
+  Factor factor_of(const Term& factor, Dtype dtype) const {
     Labels order = factor.in_level_order(factor.labels);
     Array values = factor.tensor.storage().values();
     if (!free_.empty() && strides_in(order).by_free.back() > 1) {
       order = joined(labels_not_in(order, {free_.back()}), {free_.back()});
       values = cells_in_order(factor, order);
     }
-    return {
-        is_worth_aligning(values) ? cpu::cast_array(values, dtype) : cpu::as_dtype(values, dtype),
-        strides_in(order)};
+    return {is_worth_aligning(values) ? cpu::cast_array(values, dtype)
+                                      : backend::as_dtype(values, dtype),
+            strides_in(order)};
   }
 
   /// A row that starts inside a cache line costs one more miss each time that it is read.
   bool is_worth_aligning(const Array& cells) const {
     constexpr std::int64_t line = 64;
     const std::int64_t length = free_.empty() ? 1 : contraction_.extents[free_.back()];
-    return cells.nbytes() > tuning.cached_bytes / 4 &&
+    return !is_on_gpu(cells) && cells.nbytes() > tuning.cached_bytes / 4 &&
            length * itemsize(cells.dtype()) % line == 0 &&
            reinterpret_cast<std::uintptr_t>(cells.data()) % line != 0 &&
            term_.tensor.nnz() > 4 * (cells.size() / length);
   }
 
-  cpu::DenseProduct product_into(Natural rows, const Labels& row_labels) const {
+  DenseProduct product_into(Natural rows, const Labels& row_labels) const {
     Natural bytes = rows * itemsize(contraction_.dtype);
     for (const std::int64_t extent : extents(within_rows_)) bytes *= extent;
-    require_memory(bytes, "the product");
+    if (!is_on_gpu(term_.tensor)) require_memory(bytes, "the product");
     const bool are_floats =
         contraction_.dtype == Dtype::float64 &&
         std::ranges::all_of(factors_, [](const Term& factor) {
           return promote(factor.tensor.dtype(), Dtype::float32) == Dtype::float32;
         });
-    cpu::DenseProduct product{.factors = {},
-                              .free_extents = extents(free_),
-                              .dtype = contraction_.dtype,
-                              .strides = strides_in(joined(row_labels, within_rows_)),
-                              .rows = as_extent(rows),
-                              .row_width = merged_extent(extents(within_rows_))};
+    DenseProduct product{.factors = {},
+                         .free_extents = extents(free_),
+                         .dtype = contraction_.dtype,
+                         .strides = strides_in(joined(row_labels, within_rows_)),
+                         .rows = as_extent(rows),
+                         .row_width = merged_extent(extents(within_rows_))};
     for (const Term& factor : factors_) {
       product.factors.push_back(factor_of(factor, are_floats ? Dtype::float32 : product.dtype));
     }

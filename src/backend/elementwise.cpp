@@ -3,6 +3,7 @@
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "backend/fibers/blocks.h"
 #include "backend/fibers/dense.h"
 #include "backend/fibers/filter.h"
@@ -34,6 +35,7 @@ bool merges_fibers(const Tensor& left, const Tensor& right, const Layout& target
 }  // namespace
 
 Array values_at(const Tensor& operand, const Tensor& cells) {
+  if (is_on_gpu(cells)) return cuda::values_at(operand, cells.coords(), cells.nnz());
   const bool is_small = cell_count(operand.shape()).value_or(cells.nnz() + 1) <= cells.nnz();
   const Tensor table =
       is_small && !layout_of(operand).is_dense()
@@ -48,12 +50,20 @@ Array values_at(const Tensor& operand, const Tensor& cells) {
 }
 
 Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count) {
+  if (is_on_gpu(operand)) return cuda::values_at(operand, columns, count);
   return cpu::values_at(operand, cpu::ArrayEntries(columns, count));
+}
+
+Scalar fetch_cell(const Tensor& tensor, std::span<const std::int64_t> cell) {
+  std::vector<Array> columns;
+  for (const std::int64_t index : cell) columns.push_back(filled_beside(tensor, index, 1));
+  return first_of(cuda::values_at(tensor, columns, 1));
 }
 
 Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& right,
              const Layout& target) {
   const Scalar fill = kernel(left.fill_value(), right.fill_value());
+  if (is_on_gpu(left)) return cuda::merge(kernel, left, right, target, fill);
   const auto fill_of = [](const Tensor& side) {
     return borrow({side.dtype(), side.fill_value().data(), 1});
   };

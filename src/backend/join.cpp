@@ -6,6 +6,7 @@
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/stored_entries.h"
+#include "backend/cuda/backend.h"
 #include "backend/fibers/gather.h"
 #include "core/errors.h"
 #include "core/memory.h"
@@ -16,14 +17,19 @@
 namespace fibril::backend {
 namespace {
 
-std::vector<Affine> shifts_to(const Shape& corner, const Shape& piece, const Shape& shape) {
-  std::vector<Affine> shifts;
+void check_fit(const Shape& corner, const Shape& piece, const Shape& shape) {
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (piece.size() != shape.size() || piece[axis] > shape[axis] - corner[axis]) {
       throw InvalidArgument("a piece of shape ", piece, " at ", corner, " does not fit shape ",
                             shape);
     }
-    shifts.push_back({.offset = corner[axis], .extent = shape[axis]});
+  }
+}
+
+std::vector<Affine> shifts_to(const Shape& corner, const Shape& shape) {
+  std::vector<Affine> shifts(shape.size());
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    shifts[axis] = {.offset = corner[axis], .extent = shape[axis]};
   }
   return shifts;
 }
@@ -36,6 +42,7 @@ std::int64_t entries_of(std::span<const Tensor> tensors) {
 }  // namespace
 
 Tensor broadcast(const Tensor& tensor, const Shape& shape) {
+  if (is_on_gpu(tensor)) return cuda::broadcast(tensor, shape);
   // The copies are the cells of a dense grid, in which the entries take the place of the first
   // axis that stays. That is their final order if the axes that stay are neighbours.
   Shape grid = shape;
@@ -64,7 +71,8 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
 Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target) {
   const Scalar& fill = tensors[0].fill_value();
   const auto lines_up = [&](const Tensor& tensor) {
-    return fibers::has_fibers(tensor) && layout_of(tensor).orders_like(target);
+    return !is_on_gpu(tensor) && fibers::has_fibers(tensor) &&
+           layout_of(tensor).orders_like(target);
   };
   if (kernel_for(target, entries_of(tensors)) == Kernel::fibers &&
       std::ranges::all_of(tensors, lines_up)) {
@@ -89,6 +97,8 @@ Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target) {
 Tensor place(std::span<const Tensor> pieces, std::span<const Shape> corners, const Layout& target,
              const Scalar& fill) {
   const Shape& shape = target.shape();
+  for (std::size_t k = 0; k < pieces.size(); ++k) check_fit(corners[k], pieces[k].shape(), shape);
+  if (!pieces.empty() && is_on_gpu(pieces[0])) return cuda::place(pieces, corners, target, fill);
   const std::int64_t count = entries_of(pieces);
   const std::vector<int> widths = cpu::widths_for(shape);
   require_memory(Natural(count) * std::reduce(widths.begin(), widths.end(), itemsize(fill.dtype())),
@@ -102,8 +112,8 @@ Tensor place(std::span<const Tensor> pieces, std::span<const Shape> corners, con
   std::int64_t written = 0;
   for (std::size_t k = 0; k < pieces.size(); written += pieces[k++].nnz()) {
     const cpu::AxisEntries entries(pieces[k]);
-    cpu::copy_entries(cpu::AffineEntries(entries, shifts_to(corners[k], pieces[k].shape(), shape)),
-                      columns, values, written);
+    cpu::copy_entries(cpu::AffineEntries(entries, shifts_to(corners[k], shape)), columns, values,
+                      written);
   }
   return cpu::build(cpu::ArrayEntries(coords, values.array()), {shape, Format()}, target, fill,
                     Duplicates::sum);

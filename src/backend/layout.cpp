@@ -108,6 +108,10 @@ Tensor crop(const Tensor& tensor, const Layout& target) {
 
 Tensor from_columns(std::vector<Array> columns, const Array& values, const Layout& target,
                     const Scalar& fill) {
+  if (is_on_gpu(values)) {
+    const std::vector<ArrayView> coords(columns.begin(), columns.end());
+    return cuda::build(coords, values, target, fill, Duplicates::first);
+  }
   return cpu::build(cpu::ArrayEntries(std::move(columns), values), {target.shape(), Format()},
                     target, fill, Duplicates::first);
 }
@@ -115,6 +119,11 @@ Tensor from_columns(std::vector<Array> columns, const Array& values, const Layou
 Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, ArrayView values,
                    const AssembleOptions& options) {
   const Scalar fill = options.fill_value.to(values.dtype());
+  if (is_on_gpu(values)) {
+    if (!options.copy) cpu::refuse_to_copy("they are on the GPU");
+    cpu::check_lengths(layout, levels, values);
+    return cuda::from_levels(layout, levels, values, fill);
+  }
   const Arrays arrays = cpu::adopt_levels(layout, levels, values, options);
   if (cpu::is_canonical(layout, arrays)) return cpu::make_tensor(layout, arrays, fill);
   if (!options.copy) cpu::refuse_to_copy("their coordinates are unsorted or repeated");
@@ -125,6 +134,7 @@ Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, 
 Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill) {
   const std::int64_t count = tensor.storage().values().size();
   if (count == tensor.nnz()) return values;
+  if (is_on_gpu(tensor)) return cuda::spread_over_slots(tensor, values, fill);
   const Buffer slots = filled_buffer(fill, count);
   cpu::StoredEntries::of(tensor).spread(values, slots);
   return slots.array();

@@ -8,6 +8,7 @@
 #include "backend/cpu/entries/affine_entries.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/search.h"
+#include "backend/cuda/backend.h"
 #include "core/shape.h"
 
 namespace fibril::backend {
@@ -69,6 +70,7 @@ Tensor overlay(const Tensor& base, const Tensor& top) {
 }
 
 Tensor cells_of_either(const Tensor& a, const Tensor& b, const Layout& layout) {
+  if (is_on_gpu(a)) return cuda::cells_of_either(a, b, layout);
   const auto left = StoredEntries::of(a);
   const auto right = StoredEntries::of(b);
   const MergedEntries merged({left, a.fill_value()}, {right, b.fill_value()}, layout.level_sizes(),
@@ -78,6 +80,7 @@ Tensor cells_of_either(const Tensor& a, const Tensor& b, const Layout& layout) {
 
 /// This is a join on their shared axes.
 Tensor cells_of_both(const Tensor& a, const Tensor& b) {
+  if (is_on_gpu(a)) return cuda::cells_of_both(a, b);
   Axes shared;
   for (int axis = 0; axis < a.ndim(); ++axis) {
     if (a.shape()[axis] != 1 && b.shape()[axis] != 1) shared.push_back(axis);
@@ -96,6 +99,7 @@ Tensor cells_of_both(const Tensor& a, const Tensor& b) {
 
 Array line_up(const Tensor& operand, const Tensor& cells) {
   if (operand.nnz() == cells.nnz()) return operand.data();
+  if (is_on_gpu(cells)) return backend::values_at(operand, cells);
   const auto all = StoredEntries::of(cells);
   const auto own = StoredEntries::of(operand);
   const auto right_values = [width = itemsize(operand.dtype())](const void*, const void* right,

@@ -2,6 +2,8 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
+#include "backend/fibers/executor.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/gather.h"
 #include "backend/fibers/row_loops.h"
@@ -32,8 +34,9 @@ fibers::NumberTypes number_types(Dtype dtype, Precision precision) {
 
 Array as_factor(const Array& values, Dtype dtype) {
   const bool has_same_bits = values.dtype() == Dtype::int64 && dtype == Dtype::uint64;
-  if (!has_same_bits) return cpu::as_dtype(values, dtype);
-  return borrow({dtype, values.data(), values.size()}, std::make_shared<Array>(values));
+  if (!has_same_bits) return as_dtype(values, dtype);
+  return borrow({dtype, values.address(), values.size(), 1, values.device()},
+                std::make_shared<Array>(values));
 }
 
 Fibers cast_fibers(Fibers source, Dtype dtype) {
@@ -53,6 +56,18 @@ Fibers rows_of(const Tensor& matrix) {
   return is_by_rows(matrix) ? own : fibers::transpose(own);
 }
 
+void multiply_rows_on_gpu(const Tensor& tensor, const Rows& rows, fibers::NumberTypes types,
+                          const Destination& result) {
+  const Layout& layout = layout_of(tensor);
+  if (layout.is_blocked()) refuse_on_gpu("a product with a block matrix, unlike one with CSR,");
+  cuda::RowProduct product{as_factor(tensor.storage().values(), types.value),
+                           as_factor(rows.cells, types.value), rows.width, types, std::nullopt};
+  if (!rows.meet_inner_axis) {
+    product.shares = fibers::scatter_chunks(tensor.nnz(), layout.level_sizes().back());
+  }
+  cuda::multiply_rows(tensor, product, result);
+}
+
 }  // namespace
 
 bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y,
@@ -64,9 +79,9 @@ bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y
   const auto is_summed = [&](Dtype dtype) { return dtype == types.sum; };
   // No row is then longer than a chunk, and no second thread would pay.
   if (state.nnz + y.size() > std::min(tuning.chunk, tuning.grain) || x.stride() != 1 ||
-      !is_summed(values.dtype()) || !is_summed(x.dtype()) || !is_csr(state.layout) ||
-      positions.dtype() != Dtype::int32 || coordinates.dtype() != Dtype::int32 ||
-      tuning.forced_kernel == Kernel::stream) {
+      is_on_gpu(values) || !is_summed(values.dtype()) || !is_summed(x.dtype()) ||
+      !is_csr(state.layout) || positions.dtype() != Dtype::int32 ||
+      coordinates.dtype() != Dtype::int32 || tuning.forced_kernel == Kernel::stream) {
     return false;
   }
   const fibers::Pattern pattern{elements<fibers::Index>(positions),
@@ -85,8 +100,9 @@ int inner_axis_of(const Tensor& tensor) {
   return layout.levels()[layout.rank() - 1].axis;
 }
 
-void multiply_rows(const Tensor& tensor, const Rows& rows, const cpu::Destination& result) {
+void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& result) {
   const fibers::NumberTypes types = number_types(result.cells.dtype(), rows.precision);
+  if (is_on_gpu(tensor)) return multiply_rows_on_gpu(tensor, rows, types, result);
   fibers::Blocks source = layout_of(tensor).is_blocked()
                               ? fibers::blocks_of(tensor)
                               : fibers::Blocks{fibers::fibers_of(tensor)};
@@ -99,14 +115,14 @@ void multiply_rows(const Tensor& tensor, const Rows& rows, const cpu::Destinatio
 Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype) {
   const std::int64_t extent = tensor.shape()[inner_axis_of(tensor)];
   const std::int64_t count = rows.meet_inner_axis ? *cell_count(tensor.shape()) / extent : extent;
-  require_room(count, rows.width * itemsize(dtype), "the product");
-  const Buffer result(dtype, count * rows.width);
-  multiply_rows(tensor, rows, {{dtype, result.at(0), result.size()}});
-  return result.array();
+  Array result = allocate_beside(tensor, dtype, count, rows.width, "the product");
+  multiply_rows(tensor, rows, {writable(result)});
+  return result;
 }
 
 std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target) {
-  if (!fibers::has_fibers(a) || !fibers::has_fibers(b)) return std::nullopt;
+  if (is_on_gpu(a) || is_on_gpu(b) || !fibers::has_fibers(a) || !fibers::has_fibers(b))
+    return std::nullopt;
   // The columns of a product are the rows of that of the transposes, in the other order.
   const bool by_columns = !is_by_rows(a) && !is_by_rows(b);
   const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
@@ -139,7 +155,7 @@ std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, const Shape& s
       kernel_for(target, a.nnz() * b.nnz()) != Kernel::fibers) {
     return std::nullopt;
   }
-  const cpu::BinaryKernel multiply(cpu::Binary::multiply, a.dtype(), b.dtype());
+  const cpu::BinaryKernel multiply(Binary::multiply, a.dtype(), b.dtype());
   auto [product, scales] = fibers::kronecker(cast_fibers(rows_of(a), multiply.result),
                                              cast_fibers(rows_of(b), multiply.result));
   product.values = multiply(scales, product.values);

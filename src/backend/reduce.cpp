@@ -2,7 +2,9 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "backend/fibers/blocks.h"
+#include "backend/fibers/executor.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/fold.h"
 #include "core/dtype.h"
@@ -22,44 +24,81 @@ Array sum_blocks(const Tensor& tensor, int kept, const cpu::Fold& fold, Dtype dt
   return states.merge_chunks(1, tensor.shape()[kept], dtype);
 }
 
-/// A result for every cell, if the kept axes are the first few levels or the last one.
-std::optional<Array> fold_fibers(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold,
-                                 Dtype dtype) {
-  if (fold.needs_positions() || tuning.forced_kernel == Kernel::stream) return std::nullopt;
-  if (kept.empty() && tensor.nnz() <= fibers::most_entries) {  // Any format's values are one run.
-    const fibers::Fibers all = fibers::single_fiber({}, tensor.data(), 0);
-    return fibers::fold_along(all.starts, all.values, fold, dtype);
-  }
+/// How a reduction reaches the entries.
+enum class Walk : std::uint8_t {
+  whole,   ///< Nothing is kept, so any format's values are one run.
+  blocks,  ///< One axis of a block matrix is kept.
+  along,   ///< The first few levels are kept, so each group is a run of fibers.
+  across,  ///< The last level is kept.
+  stream,
+};
+
+Walk walk_for(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
+  if (fold.needs_positions() || tuning.forced_kernel == Kernel::stream) return Walk::stream;
+  if (kept.empty() && tensor.nnz() <= fibers::most_entries) return Walk::whole;
   if (kept.size() == 1 && fibers::has_blocks(tensor) &&
       is_worth_a_table(std::ranges::max(tensor.shape()), tensor.nnz())) {
-    // A complex infinity times one has a NaN in it.
-    if (fold.is_plain_sum() && !is_complex(tensor.dtype()))
-      return sum_blocks(tensor, kept[0], fold, dtype);
-    const Layout plain = without_blocks(layout_of(tensor));
-    return fold_fibers(change_layout(tensor, plain, Order::row_major, false), kept, fold, dtype);
+    return Walk::blocks;
   }
-  if (!fibers::has_fibers(tensor)) return std::nullopt;
-  const Layout& layout = layout_of(tensor);
-  const std::span levels(layout.levels());
-  const std::int64_t cells = *cell_count(items_at(tensor.shape(), kept));
+  if (!fibers::has_fibers(tensor)) return Walk::stream;
+  const std::span levels(layout_of(tensor).levels());
   if (kept.size() < levels.size() &&
       std::ranges::equal(kept, levels.first(kept.size()), {}, {}, &Level::axis)) {
-    const fibers::Fibers all = fibers::fibers_of(tensor);
-    return fibers::fold_along(fibers::every_nth_start(all.starts, all.count() / cells), all.values,
-                              fold, dtype);
+    return Walk::along;
   }
-  if (kept == Axes{levels.back().axis} && is_worth_a_table(cells, tensor.nnz())) {
-    return fibers::fold_across(levels_of(tensor).back().coordinates, cells,
-                               tensor.storage().values(), fold, dtype);
+  const bool is_across =
+      kept == Axes{levels.back().axis} && is_worth_a_table(tensor.shape()[kept[0]], tensor.nnz());
+  return is_across ? Walk::across : Walk::stream;
+}
+
+/// A result for every cell, unless it takes a stream.
+std::optional<Array> fold_fibers(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold,
+                                 Dtype dtype) {
+  switch (walk_for(tensor, kept, fold)) {
+    case Walk::whole: {
+      const fibers::Fibers all = fibers::single_fiber({}, tensor.data(), 0);
+      return fibers::fold_along(all.starts, all.values, fold, dtype);
+    }
+    case Walk::blocks: {
+      // A complex infinity times one has a NaN in it.
+      if (fold.is_plain_sum() && !is_complex(tensor.dtype()))
+        return sum_blocks(tensor, kept[0], fold, dtype);
+      const Layout plain = without_blocks(layout_of(tensor));
+      return fold_fibers(change_layout(tensor, plain, Order::row_major, false), kept, fold, dtype);
+    }
+    case Walk::along: {
+      const fibers::Fibers all = fibers::fibers_of(tensor);
+      const std::int64_t cells = *cell_count(items_at(tensor.shape(), kept));
+      return fibers::fold_along(fibers::every_nth_start(all.starts, all.count() / cells),
+                                all.values, fold, dtype);
+    }
+    case Walk::across:
+      return fibers::fold_across(levels_of(tensor).back().coordinates, tensor.shape()[kept[0]],
+                                 tensor.storage().values(), fold, dtype);
+    default: return std::nullopt;
   }
-  return std::nullopt;
+}
+
+/// Where the CPU's kernel would cut the sums.
+Summation summation_of(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
+  switch (walk_for(tensor, kept, fold)) {
+    case Walk::blocks: refuse_on_gpu("reducing one axis of a block matrix, unlike one of CSR,");
+    case Walk::across:
+      return {Summation::Cuts::parts,
+              fibers::scatter_chunks(tensor.nnz(), tensor.shape()[kept[0]])};
+    case Walk::stream: return cpu::summation_of(tensor, kept, fold);
+    default: return {Summation::Cuts::chunks};
+  }
 }
 
 }  // namespace
 
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype) {
-  detail::require_cpu(tensor.device());
   const auto fold = cpu::make_fold(options);
+  if (is_on_gpu(tensor)) {
+    return cuda::reduce(tensor, kept, options, cpu::result_of_nothing(*fold, dtype),
+                        backend::summation_of(tensor, kept, *fold));
+  }
   Layout target(items_at(tensor.shape(), kept), Format());
   const std::optional<Array> cells = fold_fibers(tensor, kept, *fold, dtype);
   if (!cells) {

@@ -3,6 +3,7 @@
 #include "backend/backend.h"
 #include "backend/cpu/compute/sampled_dense.h"
 #include "backend/cpu/compute/sampled_pair.h"
+#include "backend/cuda/backend.h"
 #include "backend/fibers/masked_product.h"
 #include "backend/fibers/transpose.h"
 #include "plan/kernels.h"
@@ -66,6 +67,7 @@ std::optional<Samples> sample_matrices(const Tensor& mask, std::array<SampledOpe
 Array sample_dense(const Tensor& mask, std::vector<SampledOperand> factors, Dtype sum,
                    Dtype result) {
   cast_for_sampling(factors, sum);
+  if (is_on_gpu(mask)) return cuda::sample_dense(mask, factors, sum, result);
   return cpu::sample_dense(mask, factors, sum, result);
 }
 

@@ -4,6 +4,7 @@
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "backend/fibers/blocks.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/gather.h"
@@ -160,6 +161,7 @@ std::optional<Tensor> select_blocks(const Tensor& tensor, Region region, const L
 /// The entries of a band, by the stream.
 Tensor filter_band(const Tensor& tensor, int rows, int columns, std::int64_t least,
                    std::int64_t most) {
+  if (is_on_gpu(tensor)) return cuda::band(tensor, rows, columns, least, most);
   const Layout target(tensor.shape(), Format());
   const Tensor source = layout_of(tensor).is_blocked()
                             ? change_layout(tensor, target, Order::row_major, false)
@@ -170,9 +172,20 @@ Tensor filter_band(const Tensor& tensor, int rows, int columns, std::int64_t lea
   return cpu::change_layout(source, plan_layout(layout, target), target, {.band = band});
 }
 
+Tensor filter_diagonal(const Tensor& tensor, int near, int far, std::int64_t offset,
+                       const Layout& target) {
+  const Tensor found = filter_band(tensor, near, far, offset, offset);
+  const Axes axes = joined(other_axes({near, far}, tensor.ndim()), {near});
+  return from_columns(items_at(found.coords(), axes), found.data(), target, tensor.fill_value());
+}
+
 }  // namespace
 
 Tensor select(const Tensor& tensor, const Region& region, Layout target) {
+  if (is_on_gpu(tensor)) return cuda::select(tensor, region, target);
+  for (const Picks& picks : region.picks) {
+    require_same_device(picks.mask ? picks.mask->device() : picks.arrays[0].device(), Device::cpu);
+  }
   if (fibers::has_fibers(tensor)) {
     if (auto found = FiberSelection(tensor, region).read(target)) return *std::move(found);
   }
@@ -183,7 +196,7 @@ Tensor select(const Tensor& tensor, const Region& region, Layout target) {
 }
 
 Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std::int64_t most) {
-  if (tensor.ndim() != 2 || !fibers::has_fibers(tensor)) {
+  if (tensor.ndim() != 2 || is_on_gpu(tensor) || !fibers::has_fibers(tensor)) {
     return filter_band(tensor, rows, columns, least, most);
   }
   const Layout& layout = layout_of(tensor);
@@ -196,6 +209,7 @@ Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std
 }
 
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target) {
+  if (is_on_gpu(tensor)) return filter_diagonal(tensor, near, far, offset, target);
   if (fibers::has_fibers(tensor) && lists_fibers(layout_of(tensor)) && target.shape()[0] > 0) {
     const auto coordinates = [&](int axis) {
       return cpu::as_dtype(
@@ -218,10 +232,7 @@ Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, La
         has_blocks ? find_in(fibers::blocks_of(tensor)) : find_in(fibers::fibers_of(tensor));
     return fibers::tensor_of(found, std::move(target), tensor.fill_value());
   }
-  const Tensor found = filter_band(tensor, near, far, offset, offset);
-  const Axes axes = joined(other_axes({near, far}, tensor.ndim()), {near});
-  return cpu::build(cpu::ArrayEntries(items_at(found.coords(), axes), found.data()), target, target,
-                    tensor.fill_value(), Duplicates::first);
+  return filter_diagonal(tensor, near, far, offset, target);
 }
 
 }  // namespace fibril::backend

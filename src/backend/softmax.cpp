@@ -6,6 +6,7 @@
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/columns.h"
 #include "backend/cpu/simd/values.h"
+#include "backend/cuda/backend.h"
 #include "backend/fibers/fibers.h"
 #include "core/shape.h"
 
@@ -56,12 +57,14 @@ void apply_along(const Tensor& pattern, int axis, const Array& values, void* out
 
 }  // namespace
 
-void softmax(const Tensor& pattern, int axis, const Array& values, void* out) {
-  apply_along(pattern, axis, values, out, cpu::softmax_of_runs);
+void softmax(const Tensor& pattern, int axis, const Array& values, MutableArrayView out) {
+  if (is_on_gpu(pattern)) return cuda::softmax(pattern, axis, values, out);
+  apply_along(pattern, axis, values, out.data(), cpu::softmax_of_runs);
 }
 
-void fiber_totals(const Tensor& pattern, int axis, const Array& values, void* out) {
-  apply_along(pattern, axis, values, out, cpu::totals_of_runs);
+void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableArrayView out) {
+  if (is_on_gpu(pattern)) return cuda::fiber_totals(pattern, axis, values, out);
+  apply_along(pattern, axis, values, out.data(), cpu::totals_of_runs);
 }
 
 }  // namespace fibril::backend

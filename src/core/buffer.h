@@ -67,7 +67,18 @@ const T* elements(const Array& array) {
 /// Some consecutive elements, shared.
 inline Array part_of(const Array& whole, std::int64_t first, std::int64_t count) {
   if (count == whole.size()) return whole;
-  return {whole.dtype(), {std::make_shared<Array>(whole), address_of(whole, first)}, count};
+  const auto* start =
+      static_cast<const std::byte*>(whole.address()) + (first * itemsize(whole.dtype()));
+  return {whole.dtype(), {std::make_shared<Array>(whole), start}, count, whole.device()};
+}
+
+inline ArrayView read_only(MutableArrayView view) {
+  return {view.dtype(), view.address(), view.size(), 1, view.device()};
+}
+
+/// For an array that nothing else shares yet.
+inline MutableArrayView writable(const Array& array) {
+  return {array.dtype(), const_cast<void*>(array.address()), array.size(), array.device()};
 }
 
 /// Contiguous elements as an array that keeps only `owner` alive.

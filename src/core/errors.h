@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/operation.h"
 #include "core/text.h"
 
 namespace fibril {
@@ -52,6 +53,7 @@ using OutOfMemory = Error<std::bad_alloc>;
 template <class Body>
 auto as_operation(std::string_view name, Body body) {
   try {
+    const Operation operation;
     return body();
   } catch (Failure& failure) {
     failure.name_operation(name);

@@ -1,6 +1,8 @@
 // Arithmetic on single elements, as NumPy does it.
 #pragma once
 
+#include <fibril/scalar.h>
+
 #include <complex>
 #include <cstdint>
 
@@ -9,6 +11,9 @@
 namespace fibril {
 
 using ComplexDouble = std::complex<double>;
+
+/// As NumPy's `astype`, where `Scalar::to` refuses to change a value.
+Scalar cast_scalar(const Scalar& value, Dtype dtype);
 
 /// Complex numbers compare by their real parts first. Nothing is less than NaN, nor NaN than it.
 template <class T>

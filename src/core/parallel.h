@@ -17,12 +17,17 @@ struct Range {
   std::int64_t begin = 0;
   std::int64_t end = 0;
 
-  std::int64_t size() const { return end - begin; }
+  constexpr std::int64_t size() const { return end - begin; }
   friend bool operator==(const Range&, const Range&) = default;
 };
 
 constexpr std::int64_t ceil_div(std::int64_t dividend, std::int64_t divisor) {
   return (dividend / divisor) + (dividend % divisor != 0 ? 1 : 0);
+}
+
+/// Where one of so many parts of [0, count) starts, which are as equal as can be.
+constexpr std::int64_t part_start(std::int64_t count, int parts, std::int64_t part) {
+  return (count / parts * part) + std::min(part, count % parts);
 }
 
 /// How many threads `count` items deserve: one for small work, and one inside another task.
@@ -54,9 +59,7 @@ class Parts {
   }
 
  private:
-  std::int64_t start(int part) const {
-    return (count_ / parts_ * part) + std::min<std::int64_t>(part, count_ % parts_);
-  }
+  std::int64_t start(int part) const { return part_start(count_, parts_, part); }
 
   std::int64_t count_;
   int parts_;

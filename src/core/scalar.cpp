@@ -5,6 +5,7 @@
 
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "core/numbers.h"
 
 namespace fibril {
 namespace {
@@ -70,6 +71,13 @@ Scalar Scalar::to(Dtype dtype) const {
 
 std::string Scalar::to_string() const {
   return visit_dtype(dtype_, [&]<class T>() { return number_text(as<T>()); });
+}
+
+Scalar cast_scalar(const Scalar& value, Dtype dtype) {
+  if (value.dtype() == dtype) return value;
+  return visit_dtype(value.dtype(), [&]<class From>() {
+    return visit_dtype(dtype, [&]<class To>() { return Scalar(cast<To>(value.as<From>())); });
+  });
 }
 
 }  // namespace fibril

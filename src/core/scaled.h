@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/any_device.h"
 #include "core/numbers.h"
 
 namespace fibril {
@@ -15,17 +16,17 @@ struct Scaled {
   double exponent = 0;  ///< A whole number.
 
   /// The nearest plain number, which may be zero or infinite.
-  T value() const { return shifted(digits, exponent); }
+  FIBRIL_KERNEL T value() const { return shifted(digits, exponent); }
 
   /// The same number, with digits that are safe to multiply by any others.
-  Scaled balanced() const {
+  FIBRIL_KERNEL Scaled balanced() const {
     const double size = std::max(std::abs(std::real(digits)), std::abs(std::imag(digits)));
     if ((size > 0x1p-500 && size < 0x1p500) || size == 0 || !std::isfinite(size)) return *this;
     const double shift = std::logb(size);
     return {shifted(digits, -shift), exponent + shift};
   }
 
-  friend Scaled operator*(Scaled a, Scaled b) {
+  FIBRIL_KERNEL friend Scaled operator*(Scaled a, Scaled b) {
     a = a.balanced();
     b = b.balanced();
     // An infinite exponent could meet its opposite, and give NaN.
@@ -33,7 +34,7 @@ struct Scaled {
   }
 
  private:
-  static T shifted(T number, double places) {
+  FIBRIL_KERNEL static T shifted(T number, double places) {
     if (places == 0) return number;
     const int by = static_cast<int>(std::clamp(places, -4096.0, 4096.0));
     if constexpr (Complex<T>) {

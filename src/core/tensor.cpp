@@ -25,8 +25,15 @@ Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::
 
 void TensorState::check_mapped() const { mapped->check(); }
 
-void detail::refuse_device() {
-  throw InvalidArgument("this runs on the CPU only, and the data is on the GPU; ",
+void refuse_mixed_devices() {
+  throw InvalidArgument("one operand is on the CPU and another on the GPU; ",
+                        "move them to one device first");
+}
+
+void detail::refuse_device() { refuse_on_gpu("this"); }
+
+void refuse_on_gpu(std::string_view what) {
+  throw InvalidArgument(what, " runs on the CPU only, and the data is on the GPU; ",
                         "move it there first with to_device('cpu')");
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/layout.h"
@@ -48,6 +49,22 @@ struct detail::TensorState {
 using detail::TensorState;
 
 inline const Layout& layout_of(const Tensor& tensor) { return TensorState::of(tensor).layout; }
+
+/// Of a tensor or an array.
+template <class Data>
+bool is_on_gpu(const Data& data) {
+  return data.device() == Device::cuda;
+}
+
+[[noreturn]] void refuse_mixed_devices();
+
+/// Nothing moves between devices unasked, so two operands must be on one.
+inline void require_same_device(Device one, Device other) {
+  if (one != other) refuse_mixed_devices();
+}
+
+/// For work that only the CPU does, which `what` names.
+[[noreturn]] void refuse_on_gpu(std::string_view what);
 
 /// For the CPU to read: it throws for a tensor on another device.
 inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {

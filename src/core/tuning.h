@@ -52,6 +52,9 @@ struct Tuning {
   /// Bytes of dense cells that one of its blocks writes at a time. All blocks' must fit its cache.
   std::int64_t dense_tile = 1 << 14;
 
+  /// The most rounds of four entries whose terms one of its blocks holds at a time, given the room.
+  int staged_rounds = 1 << 12;
+
   /// The most cells of a result that is cheap even when dense. Unlike the others, it decides fills.
   std::int64_t small_result = 1 << 20;
   /// Cells at a time of the dense operands of an element-wise function, broadcast together.

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/any_device.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "functions/reduction.h"
@@ -22,30 +23,40 @@ struct Rest {
   Scaled<double> count;
   std::uint64_t wrapped;  ///< The count modulo 2^64.
 
-  bool exists() const { return count.digits > 0; }
+  FIBRIL_KERNEL bool exists() const { return count.digits > 0; }
   /// Whether the count is past any int64.
-  bool is_vast() const { return count.value() > 0x1p63 || wrapped >= position_limit; }
+  FIBRIL_KERNEL bool is_vast() const { return count.value() > 0x1p63 || wrapped >= position_limit; }
   /// The share of the cells that these are, beside so many others.
-  double share(double others) const { return count.digits / (count.digits + others); }
+  FIBRIL_KERNEL double share(double others) const { return count.digits / (count.digits + others); }
 };
 
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// A GPU cannot throw, so its back end refuses beforehand whatever might get here.
+template <class... Parts>
+FIBRIL_KERNEL void refuse_overflow([[maybe_unused]] const Parts&... parts) {
+#ifndef __CUDA_ARCH__
+  throw Overflow(parts...);
+#endif
+}
 
 template <class T>
 struct Sum {
   T total{};
 
-  void add(T value, std::uint64_t /*position*/) { total += value; }
-  void start(const T* values, std::int64_t count) { total = sum_of_values<T>(values, count); }
-  void merge(const Sum& later) { total += later.total; }
+  FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) { total += value; }
+  FIBRIL_KERNEL void start(const T* values, std::int64_t count) {
+    total = sum_of_values<T>(values, count);
+  }
+  FIBRIL_KERNEL void merge(const Sum& later) { total += later.total; }
 
-  T result(Rest<T> rest, const FoldOptions& options) const {
+  FIBRIL_KERNEL T result(Rest<T> rest, const FoldOptions& options) const {
     if constexpr (std::integral<T>) {
       const bool overflows =
           rest.fill != 0 && (rest.is_vast() || rest.wrapped >= position_limit - total);
       if (options.reduction == Reduction::count && overflows) {
-        throw Overflow("a count of up to ", options.cells, " cells does not fit int64; ",
-                       "sum with a floating-point dtype instead");
+        refuse_overflow("a count of up to ", options.cells, " cells does not fit int64; ",
+                        "sum with a floating-point dtype instead");
       }
       return total + (rest.fill * rest.wrapped);
     } else {
@@ -59,7 +70,7 @@ struct Sum {
 
 /// `product` times `base` to the power `count`, by repeated squaring.
 template <class T>
-T times_power(T product, T base, std::uint64_t count) {
+constexpr T times_power(T product, T base, std::uint64_t count) {
   for (; count > 0; count /= 2, base = base * base) {
     if (count % 2 == 1) product = product * base;
   }
@@ -73,10 +84,10 @@ struct Product {
   using Total = std::conditional_t<std::integral<T>, T, Scaled<T>>;
   Total total{T{1}};
 
-  void add(T value, std::uint64_t /*position*/) { total = total * Total{value}; }
-  void merge(const Product& later) { total = total * later.total; }
+  FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) { total = total * Total{value}; }
+  FIBRIL_KERNEL void merge(const Product& later) { total = total * later.total; }
 
-  T result(Rest<T> rest, const FoldOptions& /*options*/) const {
+  FIBRIL_KERNEL T result(Rest<T> rest, const FoldOptions& /*options*/) const {
     // Powers of integers repeat, modulo 2^64, long before the 2^63rd.
     const std::uint64_t count = rest.wrapped | (rest.is_vast() ? position_limit : 0);
     if constexpr (std::integral<T>) {
@@ -93,7 +104,7 @@ struct Product {
 
  private:
   /// Squaring multiplies the rounding error, so `pow` does as much as its range allows.
-  static Scaled<double> power(double base, double count) {
+  FIBRIL_KERNEL static Scaled<double> power(double base, double count) {
     if (base == 1 || !std::isfinite(base)) return {base};
     count = std::min(count, 0x1p100);
     const int squarings = std::max(std::ilogb(count * std::log2(base)) - 7, 0);
@@ -108,12 +119,12 @@ struct Extreme {
   T best{};
   bool exists = false;
 
-  void add(T value, std::uint64_t /*position*/) {
+  FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) {
     best = !exists || beats(value, best, Least) ? value : best;
     exists = true;
   }
 
-  void start(const T* values, std::int64_t count) {
+  FIBRIL_KERNEL void start(const T* values, std::int64_t count) {
     if constexpr (!Complex<T>) {
       if (count == 0) return;
       // Among real numbers the order of the comparisons does not matter, so none need wait.
@@ -133,19 +144,19 @@ struct Extreme {
           for (int k = 0; k < 16; ++k)
             lanes[k] = is_nan(values[i + k]) ? values[i + k] : better(lanes[k], values[i + k]);
         }
-        std::ranges::for_each(lanes, take);
+        for (const T lane : lanes) take(lane);
       }
-      std::for_each(values + i, values + count, take);
+      for (; i < count; ++i) take(values[i]);
       exists = !has_nan;
       if (exists) return;
     }
     for (std::int64_t i = 0; i < count; ++i) add(values[i], 0);
   }
-  void merge(const Extreme& later) {
+  FIBRIL_KERNEL void merge(const Extreme& later) {
     if (later.exists) add(later.best, 0);
   }
 
-  T result(Rest<T> rest, const FoldOptions& /*options*/) const {
+  FIBRIL_KERNEL T result(Rest<T> rest, const FoldOptions& /*options*/) const {
     Extreme all = *this;
     all.merge({rest.fill, rest.exists()});
     return all.exists ? all.best : cast<T>(not_a_number);
@@ -165,9 +176,11 @@ struct ExtremePosition {
   std::uint64_t unbroken = 0;
   std::uint64_t stored = 0;
 
-  void add(T value, std::uint64_t position) { merge({value, position, position, 1, 1}); }
+  FIBRIL_KERNEL void add(T value, std::uint64_t position) {
+    merge({value, position, position, 1, 1});
+  }
 
-  void merge(const ExtremePosition& later) {
+  FIBRIL_KERNEL void merge(const ExtremePosition& later) {
     if (later.stored == 0) return;
     if (stored == 0 || beats(later.best, best, Least)) {
       best = later.best;
@@ -178,13 +191,13 @@ struct ExtremePosition {
     stored += later.stored;
   }
 
-  std::int64_t result(Rest<T> rest, const FoldOptions& /*options*/) const {
+  FIBRIL_KERNEL std::int64_t result(Rest<T> rest, const FoldOptions& /*options*/) const {
     const std::uint64_t gap = first == 0 ? unbroken : 0;
     const bool fill_wins = stored == 0 || beats(rest.fill, best, Least) ||
                            (gap < best_at && !beats(best, rest.fill, Least));
     const std::uint64_t position = rest.exists() && fill_wins ? gap : best_at;
     if (position >= position_limit) {
-      throw Overflow("the flat position of the extreme does not fit int64; give an axis");
+      refuse_overflow("the flat position of the extreme does not fit int64; give an axis");
     }
     return static_cast<std::int64_t>(position);
   }
@@ -195,15 +208,17 @@ struct Mean {
   T total{};
   std::int64_t count = 0;
 
-  void add(T value, std::uint64_t /*position*/) { merge({value, 1}); }
+  FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) { merge({value, 1}); }
 
-  void start(const T* values, std::int64_t size) { *this = {sum_of_values<T>(values, size), size}; }
-  void merge(const Mean& later) {
+  FIBRIL_KERNEL void start(const T* values, std::int64_t size) {
+    *this = {sum_of_values<T>(values, size), size};
+  }
+  FIBRIL_KERNEL void merge(const Mean& later) {
     total += later.total;
     count += later.count;
   }
 
-  T result(Rest<T> rest, const FoldOptions& /*options*/) const {
+  FIBRIL_KERNEL T result(Rest<T> rest, const FoldOptions& /*options*/) const {
     const auto stored = static_cast<double>(count);
     if (!rest.exists()) return total / stored;
     if (count == 0) return rest.fill;
@@ -223,11 +238,13 @@ struct Variance {
   double count = 0;
 
   /// Its own distance from its mean is zero, or NaN if it is not finite.
-  static double spread_of(T value) { return std::norm(value * 0.0); }
+  FIBRIL_KERNEL static double spread_of(T value) { return std::norm(value * 0.0); }
 
-  void add(T value, std::uint64_t /*position*/) { merge({value, spread_of(value), 1}); }
+  FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) {
+    merge({value, spread_of(value), 1});
+  }
 
-  void merge(const Variance& later) {
+  FIBRIL_KERNEL void merge(const Variance& later) {
     if (later.count == 0) return;
     const T distance = later.mean - mean;
     const double share = later.count / (count + later.count);
@@ -236,7 +253,7 @@ struct Variance {
     count += later.count;
   }
 
-  double result(Rest<T> rest, const FoldOptions& options) const {
+  FIBRIL_KERNEL double result(Rest<T> rest, const FoldOptions& options) const {
     double all_squares = squares + (rest.exists() ? spread_of(rest.fill) : 0);
     if (rest.exists() && count > 0) {
       all_squares += std::norm(rest.fill - mean) * count * rest.share(count);

@@ -7,19 +7,24 @@
 //
 // Where many sums advance together, as in a scatter, a block or a row of more than 64 bytes, step 2
 // adds the terms one by one. Dense rows at the entries of a mask are dealt as cpu/simd/dots.h says.
+// Sums over entries that are not fibers are cut in step 1 as plan/summation.h says.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
+#include "core/any_device.h"
+
 namespace fibril {
 
 inline constexpr int fewest_dealt_terms = 16;
+/// In bytes. Wider rows keep an adder busy without being dealt.
+inline constexpr int widest_dealt_row = 64;
 
 /// The terms from `begin` to `end`, each of which `add(total, i)` adds. From 16 terms on they are
 /// dealt round four totals, so that an addition need not wait for the one before it.
 template <class Total, class Add>
-constexpr Total deal_terms(std::int64_t begin, std::int64_t end, Add add) {
+FIBRIL_KERNEL constexpr Total deal_terms(std::int64_t begin, std::int64_t end, Add add) {
   Total total{};
   if (end - begin >= fewest_dealt_terms) {
     Total second{};
@@ -42,13 +47,13 @@ constexpr Total deal_terms(std::int64_t begin, std::int64_t end, Add add) {
 
 /// term(begin) + ... + term(end - 1), dealt.
 template <class Total, class Term>
-constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term term) {
+FIBRIL_KERNEL constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term term) {
   return deal_terms<Total>(begin, end, [&](Total& total, std::int64_t i) { total += term(i); });
 }
 
 /// Plain values cost less than products do, so from 64 on they are first dealt round 16 totals.
 template <class Total, class T>
-constexpr Total sum_of_values(const T* values, std::int64_t count) {
+FIBRIL_KERNEL constexpr Total sum_of_values(const T* values, std::int64_t count) {
   Total total{};
   if (count >= 64) {
     std::array<Total, 16> lanes{};

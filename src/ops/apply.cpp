@@ -13,20 +13,21 @@
 namespace fibril {
 namespace {
 
+using backend::first_of;
+
 Array array_of(const Scalar& value) { return backend::filled_buffer(value, 1).array(); }
 Array fill_array(const Tensor& tensor) { return array_of(tensor.fill_value()); }
-Scalar first_of(const Array& values) { return {values.dtype(), values.data()}; }
 
 /// Whether the two hold the very same level arrays, as a tensor and a function of it often do.
 bool shares_structure(const Tensor& a, const Tensor& b) {
   const auto same = [](const LevelArrays& x, const LevelArrays& y) {
-    return x.coordinates.data() == y.coordinates.data() &&
-           x.positions.data() == y.positions.data() &&
+    return x.coordinates.address() == y.coordinates.address() &&
+           x.positions.address() == y.positions.address() &&
            x.coordinates.size() == y.coordinates.size() &&
            x.coordinates.dtype() == y.coordinates.dtype();
   };
   return a.shape() == b.shape() && a.nnz() == b.nnz() && a.format() == b.format() &&
-         std::ranges::equal(levels_of(a), levels_of(b), same);
+         std::ranges::equal(TensorState::of(a).levels(), TensorState::of(b).levels(), same);
 }
 
 Shape shape_of(const Argument& argument) {
@@ -43,6 +44,11 @@ Layout result_layout(std::span<const Argument> arguments) {
     if (const auto* tensor = std::get_if<Tensor>(&argument)) tensors.push_back(*tensor);
   }
   return kept_layout(tensors, std::move(shape));
+}
+
+const Tensor& first_tensor(std::span<const Argument> arguments) {
+  const auto is_tensor = [](const Argument& one) { return std::holds_alternative<Tensor>(one); };
+  return std::get<Tensor>(*std::ranges::find_if(arguments, is_tensor));
 }
 
 /// How an argument bears on which cells the result stores.
@@ -62,7 +68,7 @@ struct Input {
 class Application {
  public:
   Application(const ArrayFunction& function, std::span<const Argument> arguments)
-      : function_(function), target_(result_layout(arguments)) {
+      : function_(function), target_(result_layout(arguments)), first_(first_tensor(arguments)) {
     for (const Argument& argument : arguments) {
       std::visit([&](const auto& held) { inputs_.push_back(input_of(held)); }, argument);
     }
@@ -100,6 +106,7 @@ class Application {
   static Input input_of(const Scalar& number) { return {Role::constant, array_of(number)}; }
 
   Input input_of(const DenseArray& array) {
+    require_same_device(array.cells.device(), first_.device());
     has_array_ = true;
     return {Role::dense, fill_array(array.cells), array.cells};
   }
@@ -119,7 +126,7 @@ class Application {
   }
   bool has_role(Role role) const { return std::ranges::count(inputs_, role, &Input::role) > 0; }
   Tensor empty(const Scalar& fill) const {
-    return full(target_.shape(), fill, {.format = target_.format()});
+    return backend::beside(first_, full(target_.shape(), fill, {.format = target_.format()}));
   }
 
   std::vector<Array> fills() const {
@@ -173,7 +180,7 @@ class Application {
       }
       const Array& values = cells.storage().values();
       if (are_several && backend::is_uniform(values)) {
-        cells = dense_tensor(array_of(first_of(values)), {}, cells.fill_value());
+        cells = dense_tensor(part_of(values, 0, 1), {}, cells.fill_value());
       }
       shape = broadcast_shapes(shape, cells.shape());
     }
@@ -250,7 +257,7 @@ class Application {
                                              : backend::values_at(*own, *cells_));
       }
     }
-    const Array results = function_(values);
+    const Array results = backend::beside(first_, function_(values));
     const Scalar fill = fill_.value_or(zero_of(results.dtype()));
     if (results.size() != cells_->nnz() || results.dtype() != fill.dtype()) {
       throw InvalidArgument("the function must give one ", fill.dtype(), " for each cell");
@@ -260,6 +267,7 @@ class Application {
 
   const ArrayFunction& function_;
   Layout target_;
+  const Tensor& first_;  // All are on its device.
   std::vector<Input> inputs_;
   bool has_array_ = false;
   bool has_sparse_ = false;  // Some tensor has cells that hold its fill.
@@ -309,11 +317,17 @@ Tensor choose(const Argument& condition, const Argument& x, const Argument& y, D
   return apply_function(select, arguments);
 }
 
-Tensor apply_function(backend::Binary function, const Argument& first, const Argument& second) {
+Tensor apply_function(Unary function, const Tensor& tensor) {
+  return apply_function([&](const auto& values) { return backend::evaluate(function, values[0]); },
+                        std::array{Argument(tensor)});
+}
+
+Tensor apply_function(Binary function, const Argument& first, const Argument& second) {
   const backend::BinaryKernel kernel(function, dtype_of_argument(first), dtype_of_argument(second));
   if (!can_merge(std::get_if<Tensor>(&first), std::get_if<Tensor>(&second))) {
-    return apply_function([&](const auto& values) { return kernel(values[0], values[1]); },
-                          std::array{first, second});
+    return apply_function(
+        [&](const auto& values) { return backend::evaluate(kernel, values[0], values[1]); },
+        std::array{first, second});
   }
   const auto& a = std::get<Tensor>(first);
   const auto& b = std::get<Tensor>(second);

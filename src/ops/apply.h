@@ -24,15 +24,17 @@ using Argument = std::variant<Tensor, DenseArray, Scalar>;
 Dtype dtype_of_argument(const Argument& argument);
 
 /// As in NumPy, a plain number takes the other operand's dtype if it is of no higher kind.
-Scalar number_beside(const Scalar& number, Dtype other, backend::Binary function);
+Scalar number_beside(const Scalar& number, Dtype other, Binary function);
 
 /// Gets one array for each argument. Those of one element stand for all cells.
 using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
 
 Tensor apply_function(const ArrayFunction& function, std::span<const Argument> arguments);
 
+Tensor apply_function(Unary function, const Tensor& tensor);
+
 /// Tensors of one shape are merged and computed in the same pass.
-Tensor apply_function(backend::Binary function, const Argument& first, const Argument& second);
+Tensor apply_function(Binary function, const Argument& first, const Argument& second);
 
 /// `x` where the condition holds, and else `y`, both cast to `dtype`.
 Tensor choose(const Argument& condition, const Argument& x, const Argument& y, Dtype dtype);

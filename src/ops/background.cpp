@@ -34,9 +34,11 @@ Background::Background(const ArrayFunction& function, std::vector<Source> source
                       " cells, which need as many bytes or more; apply them one at a time");
   }
   size_ = as_extent(size);
-  sample_ = size_ <= tuning.background_tile ? evaluate(Range{0, size_})
-                                            : evaluate(columns_at(backend::random_integers(
-                                                  0, size_, tuning.background_tile / 16 + 1)));
+  sample_ = size_ <= tuning.background_tile
+                ? evaluate(Range{0, size_})
+                : evaluate(columns_at(backend::beside(
+                      first_looked_up(),
+                      backend::random_integers(0, size_, tuning.background_tile / 16 + 1))));
 }
 
 std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
@@ -60,6 +62,11 @@ std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
   return backend::from_columns(columns_at(flat.coords()[0]), flat.data(), {shape_, Format()}, fill);
 }
 
+const Tensor& Background::first_looked_up() const {
+  const auto is_tensor = [](const Source& one) { return std::holds_alternative<Tensor>(one); };
+  return std::get<Tensor>(*std::ranges::find_if(sources_, is_tensor));
+}
+
 bool Background::lies_like_grid(const Tensor& source) const {
   static const Format row_major = "dense";
   return !listed_ && source.format() == row_major && source.nnz() == size_;
@@ -71,7 +78,9 @@ Array Background::evaluate(Range positions) const {
     return tensor != nullptr && !lies_like_grid(*tensor);
   });
   if (!needs_columns) return evaluate({}, positions);
-  return evaluate(columns_at(backend::iota(positions.size(), positions.begin)), positions);
+  return evaluate(
+      columns_at(backend::iota_beside(first_looked_up(), positions.size(), positions.begin)),
+      positions);
 }
 
 /// `run` gives the cells' positions, if they are consecutive.

@@ -31,6 +31,8 @@ class Background {
   Array evaluate(Range positions) const;
   Array evaluate(const std::vector<Array>& columns, std::optional<Range> run = {}) const;
   std::vector<Array> columns_at(const Array& positions) const;
+  /// The grid is made on its device.
+  const Tensor& first_looked_up() const;
   bool lies_like_grid(const Tensor& source) const;
 
   const ArrayFunction& function_;

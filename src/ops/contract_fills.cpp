@@ -46,13 +46,13 @@ Term set_aside_non_finite(Term& term, const Term& other) {
   return {with_entry_values(other.tensor, tamed, other.tensor.fill_value()), other.labels};
 }
 
-Array combine(backend::Binary function, const Array& a, const Array& b) {
+Array combine(Binary function, const Array& a, const Array& b) {
   return backend::BinaryKernel(function, a.dtype(), b.dtype())(a, b);
 }
 
 Array scaled(const Array& cells, const Scalar& factor) {
-  const Scalar cast = backend::cast_scalar(factor, cells.dtype());
-  return combine(backend::Binary::multiply, cells, backend::filled_buffer(cast, 1).array());
+  const Scalar cast = cast_scalar(factor, cells.dtype());
+  return combine(Binary::multiply, cells, backend::filled_buffer(cast, 1).array());
 }
 
 /// Row-major cells, for terms that have only the `present` labels.
@@ -103,11 +103,10 @@ Array contract_with_fills(std::vector<Term> terms, const Contraction& whole) {
   }
   const Array ones = backend::filled_buffer(Scalar(1).to(fill.dtype()), term.tensor.nnz()).array();
   const Term pattern{with_entry_values(term.tensor, ones, zero), term.labels};
-  const Array unstored =
-      combine(backend::Binary::subtract, contract_with_ones(others, term.labels, whole),
-              contract_with_fills(joined(others, {pattern}), whole));
+  const Array unstored = combine(Binary::subtract, contract_with_ones(others, term.labels, whole),
+                                 contract_with_fills(joined(others, {pattern}), whole));
   term.tensor = with_fill(term.tensor, zero);
-  return combine(backend::Binary::add, contract_with_fills(terms, whole), scaled(unstored, fill));
+  return combine(Binary::add, contract_with_fills(terms, whole), scaled(unstored, fill));
 }
 
 }  // namespace fibril

@@ -52,8 +52,8 @@ std::optional<Samples> sample_two(const Term& mask, const std::vector<Term>& ter
 }
 
 Array times_values_of(const Term& term, const Array& sums) {
-  const backend::BinaryKernel multiply(backend::Binary::multiply, sums.dtype(), sums.dtype());
-  return multiply(backend::as_dtype(term.tensor.data(), sums.dtype()), sums);
+  const backend::BinaryKernel multiply(Binary::multiply, sums.dtype(), sums.dtype());
+  return backend::evaluate(multiply, backend::as_dtype(term.tensor.data(), sums.dtype()), sums);
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Array times_values_of(const Term& term, const Array& sums) {
 Array contract_at_mask(std::vector<Term> terms, const Contraction& whole) {
   const Tensor& cells = *whole.mask;
   if (cells.nnz() == 0 || std::ranges::count(whole.extents, 0) > 0) {
-    return Buffer::zeroed(whole.dtype, cells.nnz()).array();
+    return backend::filled_beside(cells, zero_of(whole.dtype), cells.nnz());
   }
   if (cells.ndim() > 0) {
     const Term mask{cells, whole.kept};
@@ -69,7 +69,7 @@ Array contract_at_mask(std::vector<Term> terms, const Contraction& whole) {
     if (auto samples = sample_two(mask, terms, whole)) return samples->sums;
   }
   // As one more operand, the mask's pattern limits every step that the plan finds it worth joining.
-  const Array ones = backend::filled_buffer(Scalar(1).to(whole.dtype), cells.nnz()).array();
+  const Array ones = backend::filled_beside(cells, Scalar(1).to(whole.dtype), cells.nnz());
   terms.push_back({with_entry_values(cells, ones, zero_of(whole.dtype)), whole.kept});
   const Tensor product = contract(std::move(terms), whole, false);
   return backend::values_at(product, cells);
@@ -91,8 +91,8 @@ Term multiply_within(const Term& limit, const std::vector<Term>& pair,
                      const Contraction& contraction) {
   const Scalar zero = zero_of(contraction.dtype);
   if (limit.tensor.nnz() == 0) {
-    return {zeros(items_at(contraction.extents, contraction.kept), {contraction.dtype}),
-            contraction.kept};
+    const Shape shape = items_at(contraction.extents, contraction.kept);
+    return {backend::beside(limit.tensor, zeros(shape, {contraction.dtype})), contraction.kept};
   }
   Term product = limit;
   if (const std::optional<Array> sums = sample_factors(limit, pair, contraction)) {

@@ -7,9 +7,6 @@
 namespace fibril {
 namespace {
 
-using backend::Binary;
-using backend::Unary;
-
 /// Booleans, integers, floats and complex numbers, in rising order.
 int kind_of(Dtype dtype) {
   return int{dtype != Dtype::bool_} + is_inexact(dtype) + is_complex(dtype);
@@ -45,11 +42,7 @@ Tensor binary(std::string_view name, Binary function, const Operand& a, const Op
 }
 
 Tensor unary(std::string_view name, Unary function, const Tensor& tensor) {
-  return as_operation(name, [&] {
-    return apply_function(
-        [&](const auto& values) { return backend::evaluate(function, values[0]); },
-        std::array{Argument(tensor)});
-  });
+  return as_operation(name, [&] { return apply_function(function, tensor); });
 }
 
 }  // namespace

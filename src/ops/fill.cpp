@@ -25,7 +25,7 @@ Scalar zero_of(Dtype dtype) {
 }
 
 Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype, const Shape& shape) {
-  const Scalar first = backend::cast_scalar(parts[0].fill_value(), dtype);
+  const Scalar first = cast_scalar(parts[0].fill_value(), dtype);
   if (backend::is_zero(first) && (!stores_every_cell(parts[0]) || is_small_result(shape)))
     return first;
   struct Tally {
@@ -34,7 +34,7 @@ Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype, const Shape& shap
   };
   std::vector<Tally> tallies;
   for (const Tensor& part : parts) {
-    const Scalar fill = backend::cast_scalar(part.fill_value(), dtype);
+    const Scalar fill = cast_scalar(part.fill_value(), dtype);
     auto tally = std::ranges::find_if(
         tallies, [&](const Tally& known) { return backend::same_value(known.value, fill); });
     if (tally == tallies.end()) tally = tallies.insert(tally, {fill});

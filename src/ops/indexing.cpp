@@ -67,11 +67,11 @@ Scalar read_cell(const Tensor& tensor, std::span<const std::int64_t> cell) {
       throw OutOfRange("cell ", Shape(cell.begin(), cell.end()),
                        " needs one index for each axis of shape ", shape);
     }
-    detail::require_cpu(tensor.device());
     std::array<std::int64_t, max_rank> wrapped;
     for (int axis = 0; axis < tensor.ndim(); ++axis)
       wrapped[axis] = wrap_index(cell[axis], shape[axis], axis);
-    return at(tensor, std::span(wrapped).first(cell.size()));
+    const auto inside = std::span(wrapped).first(cell.size());
+    return is_on_gpu(tensor) ? backend::fetch_cell(tensor, inside) : at(tensor, inside);
   });
 }
 
@@ -79,8 +79,9 @@ Scalar read_cell(const Tensor& tensor, std::span<const std::int64_t> cell) {
 
 Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& format) {
   Layout target = format ? Layout(key.shape, *format) : kept_layout({&tensor, 1}, key.shape);
-  if (cell_count(key.shape) == 0)
-    return full(key.shape, tensor.fill_value(), {{}, target.format()});
+  if (cell_count(key.shape) == 0) {
+    return backend::beside(tensor, full(key.shape, tensor.fill_value(), {{}, target.format()}));
+  }
   const Tensor source = excerpt_for(tensor, key.region);
   if (key.keeps_order()) return backend::select(source, key.region, std::move(target));
   const Tensor split = backend::select(source, key.region, {key.split, Format()});

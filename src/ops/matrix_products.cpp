@@ -55,6 +55,7 @@ void check_destination(const TensorState& a, ArrayView x, MutableArrayView y) {
 
 std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
                                      std::int64_t width, Precision precision) {
+  require_same_device(matrix.device(), rows.device());
   if (rows.size() == 0 || !has_direct_product(matrix)) return std::nullopt;
   return backend::multiply_rows(
       matrix, {rows, width, backend::inner_axis_of(matrix) == summed_axis, precision},
@@ -65,7 +66,9 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
                    const MultiplyIntoOptions& options) {
   as_operation("multiply_into", [&] {
     const TensorState& state = TensorState::of(a);
-    detail::require_cpu(state.storage().values().device());
+    const Device device = state.storage().values().device();
+    require_same_device(x.device(), device);
+    require_same_device(y.device(), device);
     const std::int64_t width = common_width(state.layout.shape(), x, y);
     check_destination(state, x, y);
     const bool is_scaled = !is_number(options.alpha, 1) || !is_number(options.beta, 0);
@@ -74,7 +77,7 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
       return;
     }
     const Dtype unrounded = is_inexact(y.dtype()) ? wide_dtype(y.dtype()) : y.dtype();
-    backend::Destination result{y};
+    Destination result{y};
     if (is_scaled) result.scales = {options.alpha.to(unrounded), options.beta.to(unrounded)};
     if (y.size() == 0) return;
     const Array rows = x.stride() == 1 ? borrow(x) : backend::cast_array(x, x.dtype());
@@ -85,10 +88,7 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
     const Dtype wide = y.dtype() == Dtype::bool_ ? Dtype::float64 : wide_dtype(y.dtype());
     const Tensor factor =
         dense_tensor(backend::as_dtype(rows, unrounded), {a.shape()[1], width}, zero_of(unrounded));
-    const Array product = row_major_cells(matmul(a, factor, {.format = "dense"}));
-    const Buffer sums(wide, y.size());
-    backend::cast_elements(product, {0, y.size()}, wide, sums.at(0));
-    result.write({wide, sums.at(0), y.size()}, 0);
+    backend::write_sums(row_major_cells(matmul(a, factor, {.format = "dense"})), wide, result);
   });
 }
 

@@ -23,7 +23,7 @@ Shape with_extent(Shape shape, int axis, std::int64_t extent) {
 }
 
 Scalar constant_as(const Scalar& value, Dtype dtype) {
-  if (dtype == Dtype::bool_) return backend::cast_scalar(value, dtype);
+  if (dtype == Dtype::bool_) return cast_scalar(value, dtype);
   if (!is_integer(dtype) || !is_inexact(value.dtype())) return value.to(dtype);
   return Scalar(std::trunc(value.to(Dtype::float64).as<double>())).to(dtype);
 }

@@ -44,7 +44,7 @@ TermOutline outline_of(const Term& term) {
 bool has_fills_that_count(const std::vector<Tensor>& operands) {
   bool counts = false;
   for (const Tensor& operand : operands) {
-    detail::require_cpu(operand.device());
+    require_same_device(operand.device(), operands[0].device());
     const Scalar& fill = operand.fill_value();
     if (backend::is_zero(fill) || stores_every_cell(operand)) continue;
     const bool finite = is_finite(fill.to(Dtype::complex128).as<ComplexDouble>());
@@ -54,6 +54,7 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
                             ", but an operand's is ", fill,
                             "; with_fill(0) gives its stored entries alone");
     }
+    if (is_on_gpu(operand)) refuse_on_gpu("a product with a fill other than 0");
     counts = true;
   }
   return counts;
@@ -78,7 +79,7 @@ Dtype summing_dtype(Dtype dtype) {
 Tensor multiply_at_mask(const std::vector<Tensor>& operands, Subscripts subscripts,
                         const ProductOptions& options) {
   const Tensor& mask = *options.mask;
-  detail::require_cpu(mask.device());
+  require_same_device(mask.device(), operands[0].device());
   if (const Shape shape = items_at(subscripts.extents, subscripts.result); mask.shape() != shape) {
     throw InvalidArgument("the mask has shape ", mask.shape(), ", but must have the result's, ",
                           shape);
@@ -104,12 +105,14 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
   const Dtype dtype = common_dtype(operands);
   const Layout target(items_at(subscripts.extents, subscripts.result), format);
   const bool is_dense = target.is_dense() && target.rank() > 0;
-  if (is_dense) {
+  if (is_dense && !is_on_gpu(operands[0])) {
     require_memory(Natural::product(target.shape()) * itemsize(dtype),
                    cat("a dense result of shape ", target.shape()),
                    "ask for format='coo' to get a tensor instead");
   }
-  if (std::ranges::count(subscripts.extents, 0) > 0) return zeros(target.shape(), {dtype, format});
+  if (std::ranges::count(subscripts.extents, 0) > 0) {
+    return backend::beside(operands[0], zeros(target.shape(), {dtype, format}));
+  }
 
   std::vector<Term> terms = terms_of(operands, subscripts);
   const Dtype wide = summing_dtype(dtype);
@@ -126,6 +129,8 @@ Term product_of_step(const std::vector<Term>& terms, const ContractionStep& step
                      const Contraction& contraction, bool dense_result) {
   const Term& term = terms[step.term];
   const std::vector<Term> others = items_at(terms, step.others);
+  if (is_on_gpu(term.tensor) && step.is_sparse_pair)
+    refuse_on_gpu("a product of two sparse tensors");
   if (step.is_sparse_pair) return multiply_sparse_pair(term, others[0], contraction);
   if (step.limits_pair) return multiply_within(term, others, contraction);
   if (auto scaled = scale_by_samples(term, others, contraction)) return *std::move(scaled);

@@ -103,8 +103,7 @@ class Grouping {
 
   /// Whether no entry is beyond it, as no count is below zero.
   bool fill_never_wins(bool least) const {
-    const backend::BinaryKernel in_order(backend::Binary::less_equal, tensor_.dtype(),
-                                         tensor_.dtype());
+    const backend::BinaryKernel in_order(Binary::less_equal, tensor_.dtype(), tensor_.dtype());
     const Array fill = backend::filled_buffer(tensor_.fill_value(), 1).array();
     const Array values = tensor_.data();
     return in_order.always_gives(true, least ? values : fill, least ? fill : values);

@@ -11,7 +11,7 @@ namespace {
 /// The tensor's level arrays at the widths that `layout` asks for, shared where they have them.
 /// The layout must differ from the tensor's in nothing else.
 std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& layout) {
-  std::vector<LevelArrays> levels = levels_of(tensor);
+  std::vector<LevelArrays> levels = TensorState::of(tensor).levels();
   for (int level = 0; level < layout.level_count(); ++level) {
     auto& [positions, coordinates] = levels[level];
     if (positions) {
@@ -34,8 +34,7 @@ std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& la
 }  // namespace
 
 Tensor relayout(const Tensor& tensor, Layout target, Order order) {
-  if (tensor.device() == Device::cpu && target.shape() == tensor.shape() &&
-      target.format() == tensor.format()) {
+  if (target.shape() == tensor.shape() && target.format() == tensor.format()) {
     Arrays arrays{levels_at_widths(tensor, target), tensor.storage().values()};
     return TensorState::make(std::move(target), std::move(arrays), tensor.fill_value(),
                              tensor.nnz());
@@ -63,7 +62,7 @@ Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
 
 Layout kept_layout(std::span<const Tensor> tensors, Shape shape) {
   const Tensor& first = tensors.front();
-  for (const Tensor& tensor : tensors) detail::require_cpu(tensor.device());
+  for (const Tensor& tensor : tensors) require_same_device(tensor.device(), first.device());
   const bool keeps = std::ranges::all_of(tensors, [&](const Tensor& tensor) {
     return tensor.shape().size() == shape.size() && tensor.format() == first.format();
   });

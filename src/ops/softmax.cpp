@@ -14,7 +14,6 @@ namespace fibril {
 namespace {
 
 void check_entry_arrays(const Tensor& pattern, const Array& values, MutableArrayView out) {
-  detail::require_cpu(pattern.device());
   const bool is_float = values.dtype() == Dtype::float32 || values.dtype() == Dtype::float64;
   if (!is_float || out.dtype() != values.dtype() || values.size() != pattern.nnz() ||
       out.size() != pattern.nnz()) {
@@ -27,28 +26,26 @@ void check_entry_arrays(const Tensor& pattern, const Array& values, MutableArray
 
 void softmax_into(const Tensor& pattern, int axis, const Array& values, MutableArrayView out) {
   check_entry_arrays(pattern, values, out);
-  backend::softmax(pattern, normalize_axis(axis, pattern.ndim()), values, out.data());
+  backend::softmax(pattern, normalize_axis(axis, pattern.ndim()), values, out);
 }
 
 void fiber_totals_into(const Tensor& pattern, int axis, const Array& values, MutableArrayView out) {
   check_entry_arrays(pattern, values, out);
-  backend::fiber_totals(pattern, normalize_axis(axis, pattern.ndim()), values, out.data());
+  backend::fiber_totals(pattern, normalize_axis(axis, pattern.ndim()), values, out);
 }
 
 Tensor softmax(const Tensor& tensor, int axis) {
   return as_operation("softmax", [&] {
-    detail::require_cpu(tensor.device());
     if (is_complex(tensor.dtype())) {
       throw InvalidArgument("the values must be real, not ", tensor.dtype(),
                             "; take their real parts or their magnitudes");
     }
     const Dtype dtype = is_inexact(tensor.dtype()) ? tensor.dtype() : Dtype::float64;
     const Dtype computed = dtype == Dtype::float32 ? dtype : Dtype::float64;
-    require_room(tensor.nnz(), itemsize(computed), "the result");
-    const Buffer weights(computed, tensor.nnz());
+    const Array weights = backend::allocate_beside(tensor, computed, tensor.nnz(), 1, "the result");
     const Tensor scores = astype(tensor, computed);
-    softmax_into(scores, axis, scores.data(), {computed, weights.at(0), weights.size()});
-    return astype(with_entry_values(scores, weights.array(), zero_of(computed)), dtype);
+    softmax_into(scores, axis, scores.data(), writable(weights));
+    return astype(with_entry_values(scores, weights, zero_of(computed)), dtype);
   });
 }
 

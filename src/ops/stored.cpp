@@ -37,7 +37,7 @@ Tensor divisors_of(const Tensor& tensor, int axis, double order) {
 
 Tensor pattern(const Tensor& tensor) {
   return as_operation("pattern", [&] {
-    return with_entry_values(tensor, backend::filled_buffer(true, tensor.nnz()).array(), false);
+    return with_entry_values(tensor, backend::filled_beside(tensor, true, tensor.nnz()), false);
   });
 }
 
@@ -65,9 +65,9 @@ Tensor normalize(const Tensor& tensor, int axis, double order) {
       return in_format_of(tensor, astype(source / divisors_of(source, axis, order), dtype));
     }
     if (auto normalized = backend::normalize(source, axis, order)) return *std::move(normalized);
-    const backend::BinaryKernel divide(backend::Binary::divide, dtype, Dtype::float64);
-    const Array shares =
-        divide(source.data(), backend::values_at(divisors_of(source, axis, order), source));
+    const backend::BinaryKernel divide(Binary::divide, dtype, Dtype::float64);
+    const Array shares = backend::evaluate(
+        divide, source.data(), backend::values_at(divisors_of(source, axis, order), source));
     return astype(with_entry_values(source, shares, zero_of(shares.dtype())), dtype);
   });
 }

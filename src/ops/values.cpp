@@ -9,20 +9,21 @@ namespace fibril {
 Tensor astype(const Tensor& tensor, Dtype dtype) {
   return as_operation("astype", [&] {
     const bool is_unchanged = dtype == tensor.dtype() && tensor.format().widths() == Widths{};
-    if (is_unchanged && tensor.device() == Device::cpu) return tensor;
+    if (is_unchanged) return tensor;
     return with_slots(tensor, backend::as_dtype(tensor.storage().values(), dtype),
-                      backend::cast_scalar(tensor.fill_value(), dtype));
+                      cast_scalar(tensor.fill_value(), dtype));
   });
 }
 
 Tensor with_values(const Tensor& tensor, ArrayView values) {
   return as_operation("with_values", [&] {
+    require_same_device(tensor.device(), values.device());
     if (values.size() != tensor.nnz()) {
       throw InvalidArgument("the tensor has ", tensor.nnz(), " entries, but there are ",
                             values.size(), " values; give one for each");
     }
     return with_entry_values(tensor, backend::cast_array(values, values.dtype()),
-                             backend::cast_scalar(tensor.fill_value(), values.dtype()));
+                             cast_scalar(tensor.fill_value(), values.dtype()));
   });
 }
 

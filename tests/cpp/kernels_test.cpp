@@ -21,7 +21,7 @@ bool have_same_bytes(const Array& a, const Array& b) {
 
 /// A zero may have either sign.
 bool have_same_values(const Array& a, const Array& b) {
-  const cpu::BinaryKernel equal(cpu::Binary::equal, a.dtype(), b.dtype());
+  const cpu::BinaryKernel equal(Binary::equal, a.dtype(), b.dtype());
   return a.dtype() == b.dtype() && a.size() == b.size() && equal.always_gives(true, a, b);
 }
 

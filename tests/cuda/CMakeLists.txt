@@ -1,9 +1,18 @@
+set(checks parity.cpp layout_parity.cpp compute_parity.cpp round_trips.cpp)
 if(FIBRIL_CUDA)
-  add_executable(parity parity.cpp)
+  add_executable(parity ${checks})
   add_executable(late_stream late_stream.cu)
   add_executable(gpu_benchmark ${PROJECT_SOURCE_DIR}/benchmarks/gpu.cu)
   target_link_libraries(late_stream PRIVATE fibril)
   target_link_libraries(gpu_benchmark PRIVATE fibril CUDA::cusparse)
+  # It brings its own stand-in for CUDA's runtime, so it takes only what it needs of the library.
+  set(source ${PROJECT_SOURCE_DIR}/src)
+  add_executable(runtime_test runtime_test.cpp ${source}/backend/cuda/runtime.cpp
+                 ${source}/backend/cuda/gpu_memory.cpp ${source}/core/dtype.cpp
+                 ${source}/core/natural.cpp ${source}/core/text.cpp)
+  target_include_directories(runtime_test PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
+  target_include_directories(runtime_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(runtime_test PRIVATE Threads::Threads)
 else()
   # The same kernels on Thrust's host system, linked in the place of the library's absent ones.
   find_path(FIBRIL_THRUST_DIR thrust/version.h PATHS /usr/local/cuda/include PATH_SUFFIXES cccl)
@@ -14,7 +23,7 @@ else()
   list(TRANSFORM kernels REPLACE ".+" "#include \"\\0\"\n" OUTPUT_VARIABLE includes)
   string(JOIN "" includes ${includes})
   file(CONFIGURE OUTPUT kernels.cpp CONTENT "${includes}")
-  add_executable(parity parity.cpp host_runtime.cpp ${CMAKE_CURRENT_BINARY_DIR}/kernels.cpp)
+  add_executable(parity ${checks} host_runtime.cpp ${CMAKE_CURRENT_BINARY_DIR}/kernels.cpp)
   target_include_directories(parity SYSTEM PRIVATE ${FIBRIL_THRUST_DIR})
   target_compile_definitions(parity PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
   target_compile_options(parity PRIVATE -O1 -ffp-contract=off)

@@ -1,4 +1,4 @@
-// A device made of the host's memory, for running the kernels without a GPU.
+// A GPU made of the host's memory, for running the kernels without one.
 #include <cstring>
 
 #include "backend/cuda/runtime.h"
@@ -7,9 +7,9 @@
 namespace fibril::cuda {
 
 std::optional<std::string> why_unavailable() { return std::nullopt; }
-void require_device() {}
-void finish() {}
-void wait_for_device() noexcept {}
+int gpu_at(const void* /*address*/) { return 0; }
+void use_gpu(std::optional<int> /*gpu*/) {}
+void follow_stream(void* /*stream*/, int /*gpu*/) {}
 
 /// Holds rubbish, as a GPU's recycled memory does.
 Array allocate(Dtype dtype, const Natural& size) {
@@ -25,6 +25,15 @@ void clear(ArrayView array) {
 
 void copy_bytes(void* to, const void* from, std::int64_t bytes) {
   if (bytes > 0) std::memcpy(to, from, bytes);
+}
+
+void copy_to_host(void* to, const void* from, std::int64_t bytes) {
+  ++round_trips;
+  copy_bytes(to, from, bytes);
+}
+
+void copy_from_host(void* to, const void* from, std::int64_t bytes) {
+  copy_to_host(to, from, bytes);
 }
 
 }  // namespace fibril::cuda

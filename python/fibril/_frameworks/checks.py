@@ -19,7 +19,6 @@ def check_on_cpu(name: str, pattern: Tensor) -> None:
 
 
 def check_multipliable(pattern: Tensor) -> None:
-    check_on_cpu("einsum", pattern)
     require_zero_fill(pattern, "einsum: a differentiable product")
 
 

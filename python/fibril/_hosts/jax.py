@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fibril._arrays import Array
+from fibril._arrays import Array, is_on_gpu
 from fibril._core import Tensor
 from fibril._extras import require
-from fibril._hosts.common import cast, compressed_arrays, require_dtype, require_zero_fill
-from fibril._hosts.levels import Compressed, from_fibers, listed_format
+from fibril._hosts.common import cast, compressed_arrays, require_zero_fill
+from fibril._hosts.levels import Compressed, arrays_on_gpu, from_fibers, listed_format
 
 _MODULE = "jax.experimental.sparse"
 _CLASSES = ("BCOO", "BCSR", "COO", "CSR", "CSC")
@@ -21,37 +21,49 @@ def owns(x: object) -> bool:
     return any(isinstance(x, getattr(sys.modules.get(_MODULE), name, ())) for name in _CLASSES)
 
 
+def _arrays_for(x: Any) -> Any:
+    """The module in which to drop the padding, so that the entries stay on their device."""
+    if all(device.platform == "cpu" for device in x.data.devices()):
+        return np
+    if len(x.data.devices()) == 1 and is_on_gpu(x.data):
+        return sys.modules["jax.numpy"]
+    raise ValueError(
+        "asarray: an array on an accelerator is not copied unasked; move it to the CPU"
+    )
+
+
 def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
-    if any(device.platform != "cpu" for device in x.data.devices()):
-        raise ValueError(
-            "asarray: an array on an accelerator is not copied unasked; move it to the CPU"
-        )
+    xp = _arrays_for(x)
     if not hasattr(x, "n_batch"):
-        return _load_matrix(x, cast(np.asarray(x.data), dtype))
+        return _load_matrix(xp, x, cast(xp.asarray(x.data), dtype))
     if hasattr(x, "indptr"):  # Its padding may lie inside the rows too.
         return load(x.to_bcoo(), dtype).asformat(Compressed(x.n_batch, x.n_dense).format)
     batches = x.shape[: x.n_batch]
 
-    def per_batch(array: Any) -> Array:
+    def per_batch(array: Any) -> Any:
         """An array may hold one copy for all the batches of an axis."""
-        return np.broadcast_to(np.asarray(array), batches + array.shape[x.n_batch :])
+        return xp.broadcast_to(xp.asarray(array), batches + array.shape[x.n_batch :])
 
     values, indices = cast(per_batch(x.data), dtype), per_batch(x.indices)
     # As JAX's todense does, count negative indices from the end, and ignore those out of range.
     extents = np.array(x.shape[x.n_batch : x.n_batch + x.n_sparse], np.int64)
-    indices = np.where(indices < 0, indices + extents, indices) if (indices < 0).any() else indices
+    if xp is not np and extents.max(initial=0) > np.iinfo(indices.dtype).max:
+        raise ValueError(
+            f"asarray: shape {x.shape} does not fit {indices.dtype}; move it to the CPU"
+        )
+    indices = xp.where(indices < 0, indices + extents, indices) if (indices < 0).any() else indices
     inside = ((indices >= 0) & (indices < extents)).all(axis=-1)
-    coords = [*np.nonzero(inside)[:-1], *indices[inside].T]
+    coords = [*xp.nonzero(inside)[:-1], *indices[inside].T]
     listed = from_fibers(x.shape, coords, values[inside])
     return listed.asformat(listed_format(x.ndim, x.n_batch, x.n_dense))
 
 
-def _load_matrix(x: Any, values: Array) -> Tensor:
+def _load_matrix(xp: Any, x: Any, values: Array) -> Tensor:
     """The older classes, which have no batches."""
     if hasattr(x, "indptr"):
         kind = Compressed(by_columns=isinstance(x, sys.modules[_MODULE].CSC))
-        return kind.load(x.shape, np.asarray(x.indptr), np.asarray(x.indices), values)
-    rows, columns = np.asarray(x.row), np.asarray(x.col)
+        return kind.load(x.shape, xp.asarray(x.indptr), xp.asarray(x.indices), values)
+    rows, columns = xp.asarray(x.row), xp.asarray(x.col)
     inside = (rows < x.shape[0]) & (columns < x.shape[1])
     return from_fibers(x.shape, [rows[inside], columns[inside]], values[inside])
 
@@ -90,7 +102,6 @@ def export_like(tensor: Tensor, like: Any, nse: int | None) -> Any:
 def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: int = 0) -> Any:
     sparse, jax = require(_MODULE, extra="jax"), require("jax", extra="jax")
     require_zero_fill(tensor, "JAX")
-    require_dtype(tensor, "JAX", lacks=())
     shape, listed_axes = tensor.shape, tensor.ndim - batch - dense
     if min(batch, dense, listed_axes) < 0:
         raise ValueError(
@@ -107,6 +118,14 @@ def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: i
                 f"to_jax: the {purpose} need {dtype}, which JAX would narrow; "
                 f"turn on jax_enable_x64, or {way_out} the tensor"
             )
+
+    if tensor.device != "cpu":
+        if batch or dense or tensor.ndim == 0 or (nse or max(least_nse, tensor.nnz)) != tensor.nnz:
+            raise ValueError(
+                "to_jax: batches, dense axes and padding are made on the CPU only; "
+                "call to_device('cpu') first"
+            )
+        return _export_on_gpu(sparse, jax.numpy, tensor, index)
 
     # With no axis left to list, each batch is one entry of an axis of extent 1.
     lengths = extents or (1,)
@@ -133,3 +152,13 @@ def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: i
     )
     indptr = np.insert(lengths_of_rows.cumsum(axis=-1, dtype=index), 0, 0, axis=-1)
     return sparse.BCSR(tuple(map(jax.numpy.asarray, (values, indices[..., 1], indptr))), **promises)
+
+
+def _export_on_gpu(sparse: Any, jnp: Any, tensor: Tensor, index: DTypeLike) -> Any:
+    rows = tensor if Compressed.of(tensor) == Compressed() else tensor.asformat("coo")
+    name, values, arrays = arrays_on_gpu(rows, jnp.from_dlpack)
+    indices = [x.astype(index) for x in arrays]
+    promises = {"shape": tensor.shape, "indices_sorted": True, "unique_indices": True}
+    if name == "csr":
+        return sparse.BCSR((values, *indices[::-1]), **promises)
+    return sparse.BCOO((values, jnp.stack(indices, axis=1)), **promises)

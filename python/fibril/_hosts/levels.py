@@ -1,7 +1,8 @@
 """The two families of format that hosts have, with batch axes in front and dense axes behind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -82,3 +83,18 @@ class Compressed:
         count, level = int(starts[-1]), self.batch + 1
         stored = values[:count].reshape(-1)
         return assemble(shape, self.format, {level: starts}, {level: indices[:count]}, stored)
+
+
+def arrays_on_gpu(tensor: Tensor, take: Callable[[Any], Any]) -> tuple[str, Any, list[Any]]:
+    """The name of CSR, CSC or else COO, the values, and the positions and coordinates or else the
+    coordinates by axis. A host's `from_dlpack` takes each, which shares the tensor's memory."""
+    kind = Compressed.of(tensor)
+    if kind is None or kind.batch or kind.dense or kind.block:
+        listed = tensor.asformat("coo")
+        return "coo", take(listed.data), list(map(take, listed.coords))
+    storage = tensor.asformat(kind.format).storage  # Without pinned widths.
+    return (
+        kind.name,
+        take(storage.values),
+        [take(storage.positions(1)), take(storage.coordinates(1))],
+    )

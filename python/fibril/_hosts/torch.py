@@ -1,12 +1,13 @@
 """PyTorch's sparse tensors."""
 
+import sys
 import warnings
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fibril._arrays import Array, as_array, is_torch, refuse_gradient
+from fibril._arrays import Array, as_array, as_dtype, is_torch, refuse_gradient
 from fibril._core import Tensor
 from fibril._extras import require
 from fibril._hosts.common import (
@@ -17,7 +18,7 @@ from fibril._hosts.common import (
     require_flat_indices,
     require_zero_fill,
 )
-from fibril._hosts.levels import Compressed, from_fibers, listed_format
+from fibril._hosts.levels import Compressed, arrays_on_gpu, from_fibers, listed_format
 
 
 def owns(x: Any) -> bool:
@@ -25,22 +26,54 @@ def owns(x: Any) -> bool:
 
 
 def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
-    if x.device.type != "cpu":
+    on_gpu = x.device.type == "cuda"
+    if x.device.type != "cpu" and not on_gpu:
         raise ValueError(
-            f"asarray: a sparse tensor on {x.device} is not copied unasked; call its cpu(), "
-            "or give its indices and values to from_coords"
+            f"asarray: a sparse tensor on {x.device} is not copied unasked; call its cpu()"
         )
     refuse_gradient(x)
     x, layout = x.detach(), str(x.layout).removeprefix("torch.sparse_")
+
+    def taken(array: Any, dtype: DTypeLike | None = None) -> Any:
+        if not on_gpu:
+            return cast(as_array(array), dtype)
+        return (
+            array
+            if dtype is None
+            else array.to(getattr(sys.modules["torch"], as_dtype(dtype).name))
+        )
+
     if layout == "coo":  # Unlike indices() and values(), these do not need it coalesced.
-        return from_fibers(x.shape, x._indices().numpy(), cast(as_array(x._values()), dtype))
+        return from_fibers(x.shape, taken(x._indices()), taken(x._values(), dtype))
     by_columns = layout.endswith("c")
     starts = x.ccol_indices() if by_columns else x.crow_indices()
     indices = x.row_indices() if by_columns else x.col_indices()
-    values, batch = cast(as_array(x.values()), dtype), starts.ndim - 1
-    block = values.shape[batch + 1 : batch + 3] if layout.startswith("b") else ()
+    values, batch = taken(x.values(), dtype), starts.ndim - 1
+    if batch and on_gpu:
+        raise ValueError("asarray: on the GPU, batches come in as COO; call to_sparse_coo()")
+    block = tuple(values.shape[batch + 1 : batch + 3]) if layout.startswith("b") else ()
     kind = Compressed(batch, x.dense_dim(), by_columns, block)
-    return kind.load(x.shape, starts.numpy(), indices.numpy(), values)
+    return kind.load(x.shape, taken(starts), taken(indices), values)
+
+
+def _export_on_gpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
+    def take(array: Any) -> Any:
+        return torch.from_dlpack(array).clone() if copy else torch.from_dlpack(array)
+
+    name, values, indices = arrays_on_gpu(tensor, take)
+    if name != "coo":
+        index = getattr(torch, index_dtype(tensor).__name__)
+        arrays = (*(x.to(index) for x in indices), values)
+        layout = getattr(torch, f"sparse_{name}")
+        return torch.sparse_compressed_tensor(
+            *arrays, tensor.shape, layout=layout, device=values.device, check_invariants=False
+        )
+    listed = values.new_empty((tensor.ndim, tensor.nnz), dtype=torch.int64)
+    for axis, coordinates in enumerate(indices):
+        listed[axis] = coordinates
+    return torch.sparse_coo_tensor(
+        listed, values, tensor.shape, check_invariants=False, is_coalesced=True
+    )
 
 
 def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
@@ -54,8 +87,12 @@ def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
 def export(tensor: Tensor, copy: bool) -> Any:
     torch = require("torch", extra="torch")
     require_zero_fill(tensor, "PyTorch")
-    require_dtype(tensor, "PyTorch's sparse tensors", lacks=("uint16", "uint32", "uint64"))
+    require_dtype(
+        tensor, "PyTorch's sparse tensors", lacks=("uint16", "uint32", "uint64"), takes_gpu=True
+    )
     require_flat_indices(tensor, "PyTorch")
+    if tensor.device != "cpu":
+        return _export_on_gpu(torch, tensor, copy)
     shape, kind = tensor.shape, Compressed.of(tensor)
 
     # Its batches must store equally many entries.

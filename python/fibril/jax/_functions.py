@@ -29,6 +29,7 @@ def einsum(subscripts: str, t: Tensor, *dense: Any, values: Any = None) -> jax.A
     `values` stands in for `t.data`. Its gradient has one value for each entry too.
     """
     _check_is_pattern("einsum", t)
+    check_on_cpu("einsum", t)
     check_multipliable(t)
     arrays = [_as_jax("einsum", x) for x in dense]
     call = plan_einsum(subscripts, t.shape, [x.shape for x in arrays], values is not None)

@@ -106,7 +106,8 @@ def _describe_product(*operands: Any, product: Product, pattern: Pattern, dtype:
 def _run_product(
     arrays: list[Array], out: Array | None, *, product: Product, pattern: Pattern, dtype: Any
 ) -> Array:
-    return kernels.multiply(product, pattern.tensor, arrays, dtype, out)
+    result: Array = kernels.multiply(product, pattern.tensor, arrays, dtype, out)
+    return result
 
 
 def _product_jvp(operands: Sequence[Any], tangents: Sequence[Any], **params: Any) -> Any:

@@ -15,7 +15,6 @@ from fibril._core import Tensor
 from fibril._frameworks.checks import (
     check_is_pattern,
     check_multipliable,
-    check_on_cpu,
     check_values,
     checked_axis,
 )
@@ -59,7 +58,9 @@ def _einsum(subscripts: str, address: int, values: Any, *dense: Any) -> Any:
     t = pattern_of(key_at(address))
     check_multipliable(t)
     given = [] if values is None else [values]
-    dtypes = [_checked_dtype("einsum", x) for x in (*given, *dense)]
+    dtypes = [_checked_dtype("einsum", x, t) for x in (*given, *dense)]
+    if not dtypes and t.device != "cpu":  # A compiler finds the result's device by an operand's.
+        raise ValueError("einsum: on the GPU, give values or a dense operand")
     if values is not None:
         check_values("einsum", tuple(values.shape), t.nnz)
     elif t.dtype.name in _DTYPES:
@@ -73,8 +74,7 @@ def _einsum(subscripts: str, address: int, values: Any, *dense: Any) -> Any:
 @torch.compiler.allow_in_graph
 def _sampled(subscripts: str, address: int, *dense: Any) -> Any:
     mask = pattern_of(key_at(address))
-    check_on_cpu("sampled", mask)
-    dtypes = [_checked_dtype("sampled", x) for x in dense]
+    dtypes = [_checked_dtype("sampled", x, mask) for x in dense]
     call = plan_sampled(subscripts, mask.shape, [tuple(x.shape) for x in dense])
     return _multiply(call, key_at(address), [], dense, dtypes)
 
@@ -82,8 +82,7 @@ def _sampled(subscripts: str, address: int, *dense: Any) -> Any:
 @torch.compiler.allow_in_graph
 def _softmax(address: int, values: Any, axis: int) -> Any:
     t = pattern_of(key_at(address))
-    check_on_cpu("softmax", t)
-    dtype = _checked_dtype("softmax", values)
+    dtype = _checked_dtype("softmax", values, t)
     check_values("softmax", tuple(values.shape), t.nnz)
     if not dtype.is_floating_point:
         raise TypeError(f"softmax: the values are {dtype}; convert them with float()")
@@ -91,7 +90,7 @@ def _softmax(address: int, values: Any, axis: int) -> Any:
     return Softmax.apply(handle, values.to(_computed(dtype)), along).to(dtype)
 
 
-def _checked_dtype(name: str, x: Any) -> torch.dtype:
+def _checked_dtype(name: str, x: Any, pattern: Tensor) -> torch.dtype:
     if not isinstance(x, torch.Tensor):
         raise TypeError(
             f"{name}: all but the pattern must be dense tensors of PyTorch's, not "
@@ -102,9 +101,10 @@ def _checked_dtype(name: str, x: Any) -> torch.dtype:
             f"{name}: an operand is {'nested' if x.is_nested else x.layout}; make it the pattern "
             "with fibril.asarray, and pass its values, or convert it with to_dense()"
         )
-    if x.device.type != "cpu":
+    if str(x.device).removesuffix(":0") != pattern.device:
         raise ValueError(
-            f"{name}: this runs on the CPU, and an operand is on {x.device}; use cpu()"
+            f"{name}: the pattern is on {pattern.device}, and an operand is on {x.device}; "
+            "use cpu() or cuda(), or the pattern's to_device"
         )
     if str(x.dtype).removeprefix("torch.") not in _DTYPES:
         raise TypeError(f"{name}: no kernel takes {x.dtype}; convert it with to(torch.float32)")

@@ -1,12 +1,15 @@
 """The kernels as operators of PyTorch's, which its tracers and compilers can see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
 
-from fibril._arrays import Array, as_dtype
+from fibril import _core
+from fibril._arrays import as_dtype
 from fibril._core import Tensor
+from fibril._devices import gpu_named
 from fibril._frameworks import kernels
 from fibril._frameworks.product import Product
 from fibril.torch._handles import handle_for, pattern_of
@@ -21,25 +24,44 @@ def _define(schema: str, run: Callable[..., Any], describe: Callable[..., Any]) 
     return getattr(torch.ops.fibril, name).default
 
 
-def _shared(x: torch.Tensor) -> Array:
-    array: Array = x.detach().resolve_conj().resolve_neg().numpy()
-    return array
+def _shared(x: torch.Tensor) -> Any:
+    resolved = x.detach().resolve_conj().resolve_neg()
+    return resolved.contiguous() if x.is_cuda else resolved.numpy()
+
+
+@contextmanager
+def _in_current_stream(pattern: Tensor) -> Iterator[None]:
+    """On a GPU, work is only queued, as PyTorch's own is."""
+    if (gpu := gpu_named(pattern.device)) is None:
+        yield
+        return
+    with torch.cuda.device(gpu), _core.QueuedStream(torch.cuda.current_stream(gpu).cuda_stream):
+        yield
 
 
 def _multiply(
     handle: torch.Tensor, text: str, operands: list[torch.Tensor], _: list[int], dtype: torch.dtype
 ) -> torch.Tensor:
-    arrays, held = [_shared(x) for x in operands], as_dtype(str(dtype).removeprefix("torch."))
-    return torch.from_numpy(kernels.multiply(Product.parse(text), pattern_of(handle), arrays, held))
+    pattern, held = pattern_of(handle), as_dtype(str(dtype).removeprefix("torch."))
+    with _in_current_stream(pattern):
+        result = kernels.multiply(Product.parse(text), pattern, list(map(_shared, operands)), held)
+        return torch.from_numpy(result) if pattern.device == "cpu" else torch.from_dlpack(result)
 
 
-def _define_along_axis(name: str, kernel: Callable[[Tensor, Array, int, Array], None]) -> Any:
+def _describe_product(
+    handle: torch.Tensor, _: str, operands: list[torch.Tensor], shape: list[int], dtype: torch.dtype
+) -> torch.Tensor:
+    return (*operands, handle)[0].new_empty(shape, dtype=dtype)
+
+
+def _define_along_axis(name: str, kernel: Callable[[Tensor, Any, int, Any], None]) -> Any:
     def describe(_: torch.Tensor, values: torch.Tensor, __: int) -> torch.Tensor:
         return values.new_empty(values.shape)
 
     def run(handle: torch.Tensor, values: torch.Tensor, axis: int) -> torch.Tensor:
-        out = describe(handle, values, axis)
-        kernel(pattern_of(handle), _shared(values), axis, _shared(out))
+        pattern, out = pattern_of(handle), describe(handle, values, axis)
+        with _in_current_stream(pattern):
+            kernel(pattern, _shared(values), axis, _shared(out))
         return out
 
     return _define(f"{name}(Tensor handle, Tensor values, int axis) -> Tensor", run, describe)
@@ -54,7 +76,7 @@ product = _define(
     "product(Tensor handle, str product, Tensor[] operands, SymInt[] shape, ScalarType dtype)"
     " -> Tensor",
     _multiply,
-    lambda handle, _, __, shape, dtype: handle.new_empty(shape, dtype=dtype),
+    _describe_product,
 )
 softmax = _define_along_axis("softmax", kernels.softmax)
 fiber_totals = _define_along_axis("fiber_totals", kernels.fiber_totals)

@@ -1,6 +1,5 @@
-#include "backend/cuda/columns.cuh"
 #include "backend/cuda/entries.h"
-#include "backend/cuda/primitives.h"
+#include "backend/cuda/search.cuh"
 
 namespace fibril::cuda {
 namespace {
@@ -39,22 +38,6 @@ Array descend_dense(const Entries& entries, const Layout& layout, Range levels,
   const Column out(nodes);
   for_each_index(entries.size(), [=] FIBRIL_KERNEL(std::int64_t i) { out.set(i, in[i]); });
   return nodes;
-}
-
-/// How many of `count` rising numbers are below the limit.
-template <class Numbers>
-FIBRIL_KERNEL std::int64_t count_below(const Numbers& numbers, std::int64_t count,
-                                       std::int64_t limit) {
-  std::int64_t below = 0;
-  while (below < count) {
-    const std::int64_t middle = below + ((count - below) / 2);
-    if (numbers[middle] < limit) {
-      below = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return below;
 }
 
 /// Where each parent's nodes start, given the parent of each node, or none below the root.
@@ -119,23 +102,50 @@ void place_values(const Array& values, const DenseNodes& slots, const Scalar& fi
   for_each_index(values.size(), [=] FIBRIL_KERNEL(std::int64_t i) { in.copy(i, out, slots[i]); });
 }
 
-}  // namespace
+/// The level after a run of dense ones, or after one with its singletons.
+int end_of_stage(const Layout& layout, int level) {
+  const std::vector<Level>& levels = layout.levels();
+  const bool is_dense = levels[level].kind == LevelKind::dense;
+  const LevelKind companion = is_dense ? LevelKind::dense : LevelKind::singleton;
+  while (++level < layout.level_count() && levels[level].kind == companion) {
+  }
+  return level;
+}
+
+/// Above the last level, entries that agree so far share a node.
+struct Heads {
+  Array flags;
+  std::optional<Marks> marks;
+  std::int64_t count = 0;
+};
+
+/// For each level that starts a stage of nodes. All are counted in one round trip.
+std::vector<Heads> find_heads(const Entries& entries, const Layout& layout) {
+  const int depth = layout.level_count();
+  std::vector<Heads> all(depth);
+  std::optional<Findings> findings;
+  for (int level = 0, end = 0; level < depth; level = end) {
+    end = end_of_stage(layout, level);
+    if (end == depth || layout.levels()[level].kind == LevelKind::dense) continue;
+    if (!findings) findings.emplace(depth);
+    all[level].flags = entries.flag_heads(end);
+    all[level].marks.emplace(all[level].flags).report((*findings)[level]);
+  }
+  if (!findings) return all;
+  for (int level = 0; const std::int64_t count : findings->read()) all[level++].count = count;
+  return all;
+}
 
 Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scalar& fill,
                        Sorted sorted) {
-  if (layout.is_structured()) {
-    throw InvalidArgument("the GPU does not make structured levels; convert on the CPU");
-  }
   const int depth = layout.level_count();
-  const auto kind_of = [&](int level) { return layout.levels()[level].kind; };
+  const std::vector<Heads> heads_by_level = find_heads(entries, layout);
   Arrays arrays{std::vector<LevelArrays>(depth), entries.values};
   Array nodes;  // Of each entry, in the level last passed.
   Natural node_count = 1;
   for (int level = 0, end = 0; level < depth; level = end) {
-    const bool is_dense = kind_of(level) == LevelKind::dense;
-    const LevelKind companion = is_dense ? LevelKind::dense : LevelKind::singleton;
-    for (end = level + 1; end < depth && kind_of(end) == companion;) ++end;
-    if (is_dense) {
+    end = end_of_stage(layout, level);
+    if (layout.levels()[level].kind == LevelKind::dense) {
       for (int l = level; l < end; ++l) node_count *= layout.level_sizes()[l];
       if (end < depth) {
         nodes = descend_dense(entries, layout, {level, end}, nodes);
@@ -146,9 +156,8 @@ Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scala
       }
       continue;
     }
-    // Above the last level, entries that agree so far share a node.
-    const Array is_head = end < depth ? entries.flag_heads(end) : Array();
-    const Array heads = is_head ? list_flags(is_head) : Array();
+    const auto& [is_head, marks, head_count] = heads_by_level[level];
+    const Array heads = marks ? marks->list(head_count) : Array();
     const std::int64_t count = heads ? heads.size() : entries.size();
     arrays.levels[level].positions =
         find_positions(layout, level, node_count, nodes ? gather(nodes, heads) : nodes, count);
@@ -160,6 +169,20 @@ Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scala
     node_count = count;
   }
   return arrays;
+}
+
+}  // namespace
+
+Tensor make_tensor(const Entries& entries, const Layout& layout, const Scalar& fill,
+                   Sorted sorted) {
+  if (layout.is_structured()) {
+    throw InvalidArgument("the GPU does not make structured levels; convert on the CPU");
+  }
+  Arrays arrays = assemble_levels(entries, layout, fill, sorted);
+  const std::int64_t nnz = layout.pads_outside()
+                               ? stored_entries(layout, arrays.levels, arrays.values).size()
+                               : arrays.values.size();
+  return TensorState::make(layout, std::move(arrays), fill, nnz);
 }
 
 void assemble_dense(const Entries& entries, const Layout& layout, const Scalar& fill, Sorted sorted,

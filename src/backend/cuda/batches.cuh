@@ -3,7 +3,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "backend/cuda/launch.cuh"
 #include "backend/cuda/primitives.h"
@@ -41,36 +40,14 @@ void for_each_batch(std::int64_t count, Body body) {
                  [=] FIBRIL_KERNEL(std::int64_t batch) { body(indices_of(batch, count)); });
 }
 
-/// The largest of the numbers that `body(indices)` gives, and at least zero. With `are_falling`,
-/// those above zero fall as the index rises, so each thread stops at its first.
-template <class Body>
-std::int64_t largest_of(std::int64_t count, Body body, bool are_falling = false) {
-  if (count == 0) return 0;
-  const std::int64_t batches = batch_count(count);
-  const std::int64_t threads = std::min(batches, ceil_div(tuning.grid_blocks, 4) * block_size);
-  const Array by_thread = allocate(Dtype::int64, threads);
-  auto* out = address_as<std::int64_t>(by_thread);
-  for_each_index(threads, [=] FIBRIL_KERNEL(std::int64_t thread) {
-    std::int64_t largest = 0;
-    for (std::int64_t b = thread; b < batches && !(are_falling && largest > 0); b += threads) {
-      for (const std::int64_t number : body(indices_of(b, count))) {
-        largest = std::max(largest, number);
-      }
-    }
-    out[thread] = largest;
-  });
-  return maximum(by_thread);
-}
-
-/// The first index below `count` for which `holds(indices)` says so. Later ones may go unasked.
+/// If `holds(indices)` says so for any index below `count`, raises the finding to the number of
+/// indices from the first such one on.
 template <class Predicate>
-std::optional<std::int64_t> first_where(std::int64_t count, Predicate holds) {
-  const auto distance_from_end = [=] FIBRIL_KERNEL(const Indices& at) {
+void look_for_first(std::int64_t count, std::int64_t* finding, Predicate holds) {
+  for_each_batch(count, [=] FIBRIL_KERNEL(const Indices& at) {
     const Batch<bool> found = holds(at);
-    return each([&](int k) { return found[k] ? count - at[k] : 0; });
-  };
-  const std::int64_t distance = largest_of(count, distance_from_end, true);
-  return distance == 0 ? std::nullopt : std::optional(count - distance);
+    for (int k = 0; k < batch_size; ++k) raise_to(finding, found[k] ? count - at[k] : 0);
+  });
 }
 
 }  // namespace fibril::cuda

@@ -75,6 +75,11 @@ class Bits {
     for (int w = 0; w < words_; ++w) to.column_.set(word(at, w), column_[word(from, w)]);
   }
 
+  FIBRIL_KERNEL bool are_same(std::int64_t i, std::int64_t j) const {
+    return column_[i * words_] == column_[j * words_] &&
+           column_[((i + 1) * words_) - 1] == column_[((j + 1) * words_) - 1];
+  }
+
   FIBRIL_KERNEL void set(std::int64_t i, const Pattern& value) const {
     if (words_ == 1) return column_.set(i, value[0]);
     column_.set(2 * i, value[0]);
@@ -101,11 +106,24 @@ struct ComplexParts {
   friend constexpr bool operator==(ComplexParts a, ComplexParts b) {
     return a.real_ == b.real_ && a.imag_ == b.imag_;
   }
+  friend constexpr ComplexParts operator+(ComplexParts a, ComplexParts b) {
+    return {a.real_ + b.real_, a.imag_ + b.imag_};
+  }
+  friend constexpr ComplexParts operator-(ComplexParts a, ComplexParts b) { return a + -b; }
+  constexpr ComplexParts operator-() const { return {-real_, -imag_}; }
+  constexpr ComplexParts operator/(Part divisor) const {
+    return {real_ / divisor, imag_ / divisor};
+  }
+  constexpr ComplexParts& operator+=(ComplexParts other) { return *this = *this + other; }
 
  private:
   Part real_;
   Part imag_;
 };
+
+/// The type that kernels use for elements of type T.
+template <class T>
+using OnDevice = std::conditional_t<std::same_as<T, std::complex<double>>, ComplexParts<double>, T>;
 
 /// `visit_dtype` for kernels: calls `visit(T{})`.
 template <class Visit>
@@ -129,13 +147,34 @@ FIBRIL_KERNEL void visit_element(Dtype dtype, Visit visit) {
   }
 }
 
+/// Elements of any dtype, which are cast as they are read and written.
+class Cells {
+ public:
+  Cells(ArrayView array) : data_(address_as<void>(array)), dtype_(array.dtype()) {}
+
+  template <class T>
+  FIBRIL_KERNEL T get(std::int64_t i) const {
+    T value{};
+    visit_element(dtype_, [&]<class Own>(Own) { value = cast<T>(static_cast<Own*>(data_)[i]); });
+    return value;
+  }
+
+  template <class T>
+  FIBRIL_KERNEL void set(std::int64_t i, T value) const {
+    visit_element(dtype_, [&]<class Own>(Own) { static_cast<Own*>(data_)[i] = cast<Own>(value); });
+  }
+
+ private:
+  void* data_;
+  Dtype dtype_;
+};
+
 /// One element, brought to the host.
-Scalar fetch(ArrayView array, std::int64_t index);
 std::int64_t fetch_index(const Array& indices, std::int64_t index);
 
 /// A small struct for each level, or each axis of two shapes. It travels among a kernel's
 /// parameters, which spares a copy to the device and the wait for it.
-template <class Row>
+template <class Row, int Capacity = 2 * max_rank>
 class Table {
  public:
   void push_back(const Row& row) { rows_.at(size_++) = row; }
@@ -144,17 +183,28 @@ class Table {
   constexpr const Row& operator[](int index) const { return rows_[index]; }
 
  private:
-  std::array<Row, 2 * max_rank> rows_{};
+  std::array<Row, Capacity> rows_{};
   int size_ = 0;
 };
 
 /// from[index[i]], or `from` itself without an index.
 Array gather(const Array& from, const Array& index);
 
+/// to[index[i]] = from[i].
+void scatter(const Array& from, const Array& index, ArrayView to);
+
 /// Shared if they have that dtype.
 Array convert_indices(const Array& indices, Dtype dtype);
 
 /// 0, 1, 2 and so on.
-Array iota(std::int64_t count);
+Array counting(std::int64_t count);
+
+Array zero_indices(std::int64_t count);
+
+/// to[i] = from[i] + shift, for indices. Without an array, from[i] is i.
+void write_shifted(const Array& from, std::int64_t shift, const Array& to);
+
+/// The sum of each column times its weight, such as a stride. It may be one of the columns.
+Array weighted_sum(std::span<const Array> columns, const Shape& weights, std::int64_t count);
 
 }  // namespace fibril::cuda

@@ -22,25 +22,28 @@ FIBRIL_KERNEL bool combine(Dtype dtype, const void* values, Range run, Duplicate
 /// One thread takes each run in input order, as the CPU does. Atomics, or a tree, would round
 /// differently.
 Entries without_duplicates(const Entries& source, const Layout& layout, Duplicates rule) {
-  if (source.is_canonical()) return source;
-  const Array heads = list_flags(source.flag_heads(layout.level_count()));
+  const Array heads = list_unless_all(source.flag_heads(layout.level_count()));
+  if (!heads) return source;
   const std::int64_t count = source.size();
   const std::int64_t runs = heads.size();
   const Entries distinct = source.at(heads);
-  const Array flags = allocate(Dtype::uint8, runs);
+  const Findings findings(1);
   const Dtype dtype = source.values.dtype();
   const Column head(heads);
   const void* values = source.values.address();
   void* results = address_as<void>(distinct.values);
-  auto* is_refused = address_as<std::uint8_t>(flags);
+  std::int64_t* refused = findings[0];
   for_each_index(runs, [=] FIBRIL_KERNEL(std::int64_t r) {
     const Range run{head[r], r + 1 < runs ? head[r + 1] : count};
-    is_refused[r] = run.end - run.begin > 1 && !combine(dtype, values, run, rule, results, r);
+    if (run.end - run.begin > 1 && !combine(dtype, values, run, rule, results, r)) {
+      raise_to(refused, runs - r);
+    }
   });
 
-  const Array refused = list_flags(flags);
-  if (refused.size() == 0) return distinct;
-  const std::int64_t run = fetch_index(refused, 0);
+  const bool may_refuse =
+      rule == Duplicates::error || (rule == Duplicates::sum && is_integer(dtype));
+  const std::int64_t run = runs - (may_refuse ? findings.read()[0] : 0);
+  if (run == runs) return distinct;
   const std::int64_t end = run + 1 < runs ? fetch_index(heads, run + 1) : count;
   Shape by_level;
   for (const Array& column : distinct.columns) by_level.push_back(fetch_index(column, run));

@@ -11,30 +11,19 @@ class Steps {
     for (const Array& column : columns) columns_.push_back(column);
   }
 
-  /// Above zero for a rise, and below it for a fall. The first entry rises.
-  FIBRIL_KERNEL Indices operator[](const Indices& at) const {
-    const Indices before = each([&](int k) { return std::max<std::int64_t>(at[k] - 1, 0); });
-    Indices steps = each([&](int k) { return std::int64_t{at[k] == 0}; });
-    for (int c = 0; c < columns_.size(); ++c) {
-      const Indices own = columns_[c][at];
-      const Indices previous = columns_[c][before];
-      steps = each([&](int k) { return steps[k] != 0 ? steps[k] : own[k] - previous[k]; });
-    }
-    return steps;
+  FIBRIL_KERNEL int columns() const { return columns_.size(); }
+
+  /// For each entry, 1 if the column rises to it, -1 if it falls, and else 0, as at the first.
+  FIBRIL_KERNEL Batch<int> in_column(int c, const Indices& at) const {
+    const Indices own = columns_[c][at];
+    const Indices previous =
+        columns_[c][each([&](int k) { return std::max<std::int64_t>(at[k] - 1, 0); })];
+    return each([&](int k) { return int{own[k] > previous[k]} - int{own[k] < previous[k]}; });
   }
 
  private:
   Table<Column> columns_;
 };
-
-bool has_step_below(std::int64_t least, std::span<const Array> columns, std::int64_t count) {
-  const Steps steps(columns);
-  const auto is_below = [=] FIBRIL_KERNEL(const Indices& at) {
-    const Indices step = steps[at];
-    return each([&](int k) { return step[k] < least; });
-  };
-  return first_where(count, is_below).has_value();
-}
 
 }  // namespace
 
@@ -49,21 +38,35 @@ Array Entries::flag_heads(int column_count) const {
   const Array flags = allocate(Dtype::uint8, size());
   const Column is_head(flags);
   for_each_batch(size(), [=] FIBRIL_KERNEL(const Indices& at) {
-    const Indices step = steps[at];
-    is_head.set(at, each([&](int k) { return step[k] != 0; }));
+    Batch<bool> differs = each([&](int k) { return at[k] == 0; });
+    for (int c = 0; c < steps.columns(); ++c) {
+      const Batch<int> step = steps.in_column(c, at);
+      differs = each([&](int k) { return differs[k] || step[k] != 0; });
+    }
+    is_head.set(at, differs);
   });
   return flags;
 }
 
-int Entries::unsettled_columns() const {
-  int count = 0;
-  while (count < std::ssize(columns) &&
-         has_step_below(0, std::span(columns).subspan(count), size())) {
-    ++count;
-  }
-  return count;
+/// Finding c says whether the entries fall anywhere when compared from column c on. The last says
+/// whether any is not above the one before it.
+void Disorder::look_for(const Entries& entries, std::int64_t* findings) {
+  const Steps steps(entries.columns);
+  for_each_batch(entries.size(), [=] FIBRIL_KERNEL(const Indices& at) {
+    Batch<int> from_here{};
+    for (int c = steps.columns() - 1; c >= 0; --c) {
+      const Batch<int> step = steps.in_column(c, at);
+      from_here = each([&](int k) { return step[k] != 0 ? step[k] : from_here[k]; });
+      for (const int one : from_here) raise_to(findings + c, one < 0);
+    }
+    for (int k = 0; k < batch_size; ++k) {
+      raise_to(findings + steps.columns(), at[k] > 0 && from_here[k] <= 0);
+    }
+  });
 }
 
-bool Entries::is_canonical() const { return !has_step_below(1, columns, size()); }
+Disorder::Disorder(std::span<const std::int64_t> found) : may_repeat(found.back() != 0) {
+  while (unsettled + 1 < std::ssize(found) && found[unsettled] != 0) ++unsettled;
+}
 
 }  // namespace fibril::cuda

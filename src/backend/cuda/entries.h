@@ -3,9 +3,11 @@
 
 #include <fibril/create.h>
 
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "backend/cuda/primitives.h"
 #include "core/tensor.h"
 #include "plan/layout_plan.h"
 
@@ -22,21 +24,34 @@ struct Entries {
 
   /// A byte for each entry: whether it differs from the one before in the first few columns.
   Array flag_heads(int column_count) const;
+};
+
+/// How far some entries are from being sorted.
+struct Disorder {
+  /// The findings that `look_for` takes, for so many columns.
+  static int findings(std::size_t columns) { return static_cast<int>(columns) + 1; }
+  static void look_for(const Entries& entries, std::int64_t* findings);
+  explicit Disorder(std::span<const std::int64_t> found);
 
   /// How many leading columns a stable sort needs to put them in order. The rest already are.
-  int unsettled_columns() const;
-
-  /// Whether they strictly increase.
-  bool is_canonical() const;
+  int unsettled = 0;
+  bool may_repeat;  ///< False if the entries strictly increase.
 };
 
 /// The slots inside the shape, by level. Given a fill, only those that differ from it.
 Entries stored_entries(const Layout& layout, std::span<const LevelArrays> levels,
                        const Array& values, const Scalar* fill = nullptr);
+Entries stored_entries(const Tensor& tensor, bool prune = false);
 
-/// A user's arrays, checked. They are borrowed where they can be read as they lie.
-Entries listed_entries(std::span<const ArrayView> coords, ArrayView values, const Shape& shape,
-                       Dtype dtype);
+/// The same with a column for each axis, still in storage order.
+Entries entries_by_axis(const Tensor& tensor);
+
+/// The parent of each of `count` nodes. Parent p starts at positions[p * stride].
+Array expand_parents(const Array& positions, std::int64_t count, int stride = 1);
+
+/// A user's indices, borrowed where they can be read as they lie. If any lies outside [0, limit),
+/// the finding becomes the number of indices from the first such one on.
+Array checked_indices(ArrayView indices, std::int64_t limit, std::int64_t* finding);
 
 Entries remapped(const Entries& source, const Remap& remap);
 
@@ -47,17 +62,22 @@ Entries sorted(const Entries& source, const Layout& layout, int levels);
 Entries without_duplicates(const Entries& source, const Layout& layout, Duplicates rule);
 
 /// The entries have a column for each of the layout's levels, and name each cell at most once.
-Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scalar& fill,
-                       Sorted sorted);
+Tensor make_tensor(const Entries& entries, const Layout& layout, const Scalar& fill,
+                   Sorted sorted = Sorted::fully);
 
 /// The same for dense levels only, into the caller's cells.
 void assemble_dense(const Entries& entries, const Layout& layout, const Scalar& fill, Sorted sorted,
                     ArrayView cells);
 
-/// A contiguous copy, as NumPy's `astype` makes it.
-Array cast_array(ArrayView from, Dtype dtype);
+/// Remaps, orders and assembles entries that are canonical for the plan's source.
+Tensor run_plan(Entries entries, const LayoutPlan& plan, const Layout& target, const Scalar& fill);
 
-/// The same, but borrowed if it already is one.
+/// The same for entries in any order, with a column for each axis of a shape of as many cells.
+/// Without a rule, they must name no cell twice.
+Tensor from_unsorted(const Entries& entries, const Shape& shape, const Layout& target,
+                     const Scalar& fill, std::optional<Duplicates> rule = {});
+
+/// A contiguous array of that dtype, borrowed if it already is one.
 Array as_contiguous(ArrayView from, Dtype dtype);
 
 /// A byte for each value: whether it differs from the fill.

@@ -6,12 +6,16 @@
 #include <cstdint>
 
 #include "backend/cuda/runtime.h"
+#include "core/any_device.h"
 #include "core/parallel.h"
 
-#ifdef __CUDACC__
-#define FIBRIL_KERNEL __host__ __device__
+/// Within a task: declares an array that the block's threads share. It starts out as rubbish.
+#ifdef __CUDA_ARCH__
+#define FIBRIL_BLOCK_ARRAY(Type, name, size)                         \
+  __shared__ __align__(16) char name##_bytes[(size) * sizeof(Type)]; \
+  Type* const name = reinterpret_cast<Type*>(name##_bytes)
 #else
-#define FIBRIL_KERNEL
+#define FIBRIL_BLOCK_ARRAY(Type, name, size) Type name[size]
 #endif
 
 namespace fibril::cuda {
@@ -64,6 +68,17 @@ FIBRIL_KERNEL void share(Range range, const Body& body) {
 FIBRIL_KERNEL inline void wait_for_block() {
 #ifdef __CUDA_ARCH__
   __syncthreads();
+#endif
+}
+
+/// Within a kernel: raises a number of `Findings`, which other threads may be raising too.
+FIBRIL_KERNEL inline void raise_to(std::int64_t* finding, std::int64_t number) {
+#ifdef __CUDA_ARCH__
+  if (number > 0 && number > *static_cast<volatile std::int64_t*>(finding)) {
+    atomicMax(reinterpret_cast<long long*>(finding), static_cast<long long>(number));
+  }
+#else
+  *finding = std::max(*finding, number);
 #endif
 }
 

@@ -1,8 +1,5 @@
-#include <thrust/copy.h>
-#include <thrust/count.h>
+// Scans and sorts, from Thrust and CUB.
 #include <thrust/execution_policy.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/reduce.h>
 #include <thrust/scan.h>
 
 #include <list>
@@ -40,10 +37,6 @@ class Workspace {
 
  private:
   std::list<Array> held_;
-};
-
-struct IsSet {
-  FIBRIL_KERNEL bool operator()(std::uint8_t flag) const { return flag != 0; }
 };
 
 template <class T>
@@ -89,19 +82,6 @@ void sort_words(const Pairs& from, const Pairs& to, int lowest_bit, int end_bit)
 
 }  // namespace
 
-Array list_flags(const Array& flags) {
-  Workspace workspace;
-  const auto* first = address_as<const std::uint8_t>(flags);
-  const auto count = thrust::count_if(workspace.policy(), first, first + flags.size(), IsSet{});
-  const Array list = allocate(index_dtype(flags.size()), count);
-  if (count == 0) return list;
-  visit_word(list, [&](auto* to) {
-    const thrust::counting_iterator<std::int64_t> zero(0);
-    thrust::copy_if(workspace.policy(), zero, zero + flags.size(), first, to, IsSet{});
-  });
-  return list;
-}
-
 void running_sum(const Array& numbers) {
   Workspace workspace;
   visit_word(numbers, [&](auto* first) {
@@ -114,13 +94,6 @@ void running_max(const Array& numbers) {
   visit_word(numbers, [&]<class T>(T* first) {
     thrust::inclusive_scan(workspace.policy(), first, first + numbers.size(), first, Larger<T>{});
   });
-}
-
-std::int64_t maximum(const Array& numbers) {
-  Workspace workspace;
-  const auto* first = address_as<const std::int64_t>(numbers);
-  return thrust::reduce(workspace.policy(), first, first + numbers.size(), std::int64_t{0},
-                        Larger<std::int64_t>{});
 }
 
 Pairs sort_pairs(const Pairs& pairs, int lowest_bit, int end_bit) {

@@ -75,10 +75,10 @@ Entries sorted(const Entries& source, const Layout& layout, int levels) {
     const int width = itemsize(source.values.dtype());
     const bool carries_values = width == 4 || width == 8;
     const auto [keys, payload] =
-        sort_on(0, {}, carries_values ? source.values : iota(source.size()));
+        sort_on(0, {}, carries_values ? source.values : counting(source.size()));
     return {unpack(keys, key, layout), carries_values ? payload : gather(source.values, payload)};
   }
-  Array order = iota(source.size());
+  Array order = counting(source.size());
   for (int word = static_cast<int>(key.words.size()) - 1; word >= 0; --word) {
     if (key.words[word].sorted_bits() > 0) order = sort_on(word, order, order).payload;
   }

@@ -6,22 +6,6 @@
 namespace fibril::cuda {
 namespace {
 
-/// The parent of each of a level's nodes. Every parent with children marks its first one.
-Array expand_parents(const LevelArrays& level, LevelKind kind) {
-  const int stride = position_stride(kind);
-  const std::int64_t count = parent_count(kind, level.positions.size());
-  const Array parents = allocate(index_dtype(count), level.coordinates.size());
-  const Column positions(level.positions);
-  const Column out(parents);
-  clear(parents);
-  for_each_index(count, [=] FIBRIL_KERNEL(std::int64_t parent) {
-    const std::int64_t first = positions[parent * stride];
-    if (first < positions[(parent * stride) + 1]) out.set(first, parent);
-  });
-  running_max(parents);
-  return parents;
-}
-
 /// For a level that gives each parent `size` children. Returns each node's rank among its siblings,
 /// and replaces the nodes by their parents.
 Array divide(Array& nodes, std::int64_t count, std::int64_t size, Dtype node_dtype) {
@@ -60,7 +44,9 @@ Entries read_slots(const Layout& layout, std::span<const LevelArrays> levels, co
     if (kind.kind == LevelKind::structured) {
       divide(nodes, entries.size(), kind.slots, node_dtype);
     } else if (has_positions(kind.kind)) {
-      nodes = gather(expand_parents(levels[level], kind.kind), nodes);
+      const auto& [positions, coordinates] = levels[level];
+      nodes =
+          gather(expand_parents(positions, coordinates.size(), position_stride(kind.kind)), nodes);
     }
   }
   return entries;
@@ -83,9 +69,24 @@ Entries crop_axis(const Entries& entries, const Layout& layout, int axis) {
 
 }  // namespace
 
+/// Every parent with children marks its first one.
+Array expand_parents(const Array& positions, std::int64_t count, int stride) {
+  const std::int64_t parent_count = stride == 1 ? positions.size() - 1 : positions.size() / stride;
+  const Array parents = allocate(index_dtype(parent_count), count);
+  const Column starts(positions);
+  const Column out(parents);
+  clear(parents);
+  for_each_index(parent_count, [=] FIBRIL_KERNEL(std::int64_t parent) {
+    const std::int64_t first = starts[parent * stride];
+    if (first < starts[(parent * stride) + 1]) out.set(first, parent);
+  });
+  running_max(parents);
+  return parents;
+}
+
 Entries stored_entries(const Layout& layout, std::span<const LevelArrays> levels,
                        const Array& values, const Scalar* fill) {
-  const Array slots = fill == nullptr ? Array() : list_flags(flag_non_fills(values, *fill));
+  const Array slots = fill == nullptr ? Array() : list_unless_all(flag_non_fills(values, *fill));
   Entries entries = read_slots(layout, levels, values, slots);
   for (int axis = 0; axis < layout.rank(); ++axis) {
     if (layout.pads_outside(axis)) entries = crop_axis(entries, layout, axis);

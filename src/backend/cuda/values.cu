@@ -32,6 +32,7 @@ FIBRIL_KERNEL Batch<bool> differ(Dtype dtype, const void* values, const Indices&
 }  // namespace
 
 Array cast_array(ArrayView from, Dtype dtype) {
+  const Call call(from);
   const Array copy = allocate(dtype, from.size());
   const Dtype given = from.dtype();
   const std::int64_t stride = from.stride();
@@ -56,7 +57,7 @@ Array as_contiguous(ArrayView from, Dtype dtype) {
 }
 
 Array flag_non_fills(const Array& values, const Scalar& fill) {
-  const Array flags = allocate(Dtype::uint8, values.size());
+  const Array flags = allocate(Dtype::bool_, values.size());
   const Dtype dtype = values.dtype();
   const void* in = values.address();
   const Pattern empty = pattern_of(fill);
@@ -65,6 +66,38 @@ Array flag_non_fills(const Array& values, const Scalar& fill) {
     out.set(at, differ(dtype, in, at, empty));
   });
   return flags;
+}
+
+std::int64_t count_equal(const Array& values, const Scalar& value) {
+  const Call call(values);
+  return values.size() - Marks(flag_non_fills(values, value)).count();
+}
+
+Array where_true(const Array& flags) {
+  const Call call(flags);
+  return convert_indices(list_flags(flag_non_fills(flags, false)), Dtype::int64);
+}
+
+bool is_uniform(const Array& values) {
+  const Call call(values);
+  const Findings findings(1);
+  std::int64_t* varies = findings[0];
+  const Bits in(values);
+  for_each_index(values.size(),
+                 [=] FIBRIL_KERNEL(std::int64_t i) { raise_to(varies, !in.are_same(0, i)); });
+  return findings.read()[0] == 0;
+}
+
+Array allocate_on(int gpu, Dtype dtype, const Natural& size) {
+  const Call call(gpu);
+  return allocate(dtype, size);
+}
+
+Array filled(const Scalar& value, std::int64_t size, int gpu) {
+  const Call call(gpu);
+  const Array values = allocate(value.dtype(), size);
+  fill_all(value, values);
+  return values;
 }
 
 void fill_all(const Scalar& value, ArrayView to) {

@@ -78,9 +78,8 @@ BlockShape block_shape_of(const Layout& layout) {
 }
 
 bool has_blocks(const Tensor& tensor) {
-  if (tensor.device() != Device::cpu || !has_block_fibers(layout_of(tensor), tensor.nnz()))
-    return false;
-  const auto& [positions, coordinates] = levels_of(tensor)[1];
+  if (!has_block_fibers(layout_of(tensor), tensor.nnz())) return false;
+  const auto& [positions, coordinates] = TensorState::of(tensor).levels()[1];
   return coordinates.dtype() == Dtype::int32 && positions.dtype() == Dtype::int32;
 }
 

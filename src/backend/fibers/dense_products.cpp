@@ -8,7 +8,7 @@ namespace {
 
 class RowProduct {
  public:
-  RowProduct(const Blocks& source, const DenseRows& rows, const cpu::Destination& result)
+  RowProduct(const Blocks& source, const DenseRows& rows, const Destination& result)
       : operands_{.types = rows.types,
                   .pattern = source.grid.pattern(),
                   .values = source.grid.values.data(),
@@ -62,7 +62,7 @@ class RowProduct {
     }
     if (!own) return;
     for_each_part(cells, [&](Range part) {
-      result_.write({sum_dtype(), own.at(part.begin), part.size()}, part.begin);
+      cpu::write_sums({sum_dtype(), own.at(part.begin), part.size()}, result_, part.begin);
     });
   }
 
@@ -96,7 +96,8 @@ class RowProduct {
       batch = next_fibers(
           {batch.begin, std::min(fibers.end, batch.begin + std::max<std::int64_t>(fitting, 1))});
       gather_into(operands_, batch, is_direct ? result_.at(batch.begin * each) : room);
-      if (!is_direct) result_.write({sum_dtype(), room, batch.size() * each}, batch.begin * each);
+      if (!is_direct)
+        cpu::write_sums({sum_dtype(), room, batch.size() * each}, result_, batch.begin * each);
     }
   }
 
@@ -121,7 +122,7 @@ class RowProduct {
     for (std::int64_t chunk = 0; const std::int64_t fiber : fibers) {
       const MutableArrayView total(sum_dtype(), sums.at(chunk * each), each);
       while (chunks[chunk++][1] < starts[fiber + 1]) cpu::add_sums(total, sums.at(chunk * each));
-      result_.write(total, fiber * each);
+      cpu::write_sums(total, result_, fiber * each);
     }
   }
 
@@ -134,7 +135,7 @@ class RowProduct {
   }
 
   RowOperands operands_;
-  const cpu::Destination& result_;
+  const Destination& result_;
   std::int64_t count_;
   std::int64_t extent_;
   std::int64_t weight_;  // The cost of an entry.
@@ -142,11 +143,11 @@ class RowProduct {
 
 }  // namespace
 
-void gather_rows(const Blocks& source, const DenseRows& rows, const cpu::Destination& result) {
+void gather_rows(const Blocks& source, const DenseRows& rows, const Destination& result) {
   RowProduct(source, rows, result).gather();
 }
 
-void scatter_rows(const Blocks& source, const DenseRows& rows, const cpu::Destination& result) {
+void scatter_rows(const Blocks& source, const DenseRows& rows, const Destination& result) {
   RowProduct(source, rows, result).scatter();
 }
 

@@ -85,12 +85,9 @@ Tensor with_dense_outer_levels(const Fibers& fibers, Layout layout, const Scalar
 }  // namespace
 
 bool has_fibers(const Tensor& tensor) {
-  if (tensor.device() != Device::cpu ||
-      kernel_for(layout_of(tensor), tensor.nnz()) != Kernel::fibers) {
-    return false;
-  }
+  if (kernel_for(layout_of(tensor), tensor.nnz()) != Kernel::fibers) return false;
   // Borrowed arrays keep whatever width they came in.
-  const auto& [positions, coordinates] = levels_of(tensor).back();
+  const auto& [positions, coordinates] = TensorState::of(tensor).levels().back();
   return coordinates.dtype() == Dtype::int32 && (!positions || positions.dtype() == Dtype::int32);
 }
 

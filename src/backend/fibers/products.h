@@ -19,11 +19,11 @@ struct DenseRows {
 /// Row f of the result is the sum, over the entries of fiber f, of the value times the row that its
 /// coordinate names. This is CSR or BSR times a matrix. It allocates nothing, unless a fiber is
 /// longer than a chunk or a row is very wide.
-void gather_rows(const Blocks& source, const DenseRows& rows, const cpu::Destination& result);
+void gather_rows(const Blocks& source, const DenseRows& rows, const Destination& result);
 
 /// Each entry of fiber f adds its value times row f to the row of the result that its coordinate
 /// names. This is CSC or BSC times a matrix.
-void scatter_rows(const Blocks& source, const DenseRows& rows, const cpu::Destination& result);
+void scatter_rows(const Blocks& source, const DenseRows& rows, const Destination& result);
 
 /// `gather_rows` where the rows are fibers too (Gustavson, 1978). Each thread takes a dense row of
 /// the result. The operands have one dtype, which is also the result's: float32, or a wide one.

@@ -62,8 +62,8 @@ class RowLoops {
     };
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber, sums += width_) {
       const Range entries{pattern_.starts[fiber], pattern_.starts[fiber + 1]};
-      if constexpr (Strip::bytes <= dealt_bytes) {
-        if (width_ * sizeof(Sum) <= dealt_bytes) {
+      if constexpr (Strip::bytes <= widest_dealt_row) {
+        if (width_ * sizeof(Sum) <= widest_dealt_row) {
           strip.store(deal_terms<Cells>(entries.begin, entries.end, add), sums + column);
           continue;
         }
@@ -95,8 +95,6 @@ class RowLoops {
  private:
   // Rows lie anywhere, so each is asked for this many entries early.
   static constexpr std::int64_t ahead = 16;
-  // Wider rows keep the adder busy without being dealt. See functions/sums.h.
-  static constexpr int dealt_bytes = 64;
 
   std::int64_t offset_of(std::int64_t entry) const { return pattern_.inner[entry] * width_; }
 

@@ -25,7 +25,7 @@ template <class T>
 Array totals_of_stretches(const Tensor& tensor, Starts starts, const std::int64_t* inner,
                           Reduction reduction) {
   const Array values = cpu::as_dtype(tensor.data(), dtype_of<T>);
-  const T fill = cpu::cast_scalar(tensor.fill_value(), dtype_of<T>).template as<T>();
+  const T fill = cast_scalar(tensor.fill_value(), dtype_of<T>).template as<T>();
   const Buffer totals(dtype_of<T>, 2 * values.size());
   for_runs(starts, [=, from = elements<T>(values), to = totals.data<T>()](auto, Range entries) {
     T total = fill;

@@ -34,34 +34,6 @@ void check_length(ArrayView array, const Natural& expected, std::string_view nam
   }
 }
 
-void check_lengths(const Layout& layout, std::span<const LevelViews> levels, ArrayView values) {
-  if (std::ssize(levels) != layout.level_count()) {
-    throw InvalidArgument("format '", layout.format(), "' has ", layout.level_count(),
-                          " levels, but arrays are given for ", levels.size());
-  }
-  Natural nodes = 1;
-  for (int l = 0; l < layout.level_count(); ++l) {
-    const Level& level = layout.levels()[l];
-    const auto& [positions, coordinates] = levels[l];
-    check_array(positions, has_positions(level.kind), name_of("positions", l), level.kind);
-    check_array(coordinates, has_coordinates(level.kind), name_of("coordinates", l), level.kind);
-    if (!coordinates) {
-      nodes *= layout.level_sizes()[l];
-    } else if (positions) {
-      check_length(*positions, position_count(level.kind, nodes), name_of("positions", l));
-      nodes = coordinates->size();
-    } else if (const int bits = layout.packed_bits(l)) {
-      nodes *= level.slots;
-      check_length(values, nodes, "values");
-      check_length(*coordinates, packed_size(values.size(), bits), name_of("packed bytes", l));
-    } else {
-      if (level.kind == LevelKind::structured) nodes *= level.slots;
-      check_length(*coordinates, nodes, name_of("coordinates", l));
-    }
-  }
-  if (layout.rank() > 0 || values.size() > 0) check_length(values, nodes, "values");
-}
-
 /// Indices below `limit`: copied as `dtype`, or borrowed at their own width.
 Array adopt_indices(ArrayView from, std::uint64_t limit, Dtype dtype, bool pinned,
                     const std::string& name, const AssembleOptions& options) {
@@ -142,6 +114,34 @@ std::vector<LevelViews> views_of(const Arrays& arrays) {
 }
 
 }  // namespace
+
+void check_lengths(const Layout& layout, std::span<const LevelViews> levels, ArrayView values) {
+  if (std::ssize(levels) != layout.level_count()) {
+    throw InvalidArgument("format '", layout.format(), "' has ", layout.level_count(),
+                          " levels, but arrays are given for ", levels.size());
+  }
+  Natural nodes = 1;
+  for (int l = 0; l < layout.level_count(); ++l) {
+    const Level& level = layout.levels()[l];
+    const auto& [positions, coordinates] = levels[l];
+    check_array(positions, has_positions(level.kind), name_of("positions", l), level.kind);
+    check_array(coordinates, has_coordinates(level.kind), name_of("coordinates", l), level.kind);
+    if (!coordinates) {
+      nodes *= layout.level_sizes()[l];
+    } else if (positions) {
+      check_length(*positions, position_count(level.kind, nodes), name_of("positions", l));
+      nodes = coordinates->size();
+    } else if (const int bits = layout.packed_bits(l)) {
+      nodes *= level.slots;
+      check_length(values, nodes, "values");
+      check_length(*coordinates, packed_size(values.size(), bits), name_of("packed bytes", l));
+    } else {
+      if (level.kind == LevelKind::structured) nodes *= level.slots;
+      check_length(*coordinates, nodes, name_of("coordinates", l));
+    }
+  }
+  if (layout.rank() > 0 || values.size() > 0) check_length(values, nodes, "values");
+}
 
 Arrays adopt_levels(const Layout& layout, std::span<const LevelViews> levels, ArrayView values,
                     const AssembleOptions& options) {

@@ -9,6 +9,9 @@
 
 namespace fibril::cpu {
 
+/// Throws unless each level has the arrays that it needs, and they are as long as it needs.
+void check_lengths(const Layout& layout, std::span<const LevelViews> levels, ArrayView values);
+
 /// Checks every length, position and coordinate, and copies or borrows the arrays. The result is
 /// safe to read, but may be unsorted or repeat cells.
 Arrays adopt_levels(const Layout& layout, std::span<const LevelViews> levels, ArrayView values,

@@ -1,22 +1,13 @@
 #include "backend/cpu/compute/functions.h"
 
 #include <atomic>
-#include <cmath>
-#include <utility>
 
 #include "backend/cpu/simd/values.h"
 #include "backend/cpu/simd/vectorized.h"
-#include "core/errors.h"
 #include "core/numbers.h"
 
 namespace fibril::cpu {
 namespace {
-
-/// The type in which a T is added or multiplied. Integers wrap, and halves compute as floats.
-template <class T>
-using Computed = std::conditional_t<std::integral<T>,
-                                    std::conditional_t<sizeof(T) <= 4, unsigned, std::uint64_t>,
-                                    std::conditional_t<Half<T>, float, T>>;
 
 template <class Left, class Right = Left, class Function>
 BinaryLoop loop_of(Function function) {
@@ -32,59 +23,21 @@ BinaryLoop loop_of(Function function) {
   };
 }
 
-template <class T, class Function>
-BinaryLoop arithmetic_loop(Function function) {
-  return loop_of<T>([function](T a, T b) {
-    return cast<T>(function(cast<Computed<T>>(a), cast<Computed<T>>(b)));
-  });
-}
-
-template <class Left, class Right, class Less, class Equal>
-BinaryLoop comparison_loop(Binary function, Less less, Equal equal) {
-  switch (function) {
-    case Binary::equal: return loop_of<Left, Right>(equal);
-    case Binary::not_equal:
-      return loop_of<Left, Right>([=](Left a, Right b) { return !equal(a, b); });
-    case Binary::less: return loop_of<Left, Right>(less);
-    default:
-      return loop_of<Left, Right>([=](Left a, Right b) { return less(a, b) || equal(a, b); });
-  }
-}
-
-/// No dtype holds both int64 and uint64, so they are compared as they are.
 template <class Left, class Right>
-BinaryLoop mixed_sign_loop(Binary function) {
-  return comparison_loop<Left, Right>(
-      function, [](Left a, Right b) { return std::cmp_less(a, b); },
-      [](Left a, Right b) { return std::cmp_equal(a, b); });
+BinaryLoop comparison_loop(Binary function) {
+  return visit_comparison<Left, Right>(function,
+                                       [](auto compare) { return loop_of<Left, Right>(compare); });
 }
 
-template <class T>
-BinaryLoop binary_loop(Binary function) {
-  switch (function) {
-    case Binary::add: return arithmetic_loop<T>(std::plus{});
-    case Binary::subtract: return arithmetic_loop<T>(std::minus{});
-    case Binary::multiply: return arithmetic_loop<T>([](auto a, auto b) { return times(a, b); });
-    case Binary::divide: return arithmetic_loop<T>(std::divides{});
-    case Binary::minimum: return loop_of<T>([](T a, T b) { return beats(b, a, true) ? b : a; });
-    case Binary::maximum: return loop_of<T>([](T a, T b) { return beats(b, a, false) ? b : a; });
-    default:
-      return comparison_loop<T, T>(
-          function, [](T a, T b) { return is_less(a, b); }, std::equal_to<T>{});
+BinaryLoop binary_loop(const BinaryDtypes& dtypes) {
+  if (dtypes.left != dtypes.right) {
+    return dtypes.left == Dtype::int64
+               ? comparison_loop<std::int64_t, std::uint64_t>(dtypes.function)
+               : comparison_loop<std::uint64_t, std::int64_t>(dtypes.function);
   }
-}
-
-template <class T>
-auto magnitude(T value) {
-  if constexpr (Half<T>) {
-    return cast<T>(std::abs(cast<float>(value)));
-  } else if constexpr (std::unsigned_integral<T>) {
-    return value;
-  } else if constexpr (std::integral<T>) {
-    return value < 0 ? cast<T>(-cast<Computed<T>>(value)) : value;
-  } else {
-    return std::abs(value);
-  }
+  return visit_dtype(dtypes.left, [&]<class T>() {
+    return visit_binary<T>(dtypes.function, [](auto compute) { return loop_of<T>(compute); });
+  });
 }
 
 template <class T, class Function>
@@ -96,20 +49,6 @@ Array transformed(const Array& values, Function function) {
     std::transform(in + part.begin, in + part.end, results.data<Result>() + part.begin, function);
   });
   return results.array();
-}
-
-template <class T>
-Array evaluate_as(Unary function, const Array& values) {
-  const auto computed = [&](auto compute) {
-    return transformed<T>(values, [=](T x) { return cast<T>(compute(cast<Computed<T>>(x))); });
-  };
-  if (function == Unary::abs) return transformed<T>(values, [](T x) { return magnitude(x); });
-  if constexpr (!std::integral<T>) {
-    if (function == Unary::sqrt) return computed([](auto x) { return std::sqrt(x); });
-    if (function == Unary::exp) return computed([](auto x) { return std::exp(x); });
-    if (function == Unary::log) return computed([](auto x) { return std::log(x); });
-  }
-  return computed(std::negate{});
 }
 
 /// One operand of a kernel, a tile at a time in the kernel's dtype.
@@ -143,13 +82,10 @@ std::int64_t result_count(const Array& a, const Array& b) {
 }  // namespace
 
 Array evaluate(Unary function, const Array& values) {
-  if (function == Unary::negative && values.dtype() == Dtype::bool_) {
-    throw InvalidArgument("booleans have no negative; compare with false instead");
-  }
-  const bool keeps_dtype = function <= Unary::abs || is_inexact(values.dtype());
-  const Dtype dtype = keeps_dtype ? values.dtype() : promote(values.dtype(), Dtype::float16);
-  return visit_dtype(dtype,
-                     [&]<class T>() { return evaluate_as<T>(function, as_dtype(values, dtype)); });
+  const Array inputs = as_dtype(values, input_dtype(function, values.dtype()));
+  return visit_dtype(inputs.dtype(), [&]<class T>() {
+    return visit_unary<T>(function, [&](auto compute) { return transformed<T>(inputs, compute); });
+  });
 }
 
 Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype) {
@@ -178,24 +114,8 @@ Array are_finite(const Array& values) {
   });
 }
 
-BinaryKernel::BinaryKernel(Binary function, Dtype left_given, Dtype right_given) {
-  Dtype common = promote(left_given, right_given);
-  if (function == Binary::subtract && common == Dtype::bool_) {
-    throw InvalidArgument("booleans cannot be subtracted; use not_equal, or cast them");
-  }
-  if (function == Binary::divide && !is_inexact(common)) common = Dtype::float64;
-  const bool compares = function >= Binary::equal;
-  left = right = common;
-  result = compares ? Dtype::bool_ : common;
-  if (compares && is_integer(left_given) && is_integer(right_given) && is_inexact(common)) {
-    left = is_unsigned(left_given) ? Dtype::uint64 : Dtype::int64;
-    right = is_unsigned(right_given) ? Dtype::uint64 : Dtype::int64;
-    loop = left == Dtype::int64 ? mixed_sign_loop<std::int64_t, std::uint64_t>(function)
-                                : mixed_sign_loop<std::uint64_t, std::int64_t>(function);
-  } else {
-    loop = visit_dtype(common, [&]<class T>() { return binary_loop<T>(function); });
-  }
-}
+BinaryKernel::BinaryKernel(Binary function, Dtype left_given, Dtype right_given)
+    : BinaryDtypes(function, left_given, right_given), loop(binary_loop(*this)) {}
 
 Array BinaryKernel::operator()(const Array& left_values, const Array& right_values) const {
   const Buffer results(result, result_count(left_values, right_values));

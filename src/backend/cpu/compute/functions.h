@@ -4,26 +4,10 @@
 #include <fibril/array.h>
 #include <fibril/scalar.h>
 
-#include <cstdint>
-
 #include "backend/cpu/compute/merge.h"
+#include "functions/elementwise.h"
 
 namespace fibril::cpu {
-
-enum class Unary : std::uint8_t { negative, abs, sqrt, exp, log };
-
-enum class Binary : std::uint8_t {
-  add,
-  subtract,
-  multiply,
-  divide,
-  minimum,
-  maximum,
-  equal,
-  not_equal,
-  less,
-  less_equal,
-};
 
 /// The function of each value, in NumPy's dtype for it.
 Array evaluate(Unary function, const Array& values);
@@ -34,8 +18,8 @@ Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype
 /// Whether each value is neither NaN nor infinite.
 Array are_finite(const Array& values);
 
-/// A function for two given dtypes, and the dtypes that it casts them to and gives.
-struct BinaryKernel {
+/// The loop of a function for two given dtypes.
+struct BinaryKernel : BinaryDtypes {
   BinaryKernel(Binary function, Dtype left_given, Dtype right_given);
 
   /// On two arrays of any dtype. One of a single element stands for as many as the other has.
@@ -46,9 +30,6 @@ struct BinaryKernel {
   /// Whether it gives `value` throughout. It stops at the first result that differs.
   bool always_gives(const Scalar& value, const Array& left_values, const Array& right_values) const;
 
-  Dtype left;
-  Dtype right;
-  Dtype result;
   BinaryLoop loop;
 };
 

@@ -124,20 +124,23 @@ Array fold_into_cells(const Entries& entries, const Shape& shape, int chunk_coun
 
 }  // namespace
 
+Summation summation_of(const Tensor& tensor, const Axes& kept, const Fold& fold) {
+  if (fold.needs_positions()) return {Summation::Cuts::tiles};
+  return stream_summation(layout_of(tensor), tensor.nnz(), kept, fold.state_size() / 8);
+}
+
 Reduced reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype) {
   const Shape shape = items_at(tensor.shape(), kept);
   const Axes placing = fold.needs_positions() ? other_axes(kept, tensor.ndim()) : Axes();
   const Scalar fill = result_of_nothing(fold, dtype);
   AxisEntries entries(tensor, joined(kept, placing));
 
-  const std::optional<std::int64_t> cells = Natural::product(shape).to_int64();
-  if (!entries.is_sorted_on(entries.column_count()) && !fold.needs_positions() && cells) {
-    if (const auto chunks = private_chunks(entries.size(), *cells, fold.state_size() / 8)) {
-      Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),
-                    .values = fold_into_cells(entries, shape, *chunks, fold, dtype)};
-      const bool has_fills = holds_fill(arrays.values, fill);
-      return {make_tensor({shape, "dense"}, std::move(arrays), fill), has_fills};
-    }
+  if (const Summation sums = summation_of(tensor, kept, fold);
+      sums.cuts == Summation::Cuts::parts) {
+    Arrays arrays{.levels = std::vector<LevelArrays>(shape.size()),
+                  .values = fold_into_cells(entries, shape, sums.parts, fold, dtype)};
+    const bool has_fills = holds_fill(arrays.values, fill);
+    return {make_tensor({shape, "dense"}, std::move(arrays), fill), has_fills};
   }
   entries.sort_on(entries.column_count());
   const Layout lists(shape, Format());

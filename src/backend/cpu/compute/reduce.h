@@ -4,6 +4,7 @@
 #include <fibril/tensor.h>
 
 #include "backend/cpu/compute/fold.h"
+#include "plan/summation.h"
 
 namespace fibril::cpu {
 
@@ -15,5 +16,8 @@ struct Reduced {
 /// One result of `dtype` for each cell of the `kept` axes, with its axes in that order, as COO or
 /// dense. Nothing is sorted if the levels begin with those axes.
 Reduced reduce(const Tensor& tensor, const Axes& kept, const Fold& fold, Dtype dtype);
+
+/// Where that cuts its sums.
+Summation summation_of(const Tensor& tensor, const Axes& kept, const Fold& fold);
 
 }  // namespace fibril::cpu

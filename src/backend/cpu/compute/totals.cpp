@@ -33,15 +33,15 @@ void scale_sums(std::span<Sum> sums, const Destination::Scales& scales, ArrayVie
 
 }  // namespace
 
-void Destination::write(MutableArrayView sums, std::int64_t first) const {
-  if (scales) {
+void write_sums(MutableArrayView sums, const Destination& result, std::int64_t first) {
+  const Dtype dtype = result.cells.dtype();
+  if (result.scales) {
     visit_sums(sums.dtype(), [&]<class Sum>() {
-      scale_sums(std::span(static_cast<Sum*>(sums.data()), sums.size()), *scales,
-                 {cells.dtype(), at(first), sums.size()});
+      scale_sums(std::span(static_cast<Sum*>(sums.data()), sums.size()), *result.scales,
+                 {dtype, result.at(first), sums.size()});
     });
   }
-  cast_elements({sums.dtype(), sums.data(), sums.size()}, {0, sums.size()}, cells.dtype(),
-                at(first));
+  cast_elements(read_only(sums), {0, sums.size()}, dtype, result.at(first));
 }
 
 void add_sums(MutableArrayView sums, const void* more) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
-#include <limits>
-#include <vector>
 
 #include "backend/cpu/simd/columns.h"
 #include "backend/cpu/simd/vectorized.h"
@@ -55,12 +53,6 @@ Array as_dtype(const Array& from, Dtype dtype) {
   return from.dtype() == dtype ? from : cast_array(from, dtype);
 }
 
-Scalar cast_scalar(const Scalar& value, Dtype dtype) {
-  alignas(16) std::array<std::byte, 16> element{};
-  cast_elements({value.dtype(), value.data(), 1}, {0, 1}, dtype, element.data());
-  return {dtype, element.data()};
-}
-
 void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count) {
   visit_difference(fill, [&]<class T>(auto differs) {
     vectorized([=, in = static_cast<const T*>(values)] {
@@ -109,30 +101,6 @@ std::int64_t count_equal(const Array& values, const Scalar& value) {
 bool is_uniform(const Array& values) {
   return values.size() <= 1 || std::memcmp(values.data(), address_of(values, 1),
                                            values.nbytes() - itemsize(values.dtype())) == 0;
-}
-
-Scalar commonest(const Array& values) {
-  const Scalar first(values.dtype(), values.data());
-  if (2 * count_equal(values, first) > values.size()) return first;
-  if (is_inexact(values.dtype())) {  // NaNs are one value, whatever their bits.
-    const Scalar nan = cast_scalar(std::numeric_limits<double>::quiet_NaN(), values.dtype());
-    if (2 * count_equal(values, nan) > values.size()) return nan;
-  }
-  constexpr std::int64_t most_samples = 4096;
-  constexpr std::uint64_t prime = 2'654'435'761;  // Its multiples follow no row length.
-  using Bits = std::array<std::uint64_t, 2>;
-  std::vector<Bits> samples(std::min(values.size(), most_samples));
-  for (std::uint64_t i = 0; Bits & sample : samples) {
-    const auto place = static_cast<std::int64_t>(i++ * prime % values.size());
-    std::memcpy(sample.data(), address_of(values, place), itemsize(values.dtype()));
-  }
-  std::ranges::sort(samples);
-  std::span<Bits> longest;
-  for (auto begin = samples.begin(), end = begin; begin != samples.end(); begin = end) {
-    end = std::find_if(begin, samples.end(), [&](const Bits& bits) { return bits != *begin; });
-    if (end - begin > std::ssize(longest)) longest = {begin, end};
-  }
-  return {values.dtype(), longest.data()};
 }
 
 void fill_all(const Scalar& value, MutableArrayView to) {

@@ -8,6 +8,7 @@
 #include <cstdint>
 
 #include "core/buffer.h"
+#include "core/numbers.h"
 #include "core/parallel.h"
 
 namespace fibril::cpu {
@@ -20,8 +21,6 @@ Array cast_array(ArrayView from, Dtype dtype);
 
 /// The same, but shared if it has that dtype.
 Array as_dtype(const Array& from, Dtype dtype);
-
-Scalar cast_scalar(const Scalar& value, Dtype dtype);
 
 /// Clears the flag of each of `count` values that equals the fill, as NaN equals NaN.
 void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count);
@@ -59,8 +58,6 @@ bool holds_fill(const Array& values, const Scalar& fill);
 std::int64_t count_equal(const Array& values, const Scalar& value);
 /// Whether all the values have the same bits.
 bool is_uniform(const Array& values);
-/// The value that occurs most often, judged by a few thousand of them. There must be some.
-Scalar commonest(const Array& values);
 
 void fill_all(const Scalar& value, MutableArrayView to);
 

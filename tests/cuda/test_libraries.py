@@ -41,8 +41,8 @@ def test_arrays_come_and_go(library):
         assert fb.array_equal(tensor.to_device("cpu"), volume)
     with pytest.raises(ValueError, match="CPU"):
         fb.from_coords(send(coords), values)
-    with pytest.raises(ValueError, match="sum: this runs on the CPU only"):
-        tensor.sum()
+    with pytest.raises(ValueError, match="runs on the CPU only"):
+        fb.sort(tensor)
 
 
 def test_coordinates_that_come_late_from_another_stream():
@@ -98,3 +98,46 @@ def test_more_entries_than_32_bits_count(transposes, gigabytes):
     else:
         tensor, cells = tensor.reshape(-1, 1024, format="csr"), cells.reshape(-1, 1024)
     assert cupy.array_equal(cupy.from_dlpack(tensor.todense()), cells)
+
+
+@pytest.mark.parametrize("format", ["coo", "csr", "csc"])
+@pytest.mark.parametrize("host", ["cupy", "torch", "jax"])
+@pytest.mark.filterwarnings("ignore:Sparse .* tensor support is in beta")
+def test_sparse_arrays_come_and_go_on_the_gpu(host, format, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    pytest.importorskip(host)
+    matrix = fb.random((300, 200), 5000, seed=0, dtype="float32", format=format)
+    theirs = getattr(matrix.to_device("cuda"), f"to_{host}")()
+    dense = theirs.to_dense() if host == "torch" else theirs.todense()
+    for back in (fb.asarray(theirs), fb.asarray(dense)):
+        assert back.device == "cuda"
+        assert fb.array_equal(back.to_device("cpu"), matrix)
+
+
+def test_gradients_in_the_current_stream():
+    torch = pytest.importorskip("torch")
+    fbt = pytest.importorskip("fibril.torch")
+    graph = fb.random((300, 300), 5000, seed=0, format="csr")
+    features = torch.rand(300, 12, dtype=torch.float64)
+
+    def gradient(device):
+        pattern, x = graph.to_device(device), features.to(device, copy=True).requires_grad_()
+        if x.is_cuda:
+            torch.cuda._sleep(100_000_000)
+        y = 2 * x
+        weights = fbt.softmax(pattern, fbt.sampled("ir,jr->ij", y, y, mask=pattern), 1)
+        fbt.einsum("ij,jr->ir", pattern, y, values=weights).square().sum().backward()
+        return x.grad.cpu()
+
+    with torch.cuda.stream(torch.cuda.Stream()):
+        for _ in range(2):
+            torch.testing.assert_close(gradient("cuda"), gradient("cpu"))
+
+
+def test_a_result_outlives_the_stream_that_reads_it():
+    cupy = pytest.importorskip("cupy")
+    ones = fb.full((4000, 4000), 1.0).to_device("cuda")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        totals = [cupy.from_dlpack((k * ones).todense()).cumsum()[-1] for k in range(1, 60)]
+        stream.synchronize()
+    assert [float(total) for total in totals] == [k * 16e6 for k in range(1, 60)]
