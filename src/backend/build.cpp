@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/assemble/points.h"
+#include "backend/cpu/entries/integers.h"
 #include "backend/cuda/backend.h"
 #include "backend/fibers/assemble.h"
 #include "core/listing.h"
