@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
-project(fibril VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS include/fibril/version.h version REGEX FIBRIL_VERSION_STRING)
+string(REGEX MATCH "[0-9.]+" version ${version})
+project(fibril VERSION ${version} LANGUAGES CXX
         DESCRIPTION "N-dimensional sparse tensors, exact at any size")
 
 option(FIBRIL_CUDA "Build the CUDA back end" OFF)
@@ -33,9 +35,20 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER sources EXCLUDE REGEX "src/backend/cuda/[^/]*$")
-add_library(fibril STATIC ${sources})
+# The extension and the tests call the library's internals, which a shared one hides.
+if(FIBRIL_PYTHON OR FIBRIL_TESTS OR FIBRIL_GPU_CHECKS OR FIBRIL_FUZZ)
+  add_library(fibril STATIC ${sources})
+else()
+  add_library(fibril ${sources})
+endif()
 add_library(fibril::fibril ALIAS fibril)
-set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                      VISIBILITY_INLINES_HIDDEN ON VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set(only_exports $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map>)
+target_link_options(fibril PRIVATE ${only_exports})
+# Exported functions may still be inlined within the library.
+target_compile_options(fibril PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_compile_features(fibril PUBLIC cxx_std_20)
 target_include_directories(fibril PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(fibril PRIVATE Threads::Threads ZLIB::ZLIB)

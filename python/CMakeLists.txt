@@ -12,7 +12,8 @@ if(FIBRIL_PREBUILT)
 else()
   target_link_libraries(_core PRIVATE fibril)
 endif()
-target_compile_definitions(_core PRIVATE FIBRIL_VERSION="${PROJECT_VERSION}")
+# The extension exports only its entry point, so its calls to the library are direct.
+target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 # The stub names fibril._methods, so its generator imports the package. An empty one stands in: an
 # installed Fibril would load a second copy of the extension.
 foreach(module __init__ _methods)

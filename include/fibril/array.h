@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 enum class Device : std::uint8_t { cpu, cuda };
 
@@ -130,4 +130,4 @@ class Array {
   bool exists_ = false;
 };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 struct BuilderOptions {
   /// Allocates once, for this many entries. Without it the builder grows as needed.
@@ -74,4 +74,4 @@ class Builder {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

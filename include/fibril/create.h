@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// What becomes of entries that name the same cell. First and last go by input order. The mean of
 /// integers or booleans is float64, unless a dtype is asked for.
@@ -88,4 +88,4 @@ struct RandomOptions {
 /// both parts of a complex number, integers run from 1 to 100, and booleans are true.
 Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

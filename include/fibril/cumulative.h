@@ -6,7 +6,7 @@
 
 #include <optional>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 struct CumulativeOptions {
   std::optional<Dtype> dtype{};  ///< Of the result. The values are cast to it first.
@@ -17,4 +17,4 @@ Tensor cumprod(const Tensor& tensor, int axis, const CumulativeOptions& options 
 Tensor cummin(const Tensor& tensor, int axis, const CumulativeOptions& options = {});
 Tensor cummax(const Tensor& tensor, int axis, const CumulativeOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

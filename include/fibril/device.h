@@ -5,7 +5,7 @@
 
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// The CPU, and CUDA if this build and this machine can use it.
 std::vector<Device> devices();
@@ -43,4 +43,4 @@ class StreamScope {
   Completion outer_completion_;
 };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
            const CreateOptions& options = {});
@@ -16,4 +16,4 @@ Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
 Tensor diags(const std::vector<ArrayView>& diagonals, const std::vector<std::int64_t>& offsets,
              const Shape& shape, const CreateOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

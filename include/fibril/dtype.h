@@ -1,6 +1,8 @@
 // The element types that a tensor can hold.
 #pragma once
 
+#include <fibril/version.h>
+
 #include <algorithm>
 #include <bit>
 #include <complex>
@@ -9,7 +11,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 enum class Dtype : std::uint8_t {
   bool_,
@@ -115,4 +117,4 @@ namespace detail {
 void require_dtype(Dtype actual, Dtype requested);
 
 }  // namespace detail
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -11,7 +11,7 @@
 #include <utility>
 #include <variant>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// A tensor or a number. As in NumPy, a number takes the tensor's dtype if it is of no higher kind.
 using Operand = std::variant<Tensor, Scalar>;
@@ -89,4 +89,4 @@ Tensor operator/(const A& a, const B& b) {
 
 inline Tensor operator-(const Tensor& tensor) { return negative(tensor); }
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

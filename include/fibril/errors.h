@@ -2,9 +2,11 @@
 // std::out_of_range, std::overflow_error, std::bad_alloc or std::system_error.
 #pragma once
 
+#include <fibril/version.h>
+
 #include <stdexcept>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// A builder was given more entries than its capacity.
 class CapacityError : public std::length_error {
@@ -18,4 +20,4 @@ class ParseError : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -13,9 +13,11 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 #include <fibril/order.h>
+#include <fibril/print.h>
 #include <fibril/products.h>
 #include <fibril/reduce.h>
 #include <fibril/softmax.h>
 #include <fibril/stored.h>
 #include <fibril/tensor.h>
 #include <fibril/threads.h>
+#include <fibril/version.h>

@@ -1,6 +1,8 @@
 // Storage formats: how axes map to levels, as in MLIR's sparse tensor encoding.
 #pragma once
 
+#include <fibril/version.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -8,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 namespace detail {
 struct ValuePins;
@@ -90,4 +92,4 @@ class Format {
   Family family_ = Family::coo;
 };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// As in Python: ends past the axis are clipped, and a negative step runs backwards.
 struct Slice {
@@ -49,4 +49,4 @@ Tensor assign_grid(const Tensor& tensor, const std::vector<Index>& indices, cons
 /// The same for the cells where a mask on the first axes is true, row-major.
 Tensor assign_where(const Tensor& tensor, const Tensor& mask, const Tensor& value);
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -9,7 +9,7 @@
 #include <functional>
 #include <optional>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// Told the share of the work that is done, by one thread at a time. It may throw to cancel.
 using Progress = std::function<void(double share)>;
@@ -43,4 +43,4 @@ struct WriteOptions {
 void write(const std::filesystem::path& path, const Tensor& tensor,
            const WriteOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// The result has the first's fill, unless that is not zero and more cells hold another's. The
 /// unstored cells of a tensor with another fill than the result's become entries.
@@ -76,4 +76,4 @@ Tensor diagonal(const Tensor& tensor, const DiagonalOptions& options = {});
 Tensor tril(const Tensor& tensor, std::int64_t offset = 0);
 Tensor triu(const Tensor& tensor, std::int64_t offset = 0);
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 struct LayoutOptions {
   std::optional<Format> format{};
@@ -75,4 +75,4 @@ struct Plan {
 /// The plan of `reshape`, and with the tensor's own shape that of `asformat`. It reads no entries.
 Plan plan(const Tensor& tensor, const Shape& shape, const ReshapeOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

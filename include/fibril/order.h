@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 struct SortOptions {
   int axis = -1;
@@ -60,4 +60,4 @@ struct QuantileOptions {
 std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
                              const QuantileOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 enum class Precision : std::uint8_t {
   exact,  ///< Floats are summed in float64, and rounded once.
@@ -53,4 +53,4 @@ struct MultiplyIntoOptions {
 void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
                    const MultiplyIntoOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -6,7 +6,7 @@
 
 #include <optional>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 struct AxesOptions {
   std::optional<Axes> axes{};  ///< By default, all.
@@ -53,4 +53,4 @@ struct AxisOptions {
 Tensor argmin(const Tensor& tensor, const AxisOptions& options = {});
 Tensor argmax(const Tensor& tensor, const AxisOptions& options = {});
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 class Scalar {
  public:
@@ -42,4 +42,4 @@ class Scalar {
   Dtype dtype_;
 };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

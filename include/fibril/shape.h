@@ -1,10 +1,12 @@
 // Shapes and axes.
 #pragma once
 
+#include <fibril/version.h>
+
 #include <cstdint>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 inline constexpr int max_rank = 64;
 
@@ -17,4 +19,4 @@ using Axes = std::vector<int>;
 /// The order in which cells are counted: last axis fastest (C), or first axis fastest (Fortran).
 enum class Order : std::uint8_t { row_major, column_major };
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 /// True at each stored entry, and false elsewhere. It shares the tensor's indices.
 Tensor pattern(const Tensor& tensor);
@@ -47,4 +47,4 @@ enum class Update : std::uint8_t { add, multiply, min, max };
 Tensor update(const Tensor& tensor, const std::vector<Index>& indices, Update how,
               const Tensor& value);
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

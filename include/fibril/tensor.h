@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace fibril {
+namespace FIBRIL_API fibril {
 
 namespace detail {
 
@@ -102,4 +102,4 @@ void to_dense(const Tensor& tensor, MutableArrayView out);
 /// Every cell, row-major, in a new array on the tensor's device that nothing else shares.
 Array to_dense(const Tensor& tensor);
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

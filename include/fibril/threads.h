@@ -1,7 +1,9 @@
 // How many threads Fibril may use. Results never depend on it.
 #pragma once
 
-namespace fibril {
+#include <fibril/version.h>
+
+namespace FIBRIL_API fibril {
 
 /// Sets the count, from 1 to 1024, for the whole process.
 void set_num_threads(int count);
@@ -10,4 +12,4 @@ void set_num_threads(int count);
 /// on, within its control group's CPU quota.
 int get_num_threads();
 
-}  // namespace fibril
+}  // namespace FIBRIL_API fibril

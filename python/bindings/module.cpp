@@ -77,7 +77,7 @@ NB_MODULE(_core, module) {
   bind_files(module);
   bind_device(module);
 
-  module.attr("__version__") = FIBRIL_VERSION;
+  module.attr("__version__") = FIBRIL_VERSION_STRING;
   module.def("set_num_threads", &set_num_threads, "count"_a);
   module.def("get_num_threads", &get_num_threads);
   module.def(

@@ -30,8 +30,9 @@ struct detail::TensorState {
   std::shared_ptr<const MappedArrays> mapped;  ///< If the arrays lie in a file.
 
   /// Checks nothing: the arrays must be canonical, with `nnz` slots inside the shape.
-  static Tensor make(Layout layout, Arrays arrays, const Scalar& fill, std::int64_t nnz,
-                     std::shared_ptr<const MappedArrays> mapped = {});
+  [[gnu::visibility("hidden")]] static Tensor make(Layout layout, Arrays arrays, const Scalar& fill,
+                                                   std::int64_t nnz,
+                                                   std::shared_ptr<const MappedArrays> mapped = {});
 
   static const TensorState& of(const Tensor& tensor) { return *tensor.state_; }
 
@@ -43,7 +44,7 @@ struct detail::TensorState {
   }
   const std::vector<LevelArrays>& levels() const { return storage().levels_; }
 
-  void check_mapped() const;
+  [[gnu::visibility("hidden")]] void check_mapped() const;
 };
 
 using detail::TensorState;

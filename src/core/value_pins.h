@@ -22,13 +22,14 @@ struct detail::ValuePins {
   static const ValuePins* of(const Format& format) { return format.value_pins_.get(); }
 
   /// The format with these in place of its own.
-  Format put_on(Format format) const;
+  [[gnu::visibility("hidden")]] Format put_on(Format format) const;
 
   /// As it follows the rest of a spelling.
-  std::string to_string() const;
+  [[gnu::visibility("hidden")]] std::string to_string() const;
 
   /// Throws unless they hold. With `is_padded`, a slot may hold the fill instead.
-  void check(const Array& slots, const Scalar& actual_fill, bool is_padded) const;
+  [[gnu::visibility("hidden")]] void check(const Array& slots, const Scalar& actual_fill,
+                                           bool is_padded) const;
 };
 
 using detail::ValuePins;

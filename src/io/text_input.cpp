@@ -71,7 +71,7 @@ std::int64_t TextInput::line_start_from(std::int64_t offset) const {
   file_.read_at(from, bytes.data(), count);
   std::string_view rest = bytes;
   cut_line(rest);
-  return from + std::min(count, rest.data() - bytes.data());
+  return from + std::min<std::int64_t>(count, rest.data() - bytes.data());
 }
 
 std::int64_t TextInput::lines_skipped() const {

@@ -38,3 +38,17 @@ target_link_libraries(pool_tests PRIVATE Threads::Threads GTest::gtest_main)
 target_compile_options(pool_tests PRIVATE -O1)
 set_target_properties(pool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME pool_tests COMMAND pool_tests --gtest_brief=1)
+
+# What BUILD_SHARED_LIBS makes, from the objects that are already compiled.
+if(CMAKE_SYSTEM_NAME STREQUAL Linux AND NOT FIBRIL_CUDA AND NOT CMAKE_UNITY_BUILD)
+  add_library(shared_fibril SHARED $<TARGET_OBJECTS:fibril>)
+  target_include_directories(shared_fibril INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(shared_fibril PRIVATE Threads::Threads ZLIB::ZLIB)
+  target_link_options(shared_fibril PRIVATE ${only_exports} LINKER:--no-undefined)
+  add_executable(shared_solver ${PROJECT_SOURCE_DIR}/examples/cpp/conjugate_gradient.cpp)
+  target_link_libraries(shared_solver PRIVATE shared_fibril)
+  add_test(NAME shared_solver COMMAND shared_solver)
+  add_test(NAME exports COMMAND ${CMAKE_NM} -DC --defined-only $<TARGET_FILE:shared_fibril>)
+  set_tests_properties(exports PROPERTIES PASS_REGULAR_EXPRESSION "fibril::einsum"
+                       FAIL_REGULAR_EXPRESSION "backend::|cpu::|fibers::|io::|Layout::|TensorState::|ValuePins::")
+endif()
