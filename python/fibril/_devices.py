@@ -2,7 +2,9 @@
 
 import math
 import re
+import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -15,6 +17,7 @@ from fibril._arrays import (
     Dtype,
     core_dtype,
     is_on_gpu,
+    is_torch,
     numpy_dtype,
     plain,
     shared_array,
@@ -123,11 +126,19 @@ def take_in(x: Any) -> _core.DeviceCells:
     if not hasattr(x, "__dlpack__"):
         return _by_interface(x, x.__cuda_array_interface__)
     export, stream = plain(x).__dlpack__, _core.current_stream() or _DEFAULT_STREAM
-    try:
-        capsule = export(stream=stream, max_version=(1, 0))
-    except TypeError:  # As DLPack prescribes for a producer from before its version 1.
-        capsule = export(stream=stream)
+    with _on_its_gpu(x):
+        try:
+            capsule = export(stream=stream, max_version=(1, 0))
+        except TypeError:  # As DLPack prescribes for a producer from before its version 1.
+            capsule = export(stream=stream)
     return _core.DeviceCells.of_capsule(capsule)
+
+
+def _on_its_gpu(x: Any) -> Any:
+    """PyTorch and CuPy export only from the current GPU. A device of CuPy's is its own context."""
+    if is_torch(x):
+        return sys.modules["torch"].cuda.device(x.device)
+    return x.device if type(x).__module__.startswith("cupy") else nullcontext()
 
 
 def _by_interface(owner: Any, interface: Any) -> _core.DeviceCells:

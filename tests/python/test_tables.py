@@ -289,3 +289,19 @@ def test_a_sum_never_wraps(tmp_path):
     with pytest.raises(fb.ParseError, match="more than int8 holds"):
         fb.read_labelled(tmp_path / "t.parquet")
     assert_cells(fb.read_labelled(tmp_path / "t.parquet", dtype="int16")[0], np.int16([198]))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_both_ends_of_an_edge_can_share_their_labels(tmp_path, suffix):
+    edges = pd.DataFrame({"from": ["zoë", "b", "B"], "to": ["b", "a", "zoë"], "n": [3, 1, 2]})
+    getattr(edges, f"to_{suffix}")(path := tmp_path / f"edges.{suffix}", index=False)
+    graph, labels = fb.read_labelled(path, axes=["from", "to"], shared_labels=["From", "to"])
+    assert labels["from"].tolist() == labels["to"].tolist() == ["B", "a", "b", "zoë"]
+    assert np.transpose(graph.coords).tolist() == [[0, 3], [2, 1], [3, 2]]
+    with pytest.raises(ValueError, match="must hold one kind"):
+        fb.read_labelled(path, axes=["from", "n"], shared_labels=["from", "n"])
+    with pytest.raises(ValueError, match="no column 'n'"):
+        fb.read_labelled(path, axes=["from", "to"], shared_labels=["from", "n"])
+    fb.write(path := tmp_path / "graph.fib", graph, labels=labels)
+    with pytest.raises(ValueError, match="not a table"):
+        fb.read_labelled(path, shared_labels=["from", "to"])

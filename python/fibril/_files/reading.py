@@ -65,12 +65,14 @@ def read_labelled(
     day_first: bool | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    shared_labels: Sequence[str] = (),
 ) -> tuple[Tensor, dict[Any, Any]]:
     """A file's tensor, and each axis's labels as a pandas index, by the axis's name.
 
     In a .csv, .tsv or .parquet table, `axes` and `values` name columns. Rows of the same cell are
     combined as `duplicates` says, or without `values` counted. `day_first`, `decimal` and
-    `encoding` say how a text file spells dates, numbers and letters.
+    `encoding` say how a text file spells dates, numbers and letters. The axes named in
+    `shared_labels` all get the labels that any of them has, as a graph's two ends need.
 
     In a file that has its own labels (.fib, .h5ad, or 10x Genomics' folder or .h5), `axes` may give
     the axes another order, and `values` may name an .h5ad layer. Other axes are numbered from 0.
@@ -78,12 +80,14 @@ def read_labelled(
     names = None if axes is None else [axes] if isinstance(axes, str) else list(axes)
     options = read_options(format, dtype=dtype, mmap=mmap)
     with _located(path, filetype, mmap, CORE_TEXT) as (file, kind):
-        request = Request(names, values, duplicates, format, dtype)
+        request = Request(names, values, duplicates, format, dtype, tuple(shared_labels))
         if kind in DELIMITED:
             spelling = Spelling(day_first, decimal, encoding)
             tensor, labels = delimited.read_labelled(file, request, spelling)
         elif kind == "parquet":
             tensor, labels = parquet.read_labelled(file, request)
+        elif shared_labels:
+            raise ValueError(f"read_labelled: {file} is not a table, so its labels are as they are")
         else:
             tensor, labels = _in_order(*_read_with_labels(file, kind, values, mmap), names, file)
         tensor = _core.conform(tensor, file, options)

@@ -50,6 +50,22 @@ def encode_other(column: Any) -> Coded:
     return _in_order(codes, pandas.Index(chunks[0].dictionary.to_pandas()), sort=True)
 
 
+def with_shared_labels(columns: dict[str, Coded]) -> dict[str, Coded]:
+    """The same columns as places among all of their labels, sorted."""
+    first, *others = (column.index for column in columns.values())
+    kinds = {name: x.index.inferred_type for name, x in columns.items() if len(x.index) > 0}
+    if len({kind.replace("floating", "integer") for kind in kinds.values()}) > 1:
+        raise ValueError(f"columns that share their labels must hold one kind, but hold {kinds}")
+    places, index = _distinct(first.append(others), sort=True)
+    ends = np.cumsum([len(column.index) for column in columns.values()])
+    return {
+        name: Coded(own.take(column.codes), index)
+        for (name, column), own in zip(
+            columns.items(), np.split(places.astype(np.int32), ends[:-1]), strict=True
+        )
+    }
+
+
 def _codes_in(vocabulary: _core.Vocabulary, chunk: Any) -> Array:
     pyarrow = arrow()
     if pyarrow.types.is_dictionary(chunk.type):
@@ -79,9 +95,23 @@ def _joined(parts: Iterable[Array], rows: int) -> Array:
     return codes
 
 
+def _distinct(labels: Any, sort: bool) -> tuple[Array, Any]:
+    """Each label's place among the distinct ones, or -1 if it is missing, and an index of those."""
+    factorize = require("pandas", extra="tables").factorize
+    if not sort or labels.dropna().inferred_type != "string":
+        places, index = factorize(labels, sort=sort)
+        return places, index
+    # Arrow sorts text in the same order as pandas sorts Python's strings, and far faster.
+    places, index = factorize(labels)
+    order = arrow("compute").sort_indices(arrow().array(index)).to_numpy().astype(np.intp)
+    ranks = np.full(len(order) + 1, -1)
+    ranks[order] = np.arange(len(order))
+    return ranks[places], index[order]
+
+
 def _in_order(codes: Array, labels: Any, sort: bool) -> Coded:
     """Labels that mean the same become one. The codes are changed in place, a few at a time."""
-    places, index = require("pandas", extra="tables").factorize(labels, sort=sort)
+    places, index = _distinct(labels, sort)
     places = np.append(places, -1).astype(np.int32)
     for part in np.array_split(codes, len(codes) // 2**16 + 1):
         places.take(part, out=part)

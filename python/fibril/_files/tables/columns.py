@@ -12,7 +12,7 @@ from fibril._core import Tensor
 from fibril._create import from_coords
 from fibril._files.common import Progress
 from fibril._files.tables.arrow import arrow
-from fibril._files.tables.coding import Coded
+from fibril._files.tables.coding import Coded, with_shared_labels
 from fibril._format import FormatLike
 from fibril._hosts.common import require_dtype
 from fibril._labels import Labelled, Labels, is_numbering
@@ -30,6 +30,7 @@ class Request(NamedTuple):
     duplicates: str = "sum"
     format: FormatLike | None = None
     dtype: DTypeLike | None = None
+    shared_labels: tuple[str, ...] = ()
 
     def named(self) -> list[str]:
         """The columns that the table must have."""
@@ -90,6 +91,10 @@ def one_ahead(make: Callable[[int], Any], count: int) -> Iterator[Any]:
 
 
 def tensor_of(axes: dict[str, Coded], values: Array | None, request: Request) -> Labelled:
+    if request.shared_labels:
+        names = list(axes)
+        sharing = [names[_place_of(name, names)] for name in request.shared_labels]
+        axes = axes | with_shared_labels({name: axes[name] for name in sharing})
     if values is not None and request.dtype is not None:  # Sums get the room that is asked for.
         wanted = as_dtype(request.dtype)
         values = values.astype(wanted, copy=False) if np.can_cast(values.dtype, wanted) else values
