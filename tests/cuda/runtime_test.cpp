@@ -91,9 +91,11 @@ cudaError_t cudaMallocFromPoolAsync(void** address, size_t, cudaMemPool_t pool, 
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  if (number_of(address) >= 102) return answer(&attributes->type, cudaMemoryTypeUnregistered);
   attributes->device = static_cast<int>(number_of(address) - 100);
-  return answer(&attributes->devicePointer,
-                number_of(address) < 102 ? const_cast<void*>(address) : nullptr);
+  // Neither GPU can read the other's memory.
+  if (attributes->device == current_gpu) attributes->devicePointer = const_cast<void*>(address);
+  return answer(&attributes->type, cudaMemoryTypeDevice);
 }
 }
 

@@ -69,7 +69,8 @@ int gpu_at(const void* address) {
   if (address == nullptr) return session.number != 0 ? session.gpu : current_gpu();
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, address));
-  if (attributes.devicePointer == nullptr) {
+  // A null `devicePointer` would not do: it says only that the current GPU cannot read the address.
+  if (attributes.type == cudaMemoryTypeUnregistered) {
     throw InvalidArgument("an array is said to be on the GPU, but lies in the host's memory");
   }
   return attributes.device;
