@@ -106,6 +106,16 @@ class Allocations : public testing::Test {
     EXPECT_EQ(contents(cube) + contents(matrix), operands) << name;
   }
 
+  /// Runs some checks on fibers, and again on streams.
+  template <class Checks>
+  static void with_each_kernel(Checks checks) {
+    for (const Kernel kernel : {Kernel::fibers, Kernel::stream}) {
+      SCOPED_TRACE(kernel == Kernel::fibers ? "on fibers" : "on streams");
+      tuning.forced_kernel = kernel;
+      checks();
+    }
+  }
+
   const Tensor cube = random({9, 10, 11}, 120);
   const Tensor matrix = random({11, 11}, 70, {.format = "csr"});
   const std::filesystem::path folder = cat(testing::TempDir(), "fibril-allocations-", getpid());
@@ -145,6 +155,73 @@ TEST_F(Allocations, InComputing) {
   fail_each("assign", [&] { return assign(cube, {rows, Slice{.step = -2}}, index(matrix, {0})); });
   fail_each("concatenate", [&] { return concatenate({matrix, matrix}, 1); });
   fail_each("einsum", [&] { return einsum("ijk,kl,lr->ir", {cube, matrix, dense}); });
+}
+
+TEST_F(Allocations, InAssembly) {
+  const std::vector<Array> coords = cube.coords();
+  std::vector<std::int64_t> inverse(cube.nnz());
+  fail_each("inverse", [&] {
+    return from_coords({coords[2], coords[0]}, cube.data(), {11, 9},
+                       {.format = "csr", .duplicates = Duplicates::mean, .inverse = inverse});
+  });
+  const std::vector<double> features(2 * cube.nnz(), 1);
+  fail_each("rows of values", [&] {
+    return from_coords({coords[2], coords[0]}, features, {11, 9, 2}, {.value_axes = 1});
+  });
+  const std::vector<double> one{2};
+  fail_each("diags", [&] { return diags({one, one}, {-1, 2}, {30, 40}, {.format = "csr"}); });
+  const Tensor thinned = keep_largest(random({8, 8}, 40), 2, 1, {.group = 4});
+  fail_each("packed", [&] { return asformat(thinned, "dense,structured[2,4], crdWidth = 2"); });
+}
+
+TEST_F(Allocations, InSelectingAndJoining) {
+  const std::vector<int> rows{3, 1, 3};
+  const Tensor two = full({}, 2.0);
+  const std::vector<std::array<Margin, 2>> margins(2, {Margin{2}, Margin{3}});
+  with_each_kernel([&] {
+    fail_each("rows", [&] { return index(matrix, {rows}); });
+    fail_each("columns", [&] { return index_grid(matrix, {Slice{1, 9}, rows}); });
+    fail_each("tril", [&] { return tril(matrix); });
+    fail_each("stack", [&] { return stack({matrix, matrix}); });
+    fail_each("roll", [&] { return roll(flip(matrix), 3, 1); });
+    fail_each("pad", [&] { return pad(matrix, margins, PadMode::reflect); });
+    fail_each("kron", [&] { return kron(matrix, index(matrix, {Slice{0, 2}})); });
+    fail_each("update", [&] { return update(matrix, {rows, rows}, Update::add, two); });
+    fail_each("assign_where", [&] { return assign_where(matrix, greater(matrix, 0.5), two); });
+  });
+}
+
+TEST_F(Allocations, InWorkAlongFibers) {
+  const std::vector<int> keys{0, 2, 1, 0, 0, 3, 2, 1, 3, 0, 1};
+  with_each_kernel([&] {
+    for (const int axis : {0, 1}) {
+      fail_each("sum", [&] { return sum(matrix, {Axes{axis}}); });
+      fail_each("cumsum", [&] { return cumsum(matrix, axis); });
+      fail_each("sort", [&] { return sort(matrix, {axis}); });
+      fail_each("argsort", [&] { return argsort(matrix, {axis}); });
+      fail_each("median", [&] { return median(matrix, {Axes{axis}}); });
+      fail_each("keep_largest", [&] { return keep_largest(matrix, 2, axis); });
+      fail_each("normalize", [&] { return normalize(matrix, axis); });
+      fail_each("softmax", [&] { return softmax(matrix, axis); });
+      fail_each("reduce_by", [&] { return reduce_by(matrix, keys, axis); });
+    }
+  });
+}
+
+TEST_F(Allocations, InProducts) {
+  const Tensor dense = asformat(matrix, "dense");
+  const Tensor columns = asformat(matrix, "csc");
+  const Tensor blocks = asformat(matrix, "bsr(2,3)");
+  const Tensor shifted = random({11, 11}, 20) + 1.0;
+  with_each_kernel([&] {
+    for (const Tensor& left : {matrix, columns, blocks, shifted}) {
+      fail_each("by dense rows", [&] { return matmul(left, dense, {.format = "dense"}); });
+    }
+    fail_each("of two matrices", [&] { return matmul(matrix, matrix); });
+    for (const Tensor& factor : {matrix, dense}) {
+      fail_each("at a mask", [&] { return matmul(factor, factor, {.mask = matrix}); });
+    }
+  });
 }
 
 TEST_F(Allocations, AreNotMadeByMultiplyInto) {
@@ -208,6 +285,13 @@ TEST_F(Allocations, InFiles) {
     std::filesystem::remove(path);
     EXPECT_TRUE(std::filesystem::is_empty(folder)) << "a draft was left behind";
   }
+}
+
+TEST_F(Allocations, InMappedFiles) {
+  const std::filesystem::path path = folder / "t.fib";
+  write(path, matrix);
+  fail_each("a slice", [&] { return index(read(path, {.mmap = true}), {Slice{2, 7}}); });
+  fail_each("the whole", [&] { return -read(path, {.mmap = true}); });
 }
 
 }  // namespace
