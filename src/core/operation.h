@@ -17,7 +17,7 @@ class Operation {
     }
   }
 
-  /// The step must not throw while another error is on its way out.
+  /// Runs `step` when the outermost call ends. It must not throw while another error is on its way.
   static void end_with(void (*step)()) { current.last_step = step; }
 
  private:

@@ -241,8 +241,8 @@ void Pool::help(Job& job, Cores& own, std::unique_lock<std::mutex>& lock) {
 }
 
 /// Jobs come in quick succession, and waking takes as long as a small one. So a worker looks out
-/// for the next for a moment, yielding all the while. If another thread takes the offer, the cores
-/// are busy, and waking this one for each job would only cost its callers time.
+/// for the next for a moment, yielding all the while. If another thread then takes its core, the
+/// machine is busy. The worker stays away a while, since waking it would only cost callers time.
 void Pool::linger(std::unique_lock<std::mutex>& lock) {
   const unsigned seen = offers_;
   ++waking_;

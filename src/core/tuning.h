@@ -49,10 +49,10 @@ struct Tuning {
   /// The most blocks in a GPU's grid. Threads stride over whatever is left.
   std::int64_t grid_blocks = 1 << 14;
 
-  /// Bytes of dense cells that one of its blocks writes at a time. All blocks' must fit its cache.
+  /// Bytes of dense cells that a GPU's block writes at a time. All blocks' must fit its cache.
   std::int64_t dense_tile = 1 << 14;
 
-  /// The most rounds of four entries whose terms one of its blocks holds at a time, given the room.
+  /// A GPU's block holds the terms of at most four times so many entries in its shared memory.
   int staged_rounds = 1 << 12;
 
   /// The most cells of a result that is cheap even when dense. Unlike the others, it decides fills.

@@ -5,6 +5,8 @@
 //   2. Each chunk is summed by `sum_of`, or if the terms are plain values by `sum_of_values`.
 //   3. The chunks' totals are added in order.
 //
+// To deal terms is to hand them in turn to a few totals, like cards, and to add those at the end.
+//
 // Where many sums advance together, as in a scatter, a block or a row of more than 64 bytes, step 2
 // adds the terms one by one. Dense rows at the entries of a mask are dealt as cpu/simd/dots.h says.
 // Sums over entries that are not fibers are cut in step 1 as plan/summation.h says.

@@ -11,7 +11,7 @@ namespace fibril {
 /// For sums that each take one run of the entries, once those are sorted stably.
 struct Summation {
   enum class Cuts : std::uint8_t {
-    chunks,  ///< After every `tuning.chunk` entries of a run. Only these pieces are dealt.
+    chunks,  ///< After every `tuning.chunk` entries of a run.
     tiles,   ///< After every `tuning.tile` of the sorted entries.
     parts,   ///< Between equal parts of the entries as they are stored.
   };

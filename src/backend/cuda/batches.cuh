@@ -33,7 +33,8 @@ FIBRIL_KERNEL inline Indices indices_of(std::uint64_t batch, std::int64_t count)
   return each([&](int k) { return std::min(first + (k * block_size), count - 1); });
 }
 
-/// Queues `body(indices)` on batches that cover all below `count`. It must be safe to repeat.
+/// Queues `body(indices)` on batches that cover all below `count`. Several threads may get the last
+/// index at once, so the body must not read what it writes.
 template <class Body>
 void for_each_batch(std::int64_t count, Body body) {
   for_each_index(batch_count(count),

@@ -1,4 +1,5 @@
-// The collective steps. All are on integers, whose results no order can change.
+// Steps that combine the work of all threads: counts, scans and sorts. All are on integers, so the
+// order in which threads run changes no result.
 #pragma once
 
 #include <fibril/array.h>

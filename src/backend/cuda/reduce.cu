@@ -31,7 +31,8 @@ struct FoldPiece {
     return state;
   }
 
-  /// Among tiles, a plain sum deals only one in which no group starts.
+  /// Whether the CPU spreads this piece's terms over several totals, as functions/sums.h says. It
+  /// does so for every chunk, and in a plain sum for a whole tile in which no group starts.
   FIBRIL_KERNEL bool is_dealt(Range piece) const {
     if (cuts != Summation::Cuts::tiles) return cuts == Summation::Cuts::chunks;
     return Folder::is_plain && (piece.size() == tile || piece.end == entries) &&

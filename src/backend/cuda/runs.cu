@@ -6,8 +6,8 @@
 namespace fibril::cuda {
 namespace {
 
-/// Numbers the pieces without counting them. A run that is cut after every so many entries gets one
-/// more piece for each multiple of that step which it passes, and so a last one may be empty.
+/// Numbers the pieces by a formula, since counting them would take a round trip. A run gets one
+/// piece, and one more for each multiple of the step that it passes. Its last may then be empty.
 class Cutter {
  public:
   Cutter(const Array& run_starts, const SortedEntries& sorted, Summation summation,

@@ -22,9 +22,9 @@ class Stage {
 
   struct Sizes {
     std::int64_t width;
-    bool deals;
-    int shift;  ///< A strip has 2^shift columns.
-    int room;   ///< For so many entries' terms. It is a multiple of the lanes.
+    bool deals;  ///< Whether a sum is spread over several totals, as by `deal_terms`.
+    int shift;   ///< A strip has 2^shift columns.
+    int room;    ///< For so many entries' terms. It is a multiple of the lanes.
   };
 
   FIBRIL_KERNEL Stage(const Sizes& sizes, const Term& term, std::int64_t strip, Sum* terms)
