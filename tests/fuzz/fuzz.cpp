@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <array>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -71,6 +72,7 @@ void fuzz_text(const std::string& text, std::string_view extension) {
   ReadOptions options{.pattern = choice % 7 == 0};
   if (choice % 3 == 0) options.dtype = static_cast<Dtype>(choice / 3 % 15);
   if (choice % 5 == 0) options.index_base = 0;
+  if (choice % 13 < 2) options.header = choice % 13 == 0;
   tuning.text_chunk = choice % 2 == 0 ? 1 << 12 : 13;
   io::Part part{.bytes = {std::ssize(text) / 2, std::ssize(text)}};
   const std::shared_ptr<void> removal(nullptr, [&](void*) { unlink(path.c_str()); });
@@ -102,7 +104,14 @@ std::string sealed(std::string file) {
   return file;
 }
 
-void fuzz_fib(const std::string& file) { check_tensor(io::from_fib_bytes(sealed(file), "input")); }
+/// The file comes in pieces, as it does from a pickle.
+void fuzz_fib(const std::string& input) {
+  const std::string file = sealed(input);
+  const std::string_view bytes = file;
+  const std::size_t cut = std::hash<std::string>()(file) % (file.size() + 1);
+  const std::array pieces{bytes.substr(0, cut), std::string_view(""), bytes.substr(cut)};
+  check_tensor(io::from_fib_pieces(pieces, "input"));
+}
 
 /// A slice of a mapped file is an error or canonical, and that of the whole if the whole is sound.
 void fuzz_mapped(const std::string& file) {
