@@ -4,6 +4,7 @@ import inspect
 import operator
 import pickle
 import sys
+import warnings
 from types import SimpleNamespace
 
 import numpy as np
@@ -84,6 +85,15 @@ def test_transcendental_functions_come_close(ufunc):
     assert_same(ufunc(send(B)), ufunc(B), rtol=1e-14)
 
 
+def works_on_the_cpu(function, more):
+    try:
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            function(A, *more)
+    except Exception:
+        return False
+    return True
+
+
 def public_calls():
     """Every function and method that takes one matrix, or two, or one and an axis."""
     functions = [getattr(fb, name) for name in fb.__all__]
@@ -91,17 +101,15 @@ def public_calls():
     for function in filter(inspect.isfunction, functions + methods):
         for more in ((), (B,), (1,), (1, 1)):
             name = function.__name__
-            if name not in ("set_threads", "threads", "write") and not name.startswith("to_"):
+            is_left_out = name in ("set_threads", "threads", "write") or name.startswith("to_")
+            if not is_left_out and works_on_the_cpu(function, more):
                 yield pytest.param(function, more, id=f"{name}-{len(more)}")
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("function", "more"), list(public_calls()))
 def test_a_call_is_right_or_says_that_it_needs_the_cpu(function, more):
-    try:
-        wanted = function(A, *more)
-    except Exception:
-        return
+    wanted = function(A, *more)
     try:
         found = function(send(A), *map(send, more))
     except (ValueError, TypeError) as error:
