@@ -11,6 +11,7 @@
 
 namespace fibril {
 
+/// Where elements lie: in the host's memory, or in a GPU's.
 enum class Device : std::uint8_t { cpu, cuda };
 
 namespace detail {
@@ -24,6 +25,7 @@ inline void require_cpu(Device device) {
 
 }  // namespace detail
 
+/// What converts to a view, such as a std::vector, a std::array or a std::span.
 template <class R>
 concept ElementRange = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
                        Element<std::ranges::range_value_t<R>>;
@@ -77,6 +79,7 @@ class MutableArrayView {
   Device device() const { return device_; }
   std::int64_t size() const { return size_; }
 
+  /// As for `ArrayView`.
   void* address() const { return data_; }
   void* data() const {
     detail::require_cpu(device_);
@@ -96,10 +99,12 @@ class Array {
   /// No array at all, which differs from an array of no elements.
   Array() = default;
 
+  /// Shares `size` elements at `data`, which must never change.
   Array(Dtype dtype, std::shared_ptr<const void> data, std::int64_t size,
         Device device = Device::cpu)
       : data_(std::move(data)), size_(size), dtype_(dtype), device_(device), exists_(true) {}
 
+  /// False for no array at all.
   explicit operator bool() const { return exists_; }
   operator ArrayView() const { return {dtype_, address(), size_, 1, device_}; }
 

@@ -22,6 +22,7 @@ struct FinishOptions {
   Duplicates duplicates = Duplicates::sum;
 };
 
+/// A cell, as one coordinate for each axis, and its value.
 struct Entry {
   std::vector<std::int64_t> coord;
   Scalar value;
@@ -39,7 +40,11 @@ class Builder {
 
   const Shape& shape() const;
   Dtype dtype() const;
+
+  /// The entries so far, counting repeats.
   std::int64_t size() const;
+
+  /// Nothing for a builder that grows.
   std::optional<std::int64_t> capacity() const;
 
   /// Bytes allocated.

@@ -71,11 +71,13 @@ struct CreateOptions {
   Format format{};
 };
 
+/// A tensor whose cells are all zero.
 Tensor zeros(const Shape& shape, const CreateOptions& options = {});
 
 /// A tensor with no entries, whose fill is `value`.
 Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& options = {});
 
+/// The identity matrix.
 Tensor eye(std::int64_t size, const CreateOptions& options = {});
 
 struct RandomOptions {

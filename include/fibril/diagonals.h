@@ -8,6 +8,7 @@
 
 namespace fibril {
 
+/// Ones on one diagonal.
 Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
            const CreateOptions& options = {});
 

@@ -11,6 +11,7 @@
 
 namespace fibril {
 
+/// NumPy's types of these names, and bfloat16.
 enum class Dtype : std::uint8_t {
   bool_,
   int8,
@@ -83,6 +84,7 @@ class ShortFloat {
   std::uint16_t bits_;
 };
 
+/// IEEE half precision, and the upper half of a float.
 using Float16 = ShortFloat<10>;
 using BFloat16 = ShortFloat<7>;
 
@@ -93,6 +95,7 @@ concept Element =
     std::same_as<T, Float16> || std::same_as<T, BFloat16> || std::same_as<T, std::complex<float>> ||
     std::same_as<T, std::complex<double>>;
 
+/// The dtype of a C++ type.
 template <Element T>
 inline constexpr Dtype dtype_of = [] {
   if constexpr (std::same_as<T, bool>) {

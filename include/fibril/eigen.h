@@ -126,6 +126,7 @@ class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
   Eigen::Index rows() const { return matrix_.shape()[0]; }
   Eigen::Index cols() const { return matrix_.shape()[1]; }
 
+  /// The conjugate transpose. It shares a real matrix.
   EigenOperator adjoint() const {
     if constexpr (Eigen::NumTraits<T>::IsComplex) {
       const auto conjugate = [](T value) { return std::conj(value); };
@@ -135,6 +136,7 @@ class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
     }
   }
 
+  /// Eigen's lazy product with a dense vector or matrix.
   template <class Factor>
   auto operator*(const Eigen::MatrixBase<Factor>& x) const {
     if (x.rows() != cols()) {

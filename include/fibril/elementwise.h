@@ -16,6 +16,7 @@ namespace fibril {
 /// A tensor or a number. As in NumPy, a number takes the tensor's dtype if it is of no higher kind.
 using Operand = std::variant<Tensor, Scalar>;
 
+/// `divide` is true division, and NaN wins in `minimum` and `maximum`.
 Tensor add(const Operand& a, const Operand& b);
 Tensor subtract(const Operand& a, const Operand& b);
 Tensor multiply(const Operand& a, const Operand& b);
@@ -23,6 +24,7 @@ Tensor divide(const Operand& a, const Operand& b);
 Tensor minimum(const Operand& a, const Operand& b);
 Tensor maximum(const Operand& a, const Operand& b);
 
+/// Each gives a tensor of booleans.
 Tensor equal(const Operand& a, const Operand& b);
 Tensor not_equal(const Operand& a, const Operand& b);
 Tensor less(const Operand& a, const Operand& b);
@@ -75,6 +77,7 @@ Tensor operator-(const A& a, const B& b) {
   return subtract(a, b);
 }
 
+/// Element-wise. The product of matrices is `matmul`.
 template <class A, class B>
   requires detail::Operands<A, B>
 Tensor operator*(const A& a, const B& b) {

@@ -1,5 +1,6 @@
 // The errors that have no standard counterpart. All others are std::invalid_argument,
-// std::out_of_range, std::overflow_error, std::bad_alloc or std::system_error.
+// std::out_of_range, std::overflow_error, std::bad_alloc or std::system_error, or for a GPU
+// std::runtime_error.
 #pragma once
 
 #include <stdexcept>

@@ -1,4 +1,4 @@
-// Fibril: N-dimensional sparse tensors, exact at any size.
+// All of Fibril but eigen.h. docs/cpp.md is the guide.
 #pragma once
 
 #include <fibril/builder.h>

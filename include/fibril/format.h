@@ -14,6 +14,7 @@ namespace detail {
 struct ValuePins;
 }
 
+/// How a level stores its coordinates. docs/formats.md describes each.
 enum class LevelKind : std::uint8_t { dense, compressed, singleton, loose_compressed, structured };
 
 std::string_view to_string(LevelKind kind);
@@ -25,12 +26,13 @@ enum class AxisPart : std::uint8_t {
   mod,       ///< i mod block
 };
 
+/// One level of storage: an axis, or a part of one, and how it is stored.
 struct Level {
   int axis = 0;
   LevelKind kind = LevelKind::dense;
-  bool unique = true;
+  bool unique = true;  ///< Whether a coordinate occurs at most once under each parent.
   AxisPart part = AxisPart::whole;
-  std::int64_t block = 1;
+  std::int64_t block = 1;  ///< The size of a block, where `part` is not the whole.
   std::int64_t slots = 0;  ///< The n of structured[n, m], whose m is `block`.
 
   friend bool operator==(const Level&, const Level&) = default;
@@ -45,6 +47,7 @@ struct Widths {
   friend bool operator==(const Widths&, const Widths&) = default;
 };
 
+/// A stack of levels. A string converts to one, so "csr" does wherever a format is taken.
 class Format {
  public:
   /// COO, at any rank.
@@ -55,6 +58,7 @@ class Format {
   Format(const char* spelling) : Format(std::string_view(spelling)) {}
   Format(const std::string& spelling) : Format(std::string_view(spelling)) {}
 
+  /// From its levels, the top one first.
   explicit Format(std::vector<Level> levels, Widths widths = {});
 
   /// Nothing for "coo", "csf" and "dense", until `with_ndim` gives them a rank.
@@ -66,6 +70,7 @@ class Format {
   /// Throws if the format has no rank yet.
   const std::vector<Level>& levels() const;
 
+  /// The pinned widths, and this format with others.
   Widths widths() const { return widths_; }
   Format with_widths(Widths widths) const;
 

@@ -45,7 +45,10 @@ Tensor take(const Tensor& tensor, ArrayView indices, int axis);
 /// arrays name a cell twice, the last wins. Assigning the fill removes an entry, and all entries
 /// elsewhere stay.
 Tensor assign(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value);
+
+/// The same in the place of `index_grid(tensor, indices)`.
 Tensor assign_grid(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value);
+
 /// The same for the cells where a mask on the first axes is true, row-major.
 Tensor assign_where(const Tensor& tensor, const Tensor& mask, const Tensor& value);
 

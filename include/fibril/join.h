@@ -10,9 +10,11 @@
 
 namespace fibril {
 
-/// The result has the first's fill, unless that is not zero and more cells hold another's. The
-/// unstored cells of a tensor with another fill than the result's become entries.
+/// Joins tensors along an axis. The result has the first's fill, unless that is not zero and more
+/// cells hold another's. The unstored cells of a tensor with another fill than the result's become
+/// entries.
 Tensor concatenate(const std::vector<Tensor>& tensors, int axis = 0);
+
 /// The same for tensors of one shape, along a new axis.
 Tensor stack(const std::vector<Tensor>& tensors, int axis = 0);
 
@@ -64,7 +66,7 @@ Tensor kron(const Tensor& a, const Tensor& b);
 Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
 
 struct DiagonalOptions {
-  std::int64_t offset = 0;
+  std::int64_t offset = 0;  ///< Positive above the main diagonal.
   int axis1 = 0;
   int axis2 = 1;
 };

@@ -19,7 +19,8 @@ struct ReshapeOptions {
   std::optional<Format> format{};
 };
 
-/// One extent may be -1. The result is COO by default, or CSF if the source is CSF of rank 2+.
+/// The same cells in another shape, of which one extent may be -1. The result is COO by default, or
+/// CSF if the source is CSF of rank 2+.
 Tensor reshape(const Tensor& tensor, const Shape& shape, const ReshapeOptions& options = {});
 
 /// Runs of neighbouring axes that together list each axis once, in order: {{0, 1}, {2}}.
@@ -33,7 +34,7 @@ Tensor collapse_shape(const Tensor& tensor, const AxisGroups& groups,
 Tensor expand_shape(const Tensor& tensor, const AxisGroups& groups, const Shape& shape,
                     const LayoutOptions& options = {});
 
-/// Without a format, a view: the same levels, relabelled.
+/// Permutes the axes. Without a format, a view: the same levels, relabelled.
 Tensor transpose(const Tensor& tensor, const Axes& axes, const LayoutOptions& options = {});
 
 /// Reverses the axes.
@@ -46,9 +47,10 @@ Tensor unfold(const Tensor& tensor, int axis, const LayoutOptions& options = {})
 Tensor fold(const Tensor& matrix, int axis, const Shape& shape, const LayoutOptions& options = {});
 
 struct AsFormatOptions {
-  bool prune = false;
+  bool prune = false;  ///< Drops the entries that equal the fill.
 };
 
+/// The same entries in another format.
 Tensor asformat(const Tensor& tensor, const Format& format, const AsFormatOptions& options = {});
 
 /// Drops the entries that equal the fill.
@@ -68,7 +70,7 @@ Tensor with_fill(const Tensor& tensor, const Scalar& value);
 
 /// What a layout change would do.
 struct Plan {
-  bool sorts = false;
+  bool sorts = false;       ///< False if the entries stay in order.
   std::string description;  ///< For people: its wording may change.
 };
 

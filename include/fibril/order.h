@@ -15,7 +15,7 @@ struct SortOptions {
   bool descending = false;
 };
 
-/// It keeps every entry, and the format as an element-wise result does.
+/// Sorts along an axis. It keeps every entry, and the format as an element-wise result does.
 Tensor sort(const Tensor& tensor, const SortOptions& options = {});
 
 /// Where each cell of the sorted tensor came from, as int64 in the "dense" format. Equal cells stay

@@ -13,6 +13,7 @@ struct AxesOptions {
   bool keepdims = false;
 };
 
+/// Whether any cell, or every one, is not zero, and how many are not.
 Tensor any(const Tensor& tensor, const AxesOptions& options = {});
 Tensor all(const Tensor& tensor, const AxesOptions& options = {});
 Tensor count_nonzero(const Tensor& tensor, const AxesOptions& options = {});
@@ -41,6 +42,7 @@ struct VarianceOptions {
   double ddof = 0;  ///< The divisor is the number of cells less this.
 };
 
+/// The variance, and its square root, which NumPy calls `std`.
 Tensor var(const Tensor& tensor, const VarianceOptions& options = {});
 Tensor stddev(const Tensor& tensor, const VarianceOptions& options = {});
 

@@ -10,6 +10,7 @@
 
 namespace fibril {
 
+/// A number with its dtype. Any `Element` converts to one.
 class Scalar {
  public:
   template <Element T>

@@ -6,6 +6,7 @@
 
 namespace fibril {
 
+/// The most axes that a tensor may have.
 inline constexpr int max_rank = 64;
 
 /// One extent per axis, each from 0 to 2^63 - 1. Their product may have any size.

@@ -12,6 +12,7 @@ namespace fibril {
 /// True at each stored entry, and false elsewhere. It shares the tensor's indices.
 Tensor pattern(const Tensor& tensor);
 
+/// What `keep_largest` compares: the values, or their absolute values.
 enum class RankBy : std::uint8_t { value, magnitude };
 
 struct KeepLargestOptions {
@@ -29,6 +30,7 @@ Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
 /// stays as it is, and so does the format. Integers and booleans give float64.
 Tensor normalize(const Tensor& tensor, int axis, double order = 2);
 
+/// How `reduce_by` combines the slices of one key.
 enum class Aggregate : std::uint8_t { sum, prod, mean, min, max, count };
 
 struct ReduceByOptions {
@@ -41,6 +43,7 @@ struct ReduceByOptions {
 Tensor reduce_by(const Tensor& tensor, ArrayView keys, int axis,
                  const ReduceByOptions& options = {});
 
+/// How `update` combines a cell with a value.
 enum class Update : std::uint8_t { add, multiply, min, max };
 
 /// As `assign`, but each cell is combined with the value, as often as the indices name it.

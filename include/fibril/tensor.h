@@ -29,12 +29,14 @@ struct TensorState;
 /// A tensor's raw arrays, laid out as MLIR does.
 class Storage {
  public:
+  /// How many coordinates each level ranges over.
   const std::vector<std::int64_t>& level_sizes() const { return level_sizes_; }
 
   /// Each tests false where the level has no such array.
   const Array& positions(int level) const { return at(level).positions; }
   const Array& coordinates(int level) const { return at(level).coordinates; }
 
+  /// One for each slot of the last level, with any padding outside the shape.
   const Array& values() const { return values_; }
 
  private:
