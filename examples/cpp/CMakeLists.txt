@@ -15,6 +15,7 @@ function(add_example name pattern)
   set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION "${pattern}")
 endfunction()
 
+add_example(tour "corner 6, 3 entries\nshare 0.75, total 46, 2 in gram, 2 in odd\nread csc")
 add_example(reshape "\\(999, 3999999\\) = 1.5")
 add_example(voxels "3900 voxels, 65 of them in the last slice")
 add_example(conjugate_gradient "u\\(0.5\\) = 0.125\n")

@@ -15,7 +15,7 @@ import scipy.sparse
 import fibril as fb
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 LENIENT = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -53,7 +53,7 @@ def test_the_table_of_functions_is_made_from_the_code(capsys):
 
 def test_users_of_scipy_find_each_name_of_its_reference():
     names = re.findall(r"^   (\w+)(?: - .*)?$", scipy.sparse.__doc__, re.MULTILINE)
-    table = (ROOT / "docs/computing.md").read_text().partition("## Coming from SciPy")[2]
+    table = (ROOT / "docs/migrating.md").read_text()
     assert "kronsum" in names
     assert [name for name in names if f"`{name}`" not in table] == []
 
