@@ -26,7 +26,7 @@ fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=$(BUILD) \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo test test-hosts test-large cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format bench clean
+.PHONY: demo test test-hosts test-large cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -134,6 +134,10 @@ bench: $(VENV)/ready
 	cmake --install $(BUILD) --prefix build/prefix >/dev/null
 	cmake -S benchmarks -B build/benchmarks -G Ninja -DCMAKE_PREFIX_PATH=$(CURDIR)/build/prefix
 	cmake --build build/benchmarks --target race
+
+docs: $(VENV)/ready
+	$(call install,[docs],)
+	NO_MKDOCS_2_WARNING=1 $(python) -m mkdocs build
 
 clean:
 	rm -rf build $(VENV)

@@ -1,0 +1,75 @@
+# `make docs` builds this. The home page is README.md, and scripts/manual makes the reference.
+site_name: Fibril
+site_dir: build/site
+strict: true
+use_directory_urls: false
+
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  font: false
+  features: [navigation.footer, search.highlight]
+
+hooks: [scripts/manual/pages.py]
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            extensions: [scripts/manual/native_classes.py]
+            docstring_options: {warn_missing_types: false}
+            docstring_section_style: list
+            filters: ["!^_"]
+            line_length: 80
+            merge_init_into_class: true
+            separate_signature: true
+            show_attribute_values: false
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_source: false
+
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc: {permalink: true}
+
+nav:
+  - Fibril: index.md
+  - Guide:
+      - tensors.md
+      - computing.md
+      - verbs.md
+      - formats.md
+      - files.md
+      - labels.md
+      - cli.md
+      - cpp.md
+      - performance.md
+  - With other tools:
+      - migrating.md
+      - ecosystem.md
+      - gradients.md
+      - gpu.md
+      - dask.md
+  - Recipes:
+      - recipes/knowledge-graph.md
+      - recipes/single-cell.md
+      - recipes/event-cube.md
+      - recipes/finite-elements.md
+  - Reference:
+      - Python: []  # These two are filled by scripts/manual/pages.py.
+      - C++: []
+      - functions.md
+      - api.md
+      - fib.md
+  - Development:
+      - architecture.md
+      - contributing.md

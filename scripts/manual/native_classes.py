@@ -1,0 +1,52 @@
+"""Shows mkdocstrings the classes that it cannot learn from the sources alone.
+
+It reads the package without importing it, and so needs neither PyTorch nor JAX. But `Tensor` and
+the errors are the extension's, and `Tensor` gets most of its methods at import.
+"""
+
+import inspect
+import re
+
+import griffe
+
+import fibril
+from fibril._indexing import At
+
+
+class NativeClasses(griffe.Extension):
+    def on_package(self, *, pkg, **_):
+        for kind in (fibril.Tensor, At, fibril.CapacityError, fibril.ParseError):
+            described = griffe.Class(kind.__name__, docstring=docstring(kind.__doc__))
+            pkg.set_member(kind.__name__, described)
+            for name, member in vars(kind).items():
+                if not name.startswith("_"):
+                    described.set_member(name, described_member(name, member))
+        pkg["DeviceArray"].final_target.del_member("__init__")  # Only Fibril makes one.
+
+
+def docstring(text):
+    return griffe.Docstring(text, lineno=1) if text else None
+
+
+def described_member(name, member):
+    if not inspect.isfunction(member):
+        # Where there is no docstring, nanobind puts the getter's signature.
+        text = re.sub(r"^\w*\(self\).*", "", member.__doc__ or "")
+        attribute = griffe.Attribute(name, docstring=docstring(text))
+        attribute.labels.add("property")
+        return attribute
+    text = inspect.getdoc(member) or ""
+    if vars(fibril).get(member.__name__) is member:  # It is described in full as a function.
+        summary = text.partition("\n\n")[0]
+        text = f"{summary} See [`fibril.{member.__name__}`][]."
+    parameters = [
+        griffe.Parameter(
+            x.name,
+            kind=griffe.ParameterKind[x.kind.name.lower()],
+            default=None if x.default is x.empty else repr(x.default),
+        )
+        for x in list(inspect.signature(member).parameters.values())[1:]
+    ]
+    return griffe.Function(
+        name, parameters=griffe.Parameters(*parameters), docstring=docstring(text)
+    )
