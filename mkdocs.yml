@@ -15,6 +15,7 @@ theme:
   font: false
   features: [navigation.footer, search.highlight]
 
+extra_css: [style.css]
 hooks: [scripts/manual/pages.py]
 
 plugins:
@@ -33,6 +34,7 @@ plugins:
             show_attribute_values: false
             show_bases: false
             show_if_no_docstring: true
+            show_overloads: false
             show_root_heading: true
             show_source: false
 
@@ -42,7 +44,7 @@ markdown_extensions:
   - toc: {permalink: true}
 
 nav:
-  - Fibril: index.md
+  - Overview: index.md
   - Guide:
       - tensors.md
       - computing.md
@@ -67,7 +69,7 @@ nav:
   - Reference:
       - Python: []  # These two are filled by scripts/manual/pages.py.
       - C++: []
-      - functions.md
+      - Table of functions: functions.md
       - api.md
       - fib.md
   - Development:

@@ -25,7 +25,8 @@ class NativeClasses(griffe.Extension):
 
 
 def docstring(text):
-    return griffe.Docstring(text, lineno=1) if text else None
+    options = {"warn_missing_types": False}
+    return griffe.Docstring(text, parser="google", parser_options=options) if text else None
 
 
 def described_member(name, member):
