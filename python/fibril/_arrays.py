@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from fibril import _core
 from fibril._extras import require
@@ -101,7 +101,7 @@ def plain(x: Any) -> Any:
     return resolved.numpy()
 
 
-def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
+def as_array(values: object, dtype: DTypeLike | None = None) -> Array:
     """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
     if type(values) is not np.ndarray:
         _refuse_what_would_be_lost(values)
@@ -114,7 +114,7 @@ def as_array(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
     return array if usable and array.dtype == native else array.astype(native)
 
 
-def view(values: ArrayLike, name: str = "the values") -> _core.View:
+def view(values: object, name: str = "the values") -> _core.View:
     """A one-dimensional array for the core to read. `name` says what it is to the user."""
     if (direct := _core.plain_view(values)) is not None:
         return direct
@@ -138,7 +138,7 @@ def without_repeats(array: Array) -> Array:
     return array[tuple(slice(None if stride else 1) for stride in array.strides)]
 
 
-def index_view(indices: ArrayLike, name: str) -> _core.View:
+def index_view(indices: object, name: str) -> _core.View:
     if type(indices) is not np.ndarray:
         _refuse_what_would_be_lost(indices)
     array = np.asanyarray(indices)

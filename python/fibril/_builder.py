@@ -1,8 +1,10 @@
 """Collecting entries one at a time."""
 
+from __future__ import annotations
+
 import threading
 from collections.abc import Iterable
-from typing import Any, NoReturn, SupportsIndex
+from typing import NoReturn, SupportsIndex
 
 from numpy.typing import ArrayLike, DTypeLike
 
@@ -20,6 +22,7 @@ from fibril._arrays import (
 )
 from fibril._core import Tensor
 from fibril._format import FormatLike, core_format
+from fibril._typing import Scalar
 
 
 class Builder:
@@ -61,7 +64,7 @@ class Builder:
         with self._lock:
             return self._handle.size
 
-    def __getitem__(self, index: SupportsIndex) -> tuple[tuple[int, ...], Any]:
+    def __getitem__(self, index: SupportsIndex) -> tuple[tuple[int, ...], Scalar]:
         """The coordinates and the value of an entry."""
         position = integer(index, "the index")
         with self._lock:

@@ -1,5 +1,7 @@
 """Making a tensor."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -24,12 +26,13 @@ from fibril._arrays import (
 from fibril._core import Tensor
 from fibril._devices import contiguous_view, list_view, row_views, take_in
 from fibril._format import FormatLike, core_format
+from fibril._typing import Dense, Seed, SupportsDLPack
 
 
 @overload
 def from_coords(
-    coords: Iterable[ArrayLike],
-    values: ArrayLike,
+    coords: Iterable[Dense] | SupportsDLPack,
+    values: Dense,
     shape: Integers | None = ...,
     *,
     format: FormatLike = ...,
@@ -42,8 +45,8 @@ def from_coords(
 
 @overload
 def from_coords(
-    coords: Iterable[ArrayLike],
-    values: ArrayLike,
+    coords: Iterable[Dense] | SupportsDLPack,
+    values: Dense,
     shape: Integers | None = ...,
     *,
     format: FormatLike = ...,
@@ -55,8 +58,8 @@ def from_coords(
 
 
 def from_coords(
-    coords: Iterable[ArrayLike],
-    values: ArrayLike,
+    coords: Iterable[Dense] | SupportsDLPack,
+    values: Dense,
     shape: Integers | None = None,
     *,
     format: FormatLike = "coo",
@@ -75,7 +78,7 @@ def from_coords(
     `return_inverse` also gives each value's place in `t.data`, so that
     `t.with_values(np.bincount(inverse, values, t.nnz))` refills the pattern without a sort.
     """
-    rows: Any = coords if is_on_gpu(coords) else list(coords)
+    rows: Any = coords if is_on_gpu(coords) else list(coords)  # type: ignore[arg-type]
     on_gpu = is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values)
     axes = row_views(rows) if on_gpu else coordinate_views(rows)
     count = axes[0].size if axes else 1
@@ -103,7 +106,7 @@ def from_coords(
     )
     if inverse is None:
         return tensor
-    return tensor, inverse.own(np.shape(values) if row else [inverse.size])
+    return tensor, inverse.own(np.shape(values) if row else [inverse.size])  # type: ignore[arg-type]
 
 
 def _values_on_cpu(
@@ -183,7 +186,7 @@ def _require_borrowable(arrays: Iterable[ArrayLike | None]) -> None:
 
 
 def from_dense(
-    cells: ArrayLike, format: FormatLike, dtype: DTypeLike | None, fill_value: Number
+    cells: object, format: FormatLike, dtype: DTypeLike | None, fill_value: Number
 ) -> Tensor:
     """The cells that differ from the fill."""
     if is_on_gpu(cells):
@@ -226,7 +229,7 @@ def eye(
 
 
 def diags(
-    diagonals: Any,
+    diagonals: ArrayLike | Iterable[ArrayLike],
     offsets: Integers = 0,
     shape: Integers | None = None,
     *,
@@ -239,9 +242,8 @@ def diags(
     square one that the first fills. Zeros are not stored.
     """
     is_one = np.ndim(offsets) == 0 and np.ndim(diagonals) < 2  # type: ignore[arg-type]
-    lines = [
-        view(np.atleast_1d(as_array(x, dtype))) for x in ([diagonals] if is_one else diagonals)
-    ]
+    given: Any = [diagonals] if is_one else diagonals
+    lines = [view(np.atleast_1d(as_array(x, dtype))) for x in given]
     places = integers(offsets, "the offsets")
     if shape is None:
         shape = [lines[0].size + abs(places[0]) if lines and places else 0] * 2
@@ -254,7 +256,7 @@ def random(
     nnz: SupportsIndex | None = None,
     *,
     density: float | None = None,
-    seed: Any = None,
+    seed: Seed | None = None,
     dtype: DTypeLike = "float64",
     format: FormatLike = "coo",
 ) -> Tensor:

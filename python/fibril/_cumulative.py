@@ -1,5 +1,7 @@
 """Running totals. Most store far more than their operand, and are refused if that cannot fit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +13,7 @@ from fibril._core import Tensor
 from fibril._elementwise import apply
 from fibril._join import pad
 from fibril._operands import along, as_tensor, refuse_out
-from fibril._reduce import Axis, MaybeDtype
+from fibril._typing import Axis, MaybeDtype, TensorLike
 
 
 def _running(
@@ -23,12 +25,12 @@ def _running(
     return function(*along(line, axis), None if dtype is None else core_dtype(dtype))
 
 
-def cumsum(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
+def cumsum(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
     """The running sum along an axis, or through all cells. It stores each that is not the fill."""
     return _running(_core.cumsum, a, axis, dtype, out)
 
 
-def cumprod(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
+def cumprod(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
     """The running product along an axis, or through all cells."""
     return _running(_core.cumprod, a, axis, dtype, out)
 
@@ -37,12 +39,16 @@ def _without_nan(a: Any, neutral: int) -> Tensor:
     return apply("nan", lambda x: np.where(np.isnan(x), x.dtype.type(neutral), x), as_tensor(a))
 
 
-def nancumsum(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
+def nancumsum(
+    a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None
+) -> Tensor:
     """`cumsum` with NaN as 0."""
     return cumsum(_without_nan(a, 0), axis, dtype, out)
 
 
-def nancumprod(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
+def nancumprod(
+    a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None
+) -> Tensor:
     """`cumprod` with NaN as 1."""
     return cumprod(_without_nan(a, 1), axis, dtype, out)
 
@@ -57,14 +63,14 @@ def _cumulative(
 
 
 def cumulative_sum(
-    x: Any, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
+    x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
     """`cumsum`, which with `include_initial` starts from a 0 of its own."""
     return _cumulative(cumsum, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
-    x: Any, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
+    x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
     """`cumprod`, which with `include_initial` starts from a 1 of its own."""
     return _cumulative(cumprod, x, axis, dtype, 1 if include_initial else None)

@@ -1,6 +1,8 @@
 """Differences between neighbouring cells."""
 
-from typing import Any, SupportsIndex
+from __future__ import annotations
+
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
@@ -13,7 +15,7 @@ from fibril._elementwise import apply
 from fibril._hosts import asarray
 from fibril._join import concatenate
 from fibril._operands import along, dense_argument
-from fibril._reduce import Axes
+from fibril._typing import Axes, TensorLike
 
 
 def _part(tensor: Tensor, axis: int, start: int | None, stop: int | None) -> Tensor:
@@ -22,7 +24,11 @@ def _part(tensor: Tensor, axis: int, start: int | None, stop: int | None) -> Ten
 
 
 def diff(
-    a: Any, n: SupportsIndex = 1, axis: SupportsIndex = -1, prepend: Any = None, append: Any = None
+    a: TensorLike,
+    n: SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    prepend: TensorLike | None = None,
+    append: TensorLike | None = None,
 ) -> Tensor:
     """Each cell less the one before it, `n` times over. Booleans give whether the two differ."""
     if (order := integer(n, "n")) < 0:
@@ -40,7 +46,15 @@ def diff(
     return tensor
 
 
-def gradient(f: Any, *varargs: Any, axis: Axes = None, edge_order: int = 1) -> Any:
+# fmt: off
+@overload
+def gradient(f: TensorLike, *varargs: TensorLike, axis: SupportsIndex,
+             edge_order: int = ...) -> Tensor: ...
+@overload
+def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = ...,
+             edge_order: int = ...) -> Any: ...
+# fmt: on
+def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = None, edge_order: int = 1) -> Any:
     """Central differences along each axis, and one-sided ones at the ends.
 
     `varargs` has a spacing for all axes, or for each a spacing or its cells' positions.

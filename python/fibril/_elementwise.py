@@ -1,5 +1,7 @@
 """Element-wise operations. The core finds the cells and lines up their values for NumPy."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -7,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._arrays import Array, core_dtype, core_scalar, view, without_repeats
+from fibril._arrays import Array, Number, core_dtype, core_scalar, view, without_repeats
 from fibril._core import Tensor
 from fibril._devices import GpuOperand
 from fibril._gpu_ufuncs import call_on_gpu
 from fibril._hosts import asarray
 from fibril._into_arrays import call_into_arrays
 from fibril._operands import borrowed, dense_argument, operand, refuse_out
+from fibril._typing import TensorLike
 
 
 def _argument(x: Tensor | Array | GpuOperand) -> Tensor | _core.DenseArray:
@@ -50,7 +53,7 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
         return _core.apply(name, call, [_argument(given[k]) for k in places])
 
 
-def elemwise(function: Callable[..., Any], *operands: Any) -> Tensor:
+def elemwise(function: Callable[..., Any], *operands: TensorLike | None) -> Tensor:
     """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
 
     It is called several times, on fills and on vectors of cells. So it must treat each cell on its
@@ -60,11 +63,16 @@ def elemwise(function: Callable[..., Any], *operands: Any) -> Tensor:
 
 
 def interp(
-    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+    x: TensorLike,
+    xp: TensorLike,
+    fp: TensorLike,
+    left: Number | None = None,
+    right: Number | None = None,
+    period: float | None = None,
 ) -> Tensor:
     """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`."""
-    points = dense_argument(xp), dense_argument(fp)
-    return apply("interp", lambda cells: np.interp(cells, *points, left, right, period), x)
+    curve: tuple[Any, ...] = dense_argument(xp), dense_argument(fp), left, right, period
+    return apply("interp", lambda cells: np.interp(cells, *curve), x)
 
 
 def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
@@ -103,13 +111,13 @@ def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
 
 
 def clip(
-    a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
+    a: TensorLike,
+    a_min: TensorLike | None = None,
+    a_max: TensorLike | None = None,
     out: None = None,
     *,
-    min: Any = None,
-    max: Any = None,
+    min: TensorLike | None = None,
+    max: TensorLike | None = None,
 ) -> Tensor:
     """Limits each cell to a range. Either end may be None, a number, an array or a tensor."""
     refuse_out("clip", out)
@@ -122,26 +130,30 @@ def clip(
     return apply("clip", np.clip, a, low, high)
 
 
-def round(a: Any, decimals: int = 0, out: None = None) -> Tensor:
+def round(a: TensorLike, decimals: int = 0, out: None = None) -> Tensor:
     """Rounds halves to even."""
     refuse_out("round", out)
     return apply("round", partial(np.round, decimals=decimals), a)
 
 
-def real(val: Any) -> Tensor:
+def real(val: TensorLike) -> Tensor:
     return apply("real", np.real, val)
 
 
-def imag(val: Any) -> Tensor:
+def imag(val: TensorLike) -> Tensor:
     return apply("imag", np.imag, val)
 
 
-def angle(z: Any, deg: bool = False) -> Tensor:
+def angle(z: TensorLike, deg: bool = False) -> Tensor:
     return apply("angle", partial(np.angle, deg=deg), z)
 
 
 def nan_to_num(
-    x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+    x: TensorLike,
+    copy: bool = True,
+    nan: TensorLike = 0.0,
+    posinf: TensorLike | None = None,
+    neginf: TensorLike | None = None,
 ) -> Tensor:
     """Replaces NaN and the infinities. The result is a new tensor, whatever `copy` says."""
 
@@ -153,6 +165,12 @@ def nan_to_num(
     return apply("nan_to_num", replace, x, nan, posinf, neginf)
 
 
-def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Tensor:
+def isclose(
+    a: TensorLike,
+    b: TensorLike,
+    rtol: TensorLike = 1e-5,
+    atol: TensorLike = 1e-8,
+    equal_nan: bool = False,
+) -> Tensor:
     """The tolerances may be arrays, and broadcast."""
     return apply("isclose", partial(np.isclose, equal_nan=equal_nan), a, b, rtol, atol)

@@ -1,5 +1,7 @@
 """Tables: a column of labels for each axis, and one of values."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 

@@ -1,8 +1,10 @@
 """NumPy's indices, in the types that the core takes."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from operator import index
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
@@ -15,6 +17,7 @@ from fibril._create import full
 from fibril._devices import GpuOperand
 from fibril._hosts import asarray, is_sparse
 from fibril._operands import along, borrowed, refuse_out
+from fibril._typing import Index, Integer, TensorLike, TensorOrScalar
 
 _LONGEST = 2**63 - 1
 
@@ -42,7 +45,17 @@ def as_index(item: Any) -> Tensor | int:
     return int(item)
 
 
-def take(a: Any, indices: Any, axis: SupportsIndex | None = None, out: None = None) -> Any:
+# fmt: off
+@overload
+def take(a: TensorLike, indices: Integer, axis: SupportsIndex | None = ...,
+         out: None = ...) -> TensorOrScalar: ...
+@overload
+def take(a: TensorLike, indices: TensorLike,
+         axis: SupportsIndex | None = ..., out: None = ...) -> Tensor: ...
+# fmt: on
+def take(
+    a: TensorLike, indices: TensorLike, axis: SupportsIndex | None = None, out: None = None
+) -> TensorOrScalar:
     """The slices of one axis at these indices. Without an axis, they count through all cells."""
     refuse_out("take", out)
     tensor = asarray(a)
@@ -54,7 +67,9 @@ def take(a: Any, indices: Any, axis: SupportsIndex | None = None, out: None = No
     return tensor[(*[slice(None)] * along, _as_integers(indices))]
 
 
-def take_along_axis(arr: Any, indices: Any, axis: SupportsIndex | None = -1) -> Tensor:
+def take_along_axis(
+    arr: TensorLike, indices: TensorLike, axis: SupportsIndex | None = -1
+) -> Tensor:
     """From each fiber, the cells that the same fiber of `indices` names. Other axes broadcast."""
     tensor, place = along(arr, axis)
     picks = _as_array(indices)
@@ -101,12 +116,12 @@ class At:
     _tensor: Tensor
     _key: Any = ...
 
-    def __getitem__(self, key: Any) -> "At":
+    def __getitem__(self, key: Index) -> At:
         if self._key is not ...:
             raise TypeError("at takes one index; write t.at[i, j] in place of t.at[i][j]")
         return At(self._tensor, key)
 
-    def set(self, value: Any) -> Tensor:
+    def set(self, value: TensorLike) -> Tensor:
         """The tensor with `value`, cast and broadcast, at the index. Of repeats, the last wins.
 
         Assigning the fill removes an entry. All entries elsewhere stay, stored zeros too.
@@ -120,19 +135,19 @@ class At:
             value = _core.broadcast_to(value, cells.shape)
         return _core.assign(tensor, self._key, asarray(value))
 
-    def add(self, value: Any) -> Tensor:
+    def add(self, value: TensorLike) -> Tensor:
         """The tensor with `value` added at the index, as often as that names a cell."""
         return self._update(_core.Update.add, value)
 
-    def multiply(self, value: Any) -> Tensor:
+    def multiply(self, value: TensorLike) -> Tensor:
         """The same for a product."""
         return self._update(_core.Update.multiply, value)
 
-    def min(self, value: Any) -> Tensor:
+    def min(self, value: TensorLike) -> Tensor:
         """The tensor with each cell at the index lowered to the least value that it is given."""
         return self._update(_core.Update.min, value)
 
-    def max(self, value: Any) -> Tensor:
+    def max(self, value: TensorLike) -> Tensor:
         """The same for the greatest."""
         return self._update(_core.Update.max, value)
 

@@ -1,11 +1,13 @@
 """Joining and moving."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core
 from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
@@ -17,10 +19,11 @@ from fibril._elementwise import choose_by
 from fibril._hosts import asarray
 from fibril._operands import along, as_tensor, refuse_out
 from fibril._shapes import broadcast_shapes, ravel, squeeze
+from fibril._typing import TensorLike, Widths
 
 
 def concatenate(
-    arrays: Iterable[Any],
+    arrays: Iterable[TensorLike],
     axis: SupportsIndex | None = 0,
     out: None = None,
     *,
@@ -38,7 +41,7 @@ def concatenate(
 
 
 def stack(
-    arrays: Iterable[Any],
+    arrays: Iterable[TensorLike],
     axis: SupportsIndex = 0,
     out: None = None,
     *,
@@ -49,24 +52,24 @@ def stack(
     return _core.stack([asarray(x, dtype=dtype) for x in arrays], as_axis(axis))
 
 
-def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
+def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
     """Joins tensors along the first axis. A vector is one row."""
     tensors = map(asarray, tup)
     return concatenate([x if x.ndim > 1 else x.reshape(1, x.size) for x in tensors], dtype=dtype)
 
 
-def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
+def hstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
     """Joins tensors along the second axis, or vectors end to end."""
     tensors = [x if x.ndim > 0 else ravel(x) for x in map(asarray, tup)]
     return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
 
 
-def append(arr: Any, values: Any, axis: SupportsIndex | None = None) -> Tensor:
+def append(arr: TensorLike, values: TensorLike, axis: SupportsIndex | None = None) -> Tensor:
     """`concatenate` of two tensors, which without an axis are first flattened."""
     return concatenate([arr, values], axis)
 
 
-def block(arrays: Any) -> Tensor:
+def block(arrays: TensorLike | list[Any]) -> Tensor:
     """Joins nested lists of tensors: the innermost along the last axis, and so on outwards.
 
     In a list of rows of matrices, None is a block of zeros.
@@ -117,7 +120,7 @@ def _with_zero_blocks(rows: list[list[Tensor | None]]) -> list[list[Tensor]]:
     return [[zeros_at(row, k) if x is None else x for k, x in enumerate(row)] for row in rows]
 
 
-def block_diag(blocks: Iterable[Any]) -> Tensor:
+def block_diag(blocks: Iterable[TensorLike]) -> Tensor:
     """A COO matrix with these matrices along its diagonal, and zero elsewhere."""
     matrices = [x if x.ndim > 1 else x.reshape(1, x.size) for x in map(asarray, blocks)]
     if not matrices or any(x.ndim > 2 for x in matrices):
@@ -128,7 +131,7 @@ def block_diag(blocks: Iterable[Any]) -> Tensor:
     return _core.place(matrices, list(map(as_shape, corners)), as_shape(shape), zero)
 
 
-def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
+def split(ary: TensorLike, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
     """Cuts an axis at these indices, or into that many equal parts."""
     tensor = asarray(ary)
     place = normalize_axis_index(as_axis(axis), tensor.ndim)
@@ -141,7 +144,7 @@ def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> l
     return _core.split(tensor, cuts, place)
 
 
-def unstack(x: Any, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
+def unstack(x: TensorLike, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
     """The inverse of `stack`."""
     tensor, place = along(x, axis)
     if tensor.shape[place] == 0:
@@ -149,14 +152,14 @@ def unstack(x: Any, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
     return tuple(squeeze(part, place) for part in split(tensor, tensor.shape[place], place))
 
 
-def flip(m: Any, axis: Integers | None = None) -> Tensor:
+def flip(m: TensorLike, axis: Integers | None = None) -> Tensor:
     """Reverses these axes, or else all."""
     tensor = asarray(m)
     axes = None if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
     return _core.flip(tensor, axes)
 
 
-def roll(a: Any, shift: Integers, axis: Integers | None = None) -> Tensor:
+def roll(a: TensorLike, shift: Integers, axis: Integers | None = None) -> Tensor:
     """Shifts along axes, or through all cells. What leaves one end enters the other."""
     tensor, shifts = asarray(a, format="coo"), np.array(shift, object)
     if axis is None:
@@ -172,13 +175,13 @@ def roll(a: Any, shift: Integers, axis: Integers | None = None) -> Tensor:
 
 
 def pad(
-    array: Any,
-    pad_width: Any,
+    array: TensorLike,
+    pad_width: Widths,
     mode: str = "constant",
     *,
-    constant_values: Any = 0,
-    end_values: Any = 0,
-    stat_length: Any = None,
+    constant_values: ArrayLike = 0,
+    end_values: ArrayLike = 0,
+    stat_length: ArrayLike | None = None,
 ) -> Tensor:
     """Adds cells around a tensor, in any of NumPy's modes but "median".
 
@@ -206,12 +209,12 @@ def pad(
     return _core.pad(tensor, pairs, _core.PadMode[mode])
 
 
-def broadcast_to(array: Any, shape: Integers) -> Tensor:
+def broadcast_to(array: TensorLike, shape: Integers) -> Tensor:
     """Stores each entry as often as it is repeated. Element-wise operations do not need this."""
     return _core.broadcast_to(as_tensor(array), as_shape(shape))
 
 
-def broadcast_arrays(*args: Any) -> tuple[Tensor, ...]:
+def broadcast_arrays(*args: TensorLike) -> tuple[Tensor, ...]:
     """Each tensor, broadcast to the shape of all."""
     tensors = list(map(asarray, args))
     shape = broadcast_shapes(*(x.shape for x in tensors))
@@ -219,35 +222,35 @@ def broadcast_arrays(*args: Any) -> tuple[Tensor, ...]:
 
 
 def diagonal(
-    a: Any, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
+    a: TensorLike, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
 ) -> Tensor:
     """The two axes go, and their diagonal becomes the last."""
     above = integer(offset, "the offset")
     return _core.diagonal(as_tensor(a), above, as_axis(axis1), as_axis(axis2))
 
 
-def tril(m: Any, k: SupportsIndex = 0) -> Tensor:
+def tril(m: TensorLike, k: SupportsIndex = 0) -> Tensor:
     """Zero above diagonal `k` of the last two axes. The result's fill is zero."""
     return _core.tril(as_tensor(m), integer(k, "k"))
 
 
-def triu(m: Any, k: SupportsIndex = 0) -> Tensor:
+def triu(m: TensorLike, k: SupportsIndex = 0) -> Tensor:
     """Zero below diagonal `k` of the last two axes. The result's fill is zero."""
     return _core.triu(as_tensor(m), integer(k, "k"))
 
 
-def kron(a: Any, b: Any) -> Tensor:
+def kron(a: TensorLike, b: TensorLike) -> Tensor:
     """The Kronecker product."""
     return _core.kron(as_tensor(a), as_tensor(b))
 
 
-def nonzero(a: Any) -> tuple[Array, ...]:
+def nonzero(a: TensorLike) -> tuple[Array, ...]:
     """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
     cells = map(handed_out, _core.nonzero(as_tensor(a)))
     return tuple(axis.copy() if isinstance(axis, np.ndarray) else axis for axis in cells)
 
 
-def argwhere(a: Any) -> Array:
+def argwhere(a: TensorLike) -> Array:
     """The coordinates of the cells that are not zero, with a row for each cell."""
     tensor = as_tensor(a)
     if tensor.ndim == 0:
@@ -255,12 +258,18 @@ def argwhere(a: Any) -> Array:
     return np.stack(nonzero(tensor), axis=1)
 
 
-def flatnonzero(a: Any) -> Array:
+def flatnonzero(a: TensorLike) -> Array:
     """The row-major positions of the cells that are not zero."""
     return nonzero(ravel(a))[0]
 
 
-def where(condition: Any, *choices: Any) -> Any:
+# fmt: off
+@overload
+def where(condition: TensorLike) -> tuple[Array, ...]: ...
+@overload
+def where(condition: TensorLike, x: TensorLike, y: TensorLike, /) -> Tensor: ...
+# fmt: on
+def where(condition: TensorLike, *choices: TensorLike) -> Tensor | tuple[Array, ...]:
     """`where(c, x, y)` takes `x` where `c` holds and else `y`. `where(c)` is `nonzero(c)`."""
     if len(choices) not in (0, 2):
         raise ValueError(f"where: give both x and y, or neither, not {len(choices)} choices")

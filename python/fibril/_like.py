@@ -1,5 +1,7 @@
 """Tensors modelled on another."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -12,10 +14,11 @@ from fibril._core import Tensor
 from fibril._create import eye, full
 from fibril._format import FormatLike
 from fibril._hosts import asarray, is_sparse
+from fibril._typing import TensorLike
 
 
 def full_like(
-    a: Any,
+    a: TensorLike,
     fill_value: Number,
     dtype: DTypeLike | None = None,
     *,
@@ -35,7 +38,7 @@ def full_like(
 
 
 def zeros_like(
-    a: Any,
+    a: TensorLike,
     dtype: DTypeLike | None = None,
     *,
     order: str | None = "K",
@@ -47,7 +50,7 @@ def zeros_like(
 
 
 def ones_like(
-    a: Any,
+    a: TensorLike,
     dtype: DTypeLike | None = None,
     *,
     order: str | None = "K",

@@ -1,12 +1,17 @@
 """NumPy's linear algebra, but for the factorisations."""
 
-from typing import Any, SupportsIndex
+# A tensor is array-like too, so the overloads for sparse operands come first.
+# mypy: disable-error-code="overload-overlap"
+
+from __future__ import annotations
+
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
 from fibril import _core
 from fibril._arguments import integer
-from fibril._arrays import core_scalar
+from fibril._arrays import Array, Number, core_scalar
 from fibril._core import Tensor
 from fibril._create import eye, from_coords
 from fibril._elementwise import apply
@@ -14,11 +19,11 @@ from fibril._hosts import asarray
 from fibril._join import broadcast_to, diagonal, stack
 from fibril._operands import refuse_out, tensor_or_array
 from fibril._products import matmul, tensordot
-from fibril._reduce import Axis, MaybeDtype
 from fibril._shapes import moveaxis, ravel
+from fibril._typing import Axis, MaybeDtype, Sparse, TensorLike, TensorOrScalar
 
 
-def diag(v: Any, k: SupportsIndex = 0) -> Tensor:
+def diag(v: TensorLike, k: SupportsIndex = 0) -> Tensor:
     """Diagonal `k` of a matrix, or the matrix of zeros that has a vector there."""
     tensor, offset = asarray(v), integer(k, "k")
     if tensor.ndim == 2:
@@ -32,32 +37,40 @@ def diag(v: Any, k: SupportsIndex = 0) -> Tensor:
 
 
 def trace(
-    a: Any,
+    a: TensorLike,
     offset: SupportsIndex = 0,
     axis1: SupportsIndex = 0,
     axis2: SupportsIndex = 1,
     dtype: MaybeDtype = None,
     out: None = None,
-) -> Any:
+) -> TensorOrScalar:
     """The sum along a diagonal."""
     refuse_out("trace", out)
     return diagonal(a, offset, axis1, axis2).sum(-1, dtype)
 
 
-def outer(a: Any, b: Any, out: None = None) -> Tensor:
+def outer(a: TensorLike, b: TensorLike, out: None = None) -> Tensor:
     """The matrix of each cell of `a` times each of `b`."""
     refuse_out("outer", out)
     product: Tensor = ravel(a)[:, None] * ravel(b)
     return product
 
 
-def inner(a: Any, b: Any) -> Any:
+# fmt: off
+@overload
+def inner(a: Sparse, b: Sparse | Number) -> Tensor: ...
+@overload
+def inner(a: Number, b: Sparse) -> Tensor: ...
+@overload
+def inner(a: TensorLike, b: TensorLike) -> Array: ...
+# fmt: on
+def inner(a: TensorLike, b: TensorLike) -> Any:
     """`tensordot` over the last axis of each."""
     a, b = tensor_or_array(a), tensor_or_array(b)
     return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -1))
 
 
-def vecdot(x1: Any, x2: Any, *, axis: SupportsIndex = -1) -> Any:
+def vecdot(x1: TensorLike, x2: TensorLike, *, axis: SupportsIndex = -1) -> TensorOrScalar:
     """The sum along an axis of the conjugate of `x1` times `x2`. The other axes broadcast."""
     a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
     if a.shape[-1] != b.shape[-1]:
@@ -67,8 +80,8 @@ def vecdot(x1: Any, x2: Any, *, axis: SupportsIndex = -1) -> Any:
 
 
 def cross(
-    a: Any,
-    b: Any,
+    a: TensorLike,
+    b: TensorLike,
     axisa: SupportsIndex = -1,
     axisb: SupportsIndex = -1,
     axisc: SupportsIndex = -1,
@@ -88,7 +101,7 @@ def cross(
     return stack([minor(1, 2), minor(2, 0), minor(0, 1)], axisc)
 
 
-def matrix_power(a: Any, n: SupportsIndex) -> Tensor:
+def matrix_power(a: TensorLike, n: SupportsIndex) -> Tensor:
     """A square matrix, or each of a batch, times itself `n` times. `n` must not be negative."""
     base, power = asarray(a), integer(n, "n")
     if base.ndim < 2 or base.shape[-1] != base.shape[-2]:

@@ -58,21 +58,22 @@ from fibril._hosts.xarray import LABEL_LOOKUPS, NamespaceMethod
 from fibril._indexing import At
 from fibril._plans import Plan
 from fibril._storage import Storage
+from fibril._typing import Casting, Dense, Index, Operand, TensorLike, TensorOrScalar
 
 _STANDARDS = ("2021.12", "2022.12", "2023.12", "2024.12", array_api.__array_api_version__)
 
 
-def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Any, Any], Any]:
+def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Tensor, Operand], Tensor]:
     if reflected:
         return lambda self, other: _protocols.array_ufunc(ufunc, "__call__", other, self)
     return lambda self, other: _protocols.array_ufunc(ufunc, "__call__", self, other)
 
 
-def _in_place(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+def _in_place(ufunc: np.ufunc) -> Callable[[Tensor, Operand], Tensor]:
     return lambda self, other: _protocols.in_place(ufunc, self, other)
 
 
-def _unary(ufunc: np.ufunc) -> Callable[[Any], Tensor]:
+def _unary(ufunc: np.ufunc) -> Callable[[Tensor], Tensor]:
     return lambda self: _elementwise.call_ufunc(ufunc, self)
 
 
@@ -175,8 +176,8 @@ class Methods:
         /,
         *,
         stream: Any = None,
-        max_version: Any = None,
-        dl_device: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
         """A dense copy: up to rank 1 as for `np.asarray`, and past that only with `copy=True`."""
@@ -231,7 +232,7 @@ class Methods:
         return _core.asformat(self, core_format(format), bool(prune))
 
     def astype(
-        self: Tensor, dtype: DTypeLike, *, casting: Any = "unsafe", copy: bool = True
+        self: Tensor, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True
     ) -> Tensor:
         """Casts the values and the fill, as NumPy does. An immutable tensor has no need to copy."""
         if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
@@ -246,7 +247,7 @@ class Methods:
         """Crops or grows each axis. Coordinates stay."""
         return _core.with_shape(self, as_shape(shape))
 
-    def with_values(self: Tensor, data: ArrayLike) -> Tensor:
+    def with_values(self: Tensor, data: Dense) -> Tensor:
         """One new value for each of `self.data`. The fill is cast to their dtype."""
         return _core.with_values(self, view_anywhere(data))
 
@@ -344,7 +345,6 @@ class Methods:
 
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, reflected=True)
     __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, reflected=True)
-    __divmod__, __rdivmod__ = _binary(np.divmod), _binary(np.divmod, reflected=True)
     __pow__, __rpow__ = _binary(np.power), _binary(np.power, reflected=True)
     __lshift__, __rlshift__ = _binary(np.left_shift), _binary(np.left_shift, reflected=True)
     __rshift__, __rrshift__ = _binary(np.right_shift), _binary(np.right_shift, reflected=True)
@@ -357,8 +357,18 @@ class Methods:
     __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
     __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
     __ixor__, __ipow__ = _in_place(np.bitwise_xor), _in_place(np.power)
-    __imatmul__ = _in_place(np.matmul)
     __pos__, __invert__ = _unary(np.positive), _unary(np.invert)
+
+    def __divmod__(self: Tensor, other: Operand) -> tuple[Tensor, Tensor]:
+        pair: tuple[Tensor, Tensor] = _protocols.array_ufunc(np.divmod, "__call__", self, other)
+        return pair
+
+    def __rdivmod__(self: Tensor, other: Operand) -> tuple[Tensor, Tensor]:
+        pair: tuple[Tensor, Tensor] = _protocols.array_ufunc(np.divmod, "__call__", other, self)
+        return pair
+
+    def __imatmul__(self: Tensor, other: TensorLike) -> Any:
+        return _protocols.in_place(np.matmul, self, other)
 
     all, any = _reduce.all, _reduce.any
     argmax, argmin = _reduce.argmax, _reduce.argmin
@@ -369,12 +379,26 @@ class Methods:
     cumsum, cumprod = _cumulative.cumsum, _cumulative.cumprod
     argsort, searchsorted = _order.argsort, _order.searchsorted
     repeat, trace = _repeats.repeat, _linalg.trace
-    keep_largest, pattern = _stored.keep_largest, property(_stored.pattern)
+    keep_largest = _stored.keep_largest
     diagonal, nonzero, take = _join.diagonal, _join.nonzero, _indexing.take
     squeeze, swapaxes = _shapes.squeeze, _shapes.swapaxes
     ravel = flatten = _shapes.ravel
     dot = _products.dot
-    real, imag = property(_elementwise.real), property(_elementwise.imag)
+
+    @property
+    def pattern(self: Tensor) -> Tensor:
+        """True at each stored entry, whatever its value. It shares the tensor's indices."""
+        return _core.pattern(self)
+
+    @property
+    def real(self: Tensor) -> Tensor:
+        """The real part of each cell."""
+        return _elementwise.apply("real", np.real, self)
+
+    @property
+    def imag(self: Tensor) -> Tensor:
+        """The imaginary part of each cell."""
+        return _elementwise.apply("imag", np.imag, self)
 
     def conj(self: Tensor) -> Tensor:
         return _elementwise.apply("conj", np.ndarray.conj, self)
@@ -386,7 +410,7 @@ class Methods:
         """A view with the last two axes swapped."""
         return _shapes.swapaxes(self, -1, -2)
 
-    def copy(self: Tensor) -> Any:
+    def copy(self: Tensor) -> Tensor:
         """The tensor itself, which cannot change."""
         return self
 
@@ -408,12 +432,13 @@ class Methods:
 
     # What SciPy's solvers ask of a linear operator
 
-    def matvec(self: Tensor, x: Any) -> Any:
+    def matvec(self: Tensor, x: ArrayLike) -> Array:
         return _products.matmul(self, x)
 
-    def rmatvec(self: Tensor, x: Any) -> Any:
+    def rmatvec(self: Tensor, x: ArrayLike) -> Array:
         """The conjugate transpose times `x`."""
-        return _products.matmul(self.mT, np.conj(x)).conj()
+        conjugate: Array = np.conj(x)
+        return _products.matmul(self.mT, conjugate).conj()
 
     matmat, rmatmat = matvec, rmatvec
 
@@ -421,7 +446,7 @@ class Methods:
 
     _as_index = staticmethod(_indexing.as_index)
 
-    def __setitem__(self: Tensor, key: Any, value: Any) -> NoReturn:
+    def __setitem__(self: Tensor, key: Index, value: object) -> NoReturn:
         raise TypeError("a tensor is immutable; t.at[index].set(value) gives a changed one")
 
     @property
@@ -434,10 +459,10 @@ class Methods:
             raise TypeError("a tensor of rank 0 has no length")
         return int(self.shape[0])
 
-    def __iter__(self: Tensor) -> Iterator[Any]:
+    def __iter__(self: Tensor) -> Iterator[TensorOrScalar]:
         return map(self.__getitem__, range(len(self)))
 
-    def __contains__(self: Tensor, value: Any) -> bool:
+    def __contains__(self: Tensor, value: object) -> bool:
         return bool(_reduce.any(self == value))
 
     # As one number

@@ -1,5 +1,7 @@
 """What computing functions take and give."""
 
+from __future__ import annotations
+
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -11,13 +13,14 @@ from fibril._arrays import Array, as_array, is_on_gpu, view
 from fibril._core import Tensor
 from fibril._devices import GpuOperand
 from fibril._hosts import asarray, is_sparse
+from fibril._typing import TensorLike
 
 
-def as_tensor(x: Any) -> Tensor:
+def as_tensor(x: TensorLike) -> Tensor:
     return x if isinstance(x, Tensor) else asarray(x)
 
 
-def tensor_or_array(x: Any) -> Tensor | Array:
+def tensor_or_array(x: TensorLike) -> Tensor | Array:
     return asarray(x) if is_sparse(x) else as_array(x)
 
 
@@ -30,12 +33,12 @@ def operand(x: Any) -> Tensor | Array | GpuOperand:
     return GpuOperand.of(x) if is_on_gpu(x) else as_array(x)
 
 
-def dense_argument(x: Any) -> Array:
+def dense_argument(x: TensorLike) -> Array:
     """Of an argument that is a list by nature, such as keys, weights or the edges of bins."""
     return asarray(x).todense() if is_sparse(x) else as_array(x)
 
 
-def along(a: Any, axis: SupportsIndex | None) -> tuple[Tensor, int]:
+def along(a: TensorLike, axis: SupportsIndex | None) -> tuple[Tensor, int]:
     """The tensor and the axis, counted from the front. Without an axis, all its cells in a line."""
     tensor = as_tensor(a)
     if axis is None:

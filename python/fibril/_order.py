@@ -1,25 +1,31 @@
 """Sorting, and order statistics. Their cost follows the entries, however many cells are counted."""
 
-from typing import Any
+# A number is array-like too, so the overloads for numbers come first.
+# mypy: disable-error-code="overload-overlap"
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fibril import _core
-from fibril._arguments import as_axes, choose
-from fibril._arrays import as_array, core_dtype
+from fibril._arguments import Integers, as_axes, choose
+from fibril._arrays import Array, Number, as_array, core_dtype
 from fibril._core import Tensor
 from fibril._elementwise import apply
 from fibril._hosts import asarray
 from fibril._indexing import take
 from fibril._operands import along, as_tensor, dense_argument, refuse_out, tensor_or_scalar
-from fibril._reduce import Axes, Axis
+from fibril._typing import Axes, Axis, Scalar, TensorLike, TensorOrScalar
 
 _METHODS = dict(_core.QuantileMethod.__members__)
 
 
 def sort(
-    a: Any,
+    a: TensorLike,
     axis: Axis = -1,
     kind: str | None = None,
     *,
@@ -31,7 +37,7 @@ def sort(
 
 
 def argsort(
-    a: Any,
+    a: TensorLike,
     axis: Axis = -1,
     kind: str | None = None,
     *,
@@ -45,7 +51,21 @@ def argsort(
     )
 
 
-def searchsorted(a: Any, v: Any, side: Any = "left", sorter: Any = None) -> Any:
+# fmt: off
+@overload
+def searchsorted(a: TensorLike, v: Number, side: Literal["left", "right"] = ...,
+                 sorter: TensorLike | None = ...) -> np.int64: ...
+@overload
+def searchsorted(a: TensorLike, v: TensorLike,
+                 side: Literal["left", "right"] = ...,
+                 sorter: TensorLike | None = ...) -> Tensor: ...
+# fmt: on
+def searchsorted(
+    a: TensorLike,
+    v: TensorLike,
+    side: Literal["left", "right"] = "left",
+    sorter: TensorLike | None = None,
+) -> TensorOrScalar:
     """Where each cell of `v` would go in the sorted vector `a`."""
     line = as_tensor(a)
     if line.ndim != 1:
@@ -70,24 +90,52 @@ def _median(name: str, a: Any, axis: Axes, out: None, keepdims: bool) -> Any:
     return tensor_or_scalar(_core.median(tensor, _all_or(axis, tensor), bool(keepdims), skip_nan))
 
 
+# fmt: off
+@overload
+def median(a: TensorLike, axis: None = ..., out: None = ..., overwrite_input: bool = ...,
+           keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def median(a: TensorLike, axis: Integers, out: None = ..., overwrite_input: bool = ...,
+           keepdims: bool = ...) -> Tensor: ...
+@overload
+def median(a: TensorLike, axis: Axes = ..., out: None = ..., overwrite_input: bool = ..., *,
+           keepdims: Literal[True]) -> Tensor: ...
+@overload
+def median(a: TensorLike, axis: Axes = ..., out: None = ..., overwrite_input: bool = ...,
+           keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
 def median(
-    a: Any,
+    a: TensorLike,
     axis: Axes = None,
     out: None = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
-) -> Any:
+) -> TensorOrScalar:
     """The middle cell, or the mean of the middle two. Unstored cells count."""
     return _median("median", a, axis, out, keepdims)
 
 
+# fmt: off
+@overload
+def nanmedian(a: TensorLike, axis: None = ..., out: None = ..., overwrite_input: bool = ...,
+              keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def nanmedian(a: TensorLike, axis: Integers, out: None = ..., overwrite_input: bool = ...,
+              keepdims: bool = ...) -> Tensor: ...
+@overload
+def nanmedian(a: TensorLike, axis: Axes = ..., out: None = ..., overwrite_input: bool = ..., *,
+              keepdims: Literal[True]) -> Tensor: ...
+@overload
+def nanmedian(a: TensorLike, axis: Axes = ..., out: None = ..., overwrite_input: bool = ...,
+              keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
 def nanmedian(
-    a: Any,
+    a: TensorLike,
     axis: Axes = None,
     out: None = None,
     overwrite_input: bool = False,
     keepdims: bool = False,
-) -> Any:
+) -> TensorOrScalar:
     """The median of the cells that are not NaN. With NaN as the fill, that of the entries."""
     return _median("nanmedian", a, axis, out, keepdims)
 
@@ -109,53 +157,135 @@ def _quantile(name: str, a: Any, q: Any, axis: Axes, out: None, method: str, kee
     return asarray(results)[: shares.size].reshape(shares.shape + results[0].shape)
 
 
+# fmt: off
+@overload
+def quantile(a: TensorLike, q: float, axis: None = ..., out: None = ...,
+             overwrite_input: bool = ..., method: str = ...,
+             keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def quantile(a: TensorLike, q: float, axis: Integers, out: None = ..., overwrite_input: bool = ...,
+             method: str = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def quantile(a: TensorLike, q: float, axis: Axes = ..., out: None = ...,
+             overwrite_input: bool = ..., method: str = ..., *,
+             keepdims: Literal[True]) -> Tensor: ...
+@overload
+def quantile(a: TensorLike, q: Sequence[float] | Array, axis: Axes = ..., out: None = ...,
+             overwrite_input: bool = ..., method: str = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def quantile(a: TensorLike, q: Number, axis: Axes = ..., out: None = ...,
+             overwrite_input: bool = ..., method: str = ...,
+             keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
 def quantile(
-    a: Any,
+    a: TensorLike,
     q: ArrayLike,
     axis: Axes = None,
     out: None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
-) -> Any:
+) -> TensorOrScalar:
     """The value below which a share `q` of the cells lie, by any of NumPy's methods."""
     return _quantile("quantile", a, q, axis, out, method, keepdims)
 
 
+# fmt: off
+@overload
+def nanquantile(a: TensorLike, q: float, axis: None = ..., out: None = ...,
+                overwrite_input: bool = ..., method: str = ...,
+                keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def nanquantile(a: TensorLike, q: float, axis: Integers, out: None = ...,
+                overwrite_input: bool = ..., method: str = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def nanquantile(a: TensorLike, q: float, axis: Axes = ..., out: None = ...,
+                overwrite_input: bool = ..., method: str = ..., *,
+                keepdims: Literal[True]) -> Tensor: ...
+@overload
+def nanquantile(a: TensorLike, q: Sequence[float] | Array, axis: Axes = ..., out: None = ...,
+                overwrite_input: bool = ..., method: str = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def nanquantile(a: TensorLike, q: Number, axis: Axes = ..., out: None = ...,
+                overwrite_input: bool = ..., method: str = ...,
+                keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
 def nanquantile(
-    a: Any,
+    a: TensorLike,
     q: ArrayLike,
     axis: Axes = None,
     out: None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
-) -> Any:
+) -> TensorOrScalar:
     """The quantiles of the cells that are not NaN."""
     return _quantile("nanquantile", a, q, axis, out, method, keepdims)
 
 
+# fmt: off
+@overload
+def percentile(a: TensorLike, q: float, axis: None = ..., out: None = ...,
+               overwrite_input: bool = ..., method: str = ...,
+               keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def percentile(a: TensorLike, q: float, axis: Integers, out: None = ...,
+               overwrite_input: bool = ..., method: str = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def percentile(a: TensorLike, q: float, axis: Axes = ..., out: None = ...,
+               overwrite_input: bool = ..., method: str = ..., *,
+               keepdims: Literal[True]) -> Tensor: ...
+@overload
+def percentile(a: TensorLike, q: Sequence[float] | Array, axis: Axes = ..., out: None = ...,
+               overwrite_input: bool = ..., method: str = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def percentile(a: TensorLike, q: Number, axis: Axes = ..., out: None = ...,
+               overwrite_input: bool = ..., method: str = ...,
+               keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
 def percentile(
-    a: Any,
+    a: TensorLike,
     q: ArrayLike,
     axis: Axes = None,
     out: None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
-) -> Any:
+) -> TensorOrScalar:
     """As `quantile`, with `q` from 0 to 100."""
     return _quantile("percentile", a, q, axis, out, method, keepdims)
 
 
+# fmt: off
+@overload
+def nanpercentile(a: TensorLike, q: float, axis: None = ..., out: None = ...,
+                  overwrite_input: bool = ..., method: str = ...,
+                  keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def nanpercentile(a: TensorLike, q: float, axis: Integers, out: None = ...,
+                  overwrite_input: bool = ..., method: str = ...,
+                  keepdims: bool = ...) -> Tensor: ...
+@overload
+def nanpercentile(a: TensorLike, q: float, axis: Axes = ..., out: None = ...,
+                  overwrite_input: bool = ..., method: str = ..., *,
+                  keepdims: Literal[True]) -> Tensor: ...
+@overload
+def nanpercentile(a: TensorLike, q: Sequence[float] | Array, axis: Axes = ..., out: None = ...,
+                  overwrite_input: bool = ..., method: str = ...,
+                  keepdims: bool = ...) -> Tensor: ...
+@overload
+def nanpercentile(a: TensorLike, q: Number, axis: Axes = ..., out: None = ...,
+                  overwrite_input: bool = ..., method: str = ...,
+                  keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
 def nanpercentile(
-    a: Any,
+    a: TensorLike,
     q: ArrayLike,
     axis: Axes = None,
     out: None = None,
     overwrite_input: bool = False,
     method: str = "linear",
     keepdims: bool = False,
-) -> Any:
+) -> TensorOrScalar:
     """The percentiles of the cells that are not NaN."""
     return _quantile("nanpercentile", a, q, axis, out, method, keepdims)

@@ -4,20 +4,27 @@ All sparse gives a tensor, a dense operand gives a NumPy array, and no axis left
 `format` or `mask` asks for a tensor regardless.
 """
 
+# A tensor is array-like too, so the overloads for sparse operands come first.
+# mypy: disable-error-code="overload-overlap"
+
+from __future__ import annotations
+
 import string
-from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Sequence
+from types import EllipsisType
+from typing import Any, SupportsIndex, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._arguments import as_axes, as_axis, as_precision
-from fibril._arrays import Array, as_dtype, is_on_gpu
+from fibril._arguments import Integers, as_axes, as_axis, as_precision
+from fibril._arrays import Array, Number, as_dtype, is_on_gpu
 from fibril._core import Tensor
 from fibril._devices import GpuOperand, handed_over, write_cells
 from fibril._format import FormatLike, core_format, maybe_format
 from fibril._operands import as_tensor, borrowed, operand, refuse_out, tensor_or_scalar
+from fibril._typing import MaybeDtype, Sparse, TensorLike
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
@@ -68,13 +75,30 @@ def _multiply_into(name: str, out: Array, product: _Product, operands: Sequence[
     return out
 
 
+# fmt: off
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike, out: None = ...,
+           mask: TensorLike | None = ..., precision: str = ...) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: None = ..., out: None = ..., mask: TensorLike,
+           precision: str = ...) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike | None = ..., out: Array,
+           mask: TensorLike | None = ..., precision: str = ...) -> Array: ...
+@overload
+def matmul(a: Sparse, b: Sparse, *, format: None = ..., out: None = ..., mask: None = ...,
+           precision: str = ...) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: None = ..., out: None = ..., mask: None = ...,
+           precision: str = ...) -> Array: ...
+# fmt: on
 def matmul(
-    a: Any,
-    b: Any,
+    a: TensorLike,
+    b: TensorLike,
     *,
     format: FormatLike | None = None,
     out: Array | None = None,
-    mask: Any = None,
+    mask: TensorLike | None = None,
     precision: str = "exact",
 ) -> Any:
     """`a @ b`. Axes before the last two are batches, and broadcast.
@@ -104,7 +128,24 @@ def matmul(
     return _multiply(product, operands, format, is_masked=mask is not None)
 
 
-def tensordot(a: Any, b: Any, axes: Any = 2, *, format: FormatLike | None = None) -> Any:
+# fmt: off
+@overload
+def tensordot(a: TensorLike, b: TensorLike, axes: SupportsIndex | Iterable[Integers] = ..., *,
+              format: FormatLike) -> Tensor: ...
+@overload
+def tensordot(a: Sparse, b: Sparse, axes: SupportsIndex | Iterable[Integers] = ..., *,
+              format: None = ...) -> Tensor: ...
+@overload
+def tensordot(a: TensorLike, b: TensorLike, axes: SupportsIndex | Iterable[Integers] = ..., *,
+              format: None = ...) -> Array: ...
+# fmt: on
+def tensordot(
+    a: TensorLike,
+    b: TensorLike,
+    axes: SupportsIndex | Iterable[Integers] = 2,
+    *,
+    format: FormatLike | None = None,
+) -> Any:
     """Sums over the last few axes of `a` and the first of `b`, or over two lists of axes."""
     if not np.iterable(axes):
         if (count := as_axis(axes)) < 0:
@@ -118,23 +159,56 @@ def tensordot(a: Any, b: Any, axes: Any = 2, *, format: FormatLike | None = None
     )
 
 
-def dot(a: Any, b: Any, out: Array | None = None) -> Any:
+# fmt: off
+@overload
+def dot(a: Sparse, b: Sparse | Number, out: None = ...) -> Tensor: ...
+@overload
+def dot(a: Number, b: Sparse, out: None = ...) -> Tensor: ...
+@overload
+def dot(a: TensorLike, b: TensorLike, out: Array | None = ...) -> Array: ...
+# fmt: on
+def dot(a: TensorLike, b: TensorLike, out: Array | None = None) -> Any:
     """As NumPy's: the last axis of `a` with the second to last of `b`, or its only one."""
-    a, b = operand(a), operand(b)
-    if a.ndim > 0 and b.ndim in (1, 2):
-        return matmul(a, b, out=out)
+    x: Any = operand(a)
+    y: Any = operand(b)
+    if x.ndim > 0 and y.ndim in (1, 2):
+        return matmul(x, y, out=out)
     refuse_out("dot", out)
-    return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -2))
+    return x * y if x.ndim == 0 or y.ndim == 0 else tensordot(x, y, (-1, -2))
 
 
+# fmt: off
+@overload
+def einsum(*arguments: object, format: FormatLike, out: None = ..., mask: TensorLike | None = ...,
+           precision: str = ..., dtype: MaybeDtype = ..., optimize: object = ...) -> Tensor: ...
+@overload
+def einsum(*arguments: object, format: None = ..., out: None = ..., mask: TensorLike,
+           precision: str = ..., dtype: MaybeDtype = ..., optimize: object = ...) -> Tensor: ...
+@overload
+def einsum(*arguments: object, format: FormatLike | None = ..., out: Array,
+           mask: TensorLike | None = ..., precision: str = ..., dtype: MaybeDtype = ...,
+           optimize: object = ...) -> Array: ...
+@overload
+def einsum(subscripts: str, /, *operands: Sparse, format: None = ..., out: None = ...,
+           mask: None = ..., precision: str = ..., dtype: MaybeDtype = ...,
+           optimize: object = ...) -> Tensor: ...
+@overload
+def einsum(subscripts: str, /, *operands: TensorLike, format: None = ..., out: None = ...,
+           mask: None = ..., precision: str = ..., dtype: MaybeDtype = ...,
+           optimize: object = ...) -> Array: ...
+@overload
+def einsum(operand: TensorLike, labels: Sequence[int | EllipsisType], /, *others: object,
+           format: None = ..., out: None = ..., mask: None = ..., precision: str = ...,
+           dtype: MaybeDtype = ..., optimize: object = ...) -> Any: ...
+# fmt: on
 def einsum(
     *arguments: Any,
     format: FormatLike | None = None,
     out: Array | None = None,
-    mask: Any = None,
+    mask: TensorLike | None = None,
     precision: str = "exact",
     dtype: DTypeLike | None = None,
-    optimize: Any = True,
+    optimize: object = True,
 ) -> Any:
     """`einsum("ijk,jr,kr->ir", t, b, c)`, or NumPy's form with a list of numbers for each operand.
 

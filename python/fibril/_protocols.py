@@ -1,10 +1,13 @@
 """How NumPy's own functions reach Fibril's. What is not listed raises TypeError."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fibril import _core, _join, _like, _linalg, _products, _reduce, _repeats, _ufunc_methods
 from fibril._arrays import is_on_gpu
@@ -13,6 +16,7 @@ from fibril._elementwise import apply, call_ufunc
 from fibril._hosts import asarray, deferred, is_sparse, pandas
 from fibril._operands import tensor_or_array
 from fibril._products import matmul
+from fibril._typing import Casting
 
 _UFUNC_METHODS: dict[str, Callable[..., Any]] = {
     "accumulate": _ufunc_methods.accumulate,
@@ -94,7 +98,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
     return NotImplemented
 
 
-def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
+def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
     """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another."""
     return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
 

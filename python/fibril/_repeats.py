@@ -1,6 +1,8 @@
 """Repeating, inserting and deleting slices. Each entry is sent to its new cells, so that no list
 as long as an axis is made."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -15,8 +17,8 @@ from fibril._devices import refuse_on_gpu
 from fibril._hosts import asarray
 from fibril._join import broadcast_to, concatenate
 from fibril._operands import along, dense_argument
-from fibril._reduce import Axes, Axis
 from fibril._shapes import expand_dims, moveaxis
+from fibril._typing import Axes, Axis, TensorLike
 
 
 def copies(name: str, counts: Array, bytes_each: int) -> tuple[Array, Array]:
@@ -44,7 +46,7 @@ def _sent(tensor: Tensor, entries: Any, axis: int, coordinates: Array, extent: i
     return from_coords(coords, tensor.data[entries], shape, fill_value=tensor.fill_value)
 
 
-def repeat(a: Any, repeats: Any, axis: Axis = None) -> Tensor:
+def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
     """Each slice of an axis, or else each cell, so many times in a row."""
     tensor = asarray(a)
     tensor, place = along(tensor.reshape(1) if tensor.ndim == 0 else tensor, axis)
@@ -72,7 +74,7 @@ def repeat(a: Any, repeats: Any, axis: Axis = None) -> Tensor:
     return _sent(tensor, sources, place, firsts[sources] + numbers, length)
 
 
-def tile(A: Any, reps: Integers) -> Tensor:
+def tile(A: TensorLike, reps: Integers) -> Tensor:
     """The whole tensor, so many times along each axis."""
     tensor, counts = asarray(A), integers(reps, "reps")
     shape = [1] * (len(counts) - tensor.ndim) + list(tensor.shape)
@@ -98,7 +100,7 @@ def _positions(name: str, obj: Any, extent: int, last: int) -> Array:
     return np.where(places < 0, places + extent, places)
 
 
-def delete(arr: Any, obj: Any, axis: Axis = None) -> Tensor:
+def delete(arr: TensorLike, obj: slice | TensorLike, axis: Axis = None) -> Tensor:
     """Without the slices that an index, a slice, a list or a mask names."""
     tensor, place = along(arr, axis)
     old, extent = _coordinates(tensor, place), tensor.shape[place]
@@ -118,7 +120,9 @@ def delete(arr: Any, obj: Any, axis: Axis = None) -> Tensor:
     return _sent(tensor, stays, place, (old - before)[stays], extent - count)
 
 
-def insert(arr: Any, obj: Any, values: Any, axis: Axis = None) -> Tensor:
+def insert(
+    arr: TensorLike, obj: slice | TensorLike, values: TensorLike, axis: Axis = None
+) -> Tensor:
     """With `values`, cast and broadcast, before the slices that an index or a list names."""
     tensor, place = along(arr, axis)
     extent = tensor.shape[place]
@@ -144,7 +148,7 @@ def insert(arr: Any, obj: Any, values: Any, axis: Axis = None) -> Tensor:
     return _sent(both, slice(None), place, moved, both.shape[place])
 
 
-def sliding_window_view(x: Any, window_shape: Integers, axis: Axes = None) -> Tensor:
+def sliding_window_view(x: TensorLike, window_shape: Integers, axis: Axes = None) -> Tensor:
     """Every window of that shape, along new last axes. Each stores its own copy of its entries."""
     tensor, widths = asarray(x, format="coo"), as_shape(window_shape)
     axes = normalize_axis_tuple(

@@ -133,7 +133,7 @@ class Selection:
         if self.name == "mean":
             return mean.astype(self.dtype or usual)
 
-        def square(is_chosen: Array, value: Array, middle: Array) -> Array:
+        def square(is_chosen: Array, value: Array | np.generic, middle: Array) -> Array:
             return np.where(is_chosen, abs(value - middle) ** 2, 0)
 
         def spread(squares: Array, middle: Array, selected: Array, stored: Array) -> Array:

@@ -1,6 +1,8 @@
 """Which values occur, and how often. The unstored cells are one more value, with their number."""
 
-from typing import Any, NamedTuple, SupportsIndex
+from __future__ import annotations
+
+from typing import Any, Generic, Literal, NamedTuple, SupportsIndex, TypeVar, overload
 
 import numpy as np
 
@@ -12,24 +14,27 @@ from fibril._create import from_coords, full
 from fibril._elementwise import apply, choose_by
 from fibril._hosts import asarray, is_sparse
 from fibril._operands import dense_argument
-from fibril._reduce import Axis
+from fibril._typing import Axis, TensorLike
+
+Listed = TypeVar("Listed", Array, Tensor)
+"""`fibril.array_api` gives tensors where `fibril` gives NumPy arrays."""
 
 
-class UniqueAll(NamedTuple):
-    values: Any
-    indices: Any
-    inverse_indices: Any
-    counts: Any
+class UniqueAll(NamedTuple, Generic[Listed]):
+    values: Listed
+    indices: Listed
+    inverse_indices: Tensor
+    counts: Listed
 
 
-class UniqueCounts(NamedTuple):
-    values: Any
-    counts: Any
+class UniqueCounts(NamedTuple, Generic[Listed]):
+    values: Listed
+    counts: Listed
 
 
-class UniqueInverse(NamedTuple):
-    values: Any
-    inverse_indices: Any
+class UniqueInverse(NamedTuple, Generic[Listed]):
+    values: Listed
+    inverse_indices: Tensor
 
 
 def _held_values(tensor: Tensor) -> Array:
@@ -43,8 +48,30 @@ def _as_count(name: str, cells: int) -> int:
     return cells
 
 
+# fmt: off
+@overload
+def unique(ar: TensorLike, return_index: Literal[False] = ..., return_inverse: Literal[False] = ...,
+           return_counts: Literal[False] = ..., axis: Axis = ..., *, equal_nan: bool = ...,
+           sorted: bool = ...) -> Array: ...
+@overload
+def unique(ar: TensorLike, return_index: Literal[True], return_inverse: Literal[False] = ...,
+           return_counts: Literal[False] = ..., axis: Axis = ..., *, equal_nan: bool = ...,
+           sorted: bool = ...) -> tuple[Array, Array]: ...
+@overload
+def unique(ar: TensorLike, return_index: Literal[False] = ..., *, return_inverse: Literal[True],
+           return_counts: Literal[False] = ..., axis: Axis = ..., equal_nan: bool = ...,
+           sorted: bool = ...) -> tuple[Array, Tensor]: ...
+@overload
+def unique(ar: TensorLike, return_index: Literal[False] = ..., return_inverse: Literal[False] = ...,
+           *, return_counts: Literal[True], axis: Axis = ..., equal_nan: bool = ...,
+           sorted: bool = ...) -> tuple[Array, Array]: ...
+@overload
+def unique(ar: TensorLike, return_index: bool = ..., return_inverse: bool = ...,
+           return_counts: bool = ..., axis: Axis = ..., *, equal_nan: bool = ...,
+           sorted: bool = ...) -> Any: ...
+# fmt: on
 def unique(
-    ar: Any,
+    ar: TensorLike,
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
@@ -87,29 +114,29 @@ def unique(
     return tuple(results)
 
 
-def unique_values(x: Any) -> Any:
+def unique_values(x: TensorLike) -> Array:
     """`unique`, with each NaN as a value of its own."""
     return unique(x, equal_nan=False)
 
 
-def unique_counts(x: Any) -> UniqueCounts:
+def unique_counts(x: TensorLike) -> UniqueCounts[Array]:
     """`unique_values`, and how many cells hold each."""
     return UniqueCounts(*unique(x, return_counts=True, equal_nan=False))
 
 
-def unique_inverse(x: Any) -> UniqueInverse:
+def unique_inverse(x: TensorLike) -> UniqueInverse[Array]:
     """`unique_values`, and a tensor of each cell's place among them."""
     return UniqueInverse(*unique(x, return_inverse=True, equal_nan=False))
 
 
-def unique_all(x: Any) -> UniqueAll:
+def unique_all(x: TensorLike) -> UniqueAll[Array]:
     """`unique_values`, with their first positions, the inverse and the counts."""
     return UniqueAll(*unique(x, True, True, True, equal_nan=False))
 
 
 def isin(
-    element: Any,
-    test_elements: Any,
+    element: TensorLike,
+    test_elements: TensorLike,
     assume_unique: bool = False,
     invert: bool = False,
     *,
@@ -138,7 +165,9 @@ def _weighted_values(name: str, tensor: Tensor, weights: Any) -> tuple[Array, Ar
     return values, np.append(own, rest)[: len(values)]
 
 
-def bincount(x: Any, weights: Any = None, minlength: SupportsIndex = 0) -> Tensor:
+def bincount(
+    x: TensorLike, weights: TensorLike | None = None, minlength: SupportsIndex = 0
+) -> Tensor:
     """How many cells of a vector hold each whole number, or their weight. The result is sparse."""
     tensor, least = asarray(x), integer(minlength, "minlength")
     if tensor.ndim != 1 or least < 0:
@@ -158,7 +187,11 @@ def bincount(x: Any, weights: Any = None, minlength: SupportsIndex = 0) -> Tenso
 
 
 def histogram(
-    a: Any, bins: Any = 10, range: Any = None, density: Any = None, weights: Any = None
+    a: TensorLike,
+    bins: TensorLike = 10,
+    range: tuple[float, float] | None = None,
+    density: bool | None = None,
+    weights: TensorLike | None = None,
 ) -> tuple[Array, Array]:
     """How many cells lie in each bin, and the bins' edges, as NumPy arrays."""
     if isinstance(bins, str):

@@ -1,7 +1,9 @@
 """NumPy's functions that only rearrange axes."""
 
+from __future__ import annotations
+
 from itertools import zip_longest
-from typing import Any, SupportsIndex
+from typing import SupportsIndex
 
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
@@ -10,6 +12,7 @@ from fibril._arguments import Integers, as_axes, as_axis, as_shape
 from fibril._core import Tensor
 from fibril._format import FormatLike, maybe_format
 from fibril._hosts import asarray
+from fibril._typing import TensorLike
 
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
@@ -22,20 +25,22 @@ def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def reshape(
-    a: Any, shape: Integers, order: str = "C", *, format: FormatLike | None = None
+    a: TensorLike, shape: Integers, order: str = "C", *, format: FormatLike | None = None
 ) -> Tensor:
     return asarray(a).reshape(shape, order=order, format=format)
 
 
-def ravel(a: Any, order: str = "C") -> Tensor:
+def ravel(a: TensorLike, order: str = "C") -> Tensor:
     return asarray(a).reshape(-1, order=order)
 
 
-def transpose(a: Any, axes: Integers | None = None, *, format: FormatLike | None = None) -> Tensor:
+def transpose(
+    a: TensorLike, axes: Integers | None = None, *, format: FormatLike | None = None
+) -> Tensor:
     return asarray(a).transpose(axes, format=format)
 
 
-def moveaxis(a: Any, source: Integers, destination: Integers) -> Tensor:
+def moveaxis(a: TensorLike, source: Integers, destination: Integers) -> Tensor:
     """A view with these axes in new places, and the others in their order."""
     tensor = asarray(a)
     moved = normalize_axis_tuple(as_axes(source), tensor.ndim, "source")
@@ -48,7 +53,7 @@ def moveaxis(a: Any, source: Integers, destination: Integers) -> Tensor:
     return tensor.transpose(order)
 
 
-def swapaxes(a: Any, axis1: SupportsIndex, axis2: SupportsIndex) -> Tensor:
+def swapaxes(a: TensorLike, axis1: SupportsIndex, axis2: SupportsIndex) -> Tensor:
     """A view with two axes swapped."""
     tensor = asarray(a)
     first, second = (normalize_axis_index(as_axis(axis), tensor.ndim) for axis in (axis1, axis2))
@@ -57,7 +62,7 @@ def swapaxes(a: Any, axis1: SupportsIndex, axis2: SupportsIndex) -> Tensor:
     return tensor.transpose(order)
 
 
-def squeeze(a: Any, axis: Integers | None = None) -> Tensor:
+def squeeze(a: TensorLike, axis: Integers | None = None) -> Tensor:
     """Drops axes of extent 1: those given, or else all."""
     tensor = asarray(a)
     units = [k for k, extent in enumerate(tensor.shape) if extent == 1]
@@ -68,7 +73,7 @@ def squeeze(a: Any, axis: Integers | None = None) -> Tensor:
     return tensor.reshape(kept, format="coo")
 
 
-def expand_dims(a: Any, axis: Integers) -> Tensor:
+def expand_dims(a: TensorLike, axis: Integers) -> Tensor:
     """Adds axes of extent 1, at these places in the result."""
     tensor, added = asarray(a), as_axes(axis)
     shape = list(tensor.shape)
@@ -78,7 +83,7 @@ def expand_dims(a: Any, axis: Integers) -> Tensor:
 
 
 def fold(
-    matrix: Tensor, axis: SupportsIndex, shape: Integers, *, format: FormatLike | None = None
+    matrix: TensorLike, axis: SupportsIndex, shape: Integers, *, format: FormatLike | None = None
 ) -> Tensor:
     """The tensor of `shape` whose `unfold(axis)` is `matrix`."""
     source = asarray(matrix)

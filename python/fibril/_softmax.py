@@ -1,14 +1,17 @@
 """The softmax of the stored entries."""
 
-from typing import Any, SupportsIndex
+from __future__ import annotations
+
+from typing import SupportsIndex
 
 from fibril import _core
 from fibril._arguments import as_axis
 from fibril._core import Tensor
 from fibril._operands import as_tensor
+from fibril._typing import TensorLike
 
 
-def softmax(t: Any, axis: SupportsIndex) -> Tensor:
+def softmax(t: TensorLike, axis: SupportsIndex) -> Tensor:
     """`exp(x) / sum(exp(x))` along an axis, over the stored entries alone. The others become 0.
 
     The result has the entries and the format of `t`. Integers and booleans give float64.

@@ -1,13 +1,15 @@
 """Statistics that are made of reductions and products."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from fibril import _core, _reduce
-from fibril._arguments import as_axes
+from fibril._arguments import Integers, as_axes
 from fibril._arrays import Array, core_scalar
 from fibril._core import Tensor
 from fibril._create import full
@@ -15,10 +17,24 @@ from fibril._elementwise import choose_by
 from fibril._hosts import asarray
 from fibril._join import broadcast_to, concatenate
 from fibril._operands import dense_argument, refuse_out
-from fibril._reduce import Axes, MaybeDtype
+from fibril._typing import Axes, MaybeDtype, Scalar, TensorLike, TensorOrScalar
 
 
-def ptp(a: Any, axis: Axes = None, out: None = None, keepdims: bool = False) -> Any:
+# fmt: off
+@overload
+def ptp(a: TensorLike, axis: None = ..., out: None = ...,
+        keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def ptp(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def ptp(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True]) -> Tensor: ...
+@overload
+def ptp(a: TensorLike, axis: Axes = ..., out: None = ...,
+        keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
+def ptp(
+    a: TensorLike, axis: Axes = None, out: None = None, keepdims: bool = False
+) -> TensorOrScalar:
     """The greatest cell less the least."""
     refuse_out("ptp", out)
     tensor = asarray(a)
@@ -26,10 +42,24 @@ def ptp(a: Any, axis: Axes = None, out: None = None, keepdims: bool = False) -> 
         return np.subtract(tensor.max(axis, keepdims=keepdims), tensor.min(axis, keepdims=keepdims))
 
 
+# fmt: off
+@overload
+def average(a: TensorLike, axis: None = ..., weights: TensorLike | None = ...,
+            returned: Literal[False] = ..., *, keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def average(a: TensorLike, axis: Integers, weights: TensorLike | None = ...,
+            returned: Literal[False] = ..., *, keepdims: bool = ...) -> Tensor: ...
+@overload
+def average(a: TensorLike, axis: Axes = ..., weights: TensorLike | None = ...,
+            returned: Literal[False] = ..., *, keepdims: Literal[True]) -> Tensor: ...
+@overload
+def average(a: TensorLike, axis: Axes = ..., weights: TensorLike | None = ..., returned: bool = ...,
+            *, keepdims: bool = ...) -> Any: ...
+# fmt: on
 def average(
-    a: Any,
+    a: TensorLike,
     axis: Axes = None,
-    weights: Any = None,
+    weights: TensorLike | None = None,
     returned: bool = False,
     *,
     keepdims: bool = False,
@@ -99,16 +129,16 @@ def _near_zero(rows: Tensor) -> Tensor:
 
 
 def cov(
-    m: Any,
-    y: Any = None,
+    m: TensorLike,
+    y: TensorLike | None = None,
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
-    fweights: Any = None,
-    aweights: Any = None,
+    fweights: TensorLike | None = None,
+    aweights: TensorLike | None = None,
     *,
     dtype: MaybeDtype = None,
-) -> Any:
+) -> Array:
     """The covariance of each pair of rows, in a NumPy array. The rows are never made dense."""
     rows = concatenate([_variables(x, rowvar) for x in (m, y) if x is not None])
     wide = np.result_type(rows.dtype, np.float64)
@@ -124,13 +154,15 @@ def cov(
     with np.errstate(all="ignore"):
         freedom = total - lost * (1 if aweights is None else (weights * given[-1]).sum() / total)
         sums = weighted.sum(1).todense()
-        products = (weighted @ rows.conj().T).todense()
+        products: Array = (weighted @ rows.conj().T).todense()
         products -= np.outer(sums, sums.conj() / total)
         products /= max(freedom, 0)
     return products.astype(dtype or wide, copy=False).squeeze()
 
 
-def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: MaybeDtype = None) -> Any:
+def corrcoef(
+    x: TensorLike, y: TensorLike | None = None, rowvar: bool = True, *, dtype: MaybeDtype = None
+) -> Array:
     """Pearson's correlation of each pair of rows, in a NumPy array."""
     covariance = cov(x, y, rowvar, dtype=dtype)
     with np.errstate(all="ignore"):

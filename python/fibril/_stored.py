@@ -1,24 +1,22 @@
 """Work on the stored entries."""
 
-from typing import Any, SupportsIndex
+from __future__ import annotations
+
+from typing import SupportsIndex
 
 from fibril import _core
 from fibril._arguments import as_axis, choose, integer
 from fibril._arrays import index_view
 from fibril._core import Tensor
 from fibril._operands import as_tensor, dense_argument
+from fibril._typing import TensorLike
 
 _RANKINGS = {"value": _core.RankBy.by_value, "magnitude": _core.RankBy.by_magnitude}
 _AGGREGATES = dict(_core.Aggregate.__members__)
 
 
-def pattern(t: Tensor) -> Tensor:
-    """True at each stored entry, whatever its value. It shares the tensor's indices."""
-    return _core.pattern(t)
-
-
 def keep_largest(
-    t: Any,
+    t: TensorLike,
     k: SupportsIndex,
     axis: SupportsIndex,
     *,
@@ -35,7 +33,7 @@ def keep_largest(
     return _core.keep_largest(as_tensor(t), integer(k, "k"), as_axis(axis), cells, ranking)
 
 
-def normalize(t: Any, axis: SupportsIndex, ord: float = 2) -> Tensor:
+def normalize(t: TensorLike, axis: SupportsIndex, ord: float = 2) -> Tensor:
     """Divides each fiber along `axis` by its norm, of any positive order or `inf`.
 
     A fiber of zeros stays as it is, and so does the format.
@@ -44,7 +42,12 @@ def normalize(t: Any, axis: SupportsIndex, ord: float = 2) -> Tensor:
 
 
 def reduce_by(
-    t: Any, keys: Any, axis: SupportsIndex, *, how: str = "sum", size: SupportsIndex | None = None
+    t: TensorLike,
+    keys: TensorLike,
+    axis: SupportsIndex,
+    *,
+    how: str = "sum",
+    size: SupportsIndex | None = None,
 ) -> Tensor:
     """Slice i of `axis` goes to slice `keys[i]` of the result, which has `size` of them.
 

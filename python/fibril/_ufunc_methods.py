@@ -1,5 +1,7 @@
 """A ufunc's `reduce`, `reduceat` and `accumulate`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -14,9 +16,9 @@ from fibril._create import from_coords, full
 from fibril._elementwise import apply, choose_by
 from fibril._hosts import asarray
 from fibril._operands import along, dense_argument, refuse_out, tensor_or_scalar
-from fibril._reduce import Axes, MaybeDtype
 from fibril._repeats import copies
 from fibril._shapes import moveaxis, squeeze
+from fibril._typing import Axes, MaybeDtype
 
 _REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
     np.add: _reduce.sum,

@@ -31,10 +31,11 @@ from numpy import (
     uint32,
     uint64,
 )
+from numpy.typing import DTypeLike
 
 from fibril import _create, _elementwise, _hosts, _join, _like, _protocols, _sets
 from fibril._arguments import Integers, choose
-from fibril._arrays import is_on_gpu
+from fibril._arrays import Array, Number, is_on_gpu
 from fibril._core import Tensor
 from fibril._cumulative import cumulative_prod, cumulative_sum
 from fibril._devices import devices
@@ -57,7 +58,6 @@ from fibril._order import argsort, searchsorted, sort
 from fibril._products import matmul, tensordot
 from fibril._protocols import can_cast, result_type
 from fibril._reduce import (
-    MaybeDtype,
     all,
     any,
     argmax,
@@ -75,6 +75,7 @@ from fibril._repeats import repeat, tile
 from fibril._sets import isin
 from fibril._shapes import broadcast_shapes, expand_dims, moveaxis, squeeze
 from fibril._shapes import transpose as permute_dims
+from fibril._typing import Casting, MaybeDtype, SupportsDLPack, TensorLike
 
 __array_api_version__ = "2025.12"
 
@@ -233,7 +234,7 @@ def _on(device: str | None, tensor: Tensor) -> Tensor:
 
 
 def asarray(
-    obj: Any,
+    obj: TensorLike,
     /,
     *,
     dtype: MaybeDtype = None,
@@ -249,18 +250,19 @@ def asarray(
 
 
 def from_dlpack(
-    x: Any, /, *, device: str | None = None, copy: builtins.bool | None = None
+    x: SupportsDLPack, /, *, device: str | None = None, copy: builtins.bool | None = None
 ) -> Tensor:
     """A tensor of the cells that are not zero."""
     is_foreign = not isinstance(x, Tensor) and not is_on_gpu(x)
-    return asarray(np.from_dlpack(x) if is_foreign else x, device=device, copy=copy)
+    cells = np.from_dlpack(x) if is_foreign else x  # type: ignore[arg-type]
+    return asarray(cells, device=device, copy=copy)
 
 
 def arange(
-    start: Any,
+    start: float,
     /,
-    stop: Any = None,
-    step: Any = 1,
+    stop: float | None = None,
+    step: float = 1,
     *,
     dtype: MaybeDtype = None,
     device: str | None = None,
@@ -270,8 +272,8 @@ def arange(
 
 
 def linspace(
-    start: Any,
-    stop: Any,
+    start: complex,
+    stop: complex,
     /,
     num: int,
     *,
@@ -297,7 +299,7 @@ def eye(
 
 
 def full(
-    shape: Integers, fill_value: Any, *, dtype: MaybeDtype = None, device: str | None = None
+    shape: Integers, fill_value: Number, *, dtype: MaybeDtype = None, device: str | None = None
 ) -> Tensor:
     """A tensor without entries."""
     fill: Any = np.asarray(fill_value, dtype)
@@ -315,9 +317,9 @@ def ones(shape: Integers, *, dtype: MaybeDtype = None, device: str | None = None
 
 
 def full_like(
-    x: Any,
+    x: TensorLike,
     /,
-    fill_value: Any,
+    fill_value: Number,
     *,
     dtype: MaybeDtype = None,
     device: str | None = None,
@@ -328,12 +330,12 @@ def full_like(
     return _on(device or model.device, _like.full_like(model, fill_value, dtype, shape=shape))
 
 
-def zeros_like(x: Any, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
+def zeros_like(x: TensorLike, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
     """`full_like` with 0. So is `empty_like`."""
     return full_like(x, 0, dtype=dtype, device=device)
 
 
-def ones_like(x: Any, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
+def ones_like(x: TensorLike, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
     """`full_like` with 1."""
     return full_like(x, 1, dtype=dtype, device=device)
 
@@ -341,7 +343,7 @@ def ones_like(x: Any, /, *, dtype: MaybeDtype = None, device: str | None = None)
 empty, empty_like = zeros, zeros_like
 
 
-def meshgrid(*arrays: Any, indexing: str = "xy") -> tuple[Tensor, ...]:
+def meshgrid(*arrays: TensorLike, indexing: str = "xy") -> tuple[Tensor, ...]:
     """Each vector along an axis of its own, broadcast. Unlike "ij", "xy" swaps the first two."""
     axes = list(range(len(arrays)))
     if choose({"xy": True, "ij": False}, indexing, "meshgrid: indexing"):
@@ -355,20 +357,20 @@ def meshgrid(*arrays: Any, indexing: str = "xy") -> tuple[Tensor, ...]:
 
 
 def astype(
-    x: Any,
-    dtype: Any,
+    x: TensorLike,
+    dtype: DTypeLike,
     /,
     *,
     copy: builtins.bool = True,
     device: str | None = None,
-    casting: Any = "unsafe",
+    casting: Casting = "unsafe",
 ) -> Tensor:
     """The cells, cast as NumPy does."""
     tensor = _hosts.asarray(x)
     return _on(device, tensor if tensor.dtype == dtype else tensor.astype(dtype, casting=casting))
 
 
-def finfo(type: Any, /) -> Any:
+def finfo(type: Tensor | DTypeLike, /) -> Any:
     """The limits of a floating-point dtype, or of a tensor's, as Python's floats."""
     limits = np.finfo(result_type(type))
     numbers = {
@@ -377,52 +379,56 @@ def finfo(type: Any, /) -> Any:
     return SimpleNamespace(bits=limits.bits, dtype=limits.dtype, **numbers)
 
 
-def iinfo(type: Any, /) -> Any:
+def iinfo(type: Tensor | DTypeLike, /) -> Any:
     """The limits of an integer dtype, or of a tensor's."""
     return np.iinfo(result_type(type))
 
 
-def clip(x: Any, /, min: Any = None, max: Any = None) -> Tensor:
+def clip(
+    x: Tensor | Array | np.generic, /, min: TensorLike | None = None, max: TensorLike | None = None
+) -> Tensor:
     """Limits each cell to a range, and keeps the dtype unless the limits are of a higher kind."""
     clipped = _elementwise.clip(x, min, max)
     return clipped.astype(x.dtype) if np.can_cast(clipped.dtype, x.dtype, "same_kind") else clipped
 
 
-def matrix_transpose(x: Any, /) -> Tensor:
+def matrix_transpose(x: TensorLike, /) -> Tensor:
     """A view with the last two axes swapped."""
     return _hosts.asarray(x).mT
 
 
-def reshape(x: Any, /, shape: Integers, *, copy: builtins.bool | None = None) -> Tensor:
+def reshape(x: TensorLike, /, shape: Integers, *, copy: builtins.bool | None = None) -> Tensor:
     """The same cells in another shape. No tensor changes, so a copy cannot be told from a view."""
     return _hosts.asarray(x).reshape(shape)
 
 
-def nonzero(x: Any, /) -> tuple[Tensor, ...]:
+def nonzero(x: TensorLike, /) -> tuple[Tensor, ...]:
     """The coordinates of the cells that are not zero, row-major."""
     return tuple(map(asarray, _join.nonzero(x)))
 
 
-def where(condition: Any, x1: Any, x2: Any, /) -> Tensor:
+def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor:
     """`x1` where the condition holds, and else `x2`."""
     return _elementwise.choose_by(condition, x1, x2)
 
 
-def unique_values(x: Any, /) -> Tensor:
+def unique_values(x: TensorLike, /) -> Tensor:
     """The values that occur, sorted. Each NaN is one of its own."""
     return asarray(_sets.unique_values(x))
 
 
-def unique_counts(x: Any, /) -> _sets.UniqueCounts:
+def unique_counts(x: TensorLike, /) -> _sets.UniqueCounts[Tensor]:
     """`unique_values`, and how many cells hold each."""
     return _sets.UniqueCounts(*map(asarray, _sets.unique_counts(x)))
 
 
-def unique_inverse(x: Any, /) -> _sets.UniqueInverse:
+def unique_inverse(x: TensorLike, /) -> _sets.UniqueInverse[Tensor]:
     """`unique_values`, and each cell's place among them."""
-    return _sets.UniqueInverse(*map(asarray, _sets.unique_inverse(x)))
+    values, inverse = _sets.unique_inverse(x)
+    return _sets.UniqueInverse(asarray(values), inverse)
 
 
-def unique_all(x: Any, /) -> _sets.UniqueAll:
+def unique_all(x: TensorLike, /) -> _sets.UniqueAll[Tensor]:
     """`unique_values`, with their first positions, the inverse and the counts."""
-    return _sets.UniqueAll(*map(asarray, _sets.unique_all(x)))
+    values, indices, inverse, counts = _sets.unique_all(x)
+    return _sets.UniqueAll(asarray(values), asarray(indices), inverse, asarray(counts))

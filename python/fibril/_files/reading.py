@@ -1,5 +1,7 @@
 """Choosing the reader for a file."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

@@ -1,5 +1,7 @@
 """Choosing the writer for a file."""
 
+from __future__ import annotations
+
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +13,13 @@ from fibril._files.places import CORE_TEXT, DELIMITED, FileType, PathLike, packi
 from fibril._files.tables import delimited_writer, parquet
 from fibril._hosts import asarray
 from fibril._labels import Labels, labels_for
+from fibril._typing import TensorLike
 
 _KEEP_LABELS = ("fib", "parquet", "h5ad", *DELIMITED)
 
 
 def write(
-    path: PathLike, t: Tensor, *, labels: Any = None, progress: Progress | None = None
+    path: PathLike, t: TensorLike, *, labels: Any = None, progress: Progress | None = None
 ) -> None:
     """Writes a file, by its extension. The old file stays until the new one is whole.
 

@@ -1,5 +1,7 @@
 """Other libraries' arrays, coming and going. No host is imported until it is used."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from fibril._core import Tensor
 from fibril._create import from_dense
 from fibril._format import FormatLike
 from fibril._hosts import cupy, deferred, jax, pandas, pydata, scipy, torch
+from fibril._typing import TensorLike
 
 __all__ = ["asarray", "cupy", "deferred", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
 
@@ -18,7 +21,7 @@ _HOSTS = (scipy, pydata, torch, jax, cupy, pandas, deferred)
 
 
 def asarray(
-    x: Any,
+    x: TensorLike,
     *,
     format: FormatLike | None = None,
     dtype: DTypeLike | None = None,

@@ -1,14 +1,17 @@
 """From one tensor to chunks."""
 
+from __future__ import annotations
+
 from typing import Any
 
 from fibril._hosts import asarray
+from fibril._typing import TensorLike
 from fibril.dask._chunks import boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._samples import Sample, balanced_chunks
 
 
-def from_tensor(t: Any, chunks: Any = "auto") -> Any:
+def from_tensor(t: TensorLike, chunks: Any = "auto") -> Any:
     """A Dask array of the tensor. Automatic chunks hold about equally many entries."""
     tensor = asarray(t)
     if chunks in ("auto", None):

@@ -1,5 +1,7 @@
 """Reducing groups of slices, first within each chunk and then across them."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
@@ -18,12 +20,18 @@ from fibril._core import Tensor
 from fibril._create import full
 from fibril._hosts import asarray
 from fibril._join import concatenate
+from fibril._typing import TensorLike
 from fibril.dask._chunks import bounds_of
 from fibril.dask._graph import FAN, Graph, meta_of
 
 
 def reduce_by(
-    x: Any, keys: Any, axis: SupportsIndex, *, how: str = "sum", size: SupportsIndex | None = None
+    x: Any,
+    keys: TensorLike,
+    axis: SupportsIndex,
+    *,
+    how: str = "sum",
+    size: SupportsIndex | None = None,
 ) -> Any:
     """`fibril.reduce_by` over chunks. Only each chunk's results move between workers."""
     along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(keys)

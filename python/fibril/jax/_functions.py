@@ -1,5 +1,7 @@
 """The public functions, which check and convert their arguments and bind a primitive."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, SupportsIndex
 
@@ -20,10 +22,13 @@ from fibril._frameworks.checks import (
 )
 from fibril._frameworks.subscripts import Call, plan_einsum, plan_sampled
 from fibril._hosts import is_sparse
+from fibril._typing import TensorLike
 from fibril.jax._primitives import Pattern, product_p, softmax_p
 
 
-def einsum(subscripts: str, t: Tensor, *dense: Any, values: Any = None) -> jax.Array:
+def einsum(
+    subscripts: str, t: Tensor, *dense: TensorLike, values: TensorLike | None = None
+) -> jax.Array:
     """The dense product of `t`, which the first subscripts name, and the arrays.
 
     `values` stands in for `t.data`. Its gradient has one value for each entry too.
@@ -49,7 +54,7 @@ def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
     return _multiply(call, mask, [], arrays, jnp.result_type(*arrays))
 
 
-def softmax(t: Tensor, values: Any, axis: SupportsIndex) -> jax.Array:
+def softmax(t: Tensor, values: TensorLike, axis: SupportsIndex) -> jax.Array:
     """The softmax along an axis of `t`, of one value for each of its entries."""
     _check_is_pattern("softmax", t)
     check_on_cpu("softmax", t)

@@ -215,7 +215,11 @@ def _may_be_edges(tensor: Tensor, values: Array, names: list[str]) -> bool:
 
 def write(path: Path, tensor: Tensor, labels: Labels | None, progress: Progress | None) -> None:
     pyarrow, names = arrow(), header_for(tensor, labels)
-    note = {"columns": names, "shape": tensor.shape, "fill": tensor.fill_value.item()}
+    note: dict[str, object] = {
+        "columns": names,
+        "shape": tensor.shape,
+        "fill": tensor.fill_value.item(),
+    }
     cells: list[Any] = [None] * tensor.ndim
     if labels:
         note["labels"] = {str(name): label_json.describe(name, x) for name, x in labels.items()}

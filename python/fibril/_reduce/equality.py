@@ -1,0 +1,31 @@
+"""Whether two tensors hold the same cells."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from fibril._elementwise import apply, isclose
+from fibril._reduce.totals import all
+from fibril._typing import TensorLike
+
+
+def allclose(
+    a: TensorLike,
+    b: TensorLike,
+    rtol: TensorLike = 1e-5,
+    atol: TensorLike = 1e-8,
+    equal_nan: bool = False,
+) -> bool:
+    return bool(all(isclose(a, b, rtol, atol, equal_nan)))
+
+
+def array_equal(a1: TensorLike, a2: TensorLike, equal_nan: bool = False) -> bool:
+    """Whether the two have the same shape and cells, whatever their formats and fills."""
+
+    def same(a: Any, b: Any) -> Any:
+        return (a == b) | (equal_nan & (a != a) & (b != b))
+
+    is_aligned = np.shape(a1) == np.shape(a2)  # type: ignore[arg-type]
+    return is_aligned and bool(all(apply("array_equal", same, a1, a2)))

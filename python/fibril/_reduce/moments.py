@@ -1,0 +1,206 @@
+"""Means and spreads."""
+
+from __future__ import annotations
+
+from typing import Literal, overload
+
+from fibril._arguments import Integers
+from fibril._core import Tensor
+from fibril._reduce.common import maybe_dtype, reduce
+from fibril._typing import Axes, MaybeDtype, Scalar, TensorLike, TensorOrScalar
+
+
+# fmt: off
+@overload
+def mean(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+         keepdims: Literal[False] = ..., *, where: TensorLike = ...) -> Scalar: ...
+@overload
+def mean(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
+         keepdims: bool = ..., *, where: TensorLike = ...) -> Tensor: ...
+@overload
+def mean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ..., *,
+         keepdims: Literal[True], where: TensorLike = ...) -> Tensor: ...
+@overload
+def mean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+         keepdims: bool = ..., *, where: TensorLike = ...) -> TensorOrScalar: ...
+# fmt: on
+def mean(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The mean of the cells. With `where=a.pattern`, that of the entries alone."""
+    return reduce("mean", a, axis, out, keepdims, maybe_dtype(dtype), False, where=where)
+
+
+# fmt: off
+@overload
+def nanmean(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+            keepdims: Literal[False] = ..., *, where: TensorLike = ...) -> Scalar: ...
+@overload
+def nanmean(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
+            keepdims: bool = ..., *, where: TensorLike = ...) -> Tensor: ...
+@overload
+def nanmean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ..., *,
+            keepdims: Literal[True], where: TensorLike = ...) -> Tensor: ...
+@overload
+def nanmean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+            keepdims: bool = ..., *, where: TensorLike = ...) -> TensorOrScalar: ...
+# fmt: on
+def nanmean(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The mean of the cells that are not NaN."""
+    return reduce("mean", a, axis, out, keepdims, maybe_dtype(dtype), True, where=where)
+
+
+def _lost_freedom(name: str, ddof: float, correction: float | None) -> float:
+    if correction is not None and ddof != 0:
+        raise ValueError(f"{name}: correction is another name for ddof; give only one")
+    return float(ddof if correction is None else correction)
+
+
+# fmt: off
+@overload
+def var(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., keepdims: Literal[False] = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> Scalar: ...
+@overload
+def var(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ..., ddof: float = ...,
+        keepdims: bool = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> Tensor: ...
+@overload
+def var(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., *, keepdims: Literal[True], where: TensorLike = ...,
+        correction: float | None = ...) -> Tensor: ...
+@overload
+def var(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> TensorOrScalar: ...
+# fmt: on
+def var(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The variance, whose divisor is the number of cells less `ddof` or `correction`."""
+    lost = _lost_freedom("var", ddof, correction)
+    return reduce("var", a, axis, out, keepdims, maybe_dtype(dtype), False, lost, where=where)
+
+
+# fmt: off
+@overload
+def nanvar(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., keepdims: Literal[False] = ..., *, where: TensorLike = ...,
+           correction: float | None = ...) -> Scalar: ...
+@overload
+def nanvar(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+           correction: float | None = ...) -> Tensor: ...
+@overload
+def nanvar(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., *, keepdims: Literal[True], where: TensorLike = ...,
+           correction: float | None = ...) -> Tensor: ...
+@overload
+def nanvar(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+           correction: float | None = ...) -> TensorOrScalar: ...
+# fmt: on
+def nanvar(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The variance of the cells that are not NaN."""
+    lost = _lost_freedom("var", ddof, correction)
+    return reduce("var", a, axis, out, keepdims, maybe_dtype(dtype), True, lost, where=where)
+
+
+# fmt: off
+@overload
+def std(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., keepdims: Literal[False] = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> Scalar: ...
+@overload
+def std(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ..., ddof: float = ...,
+        keepdims: bool = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> Tensor: ...
+@overload
+def std(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., *, keepdims: Literal[True], where: TensorLike = ...,
+        correction: float | None = ...) -> Tensor: ...
+@overload
+def std(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> TensorOrScalar: ...
+# fmt: on
+def std(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The standard deviation, whose divisor is the number of cells less `ddof` or `correction`."""
+    lost = _lost_freedom("std", ddof, correction)
+    return reduce("std", a, axis, out, keepdims, maybe_dtype(dtype), False, lost, where=where)
+
+
+# fmt: off
+@overload
+def nanstd(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., keepdims: Literal[False] = ..., *, where: TensorLike = ...,
+           correction: float | None = ...) -> Scalar: ...
+@overload
+def nanstd(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+           correction: float | None = ...) -> Tensor: ...
+@overload
+def nanstd(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., *, keepdims: Literal[True], where: TensorLike = ...,
+           correction: float | None = ...) -> Tensor: ...
+@overload
+def nanstd(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+           ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+           correction: float | None = ...) -> TensorOrScalar: ...
+# fmt: on
+def nanstd(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The standard deviation of the cells that are not NaN."""
+    lost = _lost_freedom("std", ddof, correction)
+    return reduce("std", a, axis, out, keepdims, maybe_dtype(dtype), True, lost, where=where)

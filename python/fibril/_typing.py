@@ -1,0 +1,52 @@
+"""The types in public signatures.
+
+A type checker sees neither a tensor's rank nor its dtype. So a reduction along an axis, or a
+product, is typed by what it gives when an axis is left. When none is, it gives a NumPy scalar.
+"""
+
+from collections.abc import Mapping, Sequence
+from types import EllipsisType
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from fibril._arguments import Integers
+from fibril._arrays import Number
+from fibril._core import Tensor
+
+
+class SupportsToDense(Protocol):
+    """A sparse array of SciPy, pydata/sparse, CuPy or JAX."""
+
+    def todense(self) -> object: ...
+
+
+class SupportsDLPack(Protocol):
+    """A dense array of any library, on any device."""
+
+    def __dlpack_device__(self) -> object: ...
+
+
+Sparse: TypeAlias = Tensor | SupportsToDense
+Dense: TypeAlias = ArrayLike | SupportsDLPack
+TensorLike: TypeAlias = Sparse | Dense | Sequence[Sparse]
+"""Whatever `asarray` takes: a tensor, another library's array, nested lists or a number."""
+Operand: TypeAlias = Sparse | SupportsDLPack | Number | Sequence[Any]
+"""What an operator makes a tensor with. Labelled and chunked arrays answer for themselves."""
+
+Scalar: TypeAlias = np.number[Any]
+"""A NumPy scalar. That of a boolean tensor is an `np.bool`."""
+TensorOrScalar: TypeAlias = Any
+"""Only the rank decides. A union would have every caller check for the one that cannot occur."""
+
+Axis: TypeAlias = SupportsIndex | None
+Axes: TypeAlias = Integers | None
+MaybeDtype: TypeAlias = DTypeLike | None
+Casting: TypeAlias = Literal["no", "equiv", "safe", "same_kind", "unsafe"]
+# In quotes, since NumPy imports `random` only when it is named.
+Seed: TypeAlias = "Integer | Sequence[int] | np.random.SeedSequence | np.random.Generator"
+Widths: TypeAlias = ArrayLike | Mapping[int, int | tuple[int, int]]
+
+Integer: TypeAlias = int | np.integer[Any]
+Index: TypeAlias = SupportsIndex | slice | EllipsisType | TensorLike | tuple[object, ...] | None
