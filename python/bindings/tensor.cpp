@@ -75,15 +75,17 @@ void bind_tensor(nb::module_& module) {
           },
           nb::sig("def __init__(self, *args: object, **kwargs: object) -> None"))
       .def("__setstate__", &set_state)
-      .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.shape()); })
-      .def_prop_ro("ndim", &Tensor::ndim)
+      .def_prop_ro(
+          "shape", [](const Tensor& self) { return tuple_of(self.shape()); },
+          "The extent of each axis.")
+      .def_prop_ro("ndim", &Tensor::ndim, "The number of axes.")
       .def_prop_ro(
           "dtype", [](const Tensor& self) { return to_numpy(self.dtype()); },
-          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"))
+          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"), "The NumPy dtype of the cells.")
       .def_prop_ro(
           "fill_value", [](const Tensor& self) { return anything(to_numpy(self.fill_value())); },
           "What every unstored cell holds, as a NumPy scalar.")
-      .def_prop_ro("device", &device_name)
+      .def_prop_ro("device", &device_name, "Where it is: 'cpu', 'cuda', 'cuda:1' and so on.")
       .def_prop_ro("nnz", &Tensor::nnz,
                    "Stored entries, counting stored zeros and the padding inside the shape.")
       .def_prop_ro("nbytes", &Tensor::nbytes, "The size of the storage's arrays.")

@@ -28,7 +28,20 @@ from fibril._typing import Scalar
 class Builder:
     """A list of entries in any order. A call that fails changes nothing. Threads may share one.
 
-    With a capacity it allocates once, for that many entries, and raises CapacityError past it.
+    Args:
+        shape: The extent of each axis.
+        dtype: The dtype of the values.
+        capacity: With one, it allocates once, for that many entries, and raises CapacityError past
+            it.
+
+    Raises:
+        ValueError: An extent or the capacity is negative.
+
+    Examples:
+        >>> builder = fb.Builder((2, 3))
+        >>> builder.append((1, 2), 5)
+        >>> builder.finish("csr")
+        <fibril.Tensor shape=(2, 3) dtype=float64 nnz=1 format='csr' fill_value=0.0>
     """
 
     __module__ = "fibril"
@@ -43,15 +56,18 @@ class Builder:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The extent of each axis."""
         return tuple(self._handle.shape)
 
     @property
     def dtype(self) -> Dtype:
+        """The NumPy dtype of the values."""
         with self._lock:
             return numpy_dtype(self._handle.dtype)
 
     @property
     def capacity(self) -> int | None:
+        """The most entries that it takes, or None if it grows."""
         return self._handle.capacity
 
     @property
@@ -81,32 +97,100 @@ class Builder:
         raise TypeError("a Builder cannot be copied or pickled; finish() gives a tensor that can")
 
     def append(self, coord: Integers, value: Number) -> None:
+        """Appends one entry.
+
+        Args:
+            coord: An integer for each axis.
+            value: A number.
+
+        Raises:
+            ValueError: The cell is outside the shape.
+            CapacityError: The builder is full.
+
+        Examples:
+            >>> builder = fb.Builder((2, 3))
+            >>> builder.append((1, 2), 5)
+            >>> builder[0]
+            ((1, 2), np.float64(5.0))
+        """
         cell, number = integers(coord, "the coordinate"), core_scalar(value)
         with self._lock:
             self._handle.append(cell, number)
 
     def extend(self, coords: Iterable[ArrayLike], values: ArrayLike) -> None:
-        """Appends entries given as one integer array per axis: all of them, or none."""
+        """Appends entries: all of them, or none.
+
+        Args:
+            coords: One integer array per axis.
+            values: A value for each entry.
+
+        Raises:
+            ValueError: A cell is outside the shape, or the arrays differ in length.
+            CapacityError: They would pass the capacity.
+
+        Examples:
+            >>> builder = fb.Builder((2, 3))
+            >>> builder.extend([[1, 0], [2, 1]], [5, 6])
+            >>> len(builder)
+            2
+        """
         axes, data = coordinate_views(coords), view(as_array(values, self.dtype))
         with self._lock:
             self._handle.extend(axes, data)
 
     def sort(self) -> None:
-        """Stable and row-major. Values move with their coordinates."""
+        """Sorts the entries, stably and row-major. Values move with their coordinates.
+
+        Examples:
+            >>> builder = fb.Builder(3)
+            >>> builder.extend([[2, 0]], [5, 6])
+            >>> builder.sort()
+            >>> builder[0]
+            ((0,), np.float64(6.0))
+        """
         with self._lock:
             self._handle.sort()
 
     def is_canonical(self) -> bool:
-        """Whether the coordinates strictly increase."""
+        """Whether the coordinates strictly increase.
+
+        Examples:
+            >>> builder = fb.Builder(3)
+            >>> builder.extend([[0, 0]], [5, 6])
+            >>> builder.is_canonical()
+            False
+        """
         with self._lock:
             return self._handle.is_canonical()
 
     def clear(self) -> None:
-        """Forgets the entries and keeps the memory."""
+        """Forgets the entries and keeps the memory.
+
+        Examples:
+            >>> builder = fb.Builder(3)
+            >>> builder.append(0, 5)
+            >>> builder.clear()
+            >>> len(builder)
+            0
+        """
         with self._lock:
             self._handle.clear()
 
     def finish(self, format: FormatLike = "coo", duplicates: str = "sum") -> Tensor:
-        """A tensor of the entries so far. The builder stays as it is."""
+        """A tensor of the entries so far. The builder stays as it is.
+
+        Args:
+            format: How to store the result.
+            duplicates: How entries of the same cell are combined, as in `from_coords`.
+
+        Raises:
+            ValueError: The format has another rank, or a cell repeats under "error".
+
+        Examples:
+            >>> builder = fb.Builder(3)
+            >>> builder.extend([[2, 2]], [5, 6])
+            >>> builder.finish(duplicates="max").todense()
+            array([0., 0., 6.])
+        """
         with self._lock:
             return self._handle.finish(core_format(format), as_duplicates(duplicates))

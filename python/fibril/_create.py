@@ -68,15 +68,29 @@ def from_coords(
     fill_value: Number = 0,
     return_inverse: bool = False,
 ) -> Tensor | tuple[Tensor, Array]:
-    """A tensor of entries given in any order, as one integer array per axis.
+    """A tensor of entries given in any order. Arrays on a GPU give a tensor there.
 
-    Without `shape`, it is the smallest that holds them. One value may stand for all. Further axes
-    of `values` become the tensor's last. Entries that name the same cell are combined, after the
-    cast to `dtype`, as `duplicates` says: "sum", "mean", "first", "last", "min", "max" or "error".
-    Arrays on a GPU give a tensor there.
+    Args:
+        coords: One integer array per axis.
+        values: A value for each entry, or one for all. Further axes become the tensor's last.
+        shape: By default, the smallest that holds the entries.
+        format: How to store the result.
+        dtype: By default, that of `values`.
+        duplicates: How entries that name the same cell are combined, after the cast to `dtype`:
+            "sum", "mean", "first", "last", "min", "max" or "error".
+        fill_value: What the unstored cells hold.
+        return_inverse: Also give each value's place in `t.data`, so that
+            `t.with_values(np.bincount(inverse, values, t.nnz))` refills the pattern without a sort.
 
-    `return_inverse` also gives each value's place in `t.data`, so that
-    `t.with_values(np.bincount(inverse, values, t.nnz))` refills the pattern without a sort.
+    Raises:
+        ValueError: A coordinate is outside the shape, the arrays differ in length, or a cell
+            repeats under "error".
+        OverflowError: The format pins a width that is too narrow for the indices.
+
+    Examples:
+        >>> fb.from_coords([[0, 1, 0], [2, 0, 2]], [1, 5, 3]).todense()
+        array([[0, 0, 4],
+               [5, 0, 0]])
     """
     rows: Any = coords if is_on_gpu(coords) else list(coords)  # type: ignore[arg-type]
     on_gpu = is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values)
@@ -143,11 +157,24 @@ def assemble(
     fill_value: Number = 0,
     copy: bool = True,
 ) -> Tensor:
-    """A tensor of raw level arrays, keyed by level number.
+    """A tensor of raw level arrays. Unsorted coordinates are sorted, and repeated ones summed.
 
-    Unsorted coordinates are sorted, and repeated ones summed. With `copy=False` the arrays are
-    borrowed: they must be canonical, and must never change. Values on a GPU give a tensor
-    there, as a copy.
+    Args:
+        shape: The extent of each axis.
+        format: The levels that the arrays describe.
+        positions: Where each parent's children start, by level number.
+        coordinates: The coordinate of each node, by level number.
+        values: One for each slot. On a GPU they give a tensor there, as a copy.
+        fill_value: What the unstored cells hold.
+        copy: If false, the arrays are borrowed: they must be canonical, and must never change.
+
+    Raises:
+        ValueError: The arrays do not fit the shape and the format, or cannot be borrowed.
+
+    Examples:
+        >>> fb.assemble((2, 3), "csr", {1: [0, 1, 2]}, {1: [2, 0]}, [7, 8]).todense()
+        array([[0, 0, 7],
+               [8, 0, 0]])
     """
     extents = as_shape(shape)
     ranked = core_format(format).with_ndim(len(extents))
@@ -203,13 +230,41 @@ def from_dense(
 
 
 def zeros(shape: Integers, *, dtype: DTypeLike = "float64", format: FormatLike = "coo") -> Tensor:
+    """A tensor with no entries, whose fill is zero. It may have any number of cells.
+
+    Args:
+        shape: The extent of each axis.
+        dtype: The dtype of the values.
+        format: How to store the result.
+
+    Raises:
+        ValueError: An extent is negative, or past 2^63 - 1.
+
+    Examples:
+        >>> fb.zeros((10**12, 10**12)).nnz
+        0
+    """
     return full(shape, 0.0, dtype=dtype, format=format)
 
 
 def full(
     shape: Integers, value: Number, *, dtype: DTypeLike | None = None, format: FormatLike = "coo"
 ) -> Tensor:
-    """A tensor with no entries, whose fill is `value`."""
+    """A tensor with no entries, whose fill is `value`.
+
+    Args:
+        shape: The extent of each axis.
+        value: What every cell holds.
+        dtype: By default, that of `value`.
+        format: How to store the result.
+
+    Raises:
+        ValueError: An extent is negative, or `value` is not one number.
+
+    Examples:
+        >>> fb.full(3, 7).todense()
+        array([7, 7, 7])
+    """
     fill = core_scalar(value)
     held = fill.dtype if dtype is None else core_dtype(dtype)
     return _core.full(as_shape(shape), fill, held, core_format(format))
@@ -223,7 +278,23 @@ def eye(
     dtype: DTypeLike = "float64",
     format: FormatLike = "coo",
 ) -> Tensor:
-    """A matrix of `n` rows and `m` columns, by default as many, with ones on diagonal `k`."""
+    """A matrix with ones on one diagonal.
+
+    Args:
+        n: The number of rows.
+        m: The number of columns, by default `n`.
+        k: The diagonal. Positive ones lie above the main one.
+        dtype: The dtype of the values.
+        format: How to store the result.
+
+    Raises:
+        ValueError: A size is negative.
+
+    Examples:
+        >>> fb.eye(2, 3, k=1).todense()
+        array([[0., 1., 0.],
+               [0., 0., 1.]])
+    """
     rows, columns = integer(n, "the size"), integer(n if m is None else m, "the size")
     return _core.eye(rows, columns, integer(k, "k"), core_dtype(dtype), core_format(format))
 
@@ -236,10 +307,23 @@ def diags(
     dtype: DTypeLike | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    """A matrix with one diagonal at each offset, of which positive ones lie above the main one.
+    """A matrix with one diagonal at each offset. Zeros are not stored.
 
-    A diagonal is a value for each of its cells, or one for all. Without `shape`, the matrix is the
-    square one that the first fills. Zeros are not stored.
+    Args:
+        diagonals: For each offset, a value for each of its cells, or one for all.
+        offsets: Positive ones lie above the main diagonal.
+        shape: By default, the square that the first diagonal fills.
+        dtype: By default, that of the diagonals.
+        format: How to store the result.
+
+    Raises:
+        ValueError: A diagonal has the wrong length, or there is not one for each offset.
+
+    Examples:
+        >>> fb.diags([-1, 2, -1], [-1, 0, 1], (3, 3)).todense()
+        array([[ 2, -1,  0],
+               [-1,  2, -1],
+               [ 0, -1,  2]])
     """
     is_one = np.ndim(offsets) == 0 and np.ndim(diagonals) < 2  # type: ignore[arg-type]
     given: Any = [diagonals] if is_one else diagonals
@@ -260,10 +344,25 @@ def random(
     dtype: DTypeLike = "float64",
     format: FormatLike = "coo",
 ) -> Tensor:
-    """Exactly `nnz` distinct, uniformly chosen cells, or that share of all cells.
+    """A tensor of distinct, uniformly chosen cells.
 
-    No value is zero: floats lie in (0, 1], and integers run from 1 to 100. `seed` is an integer
-    or a NumPy generator.
+    No value is zero: floats lie in (0, 1], and integers run from 1 to 100.
+
+    Args:
+        shape: The extent of each axis.
+        nnz: The exact number of entries.
+        density: Their share of all cells, in place of `nnz`.
+        seed: An integer or a NumPy generator.
+        dtype: The dtype of the values.
+        format: How to store the result.
+
+    Raises:
+        ValueError: Both or neither of `nnz` and `density` are given, or there are too few cells.
+        MemoryError: The entries cannot fit.
+
+    Examples:
+        >>> fb.random((100, 100), density=0.01, seed=0).nnz
+        100
     """
     extents = as_shape(shape)
     if nnz is None and density is not None and 0 <= density <= 1:

@@ -26,12 +26,34 @@ def _running(
 
 
 def cumsum(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """The running sum along an axis, or through all cells. It stores each that is not the fill."""
+    """The running sum. It stores each total that is not the fill, which may be most cells.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis to run along. By default it runs through all cells, row-major.
+        dtype: The result's dtype. By default, the one that NumPy would give.
+        out: Must be None, since tensors are immutable.
+
+    Raises:
+        ValueError: There is no such axis.
+        MemoryError: The result cannot fit.
+
+    Examples:
+        >>> fb.cumsum(fb.asarray([0, 1, 0, 2])).todense()
+        array([0, 1, 1, 3])
+    """
     return _running(_core.cumsum, a, axis, dtype, out)
 
 
 def cumprod(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """The running product along an axis, or through all cells."""
+    """The running product along an axis, or through all cells.
+
+    The arguments and errors are as in `cumsum`.
+
+    Examples:
+        >>> fb.cumprod(fb.asarray([2, 3, 0, 4])).todense()
+        array([2, 6, 0, 0])
+    """
     return _running(_core.cumprod, a, axis, dtype, out)
 
 
@@ -42,14 +64,29 @@ def _without_nan(a: Any, neutral: int) -> Tensor:
 def nancumsum(
     a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None
 ) -> Tensor:
-    """`cumsum` with NaN as 0."""
+    """The running sum, with NaN as 0.
+
+    The arguments and errors are as in `cumsum`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nancumsum(t).todense()
+        array([2., 2., 2., 6.])
+    """
     return cumsum(_without_nan(a, 0), axis, dtype, out)
 
 
 def nancumprod(
     a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None
 ) -> Tensor:
-    """`cumprod` with NaN as 1."""
+    """The running product, with NaN as 1.
+
+    The arguments and errors are as in `cumsum`.
+
+    Examples:
+        >>> fb.nancumprod(fb.asarray([2, np.nan, 4])).todense()
+        array([2., 2., 8.])
+    """
     return cumprod(_without_nan(a, 1), axis, dtype, out)
 
 
@@ -65,12 +102,34 @@ def _cumulative(
 def cumulative_sum(
     x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
-    """`cumsum`, which with `include_initial` starts from a 0 of its own."""
+    """The running sum, as the Array API standard has it.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        axis: The axis to run along. Only a vector needs none.
+        dtype: The result's dtype. By default, the one that NumPy would give.
+        include_initial: Start from a 0 of its own.
+
+    Raises:
+        ValueError: The axis is missing, or out of range.
+        MemoryError: The result cannot fit.
+
+    Examples:
+        >>> fb.cumulative_sum(fb.asarray([1, 0, 2]), include_initial=True).todense()
+        array([0, 1, 1, 3])
+    """
     return _cumulative(cumsum, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
     x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
-    """`cumprod`, which with `include_initial` starts from a 1 of its own."""
+    """The running product, which with `include_initial` starts from a 1 of its own.
+
+    The arguments and errors are as in `cumulative_sum`.
+
+    Examples:
+        >>> fb.cumulative_prod(fb.asarray([2, 3, 0]), include_initial=True).todense()
+        array([1, 2, 6, 0])
+    """
     return _cumulative(cumprod, x, axis, dtype, 1 if include_initial else None)

@@ -27,7 +27,12 @@ _DEFAULT_STREAM = 1
 
 
 def devices() -> list[str]:
-    """The CPU, and "cuda" if this build and this machine can use a GPU."""
+    """The CPU, and "cuda" if this build and this machine can use a GPU.
+
+    Examples:
+        >>> "cpu" in fb.devices()
+        True
+    """
     return [device.name for device in _core.devices()]
 
 
@@ -51,6 +56,11 @@ class DeviceArray:
     """An array on the GPU, for the `from_dlpack` or `asarray` of CuPy, PyTorch or JAX.
 
     One that shares a tensor's memory is marked read-only. Not every library heeds that.
+
+    Examples:
+        >>> t = fb.eye(2).to_device("cuda")  # doctest: +SKIP
+        >>> cupy.from_dlpack(t.data)  # doctest: +SKIP
+        array([1., 1.])
     """
 
     __module__ = "fibril"
@@ -62,6 +72,7 @@ class DeviceArray:
 
     @property
     def dtype(self) -> Dtype:
+        """The NumPy dtype of its elements."""
         return numpy_dtype(self._array.dtype)
 
     def __repr__(self) -> str:

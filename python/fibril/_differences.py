@@ -30,7 +30,22 @@ def diff(
     prepend: TensorLike | None = None,
     append: TensorLike | None = None,
 ) -> Tensor:
-    """Each cell less the one before it, `n` times over. Booleans give whether the two differ."""
+    """Each cell less the one before it. Booleans give whether the two differ.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        n: How many times over.
+        axis: The axis to go along.
+        prepend: Cells to join in front first.
+        append: Cells to join behind first.
+
+    Raises:
+        ValueError: `n` is negative, or there is no such axis.
+
+    Examples:
+        >>> fb.diff(fb.asarray([0, 0, 5, 5])).todense()
+        array([0, 5, 0])
+    """
     if (order := integer(n, "n")) < 0:
         raise ValueError(f"diff: n must not be negative, but is {order}")
     if order == 0:
@@ -55,9 +70,21 @@ def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = ...,
              edge_order: int = ...) -> Any: ...
 # fmt: on
 def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = None, edge_order: int = 1) -> Any:
-    """Central differences along each axis, and one-sided ones at the ends.
+    """Central differences, and one-sided ones at the ends. Several axes give a tuple of tensors.
 
-    `varargs` has a spacing for all axes, or for each a spacing or its cells' positions.
+    Args:
+        f: A tensor, or anything that `asarray` takes.
+        *varargs: A spacing for all axes, or for each a spacing or its cells' positions.
+        axis: The axis or axes to go along. By default, all.
+        edge_order: The order of the differences at the ends: 1 or 2.
+
+    Raises:
+        ValueError: `edge_order` is neither, an axis is too short for it, or positions do not fit.
+        TypeError: There is not one spacing for each axis.
+
+    Examples:
+        >>> fb.gradient(fb.asarray([0, 0, 4, 0, 0])).todense()
+        array([ 0.,  2.,  0., -2.,  0.])
     """
     tensor = asarray(f)
     tensor = tensor.astype(np.float64) if tensor.dtype.kind in "iu" else tensor

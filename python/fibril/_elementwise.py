@@ -56,8 +56,17 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
 def elemwise(function: Callable[..., Any], *operands: TensorLike | None) -> Tensor:
     """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
 
-    It is called several times, on fills and on vectors of cells. So it must treat each cell on its
-    own, and give the same dtype each time.
+    Args:
+        function: It is called several times, on fills and on vectors of cells. So it must treat
+            each cell on its own, and give the same dtype each time.
+        *operands: Tensors, arrays or numbers, which broadcast.
+
+    Raises:
+        ValueError: Their shapes do not broadcast together.
+
+    Examples:
+        >>> fb.elemwise(lambda x, y: x * x + y, fb.asarray([0, 3]), 1).todense()
+        array([ 1, 10])
     """
     return apply("elemwise", function, *operands)
 
@@ -70,7 +79,23 @@ def interp(
     right: Number | None = None,
     period: float | None = None,
 ) -> Tensor:
-    """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`."""
+    """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        xp: The points, in ascending order.
+        fp: The value at each.
+        left: The value before the first point. By default, `fp[0]`.
+        right: The value past the last. By default, `fp[-1]`.
+        period: The period of the function, if it repeats.
+
+    Raises:
+        ValueError: `xp` and `fp` differ in length.
+
+    Examples:
+        >>> fb.interp(fb.asarray([0, 1, 2]), [0, 2], [0, 10]).todense()
+        array([ 0.,  5., 10.])
+    """
     curve: tuple[Any, ...] = dense_argument(xp), dense_argument(fp), left, right, period
     return apply("interp", lambda cells: np.interp(cells, *curve), x)
 
@@ -119,7 +144,23 @@ def clip(
     min: TensorLike | None = None,
     max: TensorLike | None = None,
 ) -> Tensor:
-    """Limits each cell to a range. Either end may be None, a number, an array or a tensor."""
+    """Limits each cell to a range. Either end may be None, a number, an array or a tensor.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        a_min: The lower end.
+        a_max: The upper end.
+        out: Must be None, since tensors are immutable.
+        min: Another name for `a_min`.
+        max: Another name for `a_max`.
+
+    Raises:
+        ValueError: The shapes do not broadcast together.
+
+    Examples:
+        >>> fb.clip(fb.asarray([-3, 0, 9]), 0, 5).todense()
+        array([0, 0, 5])
+    """
     refuse_out("clip", out)
     a, low, high = _operands((a, min if a_min is None else a_min, max if a_max is None else a_max))
     if isinstance(a, Tensor) and _has_cells(low) and _has_cells(high) and low.shape != high.shape:
@@ -131,20 +172,58 @@ def clip(
 
 
 def round(a: TensorLike, decimals: int = 0, out: None = None) -> Tensor:
-    """Rounds halves to even."""
+    """Rounds each cell. Halves go to the even neighbour.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        decimals: The places to keep. Negative ones lie before the point.
+        out: Must be None, since tensors are immutable.
+
+    Examples:
+        >>> fb.round(fb.asarray([0, 1.5, 2.5])).todense()
+        array([0., 2., 2.])
+    """
     refuse_out("round", out)
     return apply("round", partial(np.round, decimals=decimals), a)
 
 
 def real(val: TensorLike) -> Tensor:
+    """The real part of each cell.
+
+    Args:
+        val: A tensor, or anything that `asarray` takes.
+
+    Examples:
+        >>> fb.real(fb.asarray([0, 1 + 2j])).todense()
+        array([0., 1.])
+    """
     return apply("real", np.real, val)
 
 
 def imag(val: TensorLike) -> Tensor:
+    """The imaginary part of each cell.
+
+    Args:
+        val: A tensor, or anything that `asarray` takes.
+
+    Examples:
+        >>> fb.imag(fb.asarray([0, 1 + 2j])).todense()
+        array([0., 2.])
+    """
     return apply("imag", np.imag, val)
 
 
 def angle(z: TensorLike, deg: bool = False) -> Tensor:
+    """The angle of each cell in the complex plane.
+
+    Args:
+        z: A tensor, or anything that `asarray` takes.
+        deg: Give degrees, and not radians.
+
+    Examples:
+        >>> fb.angle(fb.asarray([0, 1j]), deg=True).todense()
+        array([ 0., 90.])
+    """
     return apply("angle", partial(np.angle, deg=deg), z)
 
 
@@ -155,7 +234,20 @@ def nan_to_num(
     posinf: TensorLike | None = None,
     neginf: TensorLike | None = None,
 ) -> Tensor:
-    """Replaces NaN and the infinities. The result is a new tensor, whatever `copy` says."""
+    """Replaces NaN and the infinities.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        copy: Ignored: the result is a new tensor.
+        nan: What replaces NaN.
+        posinf: What replaces infinity. By default, the greatest finite number.
+        neginf: What replaces its negative. By default, the least.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nan_to_num(t).todense()
+        array([2., 0., 0., 4.])
+    """
 
     def replace(values: Any, *stand_ins: Any) -> Any:
         if any(map(np.ndim, stand_ins)):
@@ -172,5 +264,20 @@ def isclose(
     atol: TensorLike = 1e-8,
     equal_nan: bool = False,
 ) -> Tensor:
-    """The tolerances may be arrays, and broadcast."""
+    """Whether `abs(a - b) <= atol + rtol * abs(b)`, cell by cell.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        rtol: The relative tolerance. It may be an array, and broadcasts.
+        atol: The absolute tolerance, likewise.
+        equal_nan: Let NaN be close to NaN.
+
+    Raises:
+        ValueError: The shapes do not broadcast together.
+
+    Examples:
+        >>> fb.isclose(fb.asarray([0, 1.0]), [1e-9, 1.1]).todense()
+        array([ True, False])
+    """
     return apply("isclose", partial(np.isclose, equal_nan=equal_nan), a, b, rtol, atol)

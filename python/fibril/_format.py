@@ -13,26 +13,45 @@ from fibril._arguments import integer
 
 @dataclass(frozen=True)
 class Level:
-    """One level of storage."""
+    """One level of storage.
+
+    Examples:
+        >>> fb.Format("csr").levels[1].kind
+        'compressed'
+    """
 
     __module__ = "fibril"
 
     axis: int
+    """The axis whose coordinates it holds."""
     kind: str
     """One of dense, compressed, singleton, loose_compressed and structured."""
     unique: bool
+    """Whether a coordinate occurs at most once under each parent."""
     part: str
     """What it holds of its axis: the "whole", or its "floordiv" or "mod" by `block`."""
     block: int
+    """The divisor of a "floordiv" or a "mod" part."""
     slots: int
     """The n of structured[n, m]."""
 
 
 class Format:
-    """How axes map to levels, from a name, a list of level kinds or MLIR's map text.
+    """How axes map to levels.
 
-    Formats are equal if their levels are, whatever widths they pin, and compare with spellings
-    too. "coo", "csf" and "dense" take any rank, unless `ndim` gives them one.
+    Formats are equal if their levels are, whatever widths they pin, and compare with spellings too.
+
+    Args:
+        spelling: A name, a list of level kinds, MLIR's map text or another format.
+        ndim: The rank. Without it, "coo", "csf" and "dense" take any.
+
+    Raises:
+        ValueError: The spelling is not a format, or not one of that rank.
+        TypeError: It is none of those types.
+
+    Examples:
+        >>> fb.Format(["dense", "compressed"]) == "csr"
+        True
     """
 
     __module__ = "fibril"
@@ -45,10 +64,12 @@ class Format:
 
     @property
     def ndim(self) -> int | None:
+        """The rank, or None if it takes any."""
         return self._handle.ndim
 
     @property
     def levels(self) -> tuple[Level, ...]:
+        """The levels, from the outermost."""
         return tuple(
             Level(level.axis, level.kind, level.unique, level.part.name, level.block, level.slots)
             for level in self._handle.levels

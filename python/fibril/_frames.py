@@ -29,8 +29,27 @@ def from_frame(
 ) -> tuple[Tensor, dict[Any, Any]]:
     """A tensor of a pandas frame's rows, and each axis's labels as an index, by column name.
 
-    An axis is a column, or a level of the index. Its labels are its distinct values, sorted,
-    or its categories, unless `labels` gives them. Without `values`, the tensor counts the rows.
+    Args:
+        frame: A pandas frame.
+        axes: For each axis, the name of a column or of a level of the index.
+        values: The column of values. Without it, the tensor counts the rows.
+        labels: An axis's labels, by its name. By default they are its distinct values, sorted, or
+            its categories.
+        format: How to store the result.
+        dtype: By default, that of the values.
+        duplicates: How rows of the same cell are combined, as in `from_coords`.
+        fill_value: What the unstored cells hold.
+
+    Raises:
+        ValueError: A column is missing or named twice, or a row lacks a label or a value.
+        TypeError: The values are not numbers.
+
+    Examples:
+        >>> import pandas as pd
+        >>> sales = pd.DataFrame({"shop": ["b", "a", "b"], "sold": [1, 5, 2]})
+        >>> t, labels = fb.from_frame(sales, ["shop"], "sold")
+        >>> t.todense(), list(labels["shop"])
+        (array([5, 3]), ['a', 'b'])
     """
     pandas = require("pandas", extra="pandas")
     names: list[Any] = [axes] if isinstance(axes, str) else list(axes)

@@ -56,7 +56,23 @@ def take(a: TensorLike, indices: TensorLike,
 def take(
     a: TensorLike, indices: TensorLike, axis: SupportsIndex | None = None, out: None = None
 ) -> TensorOrScalar:
-    """The slices of one axis at these indices. Without an axis, they count through all cells."""
+    """The slices of one axis at these indices.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        indices: An integer, or an array of them.
+        axis: Without one, the indices count through all cells.
+        out: Must be None, since tensors are immutable.
+
+    Raises:
+        IndexError: An index is out of range, or is not an integer.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.take(t, [2, 0], axis=1).todense()
+        array([[0, 0],
+               [4, 1]])
+    """
     refuse_out("take", out)
     tensor = asarray(a)
     if axis is None and tensor.ndim > 1:
@@ -70,7 +86,23 @@ def take(
 def take_along_axis(
     arr: TensorLike, indices: TensorLike, axis: SupportsIndex | None = -1
 ) -> Tensor:
-    """From each fiber, the cells that the same fiber of `indices` names. Other axes broadcast."""
+    """From each fiber, the cells that the same fiber of `indices` names. Other axes broadcast.
+
+    Args:
+        arr: A tensor, or anything that `asarray` takes.
+        indices: Integers, with the rank of `arr`.
+        axis: The axis that they count along. With None, `arr` is flattened first.
+
+    Raises:
+        ValueError: The ranks differ.
+        IndexError: An index is out of range, or is not an integer.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.take_along_axis(t, t.argmax(1, keepdims=True), 1).todense()
+        array([[2],
+               [4]])
+    """
     tensor, place = along(arr, axis)
     picks = _as_array(indices)
     if picks.ndim != tensor.ndim:
@@ -111,7 +143,12 @@ def _unraveled(indices: Any, tensor: Tensor) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class At:
-    """What `tensor.at` and `tensor.at[index]` are."""
+    """What `tensor.at` and `tensor.at[index]` are. Each method gives a changed tensor.
+
+    Examples:
+        >>> fb.zeros(3).at[1].set(5).todense()
+        array([0., 5., 0.])
+    """
 
     _tensor: Tensor
     _key: Any = ...
@@ -122,9 +159,20 @@ class At:
         return At(self._tensor, key)
 
     def set(self, value: TensorLike) -> Tensor:
-        """The tensor with `value`, cast and broadcast, at the index. Of repeats, the last wins.
+        """The tensor with `value` at the index. Of repeats, the last wins.
 
         Assigning the fill removes an entry. All entries elsewhere stay, stored zeros too.
+
+        Args:
+            value: A number, an array or a tensor. It is cast and broadcast.
+
+        Raises:
+            IndexError: The index is out of range.
+            ValueError: `value` does not broadcast to what the index selects.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).at[:2].set([0, 9]).todense()
+            array([0, 9, 2])
         """
         tensor = self._tensor
         if not is_sparse(value):
@@ -136,19 +184,53 @@ class At:
         return _core.assign(tensor, self._key, asarray(value))
 
     def add(self, value: TensorLike) -> Tensor:
-        """The tensor with `value` added at the index, as often as that names a cell."""
+        """The tensor with `value` added at the index, as often as that names a cell.
+
+        Args:
+            value: A number, an array or a tensor. It is broadcast.
+
+        Raises:
+            IndexError: The index is out of range.
+            ValueError: `value` does not broadcast to what the index selects.
+            TypeError: It is of a higher kind than the tensor, such as a float for integers.
+
+        Examples:
+            >>> fb.zeros(3).at[[0, 0, 2]].add(1).todense()
+            array([2., 0., 1.])
+        """
         return self._update(_core.Update.add, value)
 
     def multiply(self, value: TensorLike) -> Tensor:
-        """The same for a product."""
+        """The tensor multiplied by `value` at the index, as often as that names a cell.
+
+        The arguments and errors are as in `add`.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).at[[0, 0]].multiply(3).todense()
+            array([9, 0, 2])
+        """
         return self._update(_core.Update.multiply, value)
 
     def min(self, value: TensorLike) -> Tensor:
-        """The tensor with each cell at the index lowered to the least value that it is given."""
+        """The tensor with each cell at the index lowered to the least value that it is given.
+
+        The arguments and errors are as in `add`.
+
+        Examples:
+            >>> fb.asarray([5, 0, 2]).at[[0, 0]].min([4, 3]).todense()
+            array([3, 0, 2])
+        """
         return self._update(_core.Update.min, value)
 
     def max(self, value: TensorLike) -> Tensor:
-        """The same for the greatest."""
+        """The tensor with each cell at the index raised to the greatest value that it is given.
+
+        The arguments and errors are as in `add`.
+
+        Examples:
+            >>> fb.asarray([5, 0, 2]).at[[1, 1]].max([4, 3]).todense()
+            array([5, 4, 2])
+        """
         return self._update(_core.Update.max, value)
 
     def _update(self, how: _core.Update, value: Any) -> Tensor:

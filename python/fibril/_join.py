@@ -32,6 +32,19 @@ def concatenate(
     """Joins tensors along an axis.
 
     The result has the first's fill, unless that is not zero and more cells hold another's.
+
+    Args:
+        arrays: Tensors or arrays, whose shapes agree but for that axis.
+        axis: The axis to join along. With None, they are flattened first.
+        out: Must be None, since tensors are immutable.
+        dtype: By default, the one that theirs are promoted to.
+
+    Raises:
+        ValueError: There are none, their shapes do not fit, or the axis is out of range.
+
+    Examples:
+        >>> fb.concatenate([fb.asarray([1, 0]), fb.asarray([0, 2])]).todense()
+        array([1, 0, 0, 2])
     """
     refuse_out("concatenate", out)
     tensors = [asarray(x, dtype=dtype) for x in arrays]
@@ -47,32 +60,75 @@ def stack(
     *,
     dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Joins tensors of one shape along a new axis. The fill is as in `concatenate`."""
+    """Joins tensors of one shape along a new axis, which is `axis` of the result.
+
+    The fill, the other arguments and the errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.stack([fb.asarray([1, 0]), fb.asarray([3, 2])], axis=1).todense()
+        array([[1, 3],
+               [0, 2]])
+    """
     refuse_out("stack", out)
     return _core.stack([asarray(x, dtype=dtype) for x in arrays], as_axis(axis))
 
 
 def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
-    """Joins tensors along the first axis. A vector is one row."""
+    """Joins the tensors in `tup` along the first axis. A vector is one row.
+
+    The arguments and errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.vstack([fb.eye(2), [5, 0]]).todense()
+        array([[1., 0.],
+               [0., 1.],
+               [5., 0.]])
+    """
     tensors = map(asarray, tup)
     return concatenate([x if x.ndim > 1 else x.reshape(1, x.size) for x in tensors], dtype=dtype)
 
 
 def hstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
-    """Joins tensors along the second axis, or vectors end to end."""
+    """Joins the tensors in `tup` along the second axis, or vectors end to end.
+
+    The arguments and errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.hstack([fb.eye(2), fb.eye(2)]).todense()
+        array([[1., 0., 1., 0.],
+               [0., 1., 0., 1.]])
+    """
     tensors = [x if x.ndim > 0 else ravel(x) for x in map(asarray, tup)]
     return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
 
 
 def append(arr: TensorLike, values: TensorLike, axis: SupportsIndex | None = None) -> Tensor:
-    """`concatenate` of two tensors, which without an axis are first flattened."""
+    """Joins `values` to the end of `arr`. Without an axis, both are flattened first.
+
+    The arguments and errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.append(fb.asarray([1, 0]), [0, 2]).todense()
+        array([1, 0, 0, 2])
+    """
     return concatenate([arr, values], axis)
 
 
 def block(arrays: TensorLike | list[Any]) -> Tensor:
     """Joins nested lists of tensors: the innermost along the last axis, and so on outwards.
 
-    In a list of rows of matrices, None is a block of zeros.
+    Args:
+        arrays: The lists. In a list of rows of matrices, None is a block of zeros.
+
+    Raises:
+        ValueError: A list is empty, the lists differ in depth, or the shapes do not fit.
+        TypeError: A tuple stands in the place of a list.
+
+    Examples:
+        >>> fb.block([[fb.eye(1), None], [None, 2 * fb.eye(2)]]).todense()
+        array([[1., 0., 0.],
+               [0., 2., 0.],
+               [0., 0., 2.]])
     """
     depth, first = 0, arrays
     while isinstance(first, list) and first:
@@ -121,7 +177,19 @@ def _with_zero_blocks(rows: list[list[Tensor | None]]) -> list[list[Tensor]]:
 
 
 def block_diag(blocks: Iterable[TensorLike]) -> Tensor:
-    """A COO matrix with these matrices along its diagonal, and zero elsewhere."""
+    """A COO matrix with these matrices along its diagonal, and zero elsewhere.
+
+    Args:
+        blocks: Tensors or arrays. A vector is one row.
+
+    Raises:
+        ValueError: There are none, or one has more than two axes.
+
+    Examples:
+        >>> fb.block_diag([[[1, 2]], [[3]]]).todense()
+        array([[1, 2, 0],
+               [0, 0, 3]])
+    """
     matrices = [x if x.ndim > 1 else x.reshape(1, x.size) for x in map(asarray, blocks)]
     if not matrices or any(x.ndim > 2 for x in matrices):
         shapes = [x.shape for x in matrices]
@@ -132,7 +200,20 @@ def block_diag(blocks: Iterable[TensorLike]) -> Tensor:
 
 
 def split(ary: TensorLike, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
-    """Cuts an axis at these indices, or into that many equal parts."""
+    """Cuts a tensor into parts along an axis.
+
+    Args:
+        ary: A tensor, or anything that `asarray` takes.
+        indices_or_sections: The indices to cut at, or a number of equal parts.
+        axis: The axis to cut.
+
+    Raises:
+        ValueError: The axis is out of range, or has no such equal parts.
+
+    Examples:
+        >>> [part.shape for part in fb.split(fb.eye(5), [2])]
+        [(2, 5), (3, 5)]
+    """
     tensor = asarray(ary)
     place = normalize_axis_index(as_axis(axis), tensor.ndim)
     cuts = integers(indices_or_sections, "the cuts")
@@ -145,7 +226,19 @@ def split(ary: TensorLike, indices_or_sections: Integers, axis: SupportsIndex = 
 
 
 def unstack(x: TensorLike, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
-    """The inverse of `stack`."""
+    """The slices along an axis, each without that axis. It is the inverse of `stack`.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        axis: The axis to take apart.
+
+    Raises:
+        ValueError: There is no such axis.
+
+    Examples:
+        >>> [row.todense() for row in fb.unstack(fb.eye(2))]
+        [array([1., 0.]), array([0., 1.])]
+    """
     tensor, place = along(x, axis)
     if tensor.shape[place] == 0:
         return ()
@@ -153,14 +246,39 @@ def unstack(x: TensorLike, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
 
 
 def flip(m: TensorLike, axis: Integers | None = None) -> Tensor:
-    """Reverses these axes, or else all."""
+    """Reverses the order of the cells along some axes.
+
+    Args:
+        m: A tensor, or anything that `asarray` takes.
+        axis: The axes to reverse. By default, all.
+
+    Raises:
+        ValueError: An axis is out of range, or repeats.
+
+    Examples:
+        >>> fb.flip(fb.asarray([1, 0, 2, 0])).todense()
+        array([0, 2, 0, 1])
+    """
     tensor = asarray(m)
     axes = None if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
     return _core.flip(tensor, axes)
 
 
 def roll(a: TensorLike, shift: Integers, axis: Integers | None = None) -> Tensor:
-    """Shifts along axes, or through all cells. What leaves one end enters the other."""
+    """Shifts the cells. What leaves one end enters the other.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        shift: By how many places: one number, or one for each axis in `axis`.
+        axis: The axes to shift along. By default it shifts through all cells, row-major.
+
+    Raises:
+        ValueError: An axis is out of range, or the shifts and the axes do not pair up.
+
+    Examples:
+        >>> fb.roll(fb.asarray([1, 0, 0, 2]), 1).todense()
+        array([2, 1, 0, 0])
+    """
     tensor, shifts = asarray(a, format="coo"), np.array(shift, object)
     if axis is None:
         places, first_cell = sum(map(int, shifts.flat)), []
@@ -183,9 +301,25 @@ def pad(
     end_values: ArrayLike = 0,
     stat_length: ArrayLike | None = None,
 ) -> Tensor:
-    """Adds cells around a tensor, in any of NumPy's modes but "median".
+    """Adds cells around a tensor.
 
     A margin costs its entries, however wide it is. The fill is chosen as in `concatenate`.
+
+    Args:
+        array: A tensor, or anything that `asarray` takes.
+        pad_width: One width, a pair for before and after, a pair for each axis, or a dict of them
+            by axis.
+        mode: Any of NumPy's modes but "median".
+        constant_values: What the margins hold in the mode "constant".
+        end_values: Where they end in the mode "linear_ramp".
+        stat_length: How many cells the modes "minimum", "maximum" and "mean" look at.
+
+    Raises:
+        ValueError: There is no such mode, or a width is negative.
+
+    Examples:
+        >>> fb.pad(fb.asarray([1, 2]), (1, 2)).todense()
+        array([0, 1, 2, 0, 0])
     """
     tensor = asarray(array)
     if mode == "empty":
@@ -210,12 +344,39 @@ def pad(
 
 
 def broadcast_to(array: TensorLike, shape: Integers) -> Tensor:
-    """Stores each entry as often as it is repeated. Element-wise operations do not need this."""
+    """Repeats a tensor to fill a shape. Element-wise operations do not need this.
+
+    It stores each entry as often as it is repeated.
+
+    Args:
+        array: A tensor, or anything that `asarray` takes.
+        shape: The result's shape.
+
+    Raises:
+        ValueError: The tensor does not broadcast to it.
+        MemoryError: The repeated entries cannot fit.
+
+    Examples:
+        >>> fb.broadcast_to(fb.asarray([0, 5]), (2, 2)).todense()
+        array([[0, 5],
+               [0, 5]])
+    """
     return _core.broadcast_to(as_tensor(array), as_shape(shape))
 
 
 def broadcast_arrays(*args: TensorLike) -> tuple[Tensor, ...]:
-    """Each tensor, broadcast to the shape of all."""
+    """Each tensor, broadcast to the shape of all.
+
+    Args:
+        *args: Tensors or arrays.
+
+    Raises:
+        ValueError: Their shapes do not broadcast together.
+
+    Examples:
+        >>> [x.shape for x in fb.broadcast_arrays(fb.zeros((2, 1)), fb.zeros(3))]
+        [(2, 3), (2, 3)]
+    """
     tensors = list(map(asarray, args))
     shape = broadcast_shapes(*(x.shape for x in tensors))
     return tuple(broadcast_to(x, shape) for x in tensors)
@@ -224,34 +385,103 @@ def broadcast_arrays(*args: TensorLike) -> tuple[Tensor, ...]:
 def diagonal(
     a: TensorLike, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
 ) -> Tensor:
-    """The two axes go, and their diagonal becomes the last."""
+    """The diagonal of two axes. They go, and it becomes the last.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        offset: Which diagonal. Positive ones lie above the main one.
+        axis1: The axis of its rows.
+        axis2: The axis of its columns.
+
+    Raises:
+        ValueError: The axes are the same, or out of range.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.diagonal(t, 1).todense()
+        array([2, 4])
+    """
     above = integer(offset, "the offset")
     return _core.diagonal(as_tensor(a), above, as_axis(axis1), as_axis(axis2))
 
 
 def tril(m: TensorLike, k: SupportsIndex = 0) -> Tensor:
-    """Zero above diagonal `k` of the last two axes. The result's fill is zero."""
+    """The lower triangle of the last two axes, and zero above it. The result's fill is zero.
+
+    Args:
+        m: A tensor, or anything that `asarray` takes.
+        k: The last diagonal that stays. Positive ones lie above the main one.
+
+    Raises:
+        ValueError: The tensor has no axes.
+
+    Examples:
+        >>> fb.tril(fb.asarray([[1, 2], [3, 4]])).todense()
+        array([[1, 0],
+               [3, 4]])
+    """
     return _core.tril(as_tensor(m), integer(k, "k"))
 
 
 def triu(m: TensorLike, k: SupportsIndex = 0) -> Tensor:
-    """Zero below diagonal `k` of the last two axes. The result's fill is zero."""
+    """The upper triangle of the last two axes, from diagonal `k`. The result's fill is zero.
+
+    The arguments and errors are as in `tril`.
+
+    Examples:
+        >>> fb.triu(fb.asarray([[1, 2], [3, 4]]), 1).todense()
+        array([[0, 2],
+               [0, 0]])
+    """
     return _core.triu(as_tensor(m), integer(k, "k"))
 
 
 def kron(a: TensorLike, b: TensorLike) -> Tensor:
-    """The Kronecker product."""
+    """The Kronecker product: a copy of `b` for each cell of `a`, multiplied by that cell.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+
+    Raises:
+        OverflowError: An extent of the result is past 2^63 - 1.
+
+    Examples:
+        >>> fb.kron(fb.eye(2), [[1, 2]]).todense()
+        array([[1., 2., 0., 0.],
+               [0., 0., 1., 2.]])
+    """
     return _core.kron(as_tensor(a), as_tensor(b))
 
 
 def nonzero(a: TensorLike) -> tuple[Array, ...]:
-    """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
+    """The coordinates of the cells that are not zero, row-major, as one int64 array per axis.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+
+    Raises:
+        MemoryError: The fill is not zero, and the coordinates cannot fit.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.nonzero(t)
+        (array([0, 1, 1]), array([1, 0, 2]))
+    """
     cells = map(handed_out, _core.nonzero(as_tensor(a)))
     return tuple(axis.copy() if isinstance(axis, np.ndarray) else axis for axis in cells)
 
 
 def argwhere(a: TensorLike) -> Array:
-    """The coordinates of the cells that are not zero, with a row for each cell."""
+    """The coordinates of the cells that are not zero, with a row for each cell.
+
+    The arguments and errors are as in `nonzero`.
+
+    Examples:
+        >>> fb.argwhere(fb.asarray([[0, 2], [1, 0]]))
+        array([[0, 1],
+               [1, 0]])
+    """
     tensor = as_tensor(a)
     if tensor.ndim == 0:
         return np.empty((int(bool(tensor)), 0), np.int64)
@@ -259,7 +489,19 @@ def argwhere(a: TensorLike) -> Array:
 
 
 def flatnonzero(a: TensorLike) -> Array:
-    """The row-major positions of the cells that are not zero."""
+    """The row-major positions of the cells that are not zero.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+
+    Raises:
+        OverflowError: There are more than 2^63 - 1 cells.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.flatnonzero(t)
+        array([1, 3, 5])
+    """
     return nonzero(ravel(a))[0]
 
 
@@ -270,7 +512,20 @@ def where(condition: TensorLike) -> tuple[Array, ...]: ...
 def where(condition: TensorLike, x: TensorLike, y: TensorLike, /) -> Tensor: ...
 # fmt: on
 def where(condition: TensorLike, *choices: TensorLike) -> Tensor | tuple[Array, ...]:
-    """`where(c, x, y)` takes `x` where `c` holds and else `y`. `where(c)` is `nonzero(c)`."""
+    """`where(c, x, y)` takes `x` where `c` holds and else `y`. `where(c)` is `nonzero(c)`.
+
+    Args:
+        condition: A tensor or an array.
+        *choices: `x` and `y`, or neither. They are numbers, arrays or tensors, and broadcast.
+
+    Raises:
+        ValueError: Only one is given, or the shapes do not broadcast together.
+
+    Examples:
+        >>> t = fb.asarray([1, 0, 5])
+        >>> fb.where(t > 2, t, 0).todense()
+        array([0, 0, 5])
+    """
     if len(choices) not in (0, 2):
         raise ValueError(f"where: give both x and y, or neither, not {len(choices)} choices")
     return choose_by(condition, *choices) if choices else nonzero(condition)

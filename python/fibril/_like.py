@@ -26,9 +26,22 @@ def full_like(
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    """A tensor with the shape, dtype and device of `a`, and this fill, cast as NumPy does.
+    """A tensor with no entries, and the shape, dtype and device of `a`.
 
-    `order` is NumPy's, and changes nothing: `format` says how a tensor is stored.
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        fill_value: What every cell holds. It is cast as NumPy does.
+        dtype: In place of that of `a`.
+        order: NumPy's, which changes nothing: `format` says how a tensor is stored.
+        shape: In place of that of `a`.
+        format: How to store the result.
+
+    Raises:
+        ValueError: `order` is not one of NumPy's.
+
+    Examples:
+        >>> fb.full_like(fb.asarray([0, 2, 0]), 7).todense()
+        array([7, 7, 7])
     """
     if order not in (None, "K", "A", "C", "F"):
         raise ValueError(f"full_like: order must be 'K', 'A', 'C' or 'F', not {order!r}")
@@ -45,7 +58,14 @@ def zeros_like(
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    """`full_like` with 0."""
+    """A tensor like `a` with no entries, whose fill is 0.
+
+    The arguments and errors are as in `full_like`.
+
+    Examples:
+        >>> fb.zeros_like(fb.asarray([0, 2, 0])).todense()
+        array([0, 0, 0])
+    """
     return full_like(a, 0, dtype, order=order, shape=shape, format=format)
 
 
@@ -57,7 +77,14 @@ def ones_like(
     shape: Integers | None = None,
     format: FormatLike = "coo",
 ) -> Tensor:
-    """`full_like` with 1."""
+    """A tensor like `a` with no entries, whose fill is 1.
+
+    The arguments and errors are as in `full_like`.
+
+    Examples:
+        >>> fb.ones_like(fb.asarray([0, 2, 0])).todense()
+        array([1, 1, 1])
+    """
     return full_like(a, 1, dtype, order=order, shape=shape, format=format)
 
 

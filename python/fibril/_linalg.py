@@ -24,7 +24,20 @@ from fibril._typing import Axis, MaybeDtype, Sparse, TensorLike, TensorOrScalar
 
 
 def diag(v: TensorLike, k: SupportsIndex = 0) -> Tensor:
-    """Diagonal `k` of a matrix, or the matrix of zeros that has a vector there."""
+    """Diagonal `k` of a matrix, or the matrix of zeros that has a vector there.
+
+    Args:
+        v: A matrix or a vector.
+        k: The diagonal. Positive ones lie above the main one.
+
+    Raises:
+        ValueError: `v` has another rank.
+
+    Examples:
+        >>> fb.diag(fb.asarray([1, 2])).todense()
+        array([[1, 0],
+               [0, 2]])
+    """
     tensor, offset = asarray(v), integer(k, "k")
     if tensor.ndim == 2:
         return diagonal(tensor, offset)
@@ -44,13 +57,31 @@ def trace(
     dtype: MaybeDtype = None,
     out: None = None,
 ) -> TensorOrScalar:
-    """The sum along a diagonal."""
+    """The sum along a diagonal: a scalar for a matrix, and else a tensor of the other axes.
+
+    `dtype` and `out` are as in `sum`, and the other arguments and errors as in `diagonal`.
+
+    Examples:
+        >>> fb.trace(fb.eye(3))
+        np.float64(3.0)
+    """
     refuse_out("trace", out)
     return diagonal(a, offset, axis1, axis2).sum(-1, dtype)
 
 
 def outer(a: TensorLike, b: TensorLike, out: None = None) -> Tensor:
-    """The matrix of each cell of `a` times each of `b`."""
+    """The matrix of each cell of `a` times each of `b`.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        out: Must be None, since tensors are immutable.
+
+    Examples:
+        >>> fb.outer(fb.asarray([1, 0]), [2, 3]).todense()
+        array([[2, 3],
+               [0, 0]])
+    """
     refuse_out("outer", out)
     product: Tensor = ravel(a)[:, None] * ravel(b)
     return product
@@ -65,13 +96,41 @@ def inner(a: Number, b: Sparse) -> Tensor: ...
 def inner(a: TensorLike, b: TensorLike) -> Array: ...
 # fmt: on
 def inner(a: TensorLike, b: TensorLike) -> Any:
-    """`tensordot` over the last axis of each."""
+    """Sums the products of `a` and `b` over the last axis of each.
+
+    The result's type is as in `matmul`. A number scales the other operand.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+
+    Raises:
+        ValueError: The two axes differ in extent.
+
+    Examples:
+        >>> fb.inner(fb.asarray([1, 0, 2]), [3, 4, 5])
+        np.int64(13)
+    """
     a, b = tensor_or_array(a), tensor_or_array(b)
     return a * b if a.ndim == 0 or b.ndim == 0 else tensordot(a, b, (-1, -1))
 
 
 def vecdot(x1: TensorLike, x2: TensorLike, *, axis: SupportsIndex = -1) -> TensorOrScalar:
-    """The sum along an axis of the conjugate of `x1` times `x2`. The other axes broadcast."""
+    """The sum along an axis of the conjugate of `x1` times `x2`. The other axes broadcast.
+
+    Args:
+        x1: A tensor, or anything that `asarray` takes.
+        x2: Another.
+        axis: The axis of the vectors, in each operand.
+
+    Raises:
+        ValueError: The vectors differ in length, or the other axes do not broadcast.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.vecdot(t, t).todense()
+        array([ 4, 17])
+    """
     a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot: vectors of {a.shape[-1]} and {b.shape[-1]} cells do not pair up")
@@ -87,7 +146,23 @@ def cross(
     axisc: SupportsIndex = -1,
     axis: Axis = None,
 ) -> Tensor:
-    """The cross product of vectors of three cells. The other axes broadcast."""
+    """The cross product of vectors of three cells. The other axes broadcast.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        axisa: The axis of the vectors in `a`.
+        axisb: That in `b`.
+        axisc: That in the result.
+        axis: One axis for all three.
+
+    Raises:
+        ValueError: The vectors do not have three cells.
+
+    Examples:
+        >>> fb.cross(fb.asarray([1, 0, 0]), [0, 1, 0]).todense()
+        array([0, 0, 1])
+    """
     if axis is not None:
         axisa = axisb = axisc = axis
     u, v = moveaxis(a, axisa, -1), moveaxis(b, axisb, -1)
@@ -102,7 +177,21 @@ def cross(
 
 
 def matrix_power(a: TensorLike, n: SupportsIndex) -> Tensor:
-    """A square matrix, or each of a batch, times itself `n` times. `n` must not be negative."""
+    """A square matrix, or each of a batch, to the power `n`.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        n: A whole number. 0 gives the identity.
+
+    Raises:
+        numpy.linalg.LinAlgError: The matrices are not square.
+        ValueError: `n` is negative.
+
+    Examples:
+        >>> fb.matrix_power(fb.asarray([[1, 1], [1, 0]]), 5).todense()
+        array([[8, 5],
+               [5, 3]])
+    """
     base, power = asarray(a), integer(n, "n")
     if base.ndim < 2 or base.shape[-1] != base.shape[-2]:
         raise np.linalg.LinAlgError(f"matrix_power: shape {base.shape} is not of square matrices")

@@ -95,6 +95,7 @@ class Methods:
 
     @property
     def format(self: Tensor) -> Format:
+        """How the axes map to levels."""
         return wrap_format(_core.format_of(self))
 
     @property
@@ -109,6 +110,7 @@ class Methods:
 
     @property
     def storage(self: Tensor) -> Storage:
+        """The raw arrays of each level."""
         return Storage(self)
 
     @property
@@ -130,7 +132,21 @@ class Methods:
         return f"<fibril.Tensor nnz={self.nnz} fill_value={self.fill_value}>"[:max_width]
 
     def todense(self: Tensor, out: Array | None = None) -> Array:
-        """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there."""
+        """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there.
+
+        Args:
+            out: A writable array of the tensor's shape and dtype, which is filled and returned.
+
+        Raises:
+            TypeError: `out` is not an array.
+            ValueError: It has another shape or dtype, or is read-only.
+            MemoryError: The cells cannot fit.
+
+        Examples:
+            >>> fb.eye(2).todense()
+            array([[1., 0.],
+                   [0., 1.]])
+        """
         if out is None and (cells := _core.cells_on_host(self)) is not None:
             return cells
         if self.device != "cpu":
@@ -195,14 +211,42 @@ class Methods:
     def reshape(
         self: Tensor, *shape: Integers, order: str = "C", format: FormatLike | None = None
     ) -> Tensor:
-        """The same cells in another shape, of which one extent may be -1."""
+        """The same cells in another shape. It is exact for any number of cells.
+
+        Args:
+            *shape: The extents, one by one or in a sequence. One may be -1.
+            order: "C" counts the cells row-major, and "F" column-major.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The shape has another number of cells, or the format another rank.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.reshape(3, -1).todense()
+            array([[0, 2],
+                   [0, 1],
+                   [0, 4]])
+        """
         extents = as_shape(unpacked(shape))
         return _core.reshape(self, extents, as_order(order), maybe_format(format))
 
     def collapse_shape(
         self: Tensor, groups: Iterable[Integers], *, format: FormatLike | None = None
     ) -> Tensor:
-        """Merges each group of neighbouring axes into one."""
+        """Merges each group of neighbouring axes into one.
+
+        Args:
+            groups: For each axis of the result, the axes that it merges.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The groups do not list every axis once, in order.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).collapse_shape([[0, 1], [2]]).shape
+            (6, 4)
+        """
         merged = list(map(as_axes, groups))
         return _core.collapse_shape(self, merged, maybe_format(format))
 
@@ -213,46 +257,149 @@ class Methods:
         *,
         format: FormatLike | None = None,
     ) -> Tensor:
-        """Splits each axis into its group of `shape`'s axes. One extent per group may be -1."""
+        """Splits each axis into a group of neighbouring axes.
+
+        Args:
+            groups: For each axis, the axes of the result that it becomes.
+            shape: The result's shape. One extent per group may be -1.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The groups are out of order, or one does not multiply to its axis's extent.
+
+        Examples:
+            >>> fb.zeros((6, 4)).expand_shape([[0, 1], [2]], (2, -1, 4)).shape
+            (2, 3, 4)
+        """
         split = list(map(as_axes, groups))
         return _core.expand_shape(self, split, as_shape(shape), maybe_format(format))
 
     def transpose(self: Tensor, *axes: Integers | None, format: FormatLike | None = None) -> Tensor:
-        """Permutes the axes, or reverses them. Without a format, a view of the same levels."""
+        """Permutes the axes. Without a format, the result is a view of the same levels.
+
+        Args:
+            *axes: The old axis for each new one, one by one or in a sequence. By default they are
+                reversed.
+            format: How to store the result.
+
+        Raises:
+            ValueError: They do not name each axis once.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).transpose(2, 0, 1).shape
+            (4, 2, 3)
+        """
         order = unpacked(axes) if axes else None
         permutation = as_axes(range(self.ndim)[::-1] if order is None else order)
         return _core.transpose(self, permutation, maybe_format(format))
 
     def unfold(self: Tensor, axis: SupportsIndex, *, format: FormatLike | None = None) -> Tensor:
-        """The matrix of `axis` by all the other axes, in order."""
+        """The matrix of `axis` by all the other axes, in order.
+
+        Args:
+            axis: The axis that becomes the rows.
+            format: How to store the result.
+
+        Raises:
+            ValueError: There is no such axis.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).unfold(1).shape
+            (3, 8)
+        """
         return _core.unfold(self, as_axis(axis), maybe_format(format))
 
     def asformat(self: Tensor, format: FormatLike, *, prune: bool = False) -> Tensor:
-        """The same entries in another format, with `prune` less those that equal the fill."""
+        """The same entries in another format.
+
+        Args:
+            format: A `Format`, or a spelling of one.
+            prune: Drop the entries that equal the fill.
+
+        Raises:
+            ValueError: The format is unknown, or has another rank.
+            OverflowError: It pins a width that is too narrow for the indices.
+
+        Examples:
+            >>> fb.eye(3).asformat("csc")
+            <fibril.Tensor shape=(3, 3) dtype=float64 nnz=3 format='csc' fill_value=0.0>
+        """
         return _core.asformat(self, core_format(format), bool(prune))
 
     def astype(
         self: Tensor, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True
     ) -> Tensor:
-        """Casts the values and the fill, as NumPy does. An immutable tensor has no need to copy."""
+        """Casts the values and the fill, as NumPy does.
+
+        Args:
+            dtype: The new dtype.
+            casting: NumPy's rule for which casts are allowed.
+            copy: Ignored, since an immutable tensor has no need to copy.
+
+        Raises:
+            TypeError: The rule forbids the cast, or no tensor holds that dtype.
+
+        Examples:
+            >>> fb.asarray([0, 2.7]).astype("int64").todense()
+            array([0, 2])
+        """
         if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
             raise TypeError(f"astype: the rule {casting!r} does not cast {self.dtype} to {dtype}")
         return _core.astype(self, core_dtype(dtype))
 
     def prune(self: Tensor) -> Tensor:
-        """Drops the entries that equal the fill."""
+        """Drops the entries that equal the fill.
+
+        Examples:
+            >>> t = fb.from_coords([[0, 1]], [0, 5])
+            >>> t.nnz, t.prune().nnz
+            (2, 1)
+        """
         return _core.prune(self)
 
     def with_shape(self: Tensor, shape: Integers) -> Tensor:
-        """Crops or grows each axis. Coordinates stay."""
+        """Crops or grows each axis. Coordinates stay.
+
+        Args:
+            shape: The new extent of each axis.
+
+        Raises:
+            ValueError: It has another rank.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).with_shape(5).todense()
+            array([1, 0, 2, 0, 0])
+        """
         return _core.with_shape(self, as_shape(shape))
 
     def with_values(self: Tensor, data: Dense) -> Tensor:
-        """One new value for each of `self.data`. The fill is cast to their dtype."""
+        """The same pattern with new values. The fill is cast to their dtype.
+
+        Args:
+            data: One value for each of `self.data`, in that order.
+
+        Raises:
+            ValueError: There are more or fewer.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).with_values([0.5, 7]).todense()
+            array([0.5, 0. , 7. ])
+        """
         return _core.with_values(self, view_anywhere(data))
 
     def with_fill(self: Tensor, value: Number) -> Tensor:
-        """The same entries, with `value` in the unstored cells."""
+        """The same entries, with `value` in the unstored cells.
+
+        Args:
+            value: The new fill.
+
+        Raises:
+            ValueError: The tensor's dtype cannot hold it.
+
+        Examples:
+            >>> fb.asarray([1.0, 0, 2]).with_fill(np.nan).todense()
+            array([ 1., nan,  2.])
+        """
         return _core.with_fill(self, core_scalar(value))
 
     def plan(
@@ -262,33 +409,103 @@ class Methods:
         order: str = "C",
         format: FormatLike | None = None,
     ) -> Plan:
-        """What `reshape`, or without a shape `asformat`, would do. It reads no entries."""
+        """What `reshape`, or without a shape `asformat`, would do. It reads no entries.
+
+        The arguments and errors are as in `reshape`.
+
+        Examples:
+            >>> fb.eye(4, format="csr").plan((2, 8)).sorts
+            False
+        """
         extents = as_shape(self.shape if shape is None else shape)
         return Plan(*_core.plan(self, extents, as_order(order), maybe_format(format)))
 
     # Leaving
 
     def to_device(self: Tensor, device: str, *, stream: None = None) -> Tensor:
-        """The tensor on "cpu", on "cuda", which is GPU 0, or on "cuda:1" and so on."""
+        """The tensor on another device.
+
+        Args:
+            device: "cpu", "cuda", which is GPU 0, or "cuda:1" and so on.
+            stream: Must be None, since the copy is complete when this returns.
+
+        Raises:
+            ValueError: The device has no such name, or a stream is given.
+
+        Examples:
+            >>> fb.eye(2).to_device("cpu").device
+            'cpu'
+        """
         if stream is not None:
             raise ValueError("to_device: the copy is complete when it returns, so give no stream")
         gpu = gpu_named(device)
         return _core.to_device(self, _core.Device.cpu) if gpu is None else _core.to_gpu(self, gpu)
 
     def to_cupy(self: Tensor, copy: bool = True) -> Any:
-        """A sparse matrix of CuPy's, from the GPU: CSR or CSC if the tensor is, and else COO."""
+        """A sparse matrix of CuPy's, from the GPU: CSR or CSC if the tensor is, and else COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can, and they must not
+                change.
+
+        Raises:
+            ValueError: The tensor is on the CPU, an unstored cell is not zero, or CuPy lacks its
+                rank, its dtype or indices wide enough.
+
+        Examples:
+            >>> fb.eye(2, format="csr").to_device("cuda").to_cupy().format  # doctest: +SKIP
+            'csr'
+        """
         return _hosts.cupy.export(self, copy)
 
     def to_scipy(self: Tensor, copy: bool = True) -> Any:
-        """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO."""
+        """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can, and they must not
+                change.
+
+        Raises:
+            ValueError: An unstored cell is not zero, the tensor is on a GPU, or SciPy lacks its
+                dtype or its rank.
+
+        Examples:
+            >>> fb.eye(2, format="csr").to_scipy().format
+            'csr'
+        """
         return _hosts.scipy.export(self, copy)
 
     def to_pydata(self: Tensor, copy: bool = True) -> Any:
-        """An array of pydata/sparse: GCXS if the tensor is like one, and else COO."""
+        """An array of pydata/sparse: GCXS if the tensor is like one, and else COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can, and they must not
+                change.
+
+        Raises:
+            ValueError: The tensor is on a GPU, is of bfloat16, or has 2^63 cells or more.
+
+        Examples:
+            >>> fb.eye(2).to_pydata().nnz
+            2
+        """
         return _hosts.pydata.export(self, copy)
 
     def to_torch(self: Tensor, copy: bool = True) -> Any:
-        """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO."""
+        """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can, and they must not
+                change.
+
+        Raises:
+            ValueError: An unstored cell is not zero, PyTorch lacks the dtype, or there are 2^63
+                cells or more.
+
+        Examples:
+            >>> fb.eye(2).to_torch().layout
+            torch.sparse_coo
+        """
         return _hosts.torch.export(self, copy)
 
     def to_jax(
@@ -301,9 +518,21 @@ class Methods:
     ) -> Any:
         """JAX's BCSR if the axes between the batch and dense ones are CSR, and else its BCOO.
 
-        Each batch is padded to `nse` entries, by default the most that any has. With `like`, a
-        sparse array of JAX's, the result has its class, `n_batch` and `n_dense`. If it has this
-        shape too, its `nse` and its dtype of indices are kept wherever they suffice.
+        Args:
+            n_batch: How many leading axes are batches.
+            n_dense: How many trailing axes are dense.
+            nse: The entries that each batch is padded to, by default the most that any has.
+            like: A sparse array of JAX's, whose class, `n_batch` and `n_dense` the result takes. If
+                it has this shape too, its `nse` and its dtype of indices are kept wherever they
+                suffice.
+
+        Raises:
+            ValueError: An unstored cell is not zero, `nse` is too small, or `like` comes with
+                `n_batch` or `n_dense`.
+
+        Examples:
+            >>> fb.eye(2, dtype="float32").to_jax()
+            BCOO(float32[2, 2], nse=2)
         """
         if like is None:
             return _hosts.jax.export(self, n_batch, n_dense, nse)
@@ -314,7 +543,18 @@ class Methods:
     def to_frame(self: Tensor, labels: Any = None, *, name: str = "value") -> Any:
         """A pandas frame with a row for each entry.
 
-        `labels` is as `from_frame` gives it, or the DataArray that holds this tensor.
+        Args:
+            labels: As `from_frame` gives them, or the DataArray that holds this tensor.
+            name: The name of the column of values.
+
+        Raises:
+            ValueError: The labels do not fit the shape, or an axis is called `name`.
+
+        Examples:
+            >>> fb.asarray([5, 0, 3]).to_frame({"shop": ["a", "b", "c"]})
+              shop  value
+            0    a      5
+            1    c      3
         """
         return _frames.to_frame(self, labels, name)
 
@@ -370,18 +610,31 @@ class Methods:
     def __imatmul__(self: Tensor, other: TensorLike) -> Any:
         return _protocols.in_place(np.matmul, self, other)
 
-    all, any = _reduce.all, _reduce.any
-    argmax, argmin = _reduce.argmax, _reduce.argmin
-    max, min = _reduce.max, _reduce.min
-    sum, prod = _reduce.sum, _reduce.prod
-    mean, std, var = _reduce.mean, _reduce.std, _reduce.var
-    clip, round = _elementwise.clip, _elementwise.round
-    cumsum, cumprod = _cumulative.cumsum, _cumulative.cumprod
-    argsort, searchsorted = _order.argsort, _order.searchsorted
-    repeat, trace = _repeats.repeat, _linalg.trace
+    all = _reduce.all
+    any = _reduce.any
+    argmax = _reduce.argmax
+    argmin = _reduce.argmin
+    max = _reduce.max
+    min = _reduce.min
+    sum = _reduce.sum
+    prod = _reduce.prod
+    mean = _reduce.mean
+    std = _reduce.std
+    var = _reduce.var
+    clip = _elementwise.clip
+    round = _elementwise.round
+    cumsum = _cumulative.cumsum
+    cumprod = _cumulative.cumprod
+    argsort = _order.argsort
+    searchsorted = _order.searchsorted
+    repeat = _repeats.repeat
+    trace = _linalg.trace
     keep_largest = _stored.keep_largest
-    diagonal, nonzero, take = _join.diagonal, _join.nonzero, _indexing.take
-    squeeze, swapaxes = _shapes.squeeze, _shapes.swapaxes
+    diagonal = _join.diagonal
+    nonzero = _join.nonzero
+    take = _indexing.take
+    squeeze = _shapes.squeeze
+    swapaxes = _shapes.swapaxes
     ravel = flatten = _shapes.ravel
     dot = _products.dot
 
@@ -401,6 +654,12 @@ class Methods:
         return _elementwise.apply("imag", np.imag, self)
 
     def conj(self: Tensor) -> Tensor:
+        """The complex conjugate of each cell.
+
+        Examples:
+            >>> fb.asarray([0, 1 + 2j]).conj().data
+            array([1.-2.j])
+        """
         return _elementwise.apply("conj", np.ndarray.conj, self)
 
     conjugate = conj
@@ -411,7 +670,13 @@ class Methods:
         return _shapes.swapaxes(self, -1, -2)
 
     def copy(self: Tensor) -> Tensor:
-        """The tensor itself, which cannot change."""
+        """The tensor itself, which cannot change.
+
+        Examples:
+            >>> t = fb.eye(2)
+            >>> t.copy() is t
+            True
+        """
         return self
 
     def __array_ufunc__(
@@ -433,14 +698,36 @@ class Methods:
     # What SciPy's solvers ask of a linear operator
 
     def matvec(self: Tensor, x: ArrayLike) -> Array:
+        """`self @ x`, under the names that SciPy's solvers call.
+
+        Args:
+            x: A dense vector or matrix.
+
+        Raises:
+            ValueError: The shapes do not fit.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.matvec(np.ones(3))
+            array([2., 5.])
+        """
         return _products.matmul(self, x)
 
     def rmatvec(self: Tensor, x: ArrayLike) -> Array:
-        """The conjugate transpose times `x`."""
+        """The conjugate transpose times `x`.
+
+        The arguments and errors are as in `matvec`.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.rmatvec(np.ones(2))
+            array([1., 2., 4.])
+        """
         conjugate: Array = np.conj(x)
         return _products.matmul(self.mT, conjugate).conj()
 
-    matmat, rmatmat = matvec, rmatvec
+    matmat = matvec
+    rmatmat = rmatvec
 
     # Indexing
 
@@ -468,7 +755,15 @@ class Methods:
     # As one number
 
     def item(self: Tensor) -> Any:
-        """The only cell, as a Python number."""
+        """The only cell, as a Python number.
+
+        Raises:
+            ValueError: There is not exactly one cell.
+
+        Examples:
+            >>> fb.asarray([[7]]).item()
+            7
+        """
         if self.size != 1:
             raise ValueError(f"a tensor of shape {self.shape} is not one value; use any() or all()")
         return self[(0,) * self.ndim].item()

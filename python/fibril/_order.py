@@ -32,7 +32,22 @@ def sort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Tensor:
-    """Sorts each fiber, with NaN as the largest. It is always stable, whatever `kind` says."""
+    """Sorts each fiber, with NaN as the largest.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis to sort along. With None, the tensor is flattened first.
+        kind: Ignored.
+        stable: Ignored, since it is always stable.
+        descending: Put the largest first.
+
+    Raises:
+        ValueError: There is no such axis.
+
+    Examples:
+        >>> fb.sort(fb.asarray([3, 0, -1, 0])).todense()
+        array([-1,  0,  0,  3])
+    """
     return _core.sort(*along(a, axis), bool(descending))
 
 
@@ -44,7 +59,14 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Tensor:
-    """Where each cell of `sort`'s result came from. It stores every cell, in the "dense" format."""
+    """Where each cell of `sort`'s result came from. It stores every cell, in the "dense" format.
+
+    The arguments and errors are as in `sort`.
+
+    Examples:
+        >>> fb.argsort(fb.asarray([3, 0, -1, 0])).todense()
+        array([2, 1, 3, 0])
+    """
     tensor = as_tensor(a)
     return _core.argsort(
         *along(tensor.reshape(1) if tensor.ndim == 0 else tensor, axis), bool(descending)
@@ -66,7 +88,21 @@ def searchsorted(
     side: Literal["left", "right"] = "left",
     sorter: TensorLike | None = None,
 ) -> TensorOrScalar:
-    """Where each cell of `v` would go in the sorted vector `a`."""
+    """Where each cell of `v` would go in the sorted vector `a`.
+
+    Args:
+        a: A vector in ascending order.
+        v: A number, which gives a scalar, or an array or a tensor, which gives a tensor.
+        side: "left" gives the first place that keeps the order, and "right" the last.
+        sorter: The indices that sort `a`, if it is not sorted.
+
+    Raises:
+        ValueError: `a` is not a vector, or `side` is neither.
+
+    Examples:
+        >>> fb.searchsorted(fb.asarray([0, 0, 2, 5]), 3)
+        np.int64(3)
+    """
     line = as_tensor(a)
     if line.ndim != 1:
         raise ValueError(f"searchsorted: a must be a vector, but has shape {line.shape}")
@@ -111,7 +147,14 @@ def median(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The middle cell, or the mean of the middle two. Unstored cells count."""
+    """The middle cell, or the mean of the middle two. Unstored cells count.
+
+    The arguments and errors are as in `quantile`.
+
+    Examples:
+        >>> fb.median(fb.asarray([0, 5, 0, 3]))
+        np.float64(1.5)
+    """
     return _median("median", a, axis, out, keepdims)
 
 
@@ -136,7 +179,14 @@ def nanmedian(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The median of the cells that are not NaN. With NaN as the fill, that of the entries."""
+    """The median of the cells that are not NaN. With NaN as the fill, that of the entries.
+
+    The arguments and errors are as in `quantile`.
+
+    Examples:
+        >>> fb.nanmedian(fb.asarray([0, 5, 0, 3.0]).with_fill(np.nan))
+        np.float64(4.0)
+    """
     return _median("nanmedian", a, axis, out, keepdims)
 
 
@@ -186,7 +236,24 @@ def quantile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The value below which a share `q` of the cells lie, by any of NumPy's methods."""
+    """The value below which a share `q` of the cells lie. Unstored cells count.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        q: A share from 0 to 1, or an array of them, whose axes come first in the result.
+        axis: The axis or axes to reduce. By default, all.
+        out: Must be None, since tensors are immutable.
+        overwrite_input: Ignored.
+        method: Any of NumPy's methods.
+        keepdims: Keep the reduced axes, with extent 1.
+
+    Raises:
+        ValueError: `q` or an axis is out of range, or there is no such method.
+
+    Examples:
+        >>> fb.quantile(fb.asarray([0, 0, 4, 0, 8]), [0.5, 0.75]).todense()
+        array([0., 4.])
+    """
     return _quantile("quantile", a, q, axis, out, method, keepdims)
 
 
@@ -219,7 +286,15 @@ def nanquantile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The quantiles of the cells that are not NaN."""
+    """The quantiles of the cells that are not NaN.
+
+    The arguments and errors are as in `quantile`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanquantile(t, 0.5)
+        np.float64(2.0)
+    """
     return _quantile("nanquantile", a, q, axis, out, method, keepdims)
 
 
@@ -252,7 +327,14 @@ def percentile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """As `quantile`, with `q` from 0 to 100."""
+    """The value below which `q` percent of the cells lie, for `q` from 0 to 100.
+
+    The arguments and errors are as in `quantile`.
+
+    Examples:
+        >>> fb.percentile(fb.asarray([0, 0, 4, 0, 8]), 75)
+        np.float64(4.0)
+    """
     return _quantile("percentile", a, q, axis, out, method, keepdims)
 
 
@@ -287,5 +369,13 @@ def nanpercentile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The percentiles of the cells that are not NaN."""
+    """The percentiles of the cells that are not NaN.
+
+    The arguments and errors are as in `percentile`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanpercentile(t, 50)
+        np.float64(2.0)
+    """
     return _quantile("nanpercentile", a, q, axis, out, method, keepdims)

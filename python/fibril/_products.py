@@ -103,10 +103,29 @@ def matmul(
 ) -> Any:
     """`a @ b`. Axes before the last two are batches, and broadcast.
 
-    `out` is a NumPy array of the result's shape and dtype, which is written and returned.
-    `mask` is a tensor of the result's shape. Only its entries are computed, and the result has
-    exactly those, zeros too, and its format. The other cells of an `out` become zero.
-    `precision="fast"` lets float32 be summed in float32.
+    Two sparse operands give a tensor, a dense operand gives a NumPy array, and no axis left gives a
+    scalar. `format` or `mask` asks for a tensor regardless.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        format: How to store the result.
+        out: A NumPy array of the result's shape and dtype, which is written and returned.
+        mask: A tensor of the result's shape. Only its entries are computed, and the result has
+            exactly those, zeros too, and its format. The other cells of an `out` become zero.
+        precision: "exact", or "fast", which lets float32 be summed in float32.
+
+    Raises:
+        ValueError: The shapes do not fit, or `out` has another dtype, overlaps an operand or comes
+            with `format`.
+        TypeError: `out` is not a writable array.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.matmul(t, np.ones(3))
+        array([2., 5.])
+        >>> fb.matmul(t, t.T, mask=fb.eye(2)).data
+        array([ 4, 17])
     """
     rounding = as_precision(precision)
     if out is not None:
@@ -146,7 +165,23 @@ def tensordot(
     *,
     format: FormatLike | None = None,
 ) -> Any:
-    """Sums over the last few axes of `a` and the first of `b`, or over two lists of axes."""
+    """Sums the products of `a` and `b` over pairs of axes. The result's type is as in `matmul`.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        axes: How many of the last axes of `a` pair with the first of `b`, or two lists of axes.
+        format: How to store the result.
+
+    Raises:
+        ValueError: Paired axes differ in extent, or are out of range.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.tensordot(t, t, ([1], [1])).todense()
+        array([[ 4,  0],
+               [ 0, 17]])
+    """
     if not np.iterable(axes):
         if (count := as_axis(axes)) < 0:
             raise ValueError(f"tensordot: cannot sum over {count} axes")
@@ -168,7 +203,24 @@ def dot(a: Number, b: Sparse, out: None = ...) -> Tensor: ...
 def dot(a: TensorLike, b: TensorLike, out: Array | None = ...) -> Array: ...
 # fmt: on
 def dot(a: TensorLike, b: TensorLike, out: Array | None = None) -> Any:
-    """As NumPy's: the last axis of `a` with the second to last of `b`, or its only one."""
+    """NumPy's `dot`: the last axis of `a` with the second to last of `b`, or its only one.
+
+    The result's type is as in `matmul`. A number scales the other operand.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        out: A NumPy array for the result, if `b` is a vector or a matrix.
+
+    Raises:
+        ValueError: The two axes differ in extent.
+        TypeError: `out` is not a writable array, or an operand is of a rank that takes none.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.dot(t, np.array([1, 1, 1]))
+        array([2, 5])
+    """
     x: Any = operand(a)
     y: Any = operand(b)
     if x.ndim > 0 and y.ndim in (1, 2):
@@ -210,10 +262,23 @@ def einsum(
     dtype: DTypeLike | None = None,
     optimize: object = True,
 ) -> Any:
-    """`einsum("ijk,jr,kr->ir", t, b, c)`, or NumPy's form with a list of numbers for each operand.
+    """A sum of products of any number of operands, in Einstein's notation.
 
-    Fibril always chooses the order of the multiplications, whatever `optimize` says. `out`, `mask`
-    and `precision` are as in `matmul`.
+    The result's type, `format`, `out`, `mask` and `precision` are as in `matmul`.
+
+    Args:
+        *arguments: The subscripts and then the operands, or NumPy's form with a list of numbers
+            after each operand.
+        dtype: A dtype to cast the operands to.
+        optimize: Ignored, since Fibril always chooses the order of the multiplications.
+
+    Raises:
+        ValueError: The subscripts are malformed, or do not fit the operands.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.einsum("ij,i,j->j", t, np.array([1, 10]), np.ones(3))
+        array([10.,  2., 40.])
     """
     if arguments and isinstance(arguments[0], str):
         subscripts, *given = arguments

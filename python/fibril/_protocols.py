@@ -99,7 +99,20 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
 
 
 def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
-    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another."""
+    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another.
+
+    Args:
+        from_: A dtype or a tensor.
+        to: A dtype.
+        casting: "no", "equiv", "safe", "same_kind" or "unsafe".
+
+    Raises:
+        ValueError: There is no such rule.
+
+    Examples:
+        >>> fb.can_cast(fb.eye(2), "float32")
+        False
+    """
     return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
 
 

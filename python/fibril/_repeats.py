@@ -47,7 +47,21 @@ def _sent(tensor: Tensor, entries: Any, axis: int, coordinates: Array, extent: i
 
 
 def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
-    """Each slice of an axis, or else each cell, so many times in a row."""
+    """Each slice of an axis, so many times in a row.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        repeats: One count, or one for each slice.
+        axis: Without one, each cell of the flattened tensor is repeated.
+
+    Raises:
+        ValueError: A count is negative, or there is not one for each slice.
+        TypeError: The counts are not integers.
+
+    Examples:
+        >>> fb.repeat(fb.asarray([1, 0, 2]), 2).todense()
+        array([1, 1, 0, 0, 2, 2])
+    """
     tensor = asarray(a)
     tensor, place = along(tensor.reshape(1) if tensor.ndim == 0 else tensor, axis)
     counts, extent = dense_argument(repeats), tensor.shape[place]
@@ -75,7 +89,19 @@ def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
 
 
 def tile(A: TensorLike, reps: Integers) -> Tensor:
-    """The whole tensor, so many times along each axis."""
+    """The whole tensor, so many times along each axis.
+
+    Args:
+        A: A tensor, or anything that `asarray` takes.
+        reps: A count for each of the last axes. More counts than axes add axes in front.
+
+    Raises:
+        ValueError: A count is negative.
+
+    Examples:
+        >>> fb.tile(fb.asarray([1, 0]), 3).todense()
+        array([1, 0, 1, 0, 1, 0])
+    """
     tensor, counts = asarray(A), integers(reps, "reps")
     shape = [1] * (len(counts) - tensor.ndim) + list(tensor.shape)
     tensor = tensor.reshape(shape, format="coo")
@@ -101,7 +127,21 @@ def _positions(name: str, obj: Any, extent: int, last: int) -> Array:
 
 
 def delete(arr: TensorLike, obj: slice | TensorLike, axis: Axis = None) -> Tensor:
-    """Without the slices that an index, a slice, a list or a mask names."""
+    """The tensor without some slices of an axis.
+
+    Args:
+        arr: A tensor, or anything that `asarray` takes.
+        obj: An index, a slice, a list or a mask that names them.
+        axis: Without one, the tensor is flattened first.
+
+    Raises:
+        IndexError: An index is out of range.
+        ValueError: A mask has another length than the axis.
+
+    Examples:
+        >>> fb.delete(fb.asarray([1, 0, 2, 3]), [0, 3]).todense()
+        array([0, 2])
+    """
     tensor, place = along(arr, axis)
     old, extent = _coordinates(tensor, place), tensor.shape[place]
     if isinstance(obj, slice):
@@ -123,7 +163,22 @@ def delete(arr: TensorLike, obj: slice | TensorLike, axis: Axis = None) -> Tenso
 def insert(
     arr: TensorLike, obj: slice | TensorLike, values: TensorLike, axis: Axis = None
 ) -> Tensor:
-    """With `values`, cast and broadcast, before the slices that an index or a list names."""
+    """The tensor with new slices along an axis.
+
+    Args:
+        arr: A tensor, or anything that `asarray` takes.
+        obj: An index, a slice or a list that names the slices which they go before.
+        values: The new cells. They are cast and broadcast.
+        axis: Without one, the tensor is flattened first.
+
+    Raises:
+        IndexError: An index is out of range.
+        ValueError: `values` does not broadcast to the new slices.
+
+    Examples:
+        >>> fb.insert(fb.asarray([1, 0, 2]), 1, 9).todense()
+        array([1, 9, 0, 2])
+    """
     tensor, place = along(arr, axis)
     extent = tensor.shape[place]
     given = np.arange(*obj.indices(extent)) if isinstance(obj, slice) else obj
@@ -149,7 +204,21 @@ def insert(
 
 
 def sliding_window_view(x: TensorLike, window_shape: Integers, axis: Axes = None) -> Tensor:
-    """Every window of that shape, along new last axes. Each stores its own copy of its entries."""
+    """Every window of that shape, along new last axes. Each stores its own copy of its entries.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        window_shape: The width along each axis in `axis`.
+        axis: The axes that the window slides along. By default, all.
+
+    Raises:
+        ValueError: There is not one width for each axis, or one is wider than its axis.
+
+    Examples:
+        >>> fb.sliding_window_view(fb.asarray([1, 0, 2, 0]), 3).todense()
+        array([[1, 0, 2],
+               [0, 2, 0]])
+    """
     tensor, widths = asarray(x, format="coo"), as_shape(window_shape)
     axes = normalize_axis_tuple(
         as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim, allow_duplicate=True

@@ -80,8 +80,25 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """The values that occur, sorted, in a NumPy array. So are their first row-major positions and
-    their counts, if asked for. The inverse is a tensor."""
+    """The values that occur, sorted, in a NumPy array. The fill is one if some cell holds it.
+
+    Args:
+        ar: A tensor, or anything that `asarray` takes.
+        return_index: Also give an array of their first row-major positions.
+        return_inverse: Also give a tensor of each cell's place among them.
+        return_counts: Also give an array of how many cells hold each.
+        axis: None, or a vector's only axis.
+        equal_nan: Count all NaNs as one value.
+        sorted: Ignored.
+
+    Raises:
+        TypeError: `axis` asks for whole slices to be compared.
+        OverflowError: A position or a count is past int64.
+
+    Examples:
+        >>> fb.unique(fb.asarray([0, 5, 0, 5, 2]), return_counts=True)
+        (array([0, 2, 5]), array([2, 1, 2]))
+    """
     tensor = asarray(ar)
     if axis is not None and (tensor.ndim != 1 or axis not in (0, -1)):
         raise TypeError("unique: it compares cells, and not slices along an axis; leave axis out")
@@ -115,22 +132,60 @@ def unique(
 
 
 def unique_values(x: TensorLike) -> Array:
-    """`unique`, with each NaN as a value of its own."""
+    """The values that occur, sorted, in a NumPy array. Each NaN is a value of its own.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+
+    Examples:
+        >>> fb.unique_values(fb.asarray([0, 5, 0, 5]))
+        array([0, 5])
+    """
     return unique(x, equal_nan=False)
 
 
 def unique_counts(x: TensorLike) -> UniqueCounts[Array]:
-    """`unique_values`, and how many cells hold each."""
+    """`unique_values`, and how many cells hold each.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+
+    Raises:
+        OverflowError: A count is past int64.
+
+    Examples:
+        >>> fb.unique_counts(fb.asarray([0, 5, 0]))
+        UniqueCounts(values=array([0, 5]), counts=array([2, 1]))
+    """
     return UniqueCounts(*unique(x, return_counts=True, equal_nan=False))
 
 
 def unique_inverse(x: TensorLike) -> UniqueInverse[Array]:
-    """`unique_values`, and a tensor of each cell's place among them."""
+    """`unique_values`, and a tensor of each cell's place among them.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+
+    Examples:
+        >>> fb.unique_inverse(fb.asarray([0, 5, 0])).inverse_indices.todense()
+        array([0, 1, 0])
+    """
     return UniqueInverse(*unique(x, return_inverse=True, equal_nan=False))
 
 
 def unique_all(x: TensorLike) -> UniqueAll[Array]:
-    """`unique_values`, with their first positions, the inverse and the counts."""
+    """`unique_values`, with their first positions, the inverse and the counts.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+
+    Raises:
+        OverflowError: There are more than 2^63 - 1 cells.
+
+    Examples:
+        >>> fb.unique_all(fb.asarray([0, 0, 5])).indices
+        array([0, 2])
+    """
     return UniqueAll(*unique(x, True, True, True, equal_nan=False))
 
 
@@ -142,7 +197,19 @@ def isin(
     *,
     kind: str | None = None,
 ) -> Tensor:
-    """Whether each cell's value is among those of `test_elements`."""
+    """Whether each cell's value is among those of `test_elements`.
+
+    Args:
+        element: A tensor, or anything that `asarray` takes.
+        test_elements: The values to look for, in any shape.
+        assume_unique: Ignored.
+        invert: Give whether it is not among them.
+        kind: Ignored.
+
+    Examples:
+        >>> fb.isin(fb.asarray([0, 5, 2]), [2, 3]).todense()
+        array([False, False,  True])
+    """
     is_tensor = is_sparse(test_elements)
     wanted = _held_values(asarray(test_elements)) if is_tensor else as_array(test_elements)
     return apply("isin", lambda cells: np.isin(cells, wanted, invert=invert), element)
@@ -168,7 +235,21 @@ def _weighted_values(name: str, tensor: Tensor, weights: Any) -> tuple[Array, Ar
 def bincount(
     x: TensorLike, weights: TensorLike | None = None, minlength: SupportsIndex = 0
 ) -> Tensor:
-    """How many cells of a vector hold each whole number, or their weight. The result is sparse."""
+    """How many cells of a vector hold each whole number, or their weight. The result is sparse.
+
+    Args:
+        x: A vector of integers from 0.
+        weights: A weight for each cell, in place of 1.
+        minlength: The least length of the result.
+
+    Raises:
+        TypeError: The values are not integers.
+        ValueError: One is negative, `x` is not a vector, or the weights have another shape.
+
+    Examples:
+        >>> fb.bincount(fb.asarray([0, 3, 0, 3, 0])).todense()
+        array([3, 0, 0, 2])
+    """
     tensor, least = asarray(x), integer(minlength, "minlength")
     if tensor.ndim != 1 or least < 0:
         raise ValueError(
@@ -193,7 +274,24 @@ def histogram(
     density: bool | None = None,
     weights: TensorLike | None = None,
 ) -> tuple[Array, Array]:
-    """How many cells lie in each bin, and the bins' edges, as NumPy arrays."""
+    """How many cells lie in each bin, and the bins' edges, as NumPy arrays.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        bins: The number of equal bins, or their edges.
+        range: The ends of equal bins. By default, the least cell and the greatest.
+        density: Scale the counts so that they integrate to 1.
+        weights: A weight for each cell, in place of 1.
+
+    Raises:
+        TypeError: `bins` names one of NumPy's rules, which need every cell.
+        ValueError: The weights have another shape.
+        OverflowError: There are more than 2^63 - 1 cells to count.
+
+    Examples:
+        >>> fb.histogram(fb.asarray([0, 0, 1, 4]), bins=2)
+        (array([3, 1]), array([0., 2., 4.]))
+    """
     if isinstance(bins, str):
         raise TypeError(f"histogram: the rule {bins!r} needs every cell; give a number or edges")
     tensor, bins = asarray(a), dense_argument(bins)

@@ -27,21 +27,77 @@ def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
 def reshape(
     a: TensorLike, shape: Integers, order: str = "C", *, format: FormatLike | None = None
 ) -> Tensor:
+    """The same cells in another shape. It is exact for any number of cells.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        shape: The extents, of which one may be -1.
+        order: "C" counts the cells row-major, and "F" column-major.
+        format: How to store the result.
+
+    Raises:
+        ValueError: The shape has another number of cells, or the format another rank.
+
+    Examples:
+        >>> fb.reshape(fb.eye(4), (2, -1), format="csr")
+        <fibril.Tensor shape=(2, 8) dtype=float64 nnz=4 format='csr' fill_value=0.0>
+    """
     return asarray(a).reshape(shape, order=order, format=format)
 
 
 def ravel(a: TensorLike, order: str = "C") -> Tensor:
+    """All the cells, as a vector.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        order: "C" counts the cells row-major, and "F" column-major.
+
+    Raises:
+        OverflowError: There are more than 2^63 - 1 cells.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.ravel(t).todense()
+        array([0, 2, 0, 1, 0, 4])
+    """
     return asarray(a).reshape(-1, order=order)
 
 
 def transpose(
     a: TensorLike, axes: Integers | None = None, *, format: FormatLike | None = None
 ) -> Tensor:
+    """Permutes the axes. Without a format, the result is a view of the same levels.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axes: The old axis for each new one. By default they are reversed.
+        format: How to store the result.
+
+    Raises:
+        ValueError: They do not name each axis once.
+
+    Examples:
+        >>> fb.transpose(fb.zeros((2, 3, 4)), (2, 0, 1)).shape
+        (4, 2, 3)
+    """
     return asarray(a).transpose(axes, format=format)
 
 
 def moveaxis(a: TensorLike, source: Integers, destination: Integers) -> Tensor:
-    """A view with these axes in new places, and the others in their order."""
+    """A view with these axes in new places, and the others in their order.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        source: The axes to move.
+        destination: The new place of each.
+
+    Raises:
+        ValueError: An axis is out of range or repeats, or the two lists differ in length.
+
+    Examples:
+        >>> fb.moveaxis(fb.zeros((2, 3, 4)), 0, -1).shape
+        (3, 4, 2)
+    """
     tensor = asarray(a)
     moved = normalize_axis_tuple(as_axes(source), tensor.ndim, "source")
     places = normalize_axis_tuple(as_axes(destination), tensor.ndim, "destination")
@@ -54,7 +110,20 @@ def moveaxis(a: TensorLike, source: Integers, destination: Integers) -> Tensor:
 
 
 def swapaxes(a: TensorLike, axis1: SupportsIndex, axis2: SupportsIndex) -> Tensor:
-    """A view with two axes swapped."""
+    """A view with two axes swapped.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis1: One axis.
+        axis2: The other.
+
+    Raises:
+        ValueError: An axis is out of range.
+
+    Examples:
+        >>> fb.swapaxes(fb.zeros((2, 3, 4)), 0, 2).shape
+        (4, 3, 2)
+    """
     tensor = asarray(a)
     first, second = (normalize_axis_index(as_axis(axis), tensor.ndim) for axis in (axis1, axis2))
     order = list(range(tensor.ndim))
@@ -63,7 +132,19 @@ def swapaxes(a: TensorLike, axis1: SupportsIndex, axis2: SupportsIndex) -> Tenso
 
 
 def squeeze(a: TensorLike, axis: Integers | None = None) -> Tensor:
-    """Drops axes of extent 1: those given, or else all."""
+    """Drops axes of extent 1.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axes to drop. By default, all such.
+
+    Raises:
+        ValueError: One is out of range, or has another extent.
+
+    Examples:
+        >>> fb.squeeze(fb.zeros((1, 3, 1))).shape
+        (3,)
+    """
     tensor = asarray(a)
     units = [k for k, extent in enumerate(tensor.shape) if extent == 1]
     dropped = units if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
@@ -74,7 +155,19 @@ def squeeze(a: TensorLike, axis: Integers | None = None) -> Tensor:
 
 
 def expand_dims(a: TensorLike, axis: Integers) -> Tensor:
-    """Adds axes of extent 1, at these places in the result."""
+    """Adds axes of extent 1.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: Their places in the result.
+
+    Raises:
+        ValueError: A place is out of range, or repeats.
+
+    Examples:
+        >>> fb.expand_dims(fb.zeros(3), (0, 2)).shape
+        (1, 3, 1)
+    """
     tensor, added = asarray(a), as_axes(axis)
     shape = list(tensor.shape)
     for place in sorted(normalize_axis_tuple(added, tensor.ndim + len(added))):
@@ -85,6 +178,20 @@ def expand_dims(a: TensorLike, axis: Integers) -> Tensor:
 def fold(
     matrix: TensorLike, axis: SupportsIndex, shape: Integers, *, format: FormatLike | None = None
 ) -> Tensor:
-    """The tensor of `shape` whose `unfold(axis)` is `matrix`."""
+    """The tensor of `shape` whose `unfold(axis)` is `matrix`.
+
+    Args:
+        matrix: Its rows are `axis`, and its columns all the other axes, in order.
+        axis: The axis of the result that the rows become.
+        shape: The result's shape.
+        format: How to store the result.
+
+    Raises:
+        ValueError: The matrix is not such an unfolding.
+
+    Examples:
+        >>> fb.fold(fb.zeros((3, 8)), 1, (2, 3, 4)).shape
+        (2, 3, 4)
+    """
     source = asarray(matrix)
     return _core.fold(source, as_axis(axis), as_shape(shape), maybe_format(format))

@@ -15,5 +15,16 @@ def softmax(t: TensorLike, axis: SupportsIndex) -> Tensor:
     """`exp(x) / sum(exp(x))` along an axis, over the stored entries alone. The others become 0.
 
     The result has the entries and the format of `t`. Integers and booleans give float64.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        axis: The axis along which the entries come to sum to 1.
+
+    Raises:
+        ValueError: There is no such axis.
+
+    Examples:
+        >>> fb.softmax(fb.asarray([3, 0, 3]), 0).todense()
+        array([0.5, 0. , 0.5])
     """
     return _core.softmax(as_tensor(t), as_axis(axis))

@@ -35,7 +35,14 @@ def ptp(a: TensorLike, axis: Axes = ..., out: None = ...,
 def ptp(
     a: TensorLike, axis: Axes = None, out: None = None, keepdims: bool = False
 ) -> TensorOrScalar:
-    """The greatest cell less the least."""
+    """The greatest cell less the least.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> fb.ptp(fb.asarray([3, 0, -1]))
+        np.int64(4)
+    """
     refuse_out("ptp", out)
     tensor = asarray(a)
     with np.errstate(all="ignore"):
@@ -64,7 +71,24 @@ def average(
     *,
     keepdims: bool = False,
 ) -> Any:
-    """The weighted mean. The weights have the tensor's shape, or that of the axes in `axis`."""
+    """The weighted mean.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis or axes to reduce. By default, all.
+        weights: They have the tensor's shape, or that of the axes in `axis`.
+        returned: Also give the sum of the weights.
+        keepdims: Keep the reduced axes, with extent 1.
+
+    Raises:
+        ZeroDivisionError: The weights sum to zero.
+        TypeError: They have another shape than the tensor, and there is no axis.
+        ValueError: They do not fit the axes.
+
+    Examples:
+        >>> fb.average(fb.asarray([4, 0]), weights=[3, 1])
+        np.float64(3.0)
+    """
     tensor = asarray(a)
     axes = normalize_axis_tuple(as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim)
     if weights is None:
@@ -139,7 +163,27 @@ def cov(
     *,
     dtype: MaybeDtype = None,
 ) -> Array:
-    """The covariance of each pair of rows, in a NumPy array. The rows are never made dense."""
+    """The covariance of each pair of rows, in a NumPy array. The rows are never made dense.
+
+    Args:
+        m: A row for each variable, and a column for each observation.
+        y: More variables.
+        rowvar: If false, the columns are the variables.
+        bias: Divide by the number of observations, and not by one less.
+        ddof: Divide by that number less this, whatever `bias` says.
+        fweights: How often each observation occurred.
+        aweights: How much each observation counts.
+        dtype: By default float64, or complex128.
+
+    Raises:
+        ValueError: There are more than two axes, or not one weight from 0 for each observation.
+        MemoryError: The result cannot fit.
+
+    Examples:
+        >>> fb.cov(fb.asarray([[0, 0, 3], [3, 0, 0]]))
+        array([[ 3. , -1.5],
+               [-1.5,  3. ]])
+    """
     rows = concatenate([_variables(x, rowvar) for x in (m, y) if x is not None])
     wide = np.result_type(rows.dtype, np.float64)
     count, observations = rows.shape
@@ -163,7 +207,15 @@ def cov(
 def corrcoef(
     x: TensorLike, y: TensorLike | None = None, rowvar: bool = True, *, dtype: MaybeDtype = None
 ) -> Array:
-    """Pearson's correlation of each pair of rows, in a NumPy array."""
+    """Pearson's correlation of each pair of rows of `x`, in a NumPy array.
+
+    The arguments and errors are as in `cov`.
+
+    Examples:
+        >>> fb.corrcoef(fb.asarray([[0, 0, 3], [3, 0, 0]]))
+        array([[ 1. , -0.5],
+               [-0.5,  1. ]])
+    """
     covariance = cov(x, y, rowvar, dtype=dtype)
     with np.errstate(all="ignore"):
         if covariance.ndim == 0:

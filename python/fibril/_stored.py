@@ -23,10 +23,23 @@ def keep_largest(
     group: SupportsIndex | None = None,
     by: str = "value",
 ) -> Tensor:
-    """The `k` largest entries of each fiber along `axis`, by "value" or by "magnitude".
+    """The `k` largest entries of each fiber.
 
-    With `group`, each run of that many cells keeps its own: `k=2, group=4` is 2:4 pruning. Only
-    stored entries compete. Ties go to the lower coordinate, and NaN is the largest of all.
+    Only stored entries compete. Ties go to the lower coordinate, and NaN is the largest of all.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        k: How many entries stay.
+        axis: The axis that the fibers run along.
+        group: Each run of that many cells keeps its own: `k=2, group=4` is 2:4 pruning.
+        by: "value" or "magnitude".
+
+    Raises:
+        ValueError: `k` is negative, `group` is not positive, or there is no such axis or ranking.
+
+    Examples:
+        >>> fb.keep_largest(fb.asarray([1, 0, -7, 3]), 2, 0, by="magnitude").todense()
+        array([ 0,  0, -7,  3])
     """
     cells = None if group is None else integer(group, "group")
     ranking = choose(_RANKINGS, by, "keep_largest: by")
@@ -34,9 +47,19 @@ def keep_largest(
 
 
 def normalize(t: TensorLike, axis: SupportsIndex, ord: float = 2) -> Tensor:
-    """Divides each fiber along `axis` by its norm, of any positive order or `inf`.
+    """Divides each fiber by its norm. A fiber of zeros stays as it is, and so does the format.
 
-    A fiber of zeros stays as it is, and so does the format.
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        axis: The axis that the fibers run along.
+        ord: The order of the norm: any positive number, or `inf`.
+
+    Raises:
+        ValueError: `ord` is not positive, or there is no such axis.
+
+    Examples:
+        >>> fb.normalize(fb.asarray([3, 0, 4]), 0).todense()
+        array([0.6, 0. , 0.8])
     """
     return _core.normalize(as_tensor(t), as_axis(axis), float(ord))
 
@@ -49,10 +72,27 @@ def reduce_by(
     how: str = "sum",
     size: SupportsIndex | None = None,
 ) -> Tensor:
-    """Slice i of `axis` goes to slice `keys[i]` of the result, which has `size` of them.
+    """Reduces groups of slices: slice i of `axis` goes to slice `keys[i]` of the result.
 
-    `how` is "sum", "prod", "mean", "min" or "max", which count the unstored cells, or "count",
-    which counts the entries. The mean or the extreme of a group without slices is the fill.
+    The mean or the extreme of a group without slices is the fill.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        keys: An integer from 0 for each slice.
+        axis: The axis whose slices are grouped.
+        how: "sum", "prod", "mean", "min" or "max", which count the unstored cells, or "count",
+            which counts the entries.
+        size: The number of groups. By default, one more than the greatest key.
+
+    Raises:
+        ValueError: There is not one key for each slice, or `how` is unknown.
+        IndexError: A key is negative, or not below `size`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.reduce_by(t, [0, 1, 0], axis=1).todense()
+        array([[0, 2],
+               [5, 0]])
     """
     groups = index_view(dense_argument(keys) if isinstance(keys, Tensor) else keys, "the keys")
     aggregate = choose(_AGGREGATES, how, "reduce_by: how")

@@ -8,13 +8,32 @@ from fibril._arguments import integer
 
 
 def set_num_threads(n: SupportsIndex) -> None:
-    """Sets the count, from 1 to 1024, for the whole process."""
+    """Sets how many threads Fibril may use, for the whole process. No result depends on it.
+
+    Args:
+        n: The count.
+
+    Raises:
+        ValueError: It is not from 1 to 1024.
+
+    Examples:
+        >>> fb.set_num_threads(2)
+        >>> fb.get_num_threads()
+        2
+    """
     _core.set_num_threads(integer(n, "the thread count", bits=32))
 
 
 def get_num_threads() -> int:
-    """The count last set. At first it is OMP_NUM_THREADS, or else the cores that the process may
-    run on, within its control group's CPU quota."""
+    """How many threads Fibril may use: the count last set.
+
+    At first it is OMP_NUM_THREADS, or else the cores that the process may run on, within its
+    control group's CPU quota.
+
+    Examples:
+        >>> fb.get_num_threads() >= 1
+        True
+    """
     return _core.get_num_threads()
 
 

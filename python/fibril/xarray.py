@@ -20,11 +20,27 @@ __all__ = ["reduce_groups"]
 
 
 def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
-    """What `groups.sum()` gives, for the `groupby` or `resample` of an array or dataset of tensors.
+    """What `groups.sum()` gives, in one pass over the entries.
 
-    `how` is "sum", "prod", "mean", "min", "max" or "count". xarray selects and reduces each group
-    in turn, and this calls `reduce_by`, also over Dask. A group without members, such as an empty
-    bin, holds what `reduce_by` leaves there, since xarray's NaN would be dense.
+    xarray selects and reduces each group in turn, and this calls `reduce_by`, also over Dask. A
+    group without members, such as an empty bin, holds what `reduce_by` leaves there, since xarray's
+    NaN would be dense.
+
+    Args:
+        groups: The `groupby` or `resample` of an array or dataset of tensors.
+        how: "sum", "prod", "mean", "min", "max" or "count".
+        skipna: Leave NaN out.
+
+    Raises:
+        TypeError: `groups` is something else.
+        ValueError: `how` is unknown.
+
+    Examples:
+        >>> import xarray as xr
+        >>> import fibril.xarray as fbx
+        >>> sold = xr.DataArray(fb.asarray([1, 0, 2]), {"shop": ["a", "b", "a"]})
+        >>> fbx.reduce_groups(sold.groupby("shop")).data.todense()
+        array([3, 0])
     """
     reduction = partial(choose(_REDUCTIONS, how, "reduce_groups: how"), skipna=skipna)
     groupers = getattr(groups, "groupers", None)

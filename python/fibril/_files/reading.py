@@ -36,15 +36,32 @@ def read(
     header: bool | None = None,
     progress: Progress | None = None,
 ) -> Tensor:
-    """Reads a path or an open file, by its extension or as `filetype`, such as "mtx".
+    """Reads a tensor from a file.
 
     It takes .fib, .npz, .h5, .h5ad, .parquet and a 10x Genomics folder, and .mtx, .mm, .ttx, .tns,
-    .txt, .csv and .tsv with or without .gz, .bz2 or .xz. `mmap` maps a .fib file, and reads only
-    what is used.
+    .txt, .csv and .tsv with or without .gz, .bz2 or .xz.
 
-    Every entry must lie inside `shape`, and an integer `dtype` must hold every value. For text
-    and tables, `index_base` is 0 or 1, `pattern` says that rows have no value, and `header` whether
-    a .tns file starts with sizes. `progress` is told the share of a text file that is read.
+    Args:
+        path: A path or an open file.
+        filetype: Such as "mtx", in place of the extension.
+        mmap: Map a .fib file, and read only what is used.
+        format: How to store the result.
+        shape: In place of the file's. Every entry must lie inside it.
+        dtype: In place of the file's. An integer one must hold every value.
+        index_base: For text and tables, whether coordinates start at 0 or 1.
+        pattern: For text and tables, that rows have no value.
+        header: Whether a .tns file starts with sizes.
+        progress: A function that is told the share of a text file that is read.
+
+    Raises:
+        ParseError: The file is malformed or ambiguous.
+        ValueError: Its type is unknown, or cannot be mapped.
+        OSError: It cannot be opened.
+
+    Examples:
+        >>> fb.write("eye.mtx", fb.eye(3))
+        >>> fb.read("eye.mtx", format="csr")
+        <fibril.Tensor shape=(3, 3) dtype=float64 nnz=3 format='csr' fill_value=0.0>
     """
     options = read_options(format, shape, dtype, index_base, pattern, header, progress, mmap)
     with _located(path, filetype, mmap, CORE_TEXT + DELIMITED) as (file, kind):
@@ -70,12 +87,32 @@ def read_labelled(
 ) -> tuple[Tensor, dict[Any, Any]]:
     """A file's tensor, and each axis's labels as a pandas index, by the axis's name.
 
-    In a .csv, .tsv or .parquet table, `axes` and `values` name columns. Rows of the same cell are
-    combined as `duplicates` says, or without `values` counted. `day_first`, `decimal` and
-    `encoding` say how a text file spells dates, numbers and letters.
+    It takes .csv, .tsv and .parquet tables, and files that have their own labels: .fib, .h5ad, and
+    10x Genomics' folder or .h5. Axes without labels are numbered from 0.
 
-    In a file that has its own labels (.fib, .h5ad, or 10x Genomics' folder or .h5), `axes` may give
-    the axes another order, and `values` may name an .h5ad layer. Other axes are numbered from 0.
+    Args:
+        path: A path or an open file.
+        axes: In a table, the column of each axis. In other files, another order for the axes.
+        values: In a table, the column of values, without which rows are counted. In an .h5ad file,
+            a layer.
+        filetype: Such as "csv", in place of the extension.
+        mmap: Map a .fib file, and read only what is used.
+        format: How to store the result.
+        dtype: In place of the file's.
+        duplicates: How rows of the same cell are combined, as in `from_coords`.
+        day_first: Whether a text file's dates have the day before the month.
+        decimal: A text file's decimal mark.
+        encoding: A text file's encoding.
+
+    Raises:
+        ParseError: The file is malformed or ambiguous, or lacks a column or an axis that is named.
+        OSError: It cannot be opened.
+
+    Examples:
+        >>> fb.write("sales.csv", fb.asarray([5, 3]), labels={"shop": ["a", "b"]})
+        >>> t, labels = fb.read_labelled("sales.csv", axes=["shop"], values="value")
+        >>> t.todense(), list(labels["shop"])
+        (array([5, 3]), ['a', 'b'])
     """
     names = None if axes is None else [axes] if isinstance(axes, str) else list(axes)
     options = read_options(format, dtype=dtype, mmap=mmap)

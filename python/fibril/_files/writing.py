@@ -21,10 +21,23 @@ _KEEP_LABELS = ("fib", "parquet", "h5ad", *DELIMITED)
 def write(
     path: PathLike, t: TensorLike, *, labels: Any = None, progress: Progress | None = None
 ) -> None:
-    """Writes a file, by its extension. The old file stays until the new one is whole.
+    """Writes a tensor to a file. The old file stays until the new one is whole.
 
-    `labels` is as `from_frame` gives it, or the DataArray that holds `t`. It goes into .fib,
-    .parquet, .csv, .tsv and .h5ad files.
+    Args:
+        path: Its extension chooses the type of file, and any compression.
+        t: A tensor, or anything that `asarray` takes.
+        labels: As `from_frame` gives them, or the DataArray that holds `t`. They go into .fib,
+            .parquet, .csv, .tsv and .h5ad files.
+        progress: A function that is told the share that is written.
+
+    Raises:
+        ValueError: The extension is unknown, or such a file cannot hold the tensor or its labels.
+        OSError: The file cannot be written.
+
+    Examples:
+        >>> fb.write("eye.fib", fb.eye(3))
+        >>> fb.read("eye.fib").nnz
+        3
     """
     path, tensor = Path(path), asarray(t)
     filetype = FileType.of(path.name).check(str(path))

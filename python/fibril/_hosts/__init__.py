@@ -30,6 +30,20 @@ def asarray(
     """A tensor of a dense array's cells that differ from the fill, or of a sparse array's entries.
 
     A sparse array keeps its format where Fibril has one like it, and its fill.
+
+    Args:
+        x: A tensor, nested lists, a number, or a dense or sparse array of another library.
+        format: How to store it. A dense array gives "coo" by default.
+        dtype: By default, that of `x`.
+        fill_value: What the unstored cells hold. A dense array gives 0 by default.
+
+    Raises:
+        ValueError: `x` is sparse and has another fill, or is a PyTorch tensor that requires grad.
+        TypeError: No tensor holds its dtype, or it has a mask or a unit.
+
+    Examples:
+        >>> fb.asarray([[0, 2, 0], [1, 0, 4]], format="csr")
+        <fibril.Tensor shape=(2, 3) dtype=int64 nnz=3 format='csr' fill_value=0>
     """
     tensor = x if isinstance(x, Tensor) else _from_host(x, dtype)
     if tensor is None:

@@ -40,7 +40,15 @@ def min(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The least cell. A `where` needs an `initial` too."""
+    """The least cell.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.min(t), fb.min(t, where=t.pattern, initial=9)
+        (np.int64(0), np.int64(1))
+    """
     return reduce("min", a, axis, out, keepdims, None, False, where=where, initial=initial)
 
 
@@ -66,7 +74,15 @@ def nanmin(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The least of the cells that are not NaN."""
+    """The least of the cells that are not NaN.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanmin(t)
+        np.float64(0.0)
+    """
     return reduce("min", a, axis, out, keepdims, None, True, where=where, initial=initial)
 
 
@@ -92,7 +108,18 @@ def max(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The greatest cell. A `where` needs an `initial` too."""
+    """The greatest cell.
+
+    The arguments and the other errors are as in `sum`.
+
+    Raises:
+        ValueError: `initial` is missing, and `where` is given or a reduced axis is empty.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.max(t, axis=1).todense()
+        array([2, 4])
+    """
     return reduce("max", a, axis, out, keepdims, None, False, where=where, initial=initial)
 
 
@@ -118,7 +145,15 @@ def nanmax(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The greatest of the cells that are not NaN."""
+    """The greatest of the cells that are not NaN.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanmax(t)
+        np.float64(4.0)
+    """
     return reduce("max", a, axis, out, keepdims, None, True, where=where, initial=initial)
 
 
@@ -155,6 +190,14 @@ def argmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
 def argmin(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
+    """The position of the least cell, stored or not. Of equal ones, it is the first.
+
+    The arguments and errors are as in `argmax`.
+
+    Examples:
+        >>> fb.argmin(fb.asarray([3, 0, 1, 0]))
+        np.int64(1)
+    """
     return _position("argmin", a, axis, out, keepdims)
 
 
@@ -175,6 +218,15 @@ def nanargmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
 def nanargmin(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
+    """The position of the least cell that is not NaN.
+
+    The arguments and errors are as in `nanargmax`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanargmin(t)
+        np.int64(2)
+    """
     return argmin(_nan_replaced("nanargmin", a, axis, np.inf), axis, out, keepdims=keepdims)
 
 
@@ -195,6 +247,23 @@ def argmax(a: TensorLike, axis: Axis = ..., out: None = ..., *,
 def argmax(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
+    """The position of the greatest cell, stored or not. Of equal ones, it is the first.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis to search along. By default, the position counts through all cells,
+            row-major.
+        out: Must be None, since tensors are immutable.
+        keepdims: Keep the reduced axes, with extent 1.
+
+    Raises:
+        ValueError: The axis is out of range, or empty.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.argmax(t, axis=1).todense()
+        array([1, 2])
+    """
     return _position("argmax", a, axis, out, keepdims)
 
 
@@ -215,4 +284,16 @@ def nanargmax(a: TensorLike, axis: Axis = ..., out: None = ..., *,
 def nanargmax(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
+    """The position of the greatest cell that is not NaN.
+
+    The arguments and the other errors are as in `argmax`.
+
+    Raises:
+        ValueError: A slice holds nothing but NaN.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanargmax(t)
+        np.int64(3)
+    """
     return argmax(_nan_replaced("nanargmax", a, axis, -np.inf), axis, out, keepdims=keepdims)

@@ -33,7 +33,15 @@ def mean(
     *,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The mean of the cells. With `where=a.pattern`, that of the entries alone."""
+    """The mean of the cells. With `where=a.pattern`, that of the entries alone.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.mean(t, axis=1, where=t.pattern).todense()
+        array([2. , 2.5])
+    """
     return reduce("mean", a, axis, out, keepdims, maybe_dtype(dtype), False, where=where)
 
 
@@ -60,7 +68,15 @@ def nanmean(
     *,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The mean of the cells that are not NaN."""
+    """The mean of the cells that are not NaN.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanmean(t)
+        np.float64(2.0)
+    """
     return reduce("mean", a, axis, out, keepdims, maybe_dtype(dtype), True, where=where)
 
 
@@ -99,7 +115,21 @@ def var(
     where: TensorLike = True,
     correction: float | None = None,
 ) -> TensorOrScalar:
-    """The variance, whose divisor is the number of cells less `ddof` or `correction`."""
+    """The variance of the cells.
+
+    The other arguments and errors are as in `sum`.
+
+    Args:
+        ddof: The divisor is the number of cells less this.
+        correction: Another name for `ddof`.
+
+    Raises:
+        ValueError: Both are given.
+
+    Examples:
+        >>> fb.var(fb.asarray([0, 0, 3]), ddof=1)
+        np.float64(3.0)
+    """
     lost = _lost_freedom("var", ddof, correction)
     return reduce("var", a, axis, out, keepdims, maybe_dtype(dtype), False, lost, where=where)
 
@@ -133,7 +163,14 @@ def nanvar(
     where: TensorLike = True,
     correction: float | None = None,
 ) -> TensorOrScalar:
-    """The variance of the cells that are not NaN."""
+    """The variance of the cells that are not NaN.
+
+    The arguments and errors are as in `var`.
+
+    Examples:
+        >>> fb.nanvar(fb.asarray([0, np.nan, 4]))
+        np.float64(4.0)
+    """
     lost = _lost_freedom("var", ddof, correction)
     return reduce("var", a, axis, out, keepdims, maybe_dtype(dtype), True, lost, where=where)
 
@@ -167,7 +204,14 @@ def std(
     where: TensorLike = True,
     correction: float | None = None,
 ) -> TensorOrScalar:
-    """The standard deviation, whose divisor is the number of cells less `ddof` or `correction`."""
+    """The standard deviation, whose divisor is the number of cells less `ddof` or `correction`.
+
+    The arguments and errors are as in `var`.
+
+    Examples:
+        >>> fb.std(fb.asarray([0, 4]))
+        np.float64(2.0)
+    """
     lost = _lost_freedom("std", ddof, correction)
     return reduce("std", a, axis, out, keepdims, maybe_dtype(dtype), False, lost, where=where)
 
@@ -201,6 +245,13 @@ def nanstd(
     where: TensorLike = True,
     correction: float | None = None,
 ) -> TensorOrScalar:
-    """The standard deviation of the cells that are not NaN."""
+    """The standard deviation of the cells that are not NaN.
+
+    The arguments and errors are as in `var`.
+
+    Examples:
+        >>> fb.nanstd(fb.asarray([0, np.nan, 4]))
+        np.float64(2.0)
+    """
     lost = _lost_freedom("std", ddof, correction)
     return reduce("std", a, axis, out, keepdims, maybe_dtype(dtype), True, lost, where=where)

@@ -33,9 +33,21 @@ def norm(x: TensorLike, ord: float | str | None = ..., axis: Axes = ...,
 def norm(
     x: TensorLike, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False
 ) -> TensorOrScalar:
-    """As `numpy.linalg.norm`, but for the norms of a matrix that need its singular values.
+    """The norm of a vector or a matrix, as `numpy.linalg.norm` gives it.
 
-    The default, the root of the summed squares, is taken over any number of axes.
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        ord: Any number for a vector, and "fro", 1, -1, inf or -inf for a matrix. The default, the
+            root of the summed squares, is taken over any number of axes.
+        axis: The axis of the vectors, or the two of the matrices. By default, all.
+        keepdims: Keep the reduced axes, with extent 1.
+
+    Raises:
+        ValueError: There is no such norm over that many axes, or it needs singular values.
+
+    Examples:
+        >>> fb.norm(fb.asarray([3, 0, 4]))
+        np.float64(5.0)
     """
     tensor = asarray(x)
     axes = as_axes(range(tensor.ndim) if axis is None else axis)
@@ -90,7 +102,22 @@ def vector_norm(x: TensorLike, *, axis: Axes = ..., keepdims: bool = ...,
 def vector_norm(
     x: TensorLike, *, axis: Axes = None, keepdims: bool = False, ord: float = 2
 ) -> TensorOrScalar:
-    """The norm of the cells of any number of axes, taken as one vector."""
+    """The norm of the cells of any number of axes, taken as one vector.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        axis: The axis or axes to reduce. By default, all.
+        keepdims: Keep the reduced axes, with extent 1.
+        ord: Any number, or an infinity.
+
+    Raises:
+        ValueError: An axis is out of range, or repeats.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.vector_norm(t, ord=1)
+        np.float64(7.0)
+    """
     tensor = asarray(x)
     axes = as_axes(range(tensor.ndim) if axis is None else axis)
     if ord == 2:
@@ -101,5 +128,13 @@ def vector_norm(
 def matrix_norm(
     x: TensorLike, *, keepdims: bool = False, ord: float | str = "fro"
 ) -> TensorOrScalar:
-    """`norm` over the last two axes."""
+    """The norm of each matrix in the last two axes.
+
+    The arguments and errors are as in `norm`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.matrix_norm(t, ord=np.inf)
+        np.float64(5.0)
+    """
     return norm(x, ord, (-2, -1), keepdims)

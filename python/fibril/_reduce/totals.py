@@ -35,7 +35,14 @@ def any(
     *,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """Whether some cell is not zero."""
+    """Whether some cell is not zero.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> fb.any(fb.asarray([[0, 0], [1, 0]]), axis=1).todense()
+        array([False,  True])
+    """
     return reduce("any", a, axis, out, keepdims, where=where)
 
 
@@ -61,7 +68,14 @@ def all(
     *,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """Whether no cell is zero."""
+    """Whether no cell is zero.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> fb.all(fb.asarray([[3, 2], [1, 0]]), axis=1).todense()
+        array([ True, False])
+    """
     return reduce("all", a, axis, out, keepdims, where=where)
 
 
@@ -77,7 +91,15 @@ def count_nonzero(a: TensorLike, axis: Axes = ..., *, keepdims: Literal[True]) -
 def count_nonzero(a: TensorLike, axis: Axes = ..., *, keepdims: bool = ...) -> TensorOrScalar: ...
 # fmt: on
 def count_nonzero(a: TensorLike, axis: Axes = None, *, keepdims: bool = False) -> TensorOrScalar:
-    """How many cells are not zero, stored or not."""
+    """How many cells are not zero, stored or not.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.count_nonzero(t, axis=1).todense()
+        array([1, 2])
+    """
     return reduce("count_nonzero", a, axis, None, keepdims)
 
 
@@ -107,7 +129,29 @@ def sum(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The sum of the cells. With `where=a.pattern`, that of the entries alone."""
+    """The sum of the cells: a tensor, or a NumPy scalar when no axis is left.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis or axes to reduce. By default, all.
+        dtype: The result's dtype. By default, the one that NumPy would give.
+        out: Must be None, since tensors are immutable.
+        keepdims: Keep the reduced axes, with extent 1.
+        initial: A value that takes part in every result.
+        where: A boolean mask of the cells that take part, which broadcasts. With `a.pattern`, they
+            are the entries alone.
+
+    Raises:
+        ValueError: An axis is out of range or repeats, or `where` does not broadcast to `a`.
+        TypeError: `out` is given, or `where` is not boolean.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> t.sum()
+        np.int64(7)
+        >>> fb.sum(t, axis=0).todense()
+        array([1, 2, 4])
+    """
     return reduce(
         "sum", a, axis, out, keepdims, maybe_dtype(dtype), False, where=where, initial=initial
     )
@@ -140,7 +184,15 @@ def nansum(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The sum of the cells that are not NaN."""
+    """The sum of the cells that are not NaN.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nansum(t)
+        np.float64(6.0)
+    """
     return reduce(
         "sum", a, axis, out, keepdims, maybe_dtype(dtype), True, where=where, initial=initial
     )
@@ -172,7 +224,15 @@ def prod(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The product of the cells. With `where=a.pattern`, that of the entries alone."""
+    """The product of the cells. With `where=a.pattern`, that of the entries alone.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.prod(t), fb.prod(t, where=t.pattern)
+        (np.int64(0), np.int64(8))
+    """
     return reduce(
         "prod", a, axis, out, keepdims, maybe_dtype(dtype), False, where=where, initial=initial
     )
@@ -205,7 +265,14 @@ def nanprod(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The product of the cells that are not NaN."""
+    """The product of the cells that are not NaN.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> fb.nanprod(fb.asarray([2, np.nan, 4]))
+        np.float64(8.0)
+    """
     return reduce(
         "prod", a, axis, out, keepdims, maybe_dtype(dtype), True, where=where, initial=initial
     )

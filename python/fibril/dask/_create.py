@@ -12,7 +12,20 @@ from fibril.dask._samples import Sample, balanced_chunks
 
 
 def from_tensor(t: TensorLike, chunks: Any = "auto") -> Any:
-    """A Dask array of the tensor. Automatic chunks hold about equally many entries."""
+    """A Dask array of the tensor.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        chunks: Their extents, as Dask takes them. Automatic ones hold about equally many entries.
+
+    Raises:
+        ValueError: The chunks do not add up to the shape.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> fbd.from_tensor(fb.eye(4), chunks=2).numblocks
+        (2, 2)
+    """
     tensor = asarray(t)
     if chunks in ("auto", None):
         grid = balanced_chunks(tensor.shape, Sample.of(tensor), chunk_bytes())

@@ -32,7 +32,23 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
     """A Dask array of a folder that `write` made, of a file, or of all that match a pattern.
 
     Several files are parts of one tensor. The workers pass over them once now, to learn the shape
-    and where the entries lie. `options` are those of `fibril.read`, but for `format`.
+    and where the entries lie.
+
+    Args:
+        path: The folder, the file or the pattern.
+        chunks: Their extents, as in `from_tensor`.
+        **options: Those of `fibril.read`, but for `format`.
+
+    Raises:
+        ValueError: The files disagree in rank, dtype or fill.
+        TypeError: A folder is given options.
+        OSError: A file cannot be opened.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> fb.write("eye.mtx", fb.eye(4))
+        >>> fbd.read("eye.mtx", chunks=2).compute().nnz
+        4
     """
     if Path(path).is_dir():
         if options:
@@ -107,7 +123,21 @@ def _read_chunk(path: Path, shape: Shape) -> fibril.Tensor:
 
 
 def write(folder: PathLike, x: Any) -> None:
-    """Computes `x` into a folder of .fib files. What the folder held stays until this is whole."""
+    """Computes `x` into a folder of .fib files. What the folder held stays until this is whole.
+
+    Args:
+        folder: It is made if need be.
+        x: A Dask array of tensors.
+
+    Raises:
+        OSError: The folder cannot be written.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> fbd.write("eye", fbd.from_tensor(fb.eye(4), chunks=2))
+        >>> fbd.read("eye").chunks
+        ((2, 2), (2, 2))
+    """
     target = Path(folder).absolute()
     chunks = [list(map(int, extents)) for extents in x.chunks]
     old = _current_chunks(target)

@@ -33,7 +33,16 @@ def reduce_by(
     how: str = "sum",
     size: SupportsIndex | None = None,
 ) -> Any:
-    """`fibril.reduce_by` over chunks. Only each chunk's results move between workers."""
+    """`fibril.reduce_by` over the chunks of `x`. Only each chunk's results move between workers.
+
+    The arguments and errors are as in `fibril.reduce_by`.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> x = fbd.from_tensor(fb.asarray([1, 0, 2, 5]), chunks=2)
+        >>> fbd.reduce_by(x, [0, 1, 0, 1], 0).compute().todense()
+        array([3, 5])
+    """
     along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(keys)
     fill = asarray(x._meta).astype(x.dtype).fill_value
     # The operation itself checks the arguments, and settles the dtype.

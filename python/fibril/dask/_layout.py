@@ -18,10 +18,21 @@ from fibril.dask._samples import Sample, balanced_chunks
 
 
 def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
-    """Exact for any two shapes.
+    """The same cells in another shape. It is exact for any two shapes.
 
-    Unless `chunks` gives their extents, the workers pass over `x` once now, so that the result's
-    chunks can follow its entries.
+    Args:
+        x: A Dask array of tensors.
+        shape: The extents, of which one may be -1.
+        chunks: The extents of the result's chunks. Without them, the workers pass over `x` once
+            now, so that the chunks can follow its entries.
+
+    Raises:
+        ValueError: The shape has another number of cells.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> fbd.reshape(fbd.from_tensor(fb.eye(4), chunks=2), (2, -1)).compute().shape
+        (2, 8)
     """
     old = tuple(map(int, x.shape))
     new = zeros(old).reshape(shape).shape
@@ -80,6 +91,20 @@ def _remapped(old: Shape, new: Shape, corner: Shape, fill: Any, chunk: Any) -> T
 
 
 def unfold(x: Any, axis: SupportsIndex, chunks: Any = None) -> Any:
-    """The matrix of `axis` by all the other axes, in order."""
+    """The matrix of `axis` by all the other axes, in order.
+
+    Args:
+        x: A Dask array of tensors.
+        axis: The axis that becomes the rows.
+        chunks: The extents of the result's chunks, as in `reshape`.
+
+    Raises:
+        ValueError: There is no such axis.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> fbd.unfold(fbd.from_tensor(fb.random((2, 3, 4), 5)), 1).shape
+        (3, 8)
+    """
     shape = zeros(x.shape).unfold(axis).shape
     return reshape(dask.array.moveaxis(x, as_axis(axis), 0), shape, chunks)

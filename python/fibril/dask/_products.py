@@ -19,8 +19,22 @@ from fibril.dask._graph import FAN, Graph
 def mttkrp(x: Any, factors: Sequence[Any], axis: SupportsIndex) -> Any:
     """The unfolding along `axis` times the Khatri-Rao product of the other axes' factors.
 
-    `factors` has a NumPy matrix for each axis, and that of `axis` is ignored. Each chunk is sent
-    only the rows that it needs. The result is a dense Dask array.
+    Each chunk is sent only the rows that it needs. The result is a dense Dask array.
+
+    Args:
+        x: A Dask array of tensors.
+        factors: A NumPy matrix for each axis. That of `axis` is ignored.
+        axis: The axis that becomes the result's rows.
+
+    Raises:
+        ValueError: The factors do not fit the axes, or differ in width.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> x = fbd.from_tensor(fb.from_coords([[0, 1], [0, 1], [1, 1]], [2.0, 3.0]))
+        >>> fbd.mttkrp(x, [np.ones((2, 1))] * 3, 0).compute()
+        array([[2.],
+               [3.]])
     """
     along = normalize_axis_index(as_axis(axis), x.ndim)
     others = {k: np.asarray(factor) for k, factor in enumerate(factors) if k != along}

@@ -29,9 +29,25 @@ from fibril.jax._primitives import Pattern, product_p, softmax_p
 def einsum(
     subscripts: str, t: Tensor, *dense: TensorLike, values: TensorLike | None = None
 ) -> jax.Array:
-    """The dense product of `t`, which the first subscripts name, and the arrays.
+    """The dense product of a Fibril tensor and dense arrays, with gradients.
 
-    `values` stands in for `t.data`. Its gradient has one value for each entry too.
+    Args:
+        subscripts: As in `fibril.einsum`. The first ones name the axes of `t`.
+        t: A Fibril tensor.
+        *dense: The other operands.
+        values: Stands in for `t.data`. Its gradient has one value for each entry too.
+
+    Raises:
+        TypeError: `t` is not a Fibril tensor, or another operand is sparse.
+        ValueError: The subscripts do not fit the operands, an unstored cell is not zero, or there
+            is not one value for each entry.
+
+    Examples:
+        >>> import jax.numpy as jnp
+        >>> import fibril.jax as fbj
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]], dtype="float32")
+        >>> fbj.einsum("ij,j->i", t, jnp.array([1.0, 1.0, 1.0])).tolist()
+        [2.0, 5.0]
     """
     _check_is_pattern("einsum", t)
     check_on_cpu("einsum", t)
@@ -46,7 +62,24 @@ def einsum(
 
 
 def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
-    """The product of the arrays at each entry of `mask`, in the order of `mask.data`."""
+    """The product of the arrays at each entry of `mask`, in the order of `mask.data`.
+
+    Args:
+        subscripts: As in `fibril.einsum`. Those of the result name the axes of `mask`.
+        *dense: The operands.
+        mask: A Fibril tensor, whose values are ignored.
+
+    Raises:
+        TypeError: `mask` is not a Fibril tensor, or an operand is sparse.
+        ValueError: The subscripts do not fit the operands and the mask.
+
+    Examples:
+        >>> import jax.numpy as jnp
+        >>> import fibril.jax as fbj
+        >>> x = jnp.array([2.0, 3.0])
+        >>> fbj.sampled("i,j->ij", x, x, mask=fb.eye(2)).tolist()
+        [4.0, 9.0]
+    """
     _check_is_pattern("sampled", mask)
     check_on_cpu("sampled", mask)
     arrays = [_as_jax("sampled", x) for x in dense]
@@ -55,7 +88,24 @@ def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
 
 
 def softmax(t: Tensor, values: TensorLike, axis: SupportsIndex) -> jax.Array:
-    """The softmax along an axis of `t`, of one value for each of its entries."""
+    """The softmax along an axis of `t`, of one value for each of its entries.
+
+    Args:
+        t: A Fibril tensor, whose values are ignored.
+        values: One for each entry, in the order of `t.data`.
+        axis: The axis along which they come to sum to 1.
+
+    Raises:
+        TypeError: `t` is not a Fibril tensor, or the values are not floating-point.
+        ValueError: There is not one value for each entry, or no such axis.
+
+    Examples:
+        >>> import jax.numpy as jnp
+        >>> import fibril.jax as fbj
+        >>> t = fb.asarray([[0, 1, 0], [1, 0, 1]])
+        >>> fbj.softmax(t, jnp.array([7.0, 3.0, 3.0]), axis=1).tolist()
+        [1.0, 0.5, 0.5]
+    """
     _check_is_pattern("softmax", t)
     check_on_cpu("softmax", t)
     scores = _as_jax("softmax", values)

@@ -22,10 +22,25 @@ def reshape(
     *,
     new_sizes: Integers | None = None,
 ) -> BCOO:
-    """JAX's `bcoo_reshape`, for any number of cells. `new_sizes` is its name for `shape`.
+    """JAX's `bcoo_reshape`, for any number of cells.
 
-    `dimensions` first permutes the axes. Batch, sparse and dense axes each stay among their own.
-    One extent may be -1. The entries keep their places in `data`, and padding stays padding.
+    Batch, sparse and dense axes each stay among their own. The entries keep their places in `data`,
+    and padding stays padding.
+
+    Args:
+        bcoo: A BCOO array.
+        shape: The extents, of which one may be -1.
+        dimensions: A permutation of the axes, which is applied first.
+        new_sizes: JAX's name for `shape`.
+
+    Raises:
+        TypeError: `bcoo` is something else, or the shape is not given exactly once.
+        ValueError: The shape has another number of cells.
+
+    Examples:
+        >>> import fibril.jax as fbj
+        >>> fbj.reshape(fb.eye(4, dtype="float32").to_jax(), (2, -1))
+        BCOO(float32[2, 8], nse=4)
     """
     if not isinstance(bcoo, BCOO):
         raise TypeError(

@@ -31,20 +31,70 @@ _DTYPES = (*_INTEGERS, *_HALVES, "float32", "float64", "complex64", "complex128"
 def einsum(
     subscripts: str, t: Tensor, *dense: torch.Tensor, values: torch.Tensor | None = None
 ) -> torch.Tensor:
-    """The dense product of `t`, which the first subscripts name, and the dense tensors.
+    """The dense product of a Fibril tensor and dense PyTorch tensors, with gradients.
 
-    `values` stands in for `t.data`. Its gradient has one value for each entry too.
+    Args:
+        subscripts: As in `fibril.einsum`. The first ones name the axes of `t`.
+        t: A Fibril tensor.
+        *dense: The other operands.
+        values: Stands in for `t.data`. Its gradient has one value for each entry too.
+
+    Raises:
+        TypeError: `t` is not a Fibril tensor, or another operand is sparse.
+        ValueError: The subscripts do not fit the operands, an unstored cell is not zero, or there
+            is not one value for each entry.
+
+    Examples:
+        >>> import torch
+        >>> import fibril.torch as fbt
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]], dtype="float32")
+        >>> fbt.einsum("ij,j->i", t, torch.tensor([1.0, 1.0, 1.0])).tolist()
+        [2.0, 5.0]
     """
     return _einsum(subscripts, _address("einsum", t), values, *dense)
 
 
 def sampled(subscripts: str, *dense: torch.Tensor, mask: Tensor) -> torch.Tensor:
-    """The product of the dense tensors at each entry of `mask`, in the order of `mask.data`."""
+    """The product of the dense tensors at each entry of `mask`, in the order of `mask.data`.
+
+    Args:
+        subscripts: As in `fibril.einsum`. Those of the result name the axes of `mask`.
+        *dense: The operands.
+        mask: A Fibril tensor, whose values are ignored.
+
+    Raises:
+        TypeError: `mask` is not a Fibril tensor, or an operand is sparse.
+        ValueError: The subscripts do not fit the operands and the mask.
+
+    Examples:
+        >>> import torch
+        >>> import fibril.torch as fbt
+        >>> x = torch.tensor([2.0, 3.0])
+        >>> fbt.sampled("i,j->ij", x, x, mask=fb.eye(2)).tolist()
+        [4.0, 9.0]
+    """
     return _sampled(subscripts, _address("sampled", mask), *dense)
 
 
 def softmax(t: Tensor, values: torch.Tensor, axis: SupportsIndex) -> torch.Tensor:
-    """The softmax along an axis of `t`, of one value for each of its entries."""
+    """The softmax along an axis of `t`, of one value for each of its entries.
+
+    Args:
+        t: A Fibril tensor, whose values are ignored.
+        values: One for each entry, in the order of `t.data`.
+        axis: The axis along which they come to sum to 1.
+
+    Raises:
+        TypeError: `t` is not a Fibril tensor, or the values are not floating-point.
+        ValueError: There is not one value for each entry, or no such axis.
+
+    Examples:
+        >>> import torch
+        >>> import fibril.torch as fbt
+        >>> t = fb.asarray([[0, 1, 0], [1, 0, 1]])
+        >>> fbt.softmax(t, torch.tensor([7.0, 3.0, 3.0]), axis=1).tolist()
+        [1.0, 0.5, 0.5]
+    """
     return _softmax(_address("softmax", t), values, operator.index(axis))
 
 
