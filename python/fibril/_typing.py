@@ -29,10 +29,11 @@ class SupportsDLPack(Protocol):
 
 
 Sparse: TypeAlias = Tensor | SupportsToDense
-Dense: TypeAlias = ArrayLike | SupportsDLPack
-TensorLike: TypeAlias = Sparse | Dense | Sequence[Sparse]
+# mypy takes `[[0, 0.5], [2, 0]]` for a list of objects, which `ArrayLike` refuses.
+Dense: TypeAlias = ArrayLike | SupportsDLPack | Sequence[object]
+TensorLike: TypeAlias = Sparse | Dense
 """Whatever `asarray` takes: a tensor, another library's array, nested lists or a number."""
-Operand: TypeAlias = Sparse | SupportsDLPack | Number | Sequence[Any]
+Operand: TypeAlias = Sparse | SupportsDLPack | Number | Sequence[object]
 """What an operator makes a tensor with. Labelled and chunked arrays answer for themselves."""
 
 Scalar: TypeAlias = np.number[Any]
@@ -49,4 +50,4 @@ Seed: TypeAlias = "Integer | Sequence[int] | np.random.SeedSequence | np.random.
 Widths: TypeAlias = ArrayLike | Mapping[int, int | tuple[int, int]]
 
 Integer: TypeAlias = int | np.integer[Any]
-Index: TypeAlias = SupportsIndex | slice | EllipsisType | TensorLike | tuple[object, ...] | None
+Index: TypeAlias = SupportsIndex | slice | EllipsisType | TensorLike | None

@@ -131,6 +131,8 @@ def select(t: Tensor, rows: NDArray[np.int64]) -> float:
         assert_type(t[rows], Tensor),
         assert_type(t[[0, 1], rows], Tensor),
         assert_type(t[t > 3], Tensor),
+        assert_type(t[np.ix_(rows, rows)], Tensor),
+        assert_type(fb.asarray([[0, 0.5], [2, 0]]), Tensor),
         assert_type(t.take(rows, axis=0), Tensor),
         assert_type(t.at[0, :2].add(1).copy(), Tensor),
         assert_type(t.keep_largest(1, axis=1), Tensor),
