@@ -34,30 +34,23 @@ from fibril._hosts import asarray
 from fibril._indexing import take, take_along_axis
 from fibril._join import (
     append,
-    argwhere,
     block,
     block_diag,
-    broadcast_arrays,
-    broadcast_to,
     concatenate,
     diagonal,
-    flatnonzero,
-    flip,
     hstack,
     kron,
-    nonzero,
-    pad,
-    roll,
     split,
     stack,
     tril,
     triu,
     unstack,
     vstack,
-    where,
 )
 from fibril._like import full_like, ones_like, zeros_like
 from fibril._linalg import cross, diag, inner, matrix_power, outer, trace, vecdot
+from fibril._moves import broadcast_arrays, broadcast_to, flip, pad, roll
+from fibril._nonzero import argwhere, flatnonzero, nonzero, where
 from fibril._order import (
     argsort,
     median,

@@ -11,7 +11,7 @@ from fibril import _core
 from fibril._arrays import core_dtype
 from fibril._core import Tensor
 from fibril._elementwise import apply
-from fibril._join import pad
+from fibril._moves import pad
 from fibril._operands import along, as_tensor, refuse_out
 from fibril._typing import Axis, MaybeDtype, TensorLike
 

@@ -1,25 +1,23 @@
-"""Joining and moving."""
+"""Joining tensors, and taking them apart."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, SupportsIndex, overload
+from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.lib.array_utils import normalize_axis_index
+from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
-from fibril._arrays import Array, core_scalar
+from fibril._arguments import Integers, as_axis, as_shape, integer, integers
+from fibril._arrays import core_scalar
 from fibril._core import Tensor
 from fibril._create import zeros
-from fibril._devices import handed_out
-from fibril._elementwise import choose_by
 from fibril._hosts import asarray
 from fibril._operands import along, as_tensor, refuse_out
-from fibril._shapes import broadcast_shapes, ravel, squeeze
-from fibril._typing import TensorLike, Widths
+from fibril._shapes import ravel, squeeze
+from fibril._typing import TensorLike
 
 
 def concatenate(
@@ -245,143 +243,6 @@ def unstack(x: TensorLike, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
     return tuple(squeeze(part, place) for part in split(tensor, tensor.shape[place], place))
 
 
-def flip(m: TensorLike, axis: Integers | None = None) -> Tensor:
-    """Reverses the order of the cells along some axes.
-
-    Args:
-        m: A tensor, or anything that `asarray` takes.
-        axis: The axes to reverse. By default, all.
-
-    Raises:
-        ValueError: An axis is out of range, or repeats.
-
-    Examples:
-        >>> fb.flip(fb.asarray([1, 0, 2, 0])).todense()
-        array([0, 2, 0, 1])
-    """
-    tensor = asarray(m)
-    axes = None if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
-    return _core.flip(tensor, axes)
-
-
-def roll(a: TensorLike, shift: Integers, axis: Integers | None = None) -> Tensor:
-    """Shifts the cells. What leaves one end enters the other.
-
-    Args:
-        a: A tensor, or anything that `asarray` takes.
-        shift: By how many places: one number, or one for each axis in `axis`.
-        axis: The axes to shift along. By default it shifts through all cells, row-major.
-
-    Raises:
-        ValueError: An axis is out of range, or the shifts and the axes do not pair up.
-
-    Examples:
-        >>> fb.roll(fb.asarray([1, 0, 0, 2]), 1).todense()
-        array([2, 1, 0, 0])
-    """
-    tensor, shifts = asarray(a, format="coo"), np.array(shift, object)
-    if axis is None:
-        places, first_cell = sum(map(int, shifts.flat)), []
-        for extent in reversed(tensor.shape):
-            places, coordinate = divmod(places, max(extent, 1))
-            first_cell.append(coordinate)
-        return _core.roll_cells(tensor, first_cell[::-1])
-    for places, given in np.broadcast(shifts, as_axes(axis)):
-        along = normalize_axis_index(given, tensor.ndim)
-        tensor = _core.roll(tensor, int(places) % max(tensor.shape[along], 1), along)
-    return tensor
-
-
-def pad(
-    array: TensorLike,
-    pad_width: Widths,
-    mode: str = "constant",
-    *,
-    constant_values: ArrayLike = 0,
-    end_values: ArrayLike = 0,
-    stat_length: ArrayLike | None = None,
-) -> Tensor:
-    """Adds cells around a tensor.
-
-    A margin costs its entries, however wide it is. The fill is chosen as in `concatenate`.
-
-    Args:
-        array: A tensor, or anything that `asarray` takes.
-        pad_width: One width, a pair for before and after, a pair for each axis, or a dict of them
-            by axis.
-        mode: Any of NumPy's modes but "median".
-        constant_values: What the margins hold in the mode "constant".
-        end_values: Where they end in the mode "linear_ramp".
-        stat_length: How many cells the modes "minimum", "maximum" and "mean" look at.
-
-    Raises:
-        ValueError: There is no such mode, or a width is negative.
-
-    Examples:
-        >>> fb.pad(fb.asarray([1, 2]), (1, 2)).todense()
-        array([0, 1, 2, 0, 0])
-    """
-    tensor = asarray(array)
-    if mode == "empty":
-        mode, constant_values = "constant", tensor.fill_value
-    if mode not in _core.PadMode.__members__:
-        raise ValueError(f"pad: there is no mode {mode!r} for tensors")
-    if isinstance(pad_width, dict):
-        widths = {normalize_axis_index(axis, tensor.ndim): x for axis, x in pad_width.items()}
-        pad_width = [np.broadcast_to(widths.get(axis, 0), 2) for axis in range(tensor.ndim)]
-    options = pad_width, end_values if mode == "linear_ramp" else constant_values, stat_length
-    by_margin = (np.broadcast_to(np.array(x, object), (tensor.ndim, 2)).flat for x in options)
-    margins = [
-        _core.Margin(
-            integers(width, "pad_width")[0],
-            core_scalar(value),
-            None if length is None else integer(length, "stat_length"),
-        )
-        for width, value, length in zip(*by_margin, strict=True)
-    ]
-    pairs = list(zip(margins[::2], margins[1::2], strict=True))
-    return _core.pad(tensor, pairs, _core.PadMode[mode])
-
-
-def broadcast_to(array: TensorLike, shape: Integers) -> Tensor:
-    """Repeats a tensor to fill a shape. Element-wise operations do not need this.
-
-    It stores each entry as often as it is repeated.
-
-    Args:
-        array: A tensor, or anything that `asarray` takes.
-        shape: The result's shape.
-
-    Raises:
-        ValueError: The tensor does not broadcast to it.
-        MemoryError: The repeated entries cannot fit.
-
-    Examples:
-        >>> fb.broadcast_to(fb.asarray([0, 5]), (2, 2)).todense()
-        array([[0, 5],
-               [0, 5]])
-    """
-    return _core.broadcast_to(as_tensor(array), as_shape(shape))
-
-
-def broadcast_arrays(*args: TensorLike) -> tuple[Tensor, ...]:
-    """Each tensor, broadcast to the shape of all.
-
-    Args:
-        *args: Tensors or arrays.
-
-    Raises:
-        ValueError: Their shapes do not broadcast together.
-
-    Examples:
-        >>> [x.shape for x in fb.broadcast_arrays(fb.zeros((2, 1)), fb.zeros(3))]
-        [(2, 3), (2, 3)]
-    """
-    tensors = list(map(asarray, args))
-    shape = broadcast_shapes(*(x.shape for x in tensors))
-    return tuple(broadcast_to(x, shape) for x in tensors)
-
-
 def diagonal(
     a: TensorLike, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
 ) -> Tensor:
@@ -452,80 +313,3 @@ def kron(a: TensorLike, b: TensorLike) -> Tensor:
                [0., 0., 1., 2.]])
     """
     return _core.kron(as_tensor(a), as_tensor(b))
-
-
-def nonzero(a: TensorLike) -> tuple[Array, ...]:
-    """The coordinates of the cells that are not zero, row-major, as one int64 array per axis.
-
-    Args:
-        a: A tensor, or anything that `asarray` takes.
-
-    Raises:
-        MemoryError: The fill is not zero, and the coordinates cannot fit.
-
-    Examples:
-        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
-        >>> fb.nonzero(t)
-        (array([0, 1, 1]), array([1, 0, 2]))
-    """
-    cells = map(handed_out, _core.nonzero(as_tensor(a)))
-    return tuple(axis.copy() if isinstance(axis, np.ndarray) else axis for axis in cells)
-
-
-def argwhere(a: TensorLike) -> Array:
-    """The coordinates of the cells that are not zero, with a row for each cell.
-
-    The arguments and errors are as in `nonzero`.
-
-    Examples:
-        >>> fb.argwhere(fb.asarray([[0, 2], [1, 0]]))
-        array([[0, 1],
-               [1, 0]])
-    """
-    tensor = as_tensor(a)
-    if tensor.ndim == 0:
-        return np.empty((int(bool(tensor)), 0), np.int64)
-    return np.stack(nonzero(tensor), axis=1)
-
-
-def flatnonzero(a: TensorLike) -> Array:
-    """The row-major positions of the cells that are not zero.
-
-    Args:
-        a: A tensor, or anything that `asarray` takes.
-
-    Raises:
-        OverflowError: There are more than 2^63 - 1 cells.
-
-    Examples:
-        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
-        >>> fb.flatnonzero(t)
-        array([1, 3, 5])
-    """
-    return nonzero(ravel(a))[0]
-
-
-# fmt: off
-@overload
-def where(condition: TensorLike) -> tuple[Array, ...]: ...
-@overload
-def where(condition: TensorLike, x: TensorLike, y: TensorLike, /) -> Tensor: ...
-# fmt: on
-def where(condition: TensorLike, *choices: TensorLike) -> Tensor | tuple[Array, ...]:
-    """`where(c, x, y)` takes `x` where `c` holds and else `y`. `where(c)` is `nonzero(c)`.
-
-    Args:
-        condition: A tensor or an array.
-        *choices: `x` and `y`, or neither. They are numbers, arrays or tensors, and broadcast.
-
-    Raises:
-        ValueError: Only one is given, or the shapes do not broadcast together.
-
-    Examples:
-        >>> t = fb.asarray([1, 0, 5])
-        >>> fb.where(t > 2, t, 0).todense()
-        array([0, 0, 5])
-    """
-    if len(choices) not in (0, 2):
-        raise ValueError(f"where: give both x and y, or neither, not {len(choices)} choices")
-    return choose_by(condition, *choices) if choices else nonzero(condition)

@@ -16,7 +16,8 @@ from fibril._core import Tensor
 from fibril._create import eye, from_coords
 from fibril._elementwise import apply
 from fibril._hosts import asarray
-from fibril._join import broadcast_to, diagonal, stack
+from fibril._join import diagonal, stack
+from fibril._moves import broadcast_to
 from fibril._operands import refuse_out, tensor_or_array
 from fibril._products import matmul, tensordot
 from fibril._shapes import moveaxis, ravel

@@ -30,6 +30,7 @@ from fibril import (
     _indexing,
     _join,
     _linalg,
+    _nonzero,
     _order,
     _products,
     _protocols,
@@ -631,7 +632,7 @@ class Methods:
     trace = _linalg.trace
     keep_largest = _stored.keep_largest
     diagonal = _join.diagonal
-    nonzero = _join.nonzero
+    nonzero = _nonzero.nonzero
     take = _indexing.take
     squeeze = _shapes.squeeze
     swapaxes = _shapes.swapaxes

@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fibril import _core, _join, _like, _linalg, _products, _reduce, _repeats, _ufunc_methods
+from fibril import (
+    _core,
+    _join,
+    _like,
+    _linalg,
+    _nonzero,
+    _products,
+    _reduce,
+    _repeats,
+    _ufunc_methods,
+)
 from fibril._arrays import is_on_gpu
 from fibril._core import Tensor
 from fibril._elementwise import apply, call_ufunc
@@ -163,7 +173,7 @@ def _where(condition: Any, *choices: Any) -> Any:
     if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
         cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
         return np.where(*cells)
-    return _join.where(condition, *choices)
+    return _nonzero.where(condition, *choices)
 
 
 def stand_in_for_numpy(public: Mapping[str, Any]) -> None:

@@ -15,7 +15,8 @@ from fibril._core import Tensor
 from fibril._create import from_coords
 from fibril._devices import refuse_on_gpu
 from fibril._hosts import asarray
-from fibril._join import broadcast_to, concatenate
+from fibril._join import concatenate
+from fibril._moves import broadcast_to
 from fibril._operands import along, dense_argument
 from fibril._shapes import expand_dims, moveaxis
 from fibril._typing import Axes, Axis, TensorLike

@@ -15,7 +15,8 @@ from fibril._core import Tensor
 from fibril._create import full
 from fibril._elementwise import choose_by
 from fibril._hosts import asarray
-from fibril._join import broadcast_to, concatenate
+from fibril._join import concatenate
+from fibril._moves import broadcast_to
 from fibril._operands import dense_argument, refuse_out
 from fibril._typing import Axes, MaybeDtype, Scalar, TensorLike, TensorOrScalar
 

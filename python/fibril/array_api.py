@@ -33,7 +33,7 @@ from numpy import (
 )
 from numpy.typing import DTypeLike
 
-from fibril import _create, _elementwise, _hosts, _join, _like, _protocols, _sets
+from fibril import _create, _elementwise, _hosts, _like, _nonzero, _protocols, _sets
 from fibril._arguments import Integers, choose
 from fibril._arrays import Array, Number, is_on_gpu
 from fibril._core import Tensor
@@ -42,18 +42,10 @@ from fibril._devices import devices
 from fibril._differences import diff
 from fibril._elementwise import imag, real, round
 from fibril._indexing import take, take_along_axis
-from fibril._join import (
-    broadcast_arrays,
-    broadcast_to,
-    flip,
-    roll,
-    stack,
-    tril,
-    triu,
-    unstack,
-)
 from fibril._join import concatenate as concat
+from fibril._join import stack, tril, triu, unstack
 from fibril._linalg import vecdot
+from fibril._moves import broadcast_arrays, broadcast_to, flip, roll
 from fibril._order import argsort, searchsorted, sort
 from fibril._products import matmul, tensordot
 from fibril._protocols import can_cast, result_type
@@ -404,7 +396,7 @@ def reshape(x: TensorLike, /, shape: Integers, *, copy: builtins.bool | None = N
 
 def nonzero(x: TensorLike, /) -> tuple[Tensor, ...]:
     """The coordinates of the cells that are not zero, row-major."""
-    return tuple(map(asarray, _join.nonzero(x)))
+    return tuple(map(asarray, _nonzero.nonzero(x)))
 
 
 def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor:

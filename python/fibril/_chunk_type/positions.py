@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fibril import _join
+from fibril import _join, _nonzero
 from fibril._callers import is_within
 from fibril._chunk_type.layers import Layers
 from fibril._core import Tensor
@@ -64,5 +64,5 @@ class _Rivals(Layers):
         [choice] = (item for item in key if isinstance(item, _Choice))
         chosen = self.layers[-1]
         for is_best, layer in zip(choice.are_best[-2::-1], self.layers[-2::-1], strict=True):
-            chosen = _join.where(is_best, layer, chosen)
+            chosen = _nonzero.where(is_best, layer, chosen)
         return asarray(chosen).squeeze(self.axis)
