@@ -10,6 +10,17 @@
 namespace fibril::python {
 namespace {
 
+constexpr const char* tensor_doc =
+    R"(An immutable sparse tensor: sorted in the order of its levels, each cell stored once.
+
+Make one with `from_coords`, `asarray`, `assemble` or `read`. It has an array's operators and
+indexing.
+
+Examples:
+    >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+    >>> (2 * t)[1].todense()
+    array([2, 0, 8]))";
+
 /// Pickles hold a .fib file, in any number of pieces.
 void set_state(Tensor* self, const nb::tuple& state) {
   using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -62,10 +73,8 @@ void bind_densifying(nb::module_& module) {
 }  // namespace
 
 void bind_tensor(nb::module_& module) {
-  TensorClass tensor(
-      module, "Tensor", nb::is_weak_referenceable(),
-      nb::sig("class Tensor(fibril._methods.Methods)"),
-      "An immutable sparse tensor: sorted in the order of its levels, each cell stored once.");
+  TensorClass tensor(module, "Tensor", nb::is_weak_referenceable(),
+                     nb::sig("class Tensor(fibril._methods.Methods)"), tensor_doc);
   tensor
       .def(
           "__init__",
