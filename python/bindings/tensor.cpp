@@ -10,6 +10,17 @@
 namespace fibril::python {
 namespace {
 
+constexpr const char* tensor_doc =
+    R"(An immutable sparse tensor: sorted in the order of its levels, each cell stored once.
+
+Make one with `from_coords`, `asarray`, `assemble` or `read`. It has an array's operators and
+indexing.
+
+Examples:
+    >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+    >>> (2 * t)[1].todense()
+    array([2, 0, 8]))";
+
 /// Pickles hold a .fib file, in any number of pieces.
 void set_state(Tensor* self, const nb::tuple& state) {
   using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -62,10 +73,8 @@ void bind_densifying(nb::module_& module) {
 }  // namespace
 
 void bind_tensor(nb::module_& module) {
-  TensorClass tensor(
-      module, "Tensor", nb::is_weak_referenceable(),
-      nb::sig("class Tensor(fibril._methods.Methods)"),
-      "An immutable sparse tensor: sorted in the order of its levels, each cell stored once.");
+  TensorClass tensor(module, "Tensor", nb::is_weak_referenceable(),
+                     nb::sig("class Tensor(fibril._methods.Methods)"), tensor_doc);
   tensor
       .def(
           "__init__",
@@ -75,15 +84,17 @@ void bind_tensor(nb::module_& module) {
           },
           nb::sig("def __init__(self, *args: object, **kwargs: object) -> None"))
       .def("__setstate__", &set_state)
-      .def_prop_ro("shape", [](const Tensor& self) { return tuple_of(self.shape()); })
-      .def_prop_ro("ndim", &Tensor::ndim)
+      .def_prop_ro(
+          "shape", [](const Tensor& self) { return tuple_of(self.shape()); },
+          "The extent of each axis.")
+      .def_prop_ro("ndim", &Tensor::ndim, "The number of axes.")
       .def_prop_ro(
           "dtype", [](const Tensor& self) { return to_numpy(self.dtype()); },
-          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"))
+          nb::sig("def dtype(self) -> numpy.dtype[typing.Any]"), "The NumPy dtype of the cells.")
       .def_prop_ro(
           "fill_value", [](const Tensor& self) { return anything(to_numpy(self.fill_value())); },
           "What every unstored cell holds, as a NumPy scalar.")
-      .def_prop_ro("device", &device_name)
+      .def_prop_ro("device", &device_name, "Where it is: 'cpu', 'cuda', 'cuda:1' and so on.")
       .def_prop_ro("nnz", &Tensor::nnz,
                    "Stored entries, counting stored zeros and the padding inside the shape.")
       .def_prop_ro("nbytes", &Tensor::nbytes, "The size of the storage's arrays.")

@@ -1,5 +1,7 @@
 """Running totals. Most store far more than their operand, and are refused if that cannot fit."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
@@ -9,9 +11,9 @@ from fibril import _core
 from fibril._arrays import core_dtype
 from fibril._core import Tensor
 from fibril._elementwise import apply
-from fibril._join import pad
+from fibril._moves import pad
 from fibril._operands import along, as_tensor, refuse_out
-from fibril._reduce import Axis, MaybeDtype
+from fibril._typing import Axis, MaybeDtype, TensorLike
 
 
 def _running(
@@ -23,13 +25,35 @@ def _running(
     return function(*along(line, axis), None if dtype is None else core_dtype(dtype))
 
 
-def cumsum(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """The running sum along an axis, or through all cells. It stores each that is not the fill."""
+def cumsum(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
+    """The running sum. It stores each total that is not the fill, which may be most cells.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis to run along. By default it runs through all cells, row-major.
+        dtype: The result's dtype. By default, the one that NumPy would give.
+        out: Must be None, since tensors are immutable.
+
+    Raises:
+        ValueError: There is no such axis.
+        MemoryError: The result cannot fit.
+
+    Examples:
+        >>> fb.cumsum(fb.asarray([0, 1, 0, 2])).todense()
+        array([0, 1, 1, 3])
+    """
     return _running(_core.cumsum, a, axis, dtype, out)
 
 
-def cumprod(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """The running product along an axis, or through all cells."""
+def cumprod(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
+    """The running product along an axis, or through all cells.
+
+    The arguments and errors are as in `cumsum`.
+
+    Examples:
+        >>> fb.cumprod(fb.asarray([2, 3, 0, 4])).todense()
+        array([2, 6, 0, 0])
+    """
     return _running(_core.cumprod, a, axis, dtype, out)
 
 
@@ -37,13 +61,32 @@ def _without_nan(a: Any, neutral: int) -> Tensor:
     return apply("nan", lambda x: np.where(np.isnan(x), x.dtype.type(neutral), x), as_tensor(a))
 
 
-def nancumsum(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """`cumsum` with NaN as 0."""
+def nancumsum(
+    a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None
+) -> Tensor:
+    """The running sum, with NaN as 0.
+
+    The arguments and errors are as in `cumsum`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nancumsum(t).todense()
+        array([2., 2., 2., 6.])
+    """
     return cumsum(_without_nan(a, 0), axis, dtype, out)
 
 
-def nancumprod(a: Any, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """`cumprod` with NaN as 1."""
+def nancumprod(
+    a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None
+) -> Tensor:
+    """The running product, with NaN as 1.
+
+    The arguments and errors are as in `cumsum`.
+
+    Examples:
+        >>> fb.nancumprod(fb.asarray([2, np.nan, 4])).todense()
+        array([2., 2., 8.])
+    """
     return cumprod(_without_nan(a, 1), axis, dtype, out)
 
 
@@ -57,14 +100,36 @@ def _cumulative(
 
 
 def cumulative_sum(
-    x: Any, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
+    x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
-    """`cumsum`, which with `include_initial` starts from a 0 of its own."""
+    """The running sum, as the Array API standard has it.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        axis: The axis to run along. Only a vector needs none.
+        dtype: The result's dtype. By default, the one that NumPy would give.
+        include_initial: Start from a 0 of its own.
+
+    Raises:
+        ValueError: The axis is missing, or out of range.
+        MemoryError: The result cannot fit.
+
+    Examples:
+        >>> fb.cumulative_sum(fb.asarray([1, 0, 2]), include_initial=True).todense()
+        array([0, 1, 1, 3])
+    """
     return _cumulative(cumsum, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
-    x: Any, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
+    x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
-    """`cumprod`, which with `include_initial` starts from a 1 of its own."""
+    """The running product, which with `include_initial` starts from a 1 of its own.
+
+    The arguments and errors are as in `cumulative_sum`.
+
+    Examples:
+        >>> fb.cumulative_prod(fb.asarray([2, 3, 0]), include_initial=True).todense()
+        array([1, 2, 6, 0])
+    """
     return _cumulative(cumprod, x, axis, dtype, 1 if include_initial else None)

@@ -1,5 +1,7 @@
 """Element-wise operations. The core finds the cells and lines up their values for NumPy."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -7,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._arrays import Array, core_dtype, core_scalar, view, without_repeats
+from fibril._arrays import Array, Number, core_dtype, core_scalar, view, without_repeats
 from fibril._core import Tensor
 from fibril._devices import GpuOperand
 from fibril._gpu_ufuncs import call_on_gpu
 from fibril._hosts import asarray
 from fibril._into_arrays import call_into_arrays
 from fibril._operands import borrowed, dense_argument, operand, refuse_out
+from fibril._typing import TensorLike
 
 
 def _argument(x: Tensor | Array | GpuOperand) -> Tensor | _core.DenseArray:
@@ -50,21 +53,51 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
         return _core.apply(name, call, [_argument(given[k]) for k in places])
 
 
-def elemwise(function: Callable[..., Any], *operands: Any) -> Tensor:
+def elemwise(function: Callable[..., Any], *operands: TensorLike | None) -> Tensor:
     """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
 
-    It is called several times, on fills and on vectors of cells. So it must treat each cell on its
-    own, and give the same dtype each time.
+    Args:
+        function: It is called several times, on fills and on vectors of cells. So it must treat
+            each cell on its own, and give the same dtype each time.
+        *operands: Tensors, arrays or numbers, which broadcast.
+
+    Raises:
+        ValueError: Their shapes do not broadcast together.
+
+    Examples:
+        >>> fb.elemwise(lambda x, y: x * x + y, fb.asarray([0, 3]), 1).todense()
+        array([ 1, 10])
     """
     return apply("elemwise", function, *operands)
 
 
 def interp(
-    x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None, period: Any = None
+    x: TensorLike,
+    xp: TensorLike,
+    fp: TensorLike,
+    left: Number | None = None,
+    right: Number | None = None,
+    period: float | None = None,
 ) -> Tensor:
-    """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`."""
-    points = dense_argument(xp), dense_argument(fp)
-    return apply("interp", lambda cells: np.interp(cells, *points, left, right, period), x)
+    """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        xp: The points, in ascending order.
+        fp: The value at each.
+        left: The value before the first point. By default, `fp[0]`.
+        right: The value past the last. By default, `fp[-1]`.
+        period: The period of the function, if it repeats.
+
+    Raises:
+        ValueError: `xp` and `fp` differ in length.
+
+    Examples:
+        >>> fb.interp(fb.asarray([0, 1, 2]), [0, 2], [0, 10]).todense()
+        array([ 0.,  5., 10.])
+    """
+    curve: tuple[Any, ...] = dense_argument(xp), dense_argument(fp), left, right, period
+    return apply("interp", lambda cells: np.interp(cells, *curve), x)
 
 
 def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
@@ -103,15 +136,31 @@ def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
 
 
 def clip(
-    a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
+    a: TensorLike,
+    a_min: TensorLike | None = None,
+    a_max: TensorLike | None = None,
     out: None = None,
     *,
-    min: Any = None,
-    max: Any = None,
+    min: TensorLike | None = None,
+    max: TensorLike | None = None,
 ) -> Tensor:
-    """Limits each cell to a range. Either end may be None, a number, an array or a tensor."""
+    """Limits each cell to a range. Either end may be None, a number, an array or a tensor.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        a_min: The lower end.
+        a_max: The upper end.
+        out: Must be None, since tensors are immutable.
+        min: Another name for `a_min`.
+        max: Another name for `a_max`.
+
+    Raises:
+        ValueError: The shapes do not broadcast together.
+
+    Examples:
+        >>> fb.clip(fb.asarray([-3, 0, 9]), 0, 5).todense()
+        array([0, 0, 5])
+    """
     refuse_out("clip", out)
     a, low, high = _operands((a, min if a_min is None else a_min, max if a_max is None else a_max))
     if isinstance(a, Tensor) and _has_cells(low) and _has_cells(high) and low.shape != high.shape:
@@ -122,28 +171,83 @@ def clip(
     return apply("clip", np.clip, a, low, high)
 
 
-def round(a: Any, decimals: int = 0, out: None = None) -> Tensor:
-    """Rounds halves to even."""
+def round(a: TensorLike, decimals: int = 0, out: None = None) -> Tensor:
+    """Rounds each cell. Halves go to the even neighbour.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        decimals: The places to keep. Negative ones lie before the point.
+        out: Must be None, since tensors are immutable.
+
+    Examples:
+        >>> fb.round(fb.asarray([0, 1.5, 2.5])).todense()
+        array([0., 2., 2.])
+    """
     refuse_out("round", out)
     return apply("round", partial(np.round, decimals=decimals), a)
 
 
-def real(val: Any) -> Tensor:
+def real(val: TensorLike) -> Tensor:
+    """The real part of each cell.
+
+    Args:
+        val: A tensor, or anything that `asarray` takes.
+
+    Examples:
+        >>> fb.real(fb.asarray([0, 1 + 2j])).todense()
+        array([0., 1.])
+    """
     return apply("real", np.real, val)
 
 
-def imag(val: Any) -> Tensor:
+def imag(val: TensorLike) -> Tensor:
+    """The imaginary part of each cell.
+
+    Args:
+        val: A tensor, or anything that `asarray` takes.
+
+    Examples:
+        >>> fb.imag(fb.asarray([0, 1 + 2j])).todense()
+        array([0., 2.])
+    """
     return apply("imag", np.imag, val)
 
 
-def angle(z: Any, deg: bool = False) -> Tensor:
+def angle(z: TensorLike, deg: bool = False) -> Tensor:
+    """The angle of each cell in the complex plane.
+
+    Args:
+        z: A tensor, or anything that `asarray` takes.
+        deg: Give degrees, and not radians.
+
+    Examples:
+        >>> fb.angle(fb.asarray([0, 1j]), deg=True).todense()
+        array([ 0., 90.])
+    """
     return apply("angle", partial(np.angle, deg=deg), z)
 
 
 def nan_to_num(
-    x: Any, copy: bool = True, nan: Any = 0.0, posinf: Any = None, neginf: Any = None
+    x: TensorLike,
+    copy: bool = True,
+    nan: TensorLike = 0.0,
+    posinf: TensorLike | None = None,
+    neginf: TensorLike | None = None,
 ) -> Tensor:
-    """Replaces NaN and the infinities. The result is a new tensor, whatever `copy` says."""
+    """Replaces NaN and the infinities.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        copy: Ignored: the result is a new tensor.
+        nan: What replaces NaN.
+        posinf: What replaces infinity. By default, the greatest finite number.
+        neginf: What replaces its negative. By default, the least.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nan_to_num(t).todense()
+        array([2., 0., 0., 4.])
+    """
 
     def replace(values: Any, *stand_ins: Any) -> Any:
         if any(map(np.ndim, stand_ins)):
@@ -153,6 +257,27 @@ def nan_to_num(
     return apply("nan_to_num", replace, x, nan, posinf, neginf)
 
 
-def isclose(a: Any, b: Any, rtol: Any = 1e-5, atol: Any = 1e-8, equal_nan: bool = False) -> Tensor:
-    """The tolerances may be arrays, and broadcast."""
+def isclose(
+    a: TensorLike,
+    b: TensorLike,
+    rtol: TensorLike = 1e-5,
+    atol: TensorLike = 1e-8,
+    equal_nan: bool = False,
+) -> Tensor:
+    """Whether `abs(a - b) <= atol + rtol * abs(b)`, cell by cell.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        rtol: The relative tolerance. It may be an array, and broadcasts.
+        atol: The absolute tolerance, likewise.
+        equal_nan: Let NaN be close to NaN.
+
+    Raises:
+        ValueError: The shapes do not broadcast together.
+
+    Examples:
+        >>> fb.isclose(fb.asarray([0, 1.0]), [1e-9, 1.1]).todense()
+        array([ True, False])
+    """
     return apply("isclose", partial(np.isclose, equal_nan=equal_nan), a, b, rtol, atol)

@@ -1,26 +1,27 @@
-"""Joining and moving."""
+"""Joining tensors, and taking them apart."""
+
+from __future__ import annotations
 
 from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index
 from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._arguments import Integers, as_axes, as_axis, as_shape, integer, integers
-from fibril._arrays import Array, core_scalar
+from fibril._arguments import Integers, as_axis, as_shape, integer, integers
+from fibril._arrays import core_scalar
 from fibril._core import Tensor
 from fibril._create import zeros
-from fibril._devices import handed_out
-from fibril._elementwise import choose_by
 from fibril._hosts import asarray
 from fibril._operands import along, as_tensor, refuse_out
-from fibril._shapes import broadcast_shapes, ravel, squeeze
+from fibril._shapes import ravel, squeeze
+from fibril._typing import TensorLike
 
 
 def concatenate(
-    arrays: Iterable[Any],
+    arrays: Iterable[TensorLike],
     axis: SupportsIndex | None = 0,
     out: None = None,
     *,
@@ -29,6 +30,19 @@ def concatenate(
     """Joins tensors along an axis.
 
     The result has the first's fill, unless that is not zero and more cells hold another's.
+
+    Args:
+        arrays: Tensors or arrays, whose shapes agree but for that axis.
+        axis: The axis to join along. With None, they are flattened first.
+        out: Must be None, since tensors are immutable.
+        dtype: By default, the one that theirs are promoted to.
+
+    Raises:
+        ValueError: There are none, their shapes do not fit, or the axis is out of range.
+
+    Examples:
+        >>> fb.concatenate([fb.asarray([1, 0]), fb.asarray([0, 2])]).todense()
+        array([1, 0, 0, 2])
     """
     refuse_out("concatenate", out)
     tensors = [asarray(x, dtype=dtype) for x in arrays]
@@ -38,38 +52,81 @@ def concatenate(
 
 
 def stack(
-    arrays: Iterable[Any],
+    arrays: Iterable[TensorLike],
     axis: SupportsIndex = 0,
     out: None = None,
     *,
     dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Joins tensors of one shape along a new axis. The fill is as in `concatenate`."""
+    """Joins tensors of one shape along a new axis, which is `axis` of the result.
+
+    The fill, the other arguments and the errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.stack([fb.asarray([1, 0]), fb.asarray([3, 2])], axis=1).todense()
+        array([[1, 3],
+               [0, 2]])
+    """
     refuse_out("stack", out)
     return _core.stack([asarray(x, dtype=dtype) for x in arrays], as_axis(axis))
 
 
-def vstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
-    """Joins tensors along the first axis. A vector is one row."""
+def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
+    """Joins the tensors in `tup` along the first axis. A vector is one row.
+
+    The arguments and errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.vstack([fb.eye(2), [5, 0]]).todense()
+        array([[1., 0.],
+               [0., 1.],
+               [5., 0.]])
+    """
     tensors = map(asarray, tup)
     return concatenate([x if x.ndim > 1 else x.reshape(1, x.size) for x in tensors], dtype=dtype)
 
 
-def hstack(tup: Iterable[Any], *, dtype: DTypeLike | None = None) -> Tensor:
-    """Joins tensors along the second axis, or vectors end to end."""
+def hstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
+    """Joins the tensors in `tup` along the second axis, or vectors end to end.
+
+    The arguments and errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.hstack([fb.eye(2), fb.eye(2)]).todense()
+        array([[1., 0., 1., 0.],
+               [0., 1., 0., 1.]])
+    """
     tensors = [x if x.ndim > 0 else ravel(x) for x in map(asarray, tup)]
     return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
 
 
-def append(arr: Any, values: Any, axis: SupportsIndex | None = None) -> Tensor:
-    """`concatenate` of two tensors, which without an axis are first flattened."""
+def append(arr: TensorLike, values: TensorLike, axis: SupportsIndex | None = None) -> Tensor:
+    """Joins `values` to the end of `arr`. Without an axis, both are flattened first.
+
+    The arguments and errors are as in `concatenate`.
+
+    Examples:
+        >>> fb.append(fb.asarray([1, 0]), [0, 2]).todense()
+        array([1, 0, 0, 2])
+    """
     return concatenate([arr, values], axis)
 
 
-def block(arrays: Any) -> Tensor:
+def block(arrays: TensorLike | list[Any]) -> Tensor:
     """Joins nested lists of tensors: the innermost along the last axis, and so on outwards.
 
-    In a list of rows of matrices, None is a block of zeros.
+    Args:
+        arrays: The lists. In a list of rows of matrices, None is a block of zeros.
+
+    Raises:
+        ValueError: A list is empty, the lists differ in depth, or the shapes do not fit.
+        TypeError: A tuple stands in the place of a list.
+
+    Examples:
+        >>> fb.block([[fb.eye(1), None], [None, 2 * fb.eye(2)]]).todense()
+        array([[1., 0., 0.],
+               [0., 2., 0.],
+               [0., 0., 2.]])
     """
     depth, first = 0, arrays
     while isinstance(first, list) and first:
@@ -117,8 +174,20 @@ def _with_zero_blocks(rows: list[list[Tensor | None]]) -> list[list[Tensor]]:
     return [[zeros_at(row, k) if x is None else x for k, x in enumerate(row)] for row in rows]
 
 
-def block_diag(blocks: Iterable[Any]) -> Tensor:
-    """A COO matrix with these matrices along its diagonal, and zero elsewhere."""
+def block_diag(blocks: Iterable[TensorLike]) -> Tensor:
+    """A COO matrix with these matrices along its diagonal, and zero elsewhere.
+
+    Args:
+        blocks: Tensors or arrays. A vector is one row.
+
+    Raises:
+        ValueError: There are none, or one has more than two axes.
+
+    Examples:
+        >>> fb.block_diag([[[1, 2]], [[3]]]).todense()
+        array([[1, 2, 0],
+               [0, 0, 3]])
+    """
     matrices = [x if x.ndim > 1 else x.reshape(1, x.size) for x in map(asarray, blocks)]
     if not matrices or any(x.ndim > 2 for x in matrices):
         shapes = [x.shape for x in matrices]
@@ -128,8 +197,21 @@ def block_diag(blocks: Iterable[Any]) -> Tensor:
     return _core.place(matrices, list(map(as_shape, corners)), as_shape(shape), zero)
 
 
-def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
-    """Cuts an axis at these indices, or into that many equal parts."""
+def split(ary: TensorLike, indices_or_sections: Integers, axis: SupportsIndex = 0) -> list[Tensor]:
+    """Cuts a tensor into parts along an axis.
+
+    Args:
+        ary: A tensor, or anything that `asarray` takes.
+        indices_or_sections: The indices to cut at, or a number of equal parts.
+        axis: The axis to cut.
+
+    Raises:
+        ValueError: The axis is out of range, or has no such equal parts.
+
+    Examples:
+        >>> [part.shape for part in fb.split(fb.eye(5), [2])]
+        [(2, 5), (3, 5)]
+    """
     tensor = asarray(ary)
     place = normalize_axis_index(as_axis(axis), tensor.ndim)
     cuts = integers(indices_or_sections, "the cuts")
@@ -141,127 +223,93 @@ def split(ary: Any, indices_or_sections: Integers, axis: SupportsIndex = 0) -> l
     return _core.split(tensor, cuts, place)
 
 
-def unstack(x: Any, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
-    """The inverse of `stack`."""
+def unstack(x: TensorLike, *, axis: SupportsIndex = 0) -> tuple[Tensor, ...]:
+    """The slices along an axis, each without that axis. It is the inverse of `stack`.
+
+    Args:
+        x: A tensor, or anything that `asarray` takes.
+        axis: The axis to take apart.
+
+    Raises:
+        ValueError: There is no such axis.
+
+    Examples:
+        >>> [row.todense() for row in fb.unstack(fb.eye(2))]
+        [array([1., 0.]), array([0., 1.])]
+    """
     tensor, place = along(x, axis)
     if tensor.shape[place] == 0:
         return ()
     return tuple(squeeze(part, place) for part in split(tensor, tensor.shape[place], place))
 
 
-def flip(m: Any, axis: Integers | None = None) -> Tensor:
-    """Reverses these axes, or else all."""
-    tensor = asarray(m)
-    axes = None if axis is None else normalize_axis_tuple(as_axes(axis), tensor.ndim)
-    return _core.flip(tensor, axes)
-
-
-def roll(a: Any, shift: Integers, axis: Integers | None = None) -> Tensor:
-    """Shifts along axes, or through all cells. What leaves one end enters the other."""
-    tensor, shifts = asarray(a, format="coo"), np.array(shift, object)
-    if axis is None:
-        places, first_cell = sum(map(int, shifts.flat)), []
-        for extent in reversed(tensor.shape):
-            places, coordinate = divmod(places, max(extent, 1))
-            first_cell.append(coordinate)
-        return _core.roll_cells(tensor, first_cell[::-1])
-    for places, given in np.broadcast(shifts, as_axes(axis)):
-        along = normalize_axis_index(given, tensor.ndim)
-        tensor = _core.roll(tensor, int(places) % max(tensor.shape[along], 1), along)
-    return tensor
-
-
-def pad(
-    array: Any,
-    pad_width: Any,
-    mode: str = "constant",
-    *,
-    constant_values: Any = 0,
-    end_values: Any = 0,
-    stat_length: Any = None,
-) -> Tensor:
-    """Adds cells around a tensor, in any of NumPy's modes but "median".
-
-    A margin costs its entries, however wide it is. The fill is chosen as in `concatenate`.
-    """
-    tensor = asarray(array)
-    if mode == "empty":
-        mode, constant_values = "constant", tensor.fill_value
-    if mode not in _core.PadMode.__members__:
-        raise ValueError(f"pad: there is no mode {mode!r} for tensors")
-    if isinstance(pad_width, dict):
-        widths = {normalize_axis_index(axis, tensor.ndim): x for axis, x in pad_width.items()}
-        pad_width = [np.broadcast_to(widths.get(axis, 0), 2) for axis in range(tensor.ndim)]
-    options = pad_width, end_values if mode == "linear_ramp" else constant_values, stat_length
-    by_margin = (np.broadcast_to(np.array(x, object), (tensor.ndim, 2)).flat for x in options)
-    margins = [
-        _core.Margin(
-            integers(width, "pad_width")[0],
-            core_scalar(value),
-            None if length is None else integer(length, "stat_length"),
-        )
-        for width, value, length in zip(*by_margin, strict=True)
-    ]
-    pairs = list(zip(margins[::2], margins[1::2], strict=True))
-    return _core.pad(tensor, pairs, _core.PadMode[mode])
-
-
-def broadcast_to(array: Any, shape: Integers) -> Tensor:
-    """Stores each entry as often as it is repeated. Element-wise operations do not need this."""
-    return _core.broadcast_to(as_tensor(array), as_shape(shape))
-
-
-def broadcast_arrays(*args: Any) -> tuple[Tensor, ...]:
-    """Each tensor, broadcast to the shape of all."""
-    tensors = list(map(asarray, args))
-    shape = broadcast_shapes(*(x.shape for x in tensors))
-    return tuple(broadcast_to(x, shape) for x in tensors)
-
-
 def diagonal(
-    a: Any, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
+    a: TensorLike, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
 ) -> Tensor:
-    """The two axes go, and their diagonal becomes the last."""
+    """The diagonal of two axes. They go, and it becomes the last.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        offset: Which diagonal. Positive ones lie above the main one.
+        axis1: The axis of its rows.
+        axis2: The axis of its columns.
+
+    Raises:
+        ValueError: The axes are the same, or out of range.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.diagonal(t, 1).todense()
+        array([2, 4])
+    """
     above = integer(offset, "the offset")
     return _core.diagonal(as_tensor(a), above, as_axis(axis1), as_axis(axis2))
 
 
-def tril(m: Any, k: SupportsIndex = 0) -> Tensor:
-    """Zero above diagonal `k` of the last two axes. The result's fill is zero."""
+def tril(m: TensorLike, k: SupportsIndex = 0) -> Tensor:
+    """The lower triangle of the last two axes, and zero above it. The result's fill is zero.
+
+    Args:
+        m: A tensor, or anything that `asarray` takes.
+        k: The last diagonal that stays. Positive ones lie above the main one.
+
+    Raises:
+        ValueError: The tensor has no axes.
+
+    Examples:
+        >>> fb.tril(fb.asarray([[1, 2], [3, 4]])).todense()
+        array([[1, 0],
+               [3, 4]])
+    """
     return _core.tril(as_tensor(m), integer(k, "k"))
 
 
-def triu(m: Any, k: SupportsIndex = 0) -> Tensor:
-    """Zero below diagonal `k` of the last two axes. The result's fill is zero."""
+def triu(m: TensorLike, k: SupportsIndex = 0) -> Tensor:
+    """The upper triangle of the last two axes, from diagonal `k`. The result's fill is zero.
+
+    The arguments and errors are as in `tril`.
+
+    Examples:
+        >>> fb.triu(fb.asarray([[1, 2], [3, 4]]), 1).todense()
+        array([[0, 2],
+               [0, 0]])
+    """
     return _core.triu(as_tensor(m), integer(k, "k"))
 
 
-def kron(a: Any, b: Any) -> Tensor:
-    """The Kronecker product."""
+def kron(a: TensorLike, b: TensorLike) -> Tensor:
+    """The Kronecker product: a copy of `b` for each cell of `a`, multiplied by that cell.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+
+    Raises:
+        OverflowError: An extent of the result is past 2^63 - 1.
+
+    Examples:
+        >>> fb.kron(fb.eye(2), [[1, 2]]).todense()
+        array([[1., 2., 0., 0.],
+               [0., 0., 1., 2.]])
+    """
     return _core.kron(as_tensor(a), as_tensor(b))
-
-
-def nonzero(a: Any) -> tuple[Array, ...]:
-    """The coordinates of the cells that are not zero, row-major, as one int64 array per axis."""
-    cells = map(handed_out, _core.nonzero(as_tensor(a)))
-    return tuple(axis.copy() if isinstance(axis, np.ndarray) else axis for axis in cells)
-
-
-def argwhere(a: Any) -> Array:
-    """The coordinates of the cells that are not zero, with a row for each cell."""
-    tensor = as_tensor(a)
-    if tensor.ndim == 0:
-        return np.empty((int(bool(tensor)), 0), np.int64)
-    return np.stack(nonzero(tensor), axis=1)
-
-
-def flatnonzero(a: Any) -> Array:
-    """The row-major positions of the cells that are not zero."""
-    return nonzero(ravel(a))[0]
-
-
-def where(condition: Any, *choices: Any) -> Any:
-    """`where(c, x, y)` takes `x` where `c` holds and else `y`. `where(c)` is `nonzero(c)`."""
-    if len(choices) not in (0, 2):
-        raise ValueError(f"where: give both x and y, or neither, not {len(choices)} choices")
-    return choose_by(condition, *choices) if choices else nonzero(condition)

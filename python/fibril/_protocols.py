@@ -1,18 +1,32 @@
 """How NumPy's own functions reach Fibril's. What is not listed raises TypeError."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from fibril import _core, _join, _like, _linalg, _products, _reduce, _repeats, _ufunc_methods
+from fibril import (
+    _core,
+    _join,
+    _like,
+    _linalg,
+    _nonzero,
+    _products,
+    _reduce,
+    _repeats,
+    _ufunc_methods,
+)
 from fibril._arrays import is_on_gpu
 from fibril._core import Tensor
 from fibril._elementwise import apply, call_ufunc
 from fibril._hosts import asarray, deferred, is_sparse, pandas
 from fibril._operands import tensor_or_array
 from fibril._products import matmul
+from fibril._typing import Casting
 
 _UFUNC_METHODS: dict[str, Callable[..., Any]] = {
     "accumulate": _ufunc_methods.accumulate,
@@ -94,8 +108,21 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
     return NotImplemented
 
 
-def can_cast(from_: Any, to: Any, casting: Any = "safe") -> bool:
-    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another."""
+def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
+    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another.
+
+    Args:
+        from_: A dtype or a tensor.
+        to: A dtype.
+        casting: "no", "equiv", "safe", "same_kind" or "unsafe".
+
+    Raises:
+        ValueError: There is no such rule.
+
+    Examples:
+        >>> fb.can_cast(fb.eye(2), "float32")
+        False
+    """
     return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
 
 
@@ -146,7 +173,7 @@ def _where(condition: Any, *choices: Any) -> Any:
     if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
         cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
         return np.where(*cells)
-    return _join.where(condition, *choices)
+    return _nonzero.where(condition, *choices)
 
 
 def stand_in_for_numpy(public: Mapping[str, Any]) -> None:

@@ -1,40 +1,95 @@
 """Statistics that are made of reductions and products."""
 
+from __future__ import annotations
+
 import math
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from fibril import _core, _reduce
-from fibril._arguments import as_axes
+from fibril._arguments import Integers, as_axes
 from fibril._arrays import Array, core_scalar
 from fibril._core import Tensor
 from fibril._create import full
 from fibril._elementwise import choose_by
 from fibril._hosts import asarray
-from fibril._join import broadcast_to, concatenate
+from fibril._join import concatenate
+from fibril._moves import broadcast_to
 from fibril._operands import dense_argument, refuse_out
-from fibril._reduce import Axes, MaybeDtype
+from fibril._typing import Axes, MaybeDtype, Scalar, TensorLike, TensorOrScalar
 
 
-def ptp(a: Any, axis: Axes = None, out: None = None, keepdims: bool = False) -> Any:
-    """The greatest cell less the least."""
+# fmt: off
+@overload
+def ptp(a: TensorLike, axis: None = ..., out: None = ...,
+        keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def ptp(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def ptp(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True]) -> Tensor: ...
+@overload
+def ptp(a: TensorLike, axis: Axes = ..., out: None = ...,
+        keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
+def ptp(
+    a: TensorLike, axis: Axes = None, out: None = None, keepdims: bool = False
+) -> TensorOrScalar:
+    """The greatest cell less the least.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> fb.ptp(fb.asarray([3, 0, -1]))
+        np.int64(4)
+    """
     refuse_out("ptp", out)
     tensor = asarray(a)
     with np.errstate(all="ignore"):
         return np.subtract(tensor.max(axis, keepdims=keepdims), tensor.min(axis, keepdims=keepdims))
 
 
+# fmt: off
+@overload
+def average(a: TensorLike, axis: None = ..., weights: TensorLike | None = ...,
+            returned: Literal[False] = ..., *, keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def average(a: TensorLike, axis: Integers, weights: TensorLike | None = ...,
+            returned: Literal[False] = ..., *, keepdims: bool = ...) -> Tensor: ...
+@overload
+def average(a: TensorLike, axis: Axes = ..., weights: TensorLike | None = ...,
+            returned: Literal[False] = ..., *, keepdims: Literal[True]) -> Tensor: ...
+@overload
+def average(a: TensorLike, axis: Axes = ..., weights: TensorLike | None = ..., returned: bool = ...,
+            *, keepdims: bool = ...) -> Any: ...
+# fmt: on
 def average(
-    a: Any,
+    a: TensorLike,
     axis: Axes = None,
-    weights: Any = None,
+    weights: TensorLike | None = None,
     returned: bool = False,
     *,
     keepdims: bool = False,
 ) -> Any:
-    """The weighted mean. The weights have the tensor's shape, or that of the axes in `axis`."""
+    """The weighted mean.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis or axes to reduce. By default, all.
+        weights: They have the tensor's shape, or that of the axes in `axis`.
+        returned: Also give the sum of the weights.
+        keepdims: Keep the reduced axes, with extent 1.
+
+    Raises:
+        ZeroDivisionError: The weights sum to zero.
+        TypeError: They have another shape than the tensor, and there is no axis.
+        ValueError: They do not fit the axes.
+
+    Examples:
+        >>> fb.average(fb.asarray([4, 0]), weights=[3, 1])
+        np.float64(3.0)
+    """
     tensor = asarray(a)
     axes = normalize_axis_tuple(as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim)
     if weights is None:
@@ -99,17 +154,37 @@ def _near_zero(rows: Tensor) -> Tensor:
 
 
 def cov(
-    m: Any,
-    y: Any = None,
+    m: TensorLike,
+    y: TensorLike | None = None,
     rowvar: bool = True,
     bias: bool = False,
     ddof: int | None = None,
-    fweights: Any = None,
-    aweights: Any = None,
+    fweights: TensorLike | None = None,
+    aweights: TensorLike | None = None,
     *,
     dtype: MaybeDtype = None,
-) -> Any:
-    """The covariance of each pair of rows, in a NumPy array. The rows are never made dense."""
+) -> Array:
+    """The covariance of each pair of rows, in a NumPy array. The rows are never made dense.
+
+    Args:
+        m: A row for each variable, and a column for each observation.
+        y: More variables.
+        rowvar: If false, the columns are the variables.
+        bias: Divide by the number of observations, and not by one less.
+        ddof: Divide by that number less this, whatever `bias` says.
+        fweights: How often each observation occurred.
+        aweights: How much each observation counts.
+        dtype: By default float64, or complex128.
+
+    Raises:
+        ValueError: There are more than two axes, or not one weight from 0 for each observation.
+        MemoryError: The result cannot fit.
+
+    Examples:
+        >>> fb.cov(fb.asarray([[0, 0, 3], [3, 0, 0]]))
+        array([[ 3. , -1.5],
+               [-1.5,  3. ]])
+    """
     rows = concatenate([_variables(x, rowvar) for x in (m, y) if x is not None])
     wide = np.result_type(rows.dtype, np.float64)
     count, observations = rows.shape
@@ -124,14 +199,24 @@ def cov(
     with np.errstate(all="ignore"):
         freedom = total - lost * (1 if aweights is None else (weights * given[-1]).sum() / total)
         sums = weighted.sum(1).todense()
-        products = (weighted @ rows.conj().T).todense()
+        products: Array = (weighted @ rows.conj().T).todense()
         products -= np.outer(sums, sums.conj() / total)
         products /= max(freedom, 0)
     return products.astype(dtype or wide, copy=False).squeeze()
 
 
-def corrcoef(x: Any, y: Any = None, rowvar: bool = True, *, dtype: MaybeDtype = None) -> Any:
-    """Pearson's correlation of each pair of rows, in a NumPy array."""
+def corrcoef(
+    x: TensorLike, y: TensorLike | None = None, rowvar: bool = True, *, dtype: MaybeDtype = None
+) -> Array:
+    """Pearson's correlation of each pair of rows of `x`, in a NumPy array.
+
+    The arguments and errors are as in `cov`.
+
+    Examples:
+        >>> fb.corrcoef(fb.asarray([[0, 0, 3], [3, 0, 0]]))
+        array([[ 1. , -0.5],
+               [-0.5,  1. ]])
+    """
     covariance = cov(x, y, rowvar, dtype=dtype)
     with np.errstate(all="ignore"):
         if covariance.ndim == 0:

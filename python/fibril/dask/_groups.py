@@ -1,5 +1,7 @@
 """Reducing groups of slices, first within each chunk and then across them."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import partial
@@ -18,14 +20,29 @@ from fibril._core import Tensor
 from fibril._create import full
 from fibril._hosts import asarray
 from fibril._join import concatenate
+from fibril._typing import TensorLike
 from fibril.dask._chunks import bounds_of
 from fibril.dask._graph import FAN, Graph, meta_of
 
 
 def reduce_by(
-    x: Any, keys: Any, axis: SupportsIndex, *, how: str = "sum", size: SupportsIndex | None = None
+    x: Any,
+    keys: TensorLike,
+    axis: SupportsIndex,
+    *,
+    how: str = "sum",
+    size: SupportsIndex | None = None,
 ) -> Any:
-    """`fibril.reduce_by` over chunks. Only each chunk's results move between workers."""
+    """`fibril.reduce_by` over the chunks of `x`. Only each chunk's results move between workers.
+
+    The arguments and errors are as in `fibril.reduce_by`.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> x = fbd.from_tensor(fb.asarray([1, 0, 2, 5]), chunks=2)
+        >>> fbd.reduce_by(x, [0, 1, 0, 1], 0).compute().todense()
+        array([3, 5])
+    """
     along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(keys)
     fill = asarray(x._meta).astype(x.dtype).fill_value
     # The operation itself checks the arguments, and settles the dtype.
