@@ -41,6 +41,7 @@ test: $(VENV)/ready
 	cmake --build build/examples
 	ctest --test-dir build/examples --output-on-failure
 	$(python) -m pytest -q
+	$(python) tests/typing/user_script.py
 
 # JAX has a process of its own: XLA has crashed while compiling in one that also held Numba and PyTorch.
 test-hosts: $(VENV)/ready
@@ -48,7 +49,9 @@ test-hosts: $(VENV)/ready
 	$(python) -m pytest -q $(addprefix tests/python/test_,hosts.py docs.py \
 		promises.py::test_the_reference_pins_each_frameworks_functions)
 	$(python) -m pytest -q tests/python/test_torch.py
+	$(python) -m pytest -q tests/python/test_docstrings.py -k torch
 	$(python) -m pytest -q tests/python/test_jax.py tests/python/test_jax_arrays.py
+	$(python) -m pytest -q tests/python/test_docstrings.py -k jax
 
 cuda: $(VENV)/ready
 	cmake -S . -B build/cuda $(batched) -DFIBRIL_TESTS=OFF -DFIBRIL_CUDA=ON -DFIBRIL_GPU_CHECKS=ON \
@@ -106,6 +109,7 @@ lint: $(VENV)/ready
 	ruff check .
 	ruff format --check .
 	mypy
+	pyright tests/typing
 	@$(CLANG_FORMAT) --dry-run --Werror $(cpp_sources)
 	cmake -S . -B build/lint $(batched) -DCMAKE_EXPORT_COMPILE_COMMANDS=ON -DFIBRIL_PYTHON=ON \
 		$(find_python)
@@ -129,6 +133,7 @@ bench: $(VENV)/ready
 	$(python) benchmarks/tables.py
 	$(python) benchmarks/verbs.py
 	$(python) benchmarks/groupby.py
+	$(python) benchmarks/recipes.py
 	$(python) benchmarks/sweep.py
 	$(python) benchmarks/hosts.py
 	cmake --install $(BUILD) --prefix build/prefix >/dev/null

@@ -54,11 +54,21 @@ constexpr bool beats(T value, T best, bool least) {
   return least ? is_less(value, best) : is_less(best, value);
 }
 
+/// A product that is rounded before it is used. GCC's vectoriser fuses the halves of a complex one
+/// even when told not to, so the bits would depend on the processor.
+template <class T>
+constexpr T unfused(T product) {
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__)
+  if (!std::is_constant_evaluated()) asm("" : "+x"(product));
+#endif
+  return product;
+}
+
 /// For complex numbers the schoolbook product, which does not try to recover infinities.
 template <class T>
 constexpr T times(T a, T b) {
   if constexpr (Complex<T>) {
-    return {(a.real() * b.real()) - (a.imag() * b.imag()),
+    return {unfused(a.real() * b.real()) - (a.imag() * b.imag()),
             (a.real() * b.imag()) + (a.imag() * b.real())};
   } else {
     return a * b;

@@ -260,6 +260,18 @@ TEST(Kernels, SumToTheSameBitsOnAnyThreadsAndRegisters) {
   }
 }
 
+TEST(Kernels, NeverFuseAComplexProduct) {
+  const Tensor a = fibril::random({60, 60}, 900, {.dtype = Dtype::complex128, .format = "csr"});
+  const Tensor u = fibril::random({60, 9}, 540, {.dtype = Dtype::complex128, .format = "dense"});
+  const auto results = [&](int vector_bytes) {
+    tuning = {.vector_bytes = vector_bytes};
+    return std::vector{matmul(a, a).data(), matmul(a, a, {.mask = a}).data(),
+                       einsum("ir,jr->ij", {u, u}, {.mask = a}).data()};
+  };
+  EXPECT_TRUE(std::ranges::equal(results(16), results(64), have_same_bytes));
+  tuning = {};
+}
+
 TEST(Kernels, AreChosenSoThatCostFollowsTheEntries) {
   const auto chosen = [](const Shape& shape, const Format& format, std::int64_t entries) {
     return kernel_for({shape, format}, entries);

@@ -95,7 +95,9 @@ class Trial {
     if (is_complex(dtype_)) return;
     check("abs and sqrt", [](T a) { return sqrt(abs(a)); });
     if (!is_small(shape_) || count_ > 2000 || are_complex) return;
+    parity_.may_refuse = layout_of(tensor_).is_blocked();
     check("scaling", [axes = some_axes()](T a) { return a / sum(a, {axes, true}); });
+    parity_.may_refuse = false;
     Shape across = shape_;
     for (int axis = 1; axis < rank_; ++axis) across[axis] = narrow[axis] == 1 ? shape_[axis] : 1;
     parity_.check(

@@ -36,7 +36,15 @@ std::string bytes_of(const Tensor& tensor) {
     bytes += bytes_of(positions) + bytes_of(coordinates);
   }
   for (const Array& axis : tensor.coords()) bytes += bytes_of(axis);
-  return bytes + bytes_of(tensor.storage().values()) + bytes_of(tensor.data());
+  for (Array values : {tensor.storage().values(), tensor.data()}) {
+    // The CPU may leave a -0.0 in a block where the GPU puts the fill. Adding 0 takes its sign off.
+    if (layout_of(tensor).is_blocked() && is_inexact(values.dtype())) {
+      const backend::BinaryKernel add(Binary::add, values.dtype(), values.dtype());
+      values = add(on(Device::cpu, values), Buffer::zeroed(values.dtype(), 1).array());
+    }
+    bytes += bytes_of(values);
+  }
+  return bytes;
 }
 
 bool is_small(const Shape& shape) { return Natural::product(shape) < Natural(1 << 20); }

@@ -2,6 +2,7 @@
 
 import ast
 import copy
+import gc
 import graphlib
 import pickle
 import re
@@ -20,11 +21,13 @@ CELLS = np.array([[0.0, 2, 0], [1, 0, 4], [0, 3, 0]])
 
 def python_calls(function):
     calls = []
+    gc.disable()  # A collection would call Hypothesis back.
     sys.setprofile(lambda frame, event, _: calls.append(frame) if event == "call" else None)
     try:
         function()
     finally:
         sys.setprofile(None)
+        gc.enable()
     return len(calls) - 1
 
 
