@@ -274,6 +274,23 @@ class Trial {
   Tensor tensor_;
 };
 
+/// A row of every length meets each threshold of the products, from both sides.
+void check_row_lengths(Parity& parity) {
+  parity.context = "rows of every length";
+  constexpr std::int64_t longest = 70;
+  const auto dense = [&](std::int64_t width) {
+    return dense_tensor(parity.numbers(Dtype::float64, longest * width), {longest, width}, 0.0);
+  };
+  const Tensor ladder = asformat(tril(dense(longest)), "csr");
+  for (const int rounds : {1, 5, Tuning{}.staged_rounds}) {
+    tuning = {.chunk = 40, .staged_rounds = rounds};
+    for (const std::int64_t width : {1, 8, 9}) {
+      parity.check("SpMM", [](T a, T x) { return matmul(a, x, {"dense"}); }, ladder, dense(width));
+    }
+  }
+  tuning = {};
+}
+
 /// These need not give the CPU's bits, but must come close.
 void check_inexact(Parity& parity) {
   parity.context = "inexact results";
@@ -323,7 +340,7 @@ void check_computing(Parity& parity, bool brief) {
       }
     }
   }
-  tuning = {};
+  check_row_lengths(parity);
   check_inexact(parity);
 }
 

@@ -61,3 +61,10 @@ def test_weights_are_exact_to_the_last_bits_down_to_underflow(dtype, lowest):
     weights = np.exp((scores + 1).astype(np.longdouble) - 1)
     found = fb.softmax(pairs, 1).todense()[:, 0]
     np.testing.assert_array_max_ulp(found, (weights / (1 + weights)).astype(dtype), 4)
+
+
+@pytest.mark.parametrize("place", [0, 40_000, 99_999])
+def test_one_huge_score_anywhere_in_a_giant_fiber_takes_all(place):
+    scores = np.ones(100_000)
+    scores[place] = 5000
+    assert fb.softmax(fb.asarray(scores), 0).data.tolist() == (scores > 1).tolist()

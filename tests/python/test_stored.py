@@ -252,3 +252,17 @@ def test_reduce_by_at_any_crowding(columns, groups):
     expected = fb.from_coords([keys[rows], inner], values, (groups, columns)).prune()
     assert_same(fb.reduce_by(t, keys, 0, size=groups), expected)
     assert_same(fb.reduce_by(t.asformat("csc"), keys, 0, size=groups), expected)
+
+
+@pytest.mark.parametrize("length", [2, 5, 16, 17, 40, 300])
+def test_ties_go_to_the_lower_coordinate_in_a_fiber_of_any_length(length):
+    ones = fb.asarray(np.ones((2, length)), format="csr")
+    for k in (1, length - 1):
+        assert ones.keep_largest(k, axis=1)[1].coords[0].tolist() == list(range(k))
+
+
+@pytest.mark.parametrize("order", [1, 2])
+@pytest.mark.parametrize("format", ["csr", "csc"])
+def test_normalizing_leaves_a_fiber_of_stored_zeros_as_it_is(order, format):
+    t = fb.from_coords([[0, 0, 1], [0, 2, 1]], [0.0, 0.0, -4.0], (2, 3), format=format)
+    assert fb.normalize(t, axis=1, ord=order).todense().tolist() == [[0, 0, 0], [0, -1, 0]]
