@@ -27,7 +27,7 @@ def paths(graph: fb.Tensor, first: int, second: int) -> fb.Tensor:
 
 def pagerank(graph: fb.Tensor, damping: float = 0.85) -> NDArray[np.float64]:
     links = fb.normalize(graph.sum(axis=1).asformat("csr"), axis=1, ord=1)
-    rank = np.full(len(links), 1 / len(links))
+    rank: NDArray[np.float64] = np.full(len(links), 1 / len(links))
     while True:
         before, rank = rank, damping * (rank @ links)
         rank += (1 - rank.sum()) / len(rank)  # Random jumps, also from entities without links.

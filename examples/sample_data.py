@@ -72,7 +72,7 @@ def write_mesh(folder: Path, size: int) -> Path:
     side = int((size / 18) ** 0.5) + 1
     points = np.mgrid[0 : 1 : side * 1j, 0 : 1 : side * 1j].reshape(2, -1).T
     corners = np.arange(side * side, dtype=np.int32).reshape(side, side)[:-1, :-1].reshape(-1, 1, 1)
-    triangles = (corners + np.int32([[0, side, 1], [1, side, side + 1]])).reshape(-1, 3)
+    triangles = (corners + np.array([[0, side, 1], [1, side, side + 1]], np.int32)).reshape(-1, 3)
     is_fixed = ((points == 0) | (points == 1)).any(axis=1)
     np.savez(path := folder / "mesh.npz", points=points, triangles=triangles, is_fixed=is_fixed)
     return path

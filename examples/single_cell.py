@@ -29,7 +29,8 @@ def filtered(counts: fb.Tensor) -> tuple[fb.Tensor, NDArray[np.bool_], NDArray[n
 
 def normalised(counts: fb.Tensor) -> fb.Tensor:
     """The logarithm of counts per ten thousand."""
-    return fb.log1p(1e4 * fb.normalize(counts, axis=1, ord=1))
+    levels: fb.Tensor = fb.log1p(1e4 * fb.normalize(counts, axis=1, ord=1))
+    return levels
 
 
 def variable_genes(levels: fb.Tensor, count: int) -> NDArray[np.intp]:
