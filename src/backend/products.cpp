@@ -132,7 +132,7 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   };
   if ((!by_columns && !(has_rows(a) && has_rows(b))) ||
       !is_worth_a_table(extent, a.nnz() + b.nnz()) ||
-      (extent > tuning.direct_columns / 8 && !(is_banded(a) && is_banded(b)))) {
+      (extent > tuning.direct_columns / 64 && !(is_banded(a) && is_banded(b)))) {
     return std::nullopt;
   }
   const Dtype dtype = promote(a.dtype(), b.dtype());

@@ -6,10 +6,19 @@
 namespace fibril::fibers {
 namespace {
 
-/// Calls `visit(left entry, right entry)` for each pair that meets in a fiber of the product.
-template <class Visit>
-void for_pairs(Pattern left, Pattern right, std::int64_t fiber, Visit visit) {
+/// Calls `visit(left entry, right entry)` for each pair that meets in a fiber of the product. The
+/// right's fibers lie anywhere, so each is asked for early, with its values if they are given.
+template <class Value, class Visit>
+void for_pairs(Pattern left, Pattern right, const Value* right_values, std::int64_t fiber,
+               Visit visit) {
+  constexpr std::int64_t ahead = 6;
   for (std::int64_t i = left.starts[fiber], last = left.starts[fiber + 1]; i < last; ++i) {
+    if (i + (2 * ahead) < left.entries) {
+      __builtin_prefetch(right.starts + left.inner[i + (2 * ahead)]);
+      const Index coming = right.starts[left.inner[i + ahead]];
+      __builtin_prefetch(right.inner + coming);
+      if constexpr (!std::is_void_v<Value>) __builtin_prefetch(right_values + coming);
+    }
     const Index middle = left.inner[i];
     for (std::int64_t j = right.starts[middle], end = right.starts[middle + 1]; j < end; ++j) {
       visit(i, j);
@@ -48,7 +57,7 @@ void multiply_share(const Fibers& left, const Fibers& right, Range fibers, const
       if (std::ssize(reached) < length + Ranker::overrun) reached.resize(length + Ranker::overrun);
       Index* columns = reached.data();
       Index* next = columns;
-      for_pairs(a, b, fiber, [&, is_new = marks.for_fiber(fiber)](auto i, auto j) {
+      for_pairs(a, b, values, fiber, [&, is_new = marks.for_fiber(fiber)](auto i, auto j) {
         const Index column = *next = b.inner[j];
         next += is_new(column);
         sums[column] += times<Wide>(scales[i], values[j]);
@@ -95,7 +104,7 @@ std::optional<Fibers> multiply(const Fibers& left, const Fibers& right) {
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
       if (fiber % 64 == 0) Interruption::poll();
       Index length = 0;
-      for_pairs(a, b, fiber, [&, is_new = marks.for_fiber(fiber)](auto, auto j) {
+      for_pairs<void>(a, b, nullptr, fiber, [&, is_new = marks.for_fiber(fiber)](auto, auto j) {
         length += is_new(b.inner[j]);
       });
       lengths.data<Index>()[fiber + 1] = length;
