@@ -62,7 +62,7 @@ class Trial {
   }
 
   template <class Call, class... Others>
-  void check(std::string_view name, Call call, const Others&... others) {
+  void check(std::string_view name, const Call& call, const Others&... others) {
     parity_.check(name, call, tensor_, others...);
   }
 
@@ -199,13 +199,13 @@ class Trial {
       return totals;
     });
     parity_.may_refuse = layout_of(tensor_).is_blocked();
-    const double order = parity_.one_of<double>({1, 2, 2, INFINITY});
+    const auto order = parity_.one_of<double>({1, 2, 2, INFINITY});
     check("normalize", [&](T a) { return normalize(with_fill(a, 0), axis, order); });
     parity_.may_refuse = false;
   }
 
   void check_product(const std::string& subscripts, bool is_masked = false) {
-    const std::int64_t width = parity_.one_of<std::int64_t>({1, 2, 4, 5, 8, 9, 13, 32, 45});
+    const auto width = parity_.one_of<std::int64_t>({1, 2, 4, 5, 8, 9, 13, 32, 45});
     const Dtype dtype = other_dtype();
     std::vector<Tensor> operands{with_fill(tensor_, 0)};
     const std::string terms = subscripts.substr(0, subscripts.find('-')) + ',';

@@ -72,7 +72,7 @@ Tensor build(std::span<const ArrayView> coords, ArrayView values, const Layout& 
 Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, const Scalar& fill);
 
 /// The arrays' lengths are already checked.
-Tensor from_levels(const Layout& layout, std::span<const LevelViews> levels, ArrayView values,
+Tensor from_levels(const Layout& layout, std::span<const LevelViews> given, ArrayView values,
                    const Scalar& fill);
 
 Tensor change_layout(const Tensor& source, const LayoutPlan& plan, const Layout& target,
@@ -136,7 +136,7 @@ Array multiply_dense(const Tensor& tensor, const ProductAxes& axes, const DenseP
 ListedRows multiply_listed_rows(const Tensor& tensor, const ProductAxes& axes,
                                 const DenseProduct& product);
 
-Array sample_dense(const Tensor& mask, std::span<const SampledOperand> factors, Dtype sum,
+Array sample_dense(const Tensor& mask, std::span<const SampledOperand> operands, Dtype sum,
                    Dtype result);
 
 /// cells = alpha * sums + beta * cells. The sums are wide, or float32.

@@ -74,7 +74,7 @@ Tensor run_plan(Entries entries, const LayoutPlan& plan, const Layout& target, c
 
 /// The same for entries in any order, with a column for each axis of a shape of as many cells.
 /// Without a rule, they must name no cell twice.
-Tensor from_unsorted(const Entries& entries, const Shape& shape, const Layout& target,
+Tensor from_unsorted(const Entries& given, const Shape& shape, const Layout& target,
                      const Scalar& fill, std::optional<Duplicates> rule = {});
 
 /// A contiguous array of that dtype, borrowed if it already is one.
