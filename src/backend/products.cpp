@@ -56,6 +56,11 @@ Fibers rows_of(const Tensor& matrix) {
   return is_by_rows(matrix) ? own : fibers::transpose(own);
 }
 
+Fibers columns_of(const Tensor& matrix) {
+  const Fibers own = fibers::fibers_of(matrix);
+  return is_by_rows(matrix) ? fibers::transpose(own) : own;
+}
+
 void multiply_rows_on_gpu(const Tensor& tensor, const Rows& rows, fibers::NumberTypes types,
                           const Destination& result) {
   const Layout& layout = layout_of(tensor);
@@ -124,7 +129,9 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   if (is_on_gpu(a) || is_on_gpu(b) || !fibers::has_fibers(a) || !fibers::has_fibers(b))
     return std::nullopt;
   // The columns of a product are the rows of that of the transposes, in the other order.
-  const bool by_columns = !is_by_rows(a) && !is_by_rows(b);
+  const bool can_turn_b =
+      is_far_smaller(b.nnz(), a.nnz()) && is_worth_a_table(b.shape()[1], a.nnz());
+  const bool by_columns = !is_by_rows(a) && (!is_by_rows(b) || can_turn_b);
   const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
   // Each thread has a dense row, of which it should touch only what fits its cache.
   const auto is_banded = [](const Tensor& matrix) {
@@ -138,8 +145,8 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   const Dtype dtype = promote(a.dtype(), b.dtype());
   const Dtype factor = factor_dtype(dtype);
   const std::optional<Fibers> product =
-      fibers::multiply(cast_fibers(by_columns ? fibers::fibers_of(b) : rows_of(a), factor),
-                       cast_fibers(by_columns ? fibers::fibers_of(a) : rows_of(b), factor));
+      fibers::multiply(cast_fibers(by_columns ? columns_of(b) : rows_of(a), factor),
+                       cast_fibers(by_columns ? columns_of(a) : rows_of(b), factor));
   if (!product) return std::nullopt;
   const Scalar zero = Scalar(0).to(dtype);
   const Fibers result = fibers::prune(cast_fibers(*product, dtype), zero);

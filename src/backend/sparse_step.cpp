@@ -11,6 +11,7 @@
 #include "backend/cpu/simd/values.h"
 #include "backend/steps.h"
 #include "core/shape.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -52,9 +53,8 @@ class ColumnNumbers {
   std::vector<Array> used_;
 };
 
-}  // namespace
-
-Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction) {
+/// Reads each of the left's entries, and looks up the fiber of the right that it meets.
+Term multiply_from_left(const Term& left, const Term& right, const Contraction& contraction) {
   const Labels shared = labels_in(left.labels, right.labels);
   const Labels rows = left.in_level_order(contraction.kept);
   const Labels across = labels_not_in(right.labels, shared);
@@ -90,6 +90,18 @@ Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction
   return {cpu::build_sorted(cpu::ArrayEntries(joined(row_columns, columns), product.values), source,
                             target, Scalar(0).to(contraction.dtype)),
           labels};
+}
+
+}  // namespace
+
+Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction) {
+  // A small operand should pick its fibers from a large one that is stored by them, as a vector
+  // picks columns from CSC. With one shared label, the terms of a sum keep their order.
+  const Labels shared = labels_in(left.labels, right.labels);
+  const bool right_picks = is_far_smaller(right.tensor.nnz(), left.tensor.nnz()) &&
+                           shared.size() == 1 && left.in_level_order(left.labels)[0] == shared[0];
+  return right_picks ? multiply_from_left(right, left, contraction)
+                     : multiply_from_left(left, right, contraction);
 }
 
 }  // namespace fibril

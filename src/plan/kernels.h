@@ -27,6 +27,11 @@ Layout with_fiber_starts(const Layout& layout);
 /// still follow the entries.
 bool is_worth_a_table(std::int64_t length, std::int64_t entries);
 
+/// Whether an operand of a product is so small that it is the one to reorder, and not the other.
+constexpr bool is_far_smaller(std::int64_t entries, std::int64_t others) {
+  return entries < others / 4;
+}
+
 /// For reading, or for making, a tensor of this layout with that many entries.
 Kernel kernel_for(const Layout& layout, std::int64_t entries);
 

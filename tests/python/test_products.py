@@ -84,6 +84,19 @@ def test_products_of_many_entries(format, width):
     assert square.format == ("csr" if format == "csr" else "coo")
 
 
+@pytest.mark.parametrize("rows", [50, 100_000])
+@pytest.mark.parametrize("large", ["csc", "dcsc"])
+@pytest.mark.parametrize("small", ["csr", "csc", "coo"])
+def test_a_few_entries_pick_columns_with_the_bits_that_rows_give(rows, large, small):
+    a = fb.random((rows, 40), rows * 2, seed=1, format=large)
+    b = fb.random((40, 3), 20, seed=2, format=small)
+    for few in (b, b[:, 1]):
+        by_rows = a.asformat("csr") @ few
+        np.testing.assert_allclose(dense(by_rows), dense(a) @ dense(few))
+        np.testing.assert_array_equal(dense(a @ few), dense(by_rows))
+    np.testing.assert_allclose(dense(fb.einsum("ik,kj->kji", a, b)).sum(axis=0).T, dense(a @ b))
+
+
 def test_other_spellings():
     a, b = fb.random((2, 3, 4), 12, seed=0), fb.random((4, 1), 3, seed=1)
     for product in (
