@@ -42,6 +42,7 @@ else()
   add_library(fibril ${sources})
 endif()
 add_library(fibril::fibril ALIAS fibril)
+# All is hidden but what the public headers declare, between their visibility pragmas.
 set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                       VISIBILITY_INLINES_HIDDEN ON VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

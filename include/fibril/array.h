@@ -9,7 +9,8 @@
 #include <span>
 #include <utility>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// Where elements lie: in the host's memory, or in a GPU's.
 enum class Device : std::uint8_t { cpu, cuda };
@@ -135,4 +136,5 @@ class Array {
   bool exists_ = false;
 };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

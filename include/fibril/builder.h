@@ -10,7 +10,8 @@
 #include <span>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 struct BuilderOptions {
   /// Allocates once, for this many entries. Without it the builder grows as needed.
@@ -79,4 +80,5 @@ class Builder {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// What becomes of entries that name the same cell. First and last go by input order. The mean of
 /// integers or booleans is float64, unless a dtype is asked for.
@@ -90,4 +91,5 @@ struct RandomOptions {
 /// both parts of a complex number, integers run from 1 to 100, and booleans are true.
 Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

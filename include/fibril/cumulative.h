@@ -6,7 +6,8 @@
 
 #include <optional>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 struct CumulativeOptions {
   std::optional<Dtype> dtype{};  ///< Of the result. The values are cast to it first.
@@ -17,4 +18,5 @@ Tensor cumprod(const Tensor& tensor, int axis, const CumulativeOptions& options 
 Tensor cummin(const Tensor& tensor, int axis, const CumulativeOptions& options = {});
 Tensor cummax(const Tensor& tensor, int axis, const CumulativeOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

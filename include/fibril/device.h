@@ -5,7 +5,8 @@
 
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// The CPU, and CUDA if this build and this machine can use it.
 std::vector<Device> devices();
@@ -43,4 +44,5 @@ class StreamScope {
   Completion outer_completion_;
 };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -6,7 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// Ones on one diagonal.
 Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
@@ -17,4 +18,5 @@ Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
 Tensor diags(const std::vector<ArrayView>& diagonals, const std::vector<std::int64_t>& offsets,
              const Shape& shape, const CreateOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -1,8 +1,6 @@
 // The element types that a tensor can hold.
 #pragma once
 
-#include <fibril/version.h>
-
 #include <algorithm>
 #include <bit>
 #include <complex>
@@ -11,7 +9,8 @@
 #include <string_view>
 #include <type_traits>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// NumPy's types of these names, and bfloat16.
 enum class Dtype : std::uint8_t {
@@ -120,4 +119,5 @@ namespace detail {
 void require_dtype(Dtype actual, Dtype requested);
 
 }  // namespace detail
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -11,7 +11,8 @@
 #include <utility>
 #include <variant>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// A tensor or a number. As in NumPy, a number takes the tensor's dtype if it is of no higher kind.
 using Operand = std::variant<Tensor, Scalar>;
@@ -92,4 +93,5 @@ Tensor operator/(const A& a, const B& b) {
 
 inline Tensor operator-(const Tensor& tensor) { return negative(tensor); }
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -3,11 +3,10 @@
 // std::runtime_error.
 #pragma once
 
-#include <fibril/version.h>
-
 #include <stdexcept>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// A builder was given more entries than its capacity.
 class CapacityError : public std::length_error {
@@ -21,4 +20,5 @@ class ParseError : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

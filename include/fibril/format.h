@@ -1,8 +1,6 @@
 // Storage formats: how axes map to levels, as in MLIR's sparse tensor encoding.
 #pragma once
 
-#include <fibril/version.h>
-
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 namespace detail {
 struct ValuePins;
@@ -97,4 +96,5 @@ class Format {
   Family family_ = Family::coo;
 };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -10,7 +10,8 @@
 #include <variant>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// As in Python: ends past the axis are clipped, and a negative step runs backwards.
 struct Slice {
@@ -52,4 +53,5 @@ Tensor assign_grid(const Tensor& tensor, const std::vector<Index>& indices, cons
 /// The same for the cells where a mask on the first axes is true, row-major.
 Tensor assign_where(const Tensor& tensor, const Tensor& mask, const Tensor& value);
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -9,7 +9,8 @@
 #include <functional>
 #include <optional>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// Told the share of the work that is done, by one thread at a time. It may throw to cancel.
 using Progress = std::function<void(double share)>;
@@ -43,4 +44,5 @@ struct WriteOptions {
 void write(const std::filesystem::path& path, const Tensor& tensor,
            const WriteOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// Joins tensors along an axis. The result has the first's fill, unless that is not zero and more
 /// cells hold another's. The unstored cells of a tensor with another fill than the result's become
@@ -78,4 +79,5 @@ Tensor diagonal(const Tensor& tensor, const DiagonalOptions& options = {});
 Tensor tril(const Tensor& tensor, std::int64_t offset = 0);
 Tensor triu(const Tensor& tensor, std::int64_t offset = 0);
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 struct LayoutOptions {
   std::optional<Format> format{};
@@ -77,4 +78,5 @@ struct Plan {
 /// The plan of `reshape`, and with the tensor's own shape that of `asformat`. It reads no entries.
 Plan plan(const Tensor& tensor, const Shape& shape, const ReshapeOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

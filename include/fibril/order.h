@@ -8,7 +8,8 @@
 #include <optional>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 struct SortOptions {
   int axis = -1;
@@ -60,4 +61,5 @@ struct QuantileOptions {
 std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
                              const QuantileOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -7,7 +7,8 @@
 #include <ostream>
 #include <string>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// One line that describes the tensor, without its entries.
 std::string to_string(const Tensor& tensor);
@@ -25,4 +26,5 @@ std::ostream& operator<<(std::ostream& stream, const T& item) {
   return stream << item.to_string();
 }
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -9,7 +9,8 @@
 #include <string_view>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 enum class Precision : std::uint8_t {
   exact,  ///< Floats are summed in float64, and rounded once.
@@ -53,4 +54,5 @@ struct MultiplyIntoOptions {
 void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
                    const MultiplyIntoOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -6,7 +6,8 @@
 
 #include <optional>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 struct AxesOptions {
   std::optional<Axes> axes{};  ///< By default, all.
@@ -55,4 +56,5 @@ struct AxisOptions {
 Tensor argmin(const Tensor& tensor, const AxisOptions& options = {});
 Tensor argmax(const Tensor& tensor, const AxisOptions& options = {});
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

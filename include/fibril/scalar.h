@@ -8,7 +8,8 @@
 #include <cstring>
 #include <string>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// A number with its dtype. Any `Element` converts to one.
 class Scalar {
@@ -43,4 +44,5 @@ class Scalar {
   Dtype dtype_;
 };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

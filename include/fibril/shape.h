@@ -1,12 +1,11 @@
 // Shapes and axes.
 #pragma once
 
-#include <fibril/version.h>
-
 #include <cstdint>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// The most axes that a tensor may have.
 inline constexpr int max_rank = 64;
@@ -20,4 +19,5 @@ using Axes = std::vector<int>;
 /// The order in which cells are counted: last axis fastest (C), or first axis fastest (Fortran).
 enum class Order : std::uint8_t { row_major, column_major };
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -3,11 +3,13 @@
 
 #include <fibril/tensor.h>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// exp(x) / sum(exp(x)), over the entries that differ only in their coordinate on `axis`. The
 /// result has the tensor's entries and format, and a fill of zero. Integers and booleans give
 /// float64.
 Tensor softmax(const Tensor& tensor, int axis);
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -7,7 +7,8 @@
 #include <optional>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// True at each stored entry, and false elsewhere. It shares the tensor's indices.
 Tensor pattern(const Tensor& tensor);
@@ -50,4 +51,5 @@ enum class Update : std::uint8_t { add, multiply, min, max };
 Tensor update(const Tensor& tensor, const std::vector<Index>& indices, Update how,
               const Tensor& value);
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

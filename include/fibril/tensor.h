@@ -13,7 +13,8 @@
 #include <utility>
 #include <vector>
 
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 namespace detail {
 
@@ -104,4 +105,5 @@ void to_dense(const Tensor& tensor, MutableArrayView out);
 /// Every cell, row-major, in a new array on the tensor's device that nothing else shares.
 Array to_dense(const Tensor& tensor);
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -1,9 +1,8 @@
 // How many threads Fibril may use. Results never depend on it.
 #pragma once
 
-#include <fibril/version.h>
-
-namespace FIBRIL_API fibril {
+#pragma GCC visibility push(default)
+namespace fibril {
 
 /// Sets the count, from 1 to 1024, for the whole process.
 void set_num_threads(int count);
@@ -12,4 +11,5 @@ void set_num_threads(int count);
 /// on, within its control group's CPU quota.
 int get_num_threads();
 
-}  // namespace FIBRIL_API fibril
+}  // namespace fibril
+#pragma GCC visibility pop

@@ -7,6 +7,3 @@
 #define FIBRIL_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
 #define FIBRIL_VERSION_STRING "0.2.0"
-
-/// Marks what a shared library exports, which is all that these headers declare.
-#define FIBRIL_API [[gnu::visibility("default")]]
