@@ -67,7 +67,7 @@ Eigen::SparseMatrix<T, Options, StorageIndex> to_eigen(const Tensor& matrix) {
   if (matrix.fill_value().as<T>() != T{} && !stores_every_cell) {
     throw std::invalid_argument("to_eigen: Eigen cannot hold the fill " +
                                 matrix.fill_value().to_string() +
-                                "; with_fill(0) gives the stored entries alone");
+                                "; the \"dense\" format stores every cell, and needs no fill");
   }
   if (const std::int64_t most = std::max({rows, columns, matrix.nnz()});
       most > std::numeric_limits<StorageIndex>::max()) {

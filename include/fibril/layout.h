@@ -69,6 +69,9 @@ Tensor with_values(const Tensor& tensor, ArrayView values);
 /// The same entries, with `value` in the unstored cells.
 Tensor with_fill(const Tensor& tensor, const Scalar& value);
 
+/// The tensor in memory. Only one that depends on a mapped file has anything to copy.
+Tensor copy(const Tensor& tensor);
+
 /// What a layout change would do.
 struct Plan {
   bool sorts = false;       ///< False if the entries stay in order.

@@ -18,13 +18,15 @@ enum class Precision : std::uint8_t {
 };
 
 struct ProductOptions {
-  /// By default COO, or CSR for `matmul` of two CSR matrices. With dense operands, "dense" is the
-  /// fastest.
+  /// By default a matrix is CSR or CSC as the first such operand is, and any other result is COO.
+  /// With dense operands, "dense" is the fastest.
   std::optional<Format> format{};
   Precision precision = Precision::exact;
 
-  /// A tensor of the result's shape, whose values and fill are ignored. Only its entries are
-  /// computed. The result stores exactly those, zeros too, and by default has its format.
+  /// A tensor of the result's shape, which names the cells to compute: its true cells if it is
+  /// boolean, and else its entries. The result stores exactly those, zeros too, and by default has
+  /// its format. But a boolean mask whose fill is true gives the ordinary product, less the false
+  /// cells.
   std::optional<Tensor> mask{};
 };
 

@@ -23,7 +23,8 @@ struct KeepLargestOptions {
 };
 
 /// The `count` largest entries of each fiber, in the tensor's format. Ties go to the lower
-/// coordinate, and NaN is the largest of all.
+/// coordinate, and NaN is the largest of all. The others become the fill, which must be 0, NaN or
+/// -inf. It becomes 0 if the tensor stores every cell.
 Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
                     const KeepLargestOptions& options = {});
 
@@ -32,7 +33,7 @@ Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
 Tensor normalize(const Tensor& tensor, int axis, double order = 2);
 
 /// How `reduce_by` combines the slices of one key.
-enum class Aggregate : std::uint8_t { sum, prod, mean, min, max, count };
+enum class Aggregate : std::uint8_t { sum, prod, mean, min, max, count, var, stddev };
 
 struct ReduceByOptions {
   Aggregate how = Aggregate::sum;
@@ -40,7 +41,8 @@ struct ReduceByOptions {
 };
 
 /// Slice i of the axis goes to slice keys[i] of the result. Unstored cells count as they do in a
-/// reduction, but `count` counts the entries. The mean or the extreme of no slices is the fill.
+/// reduction, but `count` counts the entries. A group without slices has the mean, the extreme and
+/// the variance of one slice that stores nothing.
 Tensor reduce_by(const Tensor& tensor, ArrayView keys, int axis,
                  const ReduceByOptions& options = {});
 

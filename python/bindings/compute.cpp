@@ -21,13 +21,17 @@ void bind_elementwise(nb::module_& module) {
   module.def(
       "apply",
       [](std::string_view name, const ViewFunction& function,
-         const std::vector<Argument>& arguments) {
+         const std::vector<Argument>& arguments, const std::optional<Argument>& where) {
         const auto on_arrays = [&](const std::vector<Array>& values) {
           return function(values).array();
         };
-        return as_operation(name, [&] { return apply_function(on_arrays, arguments); });
+        bool makes_nan = false;
+        const ApplyOptions options{where ? &*where : nullptr, &makes_nan};
+        const Tensor result =
+            as_operation(name, [&] { return apply_function(on_arrays, arguments, options); });
+        return std::pair(result, makes_nan);
       },
-      Unlocked());
+      "name"_a, "function"_a, "arguments"_a, "where"_a.none(), Unlocked());
   module.def(
       "choose",
       [](const Argument& condition, const Argument& x, const Argument& y, Dtype dtype) {

@@ -9,6 +9,10 @@ namespace fibril::python {
 void bind_joins(nb::module_& module) {
   using End = std::optional<std::int64_t>;
   module.def("refill", nb::overload_cast<const Tensor&, const Scalar&>(&refill), Unlocked());
+  module.def("majority_fill", [](const std::vector<Tensor>& parts) {
+    return majority_fill(parts, common_dtype(parts));
+  });
+  module.def("erase", nb::overload_cast<const Tensor&, const Tensor&>(&backend::erase), Unlocked());
   module.def("nonzero", &nonzero, Unlocked());
   module.def("stack", &stack, Unlocked());
   module.def("split", &split, Unlocked());

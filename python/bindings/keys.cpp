@@ -78,12 +78,17 @@ nb::any get_item(nb::pointer_and_handle<Tensor> self, nb::handle index) {
   })));
 }
 
-Tensor set_item(nb::pointer_and_handle<Tensor> self, nb::handle index, const Tensor& value) {
+/// `shape` is that of the caller's value, which may repeat the cells of `value`.
+Tensor set_item(nb::pointer_and_handle<Tensor> self, nb::handle index, const Tensor& value,
+                const Shape& shape) {
   const Tensor& tensor = *self.p;
-  const PythonKey key(self.h, index);
+  const PythonKey given(self.h, index);
   return unlocked([&] {
-    return as_operation("assign",
-                        [&] { return set(tensor, {tensor.shape(), key.items()}, value); });
+    return as_operation("assign", [&] {
+      const Key key(tensor.shape(), given.items());
+      key.shape_of_value(shape);
+      return set(tensor, key, value);
+    });
   });
 }
 
@@ -101,7 +106,7 @@ Tensor update_item(nb::pointer_and_handle<Tensor> self, nb::handle index, Update
 
 void bind_keys(nb::module_& module, TensorClass& tensor) {
   tensor.def("__getitem__", &get_item, "key"_a.none());
-  module.def("assign", &set_item, "tensor"_a, "key"_a.none(), "value"_a);
+  module.def("assign", &set_item, "tensor"_a, "key"_a.none(), "value"_a, "shape"_a);
   nb::enum_<Update>(module, "Update")
       .value("add", Update::add)
       .value("multiply", Update::multiply)

@@ -1,6 +1,7 @@
 // Changing the layout.
 
 #include "bindings.h"
+#include "core/tensor.h"
 
 namespace fibril::python {
 
@@ -57,6 +58,9 @@ void bind_layout(nb::module_& module) {
         return asformat(tensor, format, {prune});
       },
       Unlocked());
+  module.def("is_mapped",
+             [](const Tensor& tensor) { return TensorState::of(tensor).mapped != nullptr; });
+  module.def("copy", &copy, Unlocked());
   module.def("prune", &prune, Unlocked());
   module.def("with_shape", &with_shape, Unlocked());
   module.def("astype", &astype, Unlocked());

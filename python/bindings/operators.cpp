@@ -68,16 +68,23 @@ std::optional<Given> given_operand(nb::handle object, const Tensor& beside, Bina
 nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
   const Tensor* tensor = tensor_in(left) != nullptr ? tensor_in(left) : tensor_in(right);
   if (tensor == nullptr || !is_plain_real(tensor->dtype())) return {};
-  return as_operation(op.ufunc, [&]() -> nb::object {
-    const auto a = given_operand(op.swaps ? right : left, *tensor, op.function);
-    const auto b = given_operand(op.swaps ? left : right, *tensor, op.function);
-    if (!a || !b || !is_plain_real(dtype_of_argument(a->argument)) ||
-        !is_plain_real(dtype_of_argument(b->argument))) {
-      return {};
-    }
-    return nb::cast(
-        unlocked([&] { return apply_function(op.function, a->argument, b->argument); }));
-  });
+  const auto given = [&](nb::handle operand) {
+    return as_operation(op.ufunc, [&] { return given_operand(operand, *tensor, op.function); });
+  };
+  const auto a = given(op.swaps ? right : left);
+  const auto b = given(op.swaps ? left : right);
+  if (!a || !b || !is_plain_real(dtype_of_argument(a->argument)) ||
+      !is_plain_real(dtype_of_argument(b->argument))) {
+    return {};
+  }
+  bool makes_nan = false;
+  nb::object result = nb::cast(unlocked([&] {
+    return as_operation(op.ufunc, [&] {
+      return apply_function(op.function, a->argument, b->argument, {.makes_nan = &makes_nan});
+    });
+  }));
+  if (makes_nan) result.attr("_report_nan")(op.ufunc);
+  return result;
 }
 
 /// A matrix times a vector or a row-major matrix on its right, or a vector on its left.

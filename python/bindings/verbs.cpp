@@ -1,6 +1,8 @@
 // Order statistics, running totals, and work on the stored entries.
 
 #include "bindings.h"
+#include "core/errors.h"
+#include "ops/ragged.h"
 
 namespace fibril::python {
 namespace {
@@ -68,7 +70,16 @@ void bind_stored(nb::module_& module) {
       .value("mean", Aggregate::mean)
       .value("min", Aggregate::min)
       .value("max", Aggregate::max)
+      .value("var", Aggregate::var)
+      .value("std", Aggregate::stddev)
       .value("count", Aggregate::count);
+  module.def(
+      "ragged_prod",
+      [](const Tensor& tensor, int kept, const Tensor& cells, Dtype dtype) {
+        return as_operation(
+            "prod", [&] { return reduce_ragged(tensor, kept, cells, Reduction::prod, dtype); });
+      },
+      Unlocked());
   module.def("pattern", &pattern, Unlocked());
   module.def("normalize", &normalize, Unlocked());
   module.def(

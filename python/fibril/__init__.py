@@ -5,7 +5,8 @@ import numpy as _np
 from fibril import _chunk_type, _imports, _methods, _protocols
 from fibril._builder import Builder
 from fibril._core import CapacityError, ParseError, Tensor, __version__
-from fibril._create import assemble, diags, eye, from_coords, full, random, zeros
+from fibril._covariance import corrcoef, cov
+from fibril._create import assemble, eye, from_coords, full, random, zeros
 from fibril._cumulative import (
     cumprod,
     cumsum,
@@ -15,6 +16,7 @@ from fibril._cumulative import (
     nancumsum,
 )
 from fibril._devices import DeviceArray, devices
+from fibril._diagonals import diags
 from fibril._differences import diff, gradient
 from fibril._elementwise import (
     angle,
@@ -48,7 +50,7 @@ from fibril._join import (
     vstack,
 )
 from fibril._like import full_like, ones_like, zeros_like
-from fibril._linalg import cross, diag, inner, matrix_power, outer, trace, vecdot
+from fibril._linalg import cross, diag, inner, matrix_power, multi_dot, outer, trace, vdot, vecdot
 from fibril._moves import broadcast_arrays, broadcast_to, flip, pad, roll
 from fibril._nonzero import argwhere, flatnonzero, nonzero, where
 from fibril._order import (
@@ -106,7 +108,7 @@ from fibril._sets import (
 )
 from fibril._shapes import expand_dims, fold, moveaxis, ravel, reshape, squeeze, swapaxes, transpose
 from fibril._softmax import softmax
-from fibril._statistics import average, corrcoef, cov, ptp
+from fibril._statistics import average, ptp
 from fibril._storage import Storage
 from fibril._stored import keep_largest, normalize, reduce_by
 from fibril._threads import get_num_threads, set_num_threads
@@ -189,6 +191,7 @@ __all__ = [
     "median",
     "min",
     "moveaxis",
+    "multi_dot",
     "nan_to_num",
     "nanargmax",
     "nanargmin",
@@ -250,6 +253,7 @@ __all__ = [
     "unique_values",
     "unstack",
     "var",
+    "vdot",
     "vecdot",
     "vector_norm",
     "vstack",

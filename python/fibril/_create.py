@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core
-from fibril._arguments import Integers, as_duplicates, as_shape, integer, integers
+from fibril._arguments import Integers, as_duplicates, as_shape, integer
 from fibril._arrays import (
     Array,
     Number,
@@ -297,42 +297,6 @@ def eye(
     """
     rows, columns = integer(n, "the size"), integer(n if m is None else m, "the size")
     return _core.eye(rows, columns, integer(k, "k"), core_dtype(dtype), core_format(format))
-
-
-def diags(
-    diagonals: ArrayLike | Iterable[ArrayLike],
-    offsets: Integers = 0,
-    shape: Integers | None = None,
-    *,
-    dtype: DTypeLike | None = None,
-    format: FormatLike = "coo",
-) -> Tensor:
-    """A matrix with one diagonal at each offset. Zeros are not stored.
-
-    Args:
-        diagonals: For each offset, a value for each of its cells, or one for all.
-        offsets: Positive ones lie above the main diagonal.
-        shape: By default, the square that the first diagonal fills.
-        dtype: By default, that of the diagonals.
-        format: How to store the result.
-
-    Raises:
-        ValueError: A diagonal has the wrong length, or there is not one for each offset.
-
-    Examples:
-        >>> fb.diags([-1, 2, -1], [-1, 0, 1], (3, 3)).todense()
-        array([[ 2, -1,  0],
-               [-1,  2, -1],
-               [ 0, -1,  2]])
-    """
-    is_one = np.ndim(offsets) == 0 and np.ndim(diagonals) < 2  # type: ignore[arg-type]
-    given: Any = [diagonals] if is_one else diagonals
-    lines = [view(np.atleast_1d(as_array(x, dtype))) for x in given]
-    places = integers(offsets, "the offsets")
-    if shape is None:
-        shape = [lines[0].size + abs(places[0]) if lines and places else 0] * 2
-    held = None if dtype is None else core_dtype(dtype)
-    return _core.diags(lines, places, as_shape(shape), held, core_format(format))
 
 
 def random(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -36,11 +37,25 @@ def _has_cells(x: Any) -> bool:
     return isinstance(x, (Tensor, GpuOperand)) or (isinstance(x, np.ndarray) and x.ndim > 0)
 
 
-def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
-    """`function` works on NumPy arrays, cell by cell. Numbers and None reach it as they are."""
-    given = _operands(operands)
-    if not any(isinstance(x, Tensor) for x in given):
-        return asarray(function(*given))
+def _mask(name: str, where: Any) -> Tensor | _core.DenseArray | None:
+    if where is True:
+        return None
+    mask = operand(where)
+    if mask.dtype != bool:
+        raise TypeError(
+            f"{name}: where must be boolean, not {mask.dtype}; "
+            "compare it with 0, or give a tensor's pattern"
+        )
+    return _argument(mask)
+
+
+def _apply(
+    name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
+) -> tuple[Tensor, bool]:
+    """The result, and whether NumPy would warn of a NaN that it has in an unstored cell."""
+    given, mask = _operands(operands), _mask(name, where)
+    if mask is None and not any(isinstance(x, Tensor) for x in given):
+        return asarray(function(*given)), False
     places = [k for k, x in enumerate(given) if _has_cells(x)]
 
     def call(arrays: Sequence[_core.Array]) -> _core.View:
@@ -49,26 +64,65 @@ def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
             lined_up[place] = array.shared()
         return view(np.ascontiguousarray(function(*lined_up)))
 
-    with np.errstate(all="ignore"):  # A fill that no cell holds must not cause a warning.
-        return _core.apply(name, call, [_argument(given[k]) for k in places])
+    # The function also meets fills that no cell holds, so its own warnings would mislead.
+    complaints: list[str] = []
+    with np.errstate(all="ignore", invalid="call", call=lambda kind, _: complaints.append(kind)):
+        result, makes_nan = _core.apply(name, call, [_argument(given[k]) for k in places], mask)
+    return result, makes_nan and bool(complaints)
 
 
-def elemwise(function: Callable[..., Any], *operands: TensorLike | None) -> Tensor:
+def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
+    """`function` works on NumPy arrays, cell by cell. Numbers and None reach it as they are."""
+    return _apply(name, function, operands, True)[0]
+
+
+def _apply_and_report(
+    name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
+) -> Tensor:
+    result, makes_nan = _apply(name, function, operands, where)
+    if makes_nan:
+        report_nan(name)
+    return result
+
+
+def report_nan(name: str) -> None:
+    """Does what `np.errstate` asks for an invalid value, which has come of unstored cells."""
+    message = (
+        f"invalid value encountered in {name}: unstored cells became NaN; "
+        "where= computes only the cells of a mask, as in np.divide(t, totals, where=t.pattern)"
+    )
+    action = np.geterr()["invalid"]
+    if action == "raise":
+        raise FloatingPointError(message)
+    if action == "warn":
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    else:
+        np.divide(0.0, 0.0)  # NumPy prints, logs, calls back or ignores it.
+
+
+def elemwise(
+    function: Callable[..., Any], *operands: TensorLike | None, where: TensorLike = True
+) -> Tensor:
     """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
 
     Args:
         function: It is called several times, on fills and on vectors of cells. So it must treat
             each cell on its own, and give the same dtype each time.
         *operands: Tensors, arrays or numbers, which broadcast.
+        where: Booleans, which broadcast too. Only the true cells are computed, and the rest are 0.
 
     Raises:
-        ValueError: Their shapes do not broadcast together.
+        ValueError: The shapes do not broadcast together.
+        TypeError: `where` is not boolean.
 
     Examples:
-        >>> fb.elemwise(lambda x, y: x * x + y, fb.asarray([0, 3]), 1).todense()
+        >>> t = fb.asarray([0, 3])
+        >>> fb.elemwise(lambda x, y: x * x + y, t, 1).todense()
         array([ 1, 10])
+        >>> fb.elemwise(lambda x, y: x * x + y, t, 1, where=t.pattern).todense()
+        array([ 0, 10])
     """
-    return apply("elemwise", function, *operands)
+    return _apply_and_report("elemwise", function, operands, where)
 
 
 def interp(
@@ -105,19 +159,26 @@ def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
     outs = options.pop("out", None)
     if outs is not None and all(isinstance(out, np.ndarray) for out in outs):
         return call_into_arrays(ufunc, _operands(operands), outs, options)
+    if outs is not None and "where" in options:
+        raise TypeError(
+            f"{name}: tensors are immutable, so there is no out; without it, "
+            "the cells outside where are 0, and np.where gives them other values"
+        )
     refuse_out(name, outs)
-    if options.pop("where", True) is not True:
-        raise TypeError(f"{name}: a tensor takes no where; use fibril.where on the result")
-    if any(isinstance(x, Tensor) and x.device != "cpu" for x in operands):
-        return call_on_gpu(ufunc, _operands(operands), options)
+    where = options.pop("where", True)
+    if any(isinstance(x, Tensor) and x.device != "cpu" for x in (*operands, where)):
+        asked = options if where is True else {"where": where}
+        return call_on_gpu(ufunc, _operands(operands), asked)
     function = partial(ufunc, **options) if options else ufunc
     if ufunc.nout == 1:
-        return apply(name, function, *operands)
+        return _apply_and_report(name, function, operands, where)
 
     def output(index: int, *arrays: Any) -> Any:
         return function(*arrays)[index]
 
-    return tuple(apply(name, partial(output, k), *operands) for k in range(ufunc.nout))
+    return tuple(
+        _apply_and_report(name, partial(output, k), operands, where) for k in range(ufunc.nout)
+    )
 
 
 def choose_by(condition: Any, x: Any, y: Any) -> Tensor:

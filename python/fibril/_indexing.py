@@ -13,7 +13,7 @@ from fibril import _core
 from fibril._arguments import as_axis
 from fibril._arrays import as_array, is_on_gpu, without_repeats
 from fibril._core import Tensor
-from fibril._create import full
+from fibril._create import from_coords, full
 from fibril._devices import GpuOperand
 from fibril._hosts import asarray, is_sparse
 from fibril._operands import along, borrowed, refuse_out
@@ -111,14 +111,38 @@ def take_along_axis(
         )
     if picks.dtype == bool:
         raise IndexError("take_along_axis: indices must be integers, not bool")
-    picks = _as_integers(picks)
     # An axis that the indices do not vary along is taken whole, however long it is.
     whole = [k for k in range(tensor.ndim) if k != place and picks.shape[k] == 1]
     named = [k for k in range(tensor.ndim) if k not in whole]
-    key = list(np.ix_(*(np.arange(0 if k == place else tensor.shape[k]) for k in named)))
-    key[named.index(place)] = picks.squeeze(tuple(whole))
-    taken: Tensor = tensor.transpose(named + whole)[tuple(key)]
+    source, picks = tensor.transpose(named + whole), picks.squeeze(tuple(whole))
+    if isinstance(picks, Tensor) and picks.nnz < picks.size:
+        taken = _take_along_entries(source, picks, named.index(place))
+    else:
+        key = list(np.ix_(*(np.arange(0 if k == place else tensor.shape[k]) for k in named)))
+        key[named.index(place)] = _as_integers(picks)
+        taken = source[tuple(key)]
     return taken.transpose(np.argsort(named + whole), format="coo")
+
+
+def _take_along_entries(tensor: Tensor, picks: Tensor, axis: int) -> Tensor:
+    """`picks` lies along the first axes. Its entries are looked up, and its fill names one slice."""
+    rank, usual = picks.ndim, tensor.take([picks.fill_value], axis)
+    if any(own not in (1, n) for own, n in zip(usual.shape, picks.shape, strict=False)):
+        raise IndexError(
+            f"take_along_axis: indices of shape {picks.shape} do not fit shape {tensor.shape[:rank]}"
+        )
+    shape = picks.shape + tensor.shape[rank:]
+    usual = _core.broadcast_to(usual, shape)
+    stays = ~picks.pattern[usual.coords[:rank]].todense()
+
+    key = [at if n > 1 else 0 * at for at, n in zip(picks.coords, tensor.shape, strict=False)]
+    key[axis] = picks.data
+    found: Tensor = tensor[tuple(key)]
+    numbers, *rest = found.coords
+    cells = zip(usual.coords, [*(at[numbers] for at in picks.coords), *rest], strict=True)
+    coords = [np.concatenate([old[stays], new]) for old, new in cells]
+    values = np.concatenate([usual.data[stays], found.data])
+    return from_coords(coords, values, shape, fill_value=tensor.fill_value)
 
 
 def _as_integers(indices: Any) -> Any:
@@ -161,7 +185,8 @@ class At:
     def set(self, value: TensorLike) -> Tensor:
         """The tensor with `value` at the index. Of repeats, the last wins.
 
-        Assigning the fill removes an entry. All entries elsewhere stay, stored zeros too.
+        Assigning the fill removes an entry. All entries elsewhere stay, stored zeros too. A value
+        that slices or a mask give to most of the unstored cells becomes the fill.
 
         Args:
             value: A number, an array or a tensor. It is cast and broadcast.
@@ -175,13 +200,12 @@ class At:
             array([0, 9, 2])
         """
         tensor = self._tensor
-        if not is_sparse(value):
-            cells = as_array(value, tensor.dtype)
-            value = asarray(
-                without_repeats(cells), dtype=tensor.dtype, fill_value=tensor.fill_value
-            )
-            value = _core.broadcast_to(value, cells.shape)
-        return _core.assign(tensor, self._key, asarray(value))
+        if is_sparse(value):
+            given = asarray(value)
+            return _core.assign(tensor, self._key, given, given.shape)
+        cells = as_array(value, tensor.dtype)
+        own = asarray(without_repeats(cells), dtype=tensor.dtype, format="dense")
+        return _core.assign(tensor, self._key, own, cells.shape)
 
     def add(self, value: TensorLike) -> Tensor:
         """The tensor with `value` added at the index, as often as that names a cell.

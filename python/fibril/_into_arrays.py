@@ -16,7 +16,8 @@ _SLAB_CELLS = 2**20
 def call_into_arrays(
     ufunc: np.ufunc, operands: Sequence[Any], outs: Sequence[Array], options: dict[str, Any]
 ) -> Any:
-    """A tensor is made dense a slab at a time. Adding one touches its entries alone."""
+    """A tensor is made dense a slab at a time. Adding one touches its entries alone, and a sparse
+    `where` its true cells."""
     out, shape = outs[0], outs[0].shape
     mask = tensor_or_array(options.pop("where")) if "where" in options else True
     shapes = [np.shape(x) for x in (*operands, mask, *outs)]
@@ -28,6 +29,14 @@ def call_into_arrays(
         cells = out[tensor.coords]
         out[tensor.coords] = ufunc(cells, tensor.data, out=cells, **options)
         return out
+
+    if isinstance(mask, Tensor) and _lists_true_cells(mask, shape):
+        chosen = mask.nonzero()
+        results = tuple(one[chosen] for one in outs)
+        ufunc(*(_cells_at(x, chosen) for x in operands), out=results, **options)
+        for one, result in zip(outs, results, strict=True):
+            one[chosen] = result
+        return out if len(outs) == 1 else tuple(outs)
 
     inputs = [_safe_from(outs, x) for x in (*operands, mask)]
     for slab in _slabs(shape):
@@ -42,6 +51,18 @@ def _adds_entries(ufunc: np.ufunc, operands: Sequence[Any], out: Array) -> bool:
         return False
     tensor = operands[1]
     return isinstance(tensor, Tensor) and tensor.shape == out.shape and tensor.fill_value == 0
+
+
+def _lists_true_cells(mask: Tensor, shape: tuple[int, ...]) -> bool:
+    return mask.dtype == bool and not mask.fill_value and mask.shape == shape and mask.ndim > 0
+
+
+def _cells_at(x: Any, coords: tuple[Array, ...]) -> Any:
+    """What an operand holds at these cells, once it is broadcast."""
+    if np.ndim(x) > 0:
+        own = zip(coords[-x.ndim :], x.shape, strict=True)
+        x = x[tuple(column if extent > 1 else 0 * column for column, extent in own)]
+    return x.todense() if isinstance(x, Tensor) else x
 
 
 def _safe_from(outs: Sequence[Array], x: Any) -> Any:

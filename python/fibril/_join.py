@@ -14,10 +14,20 @@ from fibril._arguments import Integers, as_axis, as_shape, integer, integers
 from fibril._arrays import core_scalar
 from fibril._core import Tensor
 from fibril._create import zeros
-from fibril._hosts import asarray
+from fibril._hosts import asarray, is_sparse
 from fibril._operands import along, as_tensor, refuse_out
 from fibril._shapes import ravel, squeeze
 from fibril._typing import TensorLike
+
+
+def _parts(arrays: Iterable[TensorLike], dtype: DTypeLike | None) -> list[Tensor]:
+    """A join keeps the first part's fill if that is zero. But an array has no fill to keep."""
+    given = list(arrays)
+    tensors = [asarray(x, dtype=dtype) for x in given]
+    if not given or is_sparse(given[0]) or all(x.fill_value == 0 for x in tensors):
+        return tensors
+    fill = _core.majority_fill(tensors)
+    return [_core.refill(x, fill) for x in tensors]
 
 
 def concatenate(
@@ -29,7 +39,8 @@ def concatenate(
 ) -> Tensor:
     """Joins tensors along an axis.
 
-    The result has the first's fill, unless that is not zero and more cells hold another's.
+    The result's fill is zero if the first tensor's is. Otherwise it is the value of most unstored
+    cells, or zero if no value has a majority.
 
     Args:
         arrays: Tensors or arrays, whose shapes agree but for that axis.
@@ -45,7 +56,7 @@ def concatenate(
         array([1, 0, 0, 2])
     """
     refuse_out("concatenate", out)
-    tensors = [asarray(x, dtype=dtype) for x in arrays]
+    tensors = _parts(arrays, dtype)
     if axis is None:
         tensors, axis = list(map(ravel, tensors)), 0
     return _core.concatenate(tensors, as_axis(axis))
@@ -68,7 +79,7 @@ def stack(
                [0, 2]])
     """
     refuse_out("stack", out)
-    return _core.stack([asarray(x, dtype=dtype) for x in arrays], as_axis(axis))
+    return _core.stack(_parts(arrays, dtype), as_axis(axis))
 
 
 def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
@@ -82,7 +93,7 @@ def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tens
                [0., 1.],
                [5., 0.]])
     """
-    tensors = map(asarray, tup)
+    tensors = _parts(tup, dtype)
     return concatenate([x if x.ndim > 1 else x.reshape(1, x.size) for x in tensors], dtype=dtype)
 
 
@@ -96,7 +107,7 @@ def hstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tens
         array([[1., 0., 1., 0.],
                [0., 1., 0., 1.]])
     """
-    tensors = [x if x.ndim > 0 else ravel(x) for x in map(asarray, tup)]
+    tensors = [x if x.ndim > 0 else ravel(x) for x in _parts(tup, dtype)]
     return concatenate(tensors, int(any(x.ndim > 1 for x in tensors)), dtype=dtype)
 
 

@@ -5,23 +5,25 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, SupportsIndex, overload
 
 import numpy as np
 
-from fibril import _core
 from fibril._arguments import integer
-from fibril._arrays import Array, Number, core_scalar
+from fibril._arrays import Array, Number
 from fibril._core import Tensor
-from fibril._create import eye, from_coords
+from fibril._create import eye
+from fibril._diagonals import on_diagonal
 from fibril._elementwise import apply
 from fibril._hosts import asarray
 from fibril._join import diagonal, stack
 from fibril._moves import broadcast_to
 from fibril._operands import refuse_out, tensor_or_array
-from fibril._products import matmul, tensordot
+from fibril._products import einsum, matmul, tensordot
 from fibril._shapes import moveaxis, ravel
-from fibril._typing import Axis, MaybeDtype, Sparse, TensorLike, TensorOrScalar
+from fibril._typing import Axis, MaybeDtype, Scalar, Sparse, TensorLike, TensorOrScalar
 
 
 def diag(v: TensorLike, k: SupportsIndex = 0) -> Tensor:
@@ -44,10 +46,7 @@ def diag(v: TensorLike, k: SupportsIndex = 0) -> Tensor:
         return diagonal(tensor, offset)
     if tensor.ndim != 1:
         raise ValueError(f"diag: give a vector or a matrix, not shape {tensor.shape}")
-    line = _core.refill(tensor, core_scalar(tensor.dtype.type(0)))
-    cells = line.coords[0].astype(np.int64)
-    coords = cells + max(-offset, 0), cells + max(offset, 0)
-    return from_coords(coords, line.data, [line.size + abs(offset)] * 2)
+    return on_diagonal(tensor, offset, (tensor.size + abs(offset),) * 2)
 
 
 def trace(
@@ -135,8 +134,71 @@ def vecdot(x1: TensorLike, x2: TensorLike, *, axis: SupportsIndex = -1) -> Tenso
     a, b = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot: vectors of {a.shape[-1]} and {b.shape[-1]} cells do not pair up")
-    products = (a.conj() if a.dtype.kind == "c" else a) * b
-    return products.sum(-1, products.dtype)
+    return _sum_of_products(_conjugate(a), b, -1)
+
+
+def _conjugate(x: Any) -> Any:
+    return x.conj() if x.dtype.kind == "c" else x
+
+
+def _sum_of_products(a: Tensor, b: Tensor, axis: int | None) -> Any:
+    """It takes any fills. Floats are multiplied and summed in double precision, and rounded once."""
+    dtype = np.result_type(a.dtype, b.dtype)
+    wide = dtype if dtype.kind in "biu" else np.result_type(dtype, np.float64)
+    return (a.astype(wide, copy=False) * b.astype(wide, copy=False)).sum(axis, wide).astype(dtype)
+
+
+def vdot(a: TensorLike, b: TensorLike) -> Scalar:
+    """The sum over all cells of the conjugate of `a` times `b`, both taken row-major.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another, with as many cells.
+
+    Raises:
+        ValueError: They differ in their numbers of cells.
+
+    Examples:
+        >>> t = fb.asarray([0, 1j, 2])
+        >>> fb.vdot(t, t)
+        np.complex128(5+0j)
+    """
+    x, y = _conjugate(tensor_or_array(a)), tensor_or_array(b)
+    if x.size != y.size:
+        raise ValueError(f"vdot: shapes {x.shape} and {y.shape} differ in their numbers of cells")
+    y = y if y.shape == x.shape else y.reshape(x.shape)
+    has_fills = any(isinstance(one, Tensor) and one.fill_value != 0 for one in (x, y))
+    total: Any = (
+        _sum_of_products(asarray(x), asarray(y), None) if has_fills else tensordot(x, y, x.ndim)
+    )
+    result: Scalar = total
+    return result
+
+
+def multi_dot(arrays: Iterable[TensorLike], *, out: Array | None = None) -> Any:
+    """The product of a chain of matrices, in the cheapest order. The result is as in `matmul`.
+
+    Args:
+        arrays: From 2 to 64 tensors or arrays. The first and the last may be vectors.
+        out: A NumPy array of the result's shape and dtype, which is written and returned.
+
+    Raises:
+        ValueError: There are too few or too many, or their shapes do not form a chain.
+
+    Examples:
+        >>> t = fb.asarray([[1, 1], [1, 0]])
+        >>> fb.multi_dot([t, t, t, np.array([1, 0])])
+        array([3, 2])
+    """
+    chain = list(map(tensor_or_array, arrays))
+    shapes = [x.shape for x in chain]
+    has_ranks = all(len(x) == 2 for x in shapes[1:-1]) and all(len(x) in (1, 2) for x in shapes)
+    if len(chain) < 2 or not has_ranks or any(x[-1] != y[0] for x, y in pairwise(shapes)):
+        raise ValueError(f"multi_dot: shapes {shapes} do not form a chain of two or more matrices")
+    labels = [[k, k + 1] for k in range(len(chain))]
+    labels[0], labels[-1] = labels[0][-chain[0].ndim :], labels[-1][: chain[-1].ndim]
+    operands = [item for pair in zip(chain, labels, strict=True) for item in pair]
+    return einsum(*operands, labels[0][:-1] + labels[-1][1:], out=out)
 
 
 def cross(
@@ -199,8 +261,9 @@ def matrix_power(a: TensorLike, n: SupportsIndex) -> Tensor:
     if power < 0:
         raise ValueError(f"matrix_power: power {power} needs an inverse; see scipy.sparse.linalg")
     if power == 0:
-        return broadcast_to(eye(base.shape[-1], dtype=base.dtype), base.shape)
-    result = base
+        identity = broadcast_to(eye(base.shape[-1], dtype=base.dtype), base.shape)
+        return identity.asformat(base.format) if base.format in ("csr", "csc") else identity
+    result = base if power > 1 else base.copy()
     for bit in f"{power:b}"[1:]:
         result = matmul(result, result)
         result = matmul(result, base) if bit == "1" else result

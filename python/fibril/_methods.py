@@ -15,13 +15,14 @@ import math
 from collections.abc import Callable, Collection, Iterable, Iterator
 from pickle import PickleBuffer
 from types import ModuleType
-from typing import Any, NoReturn, SupportsIndex, cast
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import (
     _core,
+    _counterparts,
     _cumulative,
     _display,
     _elementwise,
@@ -86,6 +87,15 @@ class Methods:
     def __pandas_priority__(self: Tensor) -> int:
         """A series takes a vector, and keeps its labels. pandas leaves any other rank to us."""
         return 0 if self.ndim <= 1 else 5000
+
+    if not TYPE_CHECKING:  # A type checker would take these to allow every name.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise _counterparts.missing_attribute(name)
+
+        def __setattr__(self, name: str, value: object) -> None:
+            _counterparts.refuse_assignment(name)
+            object.__setattr__(self, name, value)
 
     # Looking at it
 
@@ -183,6 +193,18 @@ class Methods:
         if copy is False:
             raise ValueError("a tensor becomes a NumPy array only as a copy")
         return np.asarray(self.todense(), dtype)
+
+    def tolist(self: Tensor) -> Any:
+        """The cells of a vector as a list, or the only cell of a tensor of rank 0.
+
+        Raises:
+            TypeError: The tensor has more axes, and so does not become dense unasked.
+
+        Examples:
+            >>> fb.eye(2).sum(axis=1).tolist()
+            [1.0, 1.0]
+        """
+        return np.asarray(self).tolist()
 
     def __dlpack_device__(self: Tensor) -> tuple[int, int]:
         gpu = gpu_named(self.device)
@@ -335,7 +357,7 @@ class Methods:
         Args:
             dtype: The new dtype.
             casting: NumPy's rule for which casts are allowed.
-            copy: Ignored, since an immutable tensor has no need to copy.
+            copy: If false, the result may still depend on a mapped file.
 
         Raises:
             TypeError: The rule forbids the cast, or no tensor holds that dtype.
@@ -346,7 +368,8 @@ class Methods:
         """
         if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
             raise TypeError(f"astype: the rule {casting!r} does not cast {self.dtype} to {dtype}")
-        return _core.astype(self, core_dtype(dtype))
+        result = _core.astype(self, core_dtype(dtype))
+        return result.copy() if copy else result
 
     def prune(self: Tensor) -> Tensor:
         """Drops the entries that equal the fill.
@@ -459,22 +482,23 @@ class Methods:
         """
         return _hosts.cupy.export(self, copy)
 
-    def to_scipy(self: Tensor, copy: bool = True) -> Any:
+    def to_scipy(self: Tensor, copy: bool = True, *, format: FormatLike | None = None) -> Any:
         """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO.
 
         Args:
             copy: If false, the result shares the tensor's arrays where it can, and they must not
                 change.
+            format: "coo", "csr", "csc" or one such as "bsr(2,2)", in place of the tensor's own.
 
         Raises:
             ValueError: An unstored cell is not zero, the tensor is on a GPU, or SciPy lacks its
-                dtype or its rank.
+                dtype, its rank or that format.
 
         Examples:
             >>> fb.eye(2, format="csr").to_scipy().format
             'csr'
         """
-        return _hosts.scipy.export(self, copy)
+        return _hosts.scipy.export(self, copy, format)
 
     def to_pydata(self: Tensor, copy: bool = True) -> Any:
         """An array of pydata/sparse: GCXS if the tensor is like one, and else COO.
@@ -575,14 +599,15 @@ class Methods:
         return digest.hexdigest()
 
     def __copy__(self: Tensor) -> Tensor:
-        return self
+        return self.copy()
 
     def __deepcopy__(self: Tensor, memo: object) -> Tensor:
-        return self
+        return self.copy()
 
     # Computing. `t += x` makes a new tensor, as it makes a new tuple.
 
     _operate = staticmethod(_protocols.operate)
+    _report_nan = staticmethod(_elementwise.report_nan)
 
     __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, reflected=True)
     __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, reflected=True)
@@ -671,14 +696,14 @@ class Methods:
         return _shapes.swapaxes(self, -1, -2)
 
     def copy(self: Tensor) -> Tensor:
-        """The tensor itself, which cannot change.
+        """The tensor itself, which cannot change. One that depends on a mapped file is copied.
 
         Examples:
             >>> t = fb.eye(2)
             >>> t.copy() is t
             True
         """
-        return self
+        return _core.copy(self) if _core.is_mapped(self) else self
 
     def __array_ufunc__(
         self: Tensor, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any
@@ -748,7 +773,10 @@ class Methods:
         return int(self.shape[0])
 
     def __iter__(self: Tensor) -> Iterator[TensorOrScalar]:
-        return map(self.__getitem__, range(len(self)))
+        count = len(self)
+        # Across the stored order, each slice would read every entry.
+        is_in_order = self.ndim == 1 or self.format.levels[0].axis == 0
+        return map((self if is_in_order else self.asformat("coo")).__getitem__, range(count))
 
     def __contains__(self: Tensor, value: object) -> bool:
         return bool(_reduce.any(self == value))

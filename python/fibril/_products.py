@@ -27,6 +27,7 @@ from fibril._operands import as_tensor, borrowed, operand, refuse_out, tensor_or
 from fibril._typing import MaybeDtype, Sparse, TensorLike
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
+_LABEL_COUNT = 64 * 64  # Enough for every axis of every operand.
 
 _Product: TypeAlias = Callable[[list[Tensor], _core.Format | None], Tensor]
 
@@ -111,8 +112,8 @@ def matmul(
         b: Another.
         format: How to store the result.
         out: A NumPy array of the result's shape and dtype, which is written and returned.
-        mask: A tensor of the result's shape. Only its entries are computed, and the result has
-            exactly those, zeros too, and its format. The other cells of an `out` become zero.
+        mask: A tensor of the result's shape, which names the cells to compute: its true cells if it
+            is boolean, and else its entries. The others are zero, in `out` too.
         precision: "exact", or "fast", which lets float32 be summed in float32.
 
     Raises:
@@ -268,7 +269,7 @@ def einsum(
 
     Args:
         *arguments: The subscripts and then the operands, or NumPy's form with a list of numbers
-            after each operand.
+            after each operand. Those run from 0 to 4095.
         dtype: A dtype to cast the operands to.
         optimize: Ignored, since Fibril always chooses the order of the multiplications.
 
@@ -302,6 +303,10 @@ def einsum(
 
 
 def _spelled(labels: Sequence[Any]) -> str:
-    if strays := [x for x in labels if x is not ... and x not in range(len(_LETTERS))]:
-        raise ValueError(f"einsum: labels run from 0 to {len(_LETTERS) - 1}, unlike {strays[0]!r}")
-    return "".join("..." if label is ... else _LETTERS[label] for label in labels)
+    """The core takes any character beyond ASCII as a letter."""
+    if strays := [x for x in labels if x is not ... and x not in range(_LABEL_COUNT)]:
+        raise ValueError(f"einsum: labels run from 0 to {_LABEL_COUNT - 1}, unlike {strays[0]!r}")
+    return "".join(
+        "..." if label is ... else _LETTERS[label] if label < len(_LETTERS) else chr(0x100 + label)
+        for label in labels
+    )

@@ -1,4 +1,4 @@
-"""How NumPy's own functions reach Fibril's. What is not listed raises TypeError."""
+"""How NumPy's own functions reach Fibril's. The others take vectors as arrays, and no more."""
 
 from __future__ import annotations
 
@@ -88,6 +88,28 @@ def in_place(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
     return narrowed.prune() if isinstance(narrowed, Tensor) else narrowed
 
 
+def _call_on_vectors(function: Callable[..., Any], args: Any, kwargs: Mapping[str, Any]) -> Any:
+    """Calls a function that Fibril lacks, with arrays for its tensors if none has two axes."""
+    tensors: list[Tensor] = []
+
+    def converted(x: Any) -> Any:
+        if type(x) in (list, tuple):
+            return type(x)(map(converted, x))
+        if not isinstance(x, Tensor):
+            return x
+        tensors.append(x)
+        if x.ndim > 1:
+            return x
+        cells = np.asarray(x)
+        cells.flags.writeable = False  # Whatever was written into it would be lost.
+        return cells
+
+    args, options = converted(tuple(args)), {name: converted(x) for name, x in kwargs.items()}
+    if not tensors or any(x.ndim > 1 for x in tensors):
+        return NotImplemented
+    return function(*args, **options)
+
+
 def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
     direct = _DIRECT.get(ufunc) if method == "__call__" and not options else None
     if direct and (result := direct(*inputs)) is not NotImplemented:
@@ -105,7 +127,9 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
         return call_ufunc(ufunc, left, asarray(inputs[1]), **options)
     if method in _UFUNC_METHODS:
         return _UFUNC_METHODS[method](ufunc, *inputs, **options)
-    return NotImplemented
+    if method == "at" and isinstance(inputs[0], Tensor):
+        return NotImplemented
+    return _call_on_vectors(getattr(ufunc, method), inputs, options)
 
 
 def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
@@ -142,7 +166,7 @@ def _at_least(rank: int, *arrays: Any) -> Any:
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **_like.MAKERS,
     np.astype: lambda x, dtype, copy=True: x.astype(dtype),
-    np.copy: lambda a, order="K", subok=False: a,
+    np.copy: lambda a, order="K", subok=False: a.copy(),
     np.iscomplexobj: lambda x: x.dtype.kind == "c",
     np.isrealobj: lambda x: x.dtype.kind != "c",
     np.atleast_1d: partial(_at_least, 1),
@@ -154,6 +178,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.linalg.matrix_norm: _reduce.matrix_norm,
     np.linalg.matrix_power: _linalg.matrix_power,
     np.linalg.matrix_transpose: lambda x: x.mT,
+    np.linalg.multi_dot: _linalg.multi_dot,
     np.linalg.norm: _reduce.norm,
     np.linalg.outer: _linalg.outer,
     np.linalg.tensordot: _products.tensordot,
@@ -165,6 +190,16 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.result_type: result_type,
     np.shape: lambda a: a.shape,
     np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
+}
+
+
+_WRITTEN_ARGUMENTS: dict[Any, str] = {
+    np.copyto: "dst",
+    np.fill_diagonal: "a",
+    np.place: "arr",
+    np.put: "a",
+    np.put_along_axis: "arr",
+    np.putmask: "a",
 }
 
 
@@ -206,6 +241,15 @@ def _has_no_functions_of_its_own(kind: Any) -> bool:
 def array_function(
     function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
 ) -> Any:
-    if function not in _FUNCTIONS or not all(map(_has_no_functions_of_its_own, types)):
+    if not all(map(_has_no_functions_of_its_own, types)):
         return NotImplemented
-    return _FUNCTIONS[function](*args, **kwargs)
+    if function in _FUNCTIONS:
+        return _FUNCTIONS[function](*args, **kwargs)
+    written = kwargs.get("out")
+    if function in _WRITTEN_ARGUMENTS:
+        written = args[0] if args else kwargs.get(_WRITTEN_ARGUMENTS[function])
+    if isinstance(written, Tensor):
+        raise TypeError(
+            f"{function.__name__}: a tensor is immutable; t.at[index].set(value) gives a changed one"
+        )
+    return _call_on_vectors(function, args, kwargs)

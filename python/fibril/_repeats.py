@@ -12,9 +12,9 @@ from fibril import _core
 from fibril._arguments import Integers, as_axes, as_shape, integers
 from fibril._arrays import Array
 from fibril._core import Tensor
-from fibril._create import from_coords
+from fibril._create import from_coords, full
 from fibril._devices import refuse_on_gpu
-from fibril._hosts import asarray
+from fibril._hosts import asarray, is_sparse
 from fibril._join import concatenate
 from fibril._moves import broadcast_to
 from fibril._operands import along, dense_argument
@@ -65,25 +65,19 @@ def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
     """
     tensor = asarray(a)
     tensor, place = along(tensor.reshape(1) if tensor.ndim == 0 else tensor, axis)
-    counts, extent = dense_argument(repeats), tensor.shape[place]
+    counts, extent = asarray(repeats, format="coo"), tensor.shape[place]
     if counts.size and counts.dtype.kind not in "biu":
         raise TypeError(f"repeat: repeats must be integers, not {counts.dtype}")
     counts = counts.astype(np.int64)
     if counts.shape not in ((), (1,), (extent,)) or (extent and (counts < 0).any()):
         raise ValueError(f"repeat: give one count or {extent} of them, and none that is negative")
-    old = _coordinates(tensor, place)
     if counts.size == 1:
-        total, firsts, own = (
-            extent * counts.item(),
-            old * counts.item(),
-            np.full(len(old), counts.item()),
-        )
-    else:
-        total, firsts, own = (
-            counts.sum(dtype=object),
-            (np.cumsum(counts) - counts)[old],
-            counts[old],
-        )
+        counts = full(extent, counts.item())
+    old, usual = _coordinates(tensor, place), int(counts.fill_value)
+    extra = counts.data - usual
+    total = extent * usual + extra.sum(dtype=object)
+    own = counts[old].todense()
+    firsts = old * usual + np.append(0, np.cumsum(extra))[counts.coords[0].searchsorted(old)]
     [length] = as_shape(total)
     sources, numbers = copies("repeat", own, _entry_bytes(tensor))
     return _sent(tensor, sources, place, firsts[sources] + numbers, length)
@@ -116,7 +110,8 @@ def tile(A: TensorLike, reps: Integers) -> Tensor:
 
 def _positions(name: str, obj: Any, extent: int, last: int) -> Array:
     """Indices or a mask, counted from the front. None may be past `last`."""
-    given = dense_argument(obj)
+    is_mask = isinstance(obj, Tensor) and obj.dtype == bool
+    given = obj if is_mask else dense_argument(obj)
     if given.dtype == bool:
         if given.ndim != 1 or (name == "delete" and len(given) != extent):
             raise ValueError(f"{name}: a mask needs {extent} cells, not shape {given.shape}")
@@ -145,6 +140,8 @@ def delete(arr: TensorLike, obj: slice | TensorLike, axis: Axis = None) -> Tenso
     """
     tensor, place = along(arr, axis)
     old, extent = _coordinates(tensor, place), tensor.shape[place]
+    if isinstance(obj, Tensor) and obj.dtype == bool and obj.fill_value and obj.shape == (extent,):
+        return tensor.take(np.flatnonzero(~obj), place).asformat("coo")
     if isinstance(obj, slice):
         gone = range(extent)[obj]
         gone = gone if gone.step > 0 else gone[::-1]
@@ -182,26 +179,54 @@ def insert(
     """
     tensor, place = along(arr, axis)
     extent = tensor.shape[place]
-    given = np.arange(*obj.indices(extent)) if isinstance(obj, slice) else obj
-    places = _positions("insert", given, extent, extent)
-    if places.ndim > 1:
-        raise ValueError(f"insert: obj must be one index or a list of them, not {places.shape}")
-    new = asarray(values, dtype=tensor.dtype)
+    new = asarray(
+        values, dtype=tensor.dtype, fill_value=None if is_sparse(values) else tensor.fill_value
+    )
     new = new.reshape((1,) * (tensor.ndim - new.ndim) + new.shape)
-    if places.ndim == 0:
-        new = moveaxis(new, 0, place)
-    if places.size == 1:
-        places = np.full(new.shape[place], places.item())
-    shape = [len(places) if axis == place else n for axis, n in enumerate(tensor.shape)]
-    both = concatenate([tensor, broadcast_to(new, shape)], place)
+    places: Array | range
+    if isinstance(obj, slice) and len(range(extent)[obj]) != 1:
+        places = range(extent)[obj]
+    else:
+        given = list(range(extent)[obj]) if isinstance(obj, slice) else obj
+        places = _positions("insert", given, extent, extent)
+        if places.ndim > 1:
+            raise ValueError(f"insert: obj must be one index or a list of them, not {places.shape}")
+        if places.ndim == 0:
+            new = moveaxis(new, 0, place)
+        if places.size == 1:
+            return _insert_together(tensor, place, int(places.item()), new)
+    both = _joined_with(tensor, place, new, len(places))
+    old = _coordinates(both, place)
+    is_new = old >= extent
+    old[is_new], old[~is_new] = _landings(places, old[is_new] - extent, old[~is_new])
+    return _sent(both, slice(None), place, old, both.shape[place])
 
+
+def _joined_with(tensor: Tensor, axis: int, new: Tensor, count: int) -> Tensor:
+    """The tensor, and after it so many new slices."""
+    shape = [count if k == axis else n for k, n in enumerate(tensor.shape)]
+    return concatenate([tensor, broadcast_to(new, shape)], axis)
+
+
+def _insert_together(tensor: Tensor, axis: int, place: int, new: Tensor) -> Tensor:
+    extent, count = tensor.shape[axis], new.shape[axis]
+    both = _joined_with(tensor, axis, new, count)
+    old = _coordinates(both, axis)
+    moved = np.where(old >= extent, old - extent + place, old + count * (old >= place))
+    return _sent(both, slice(None), axis, moved, both.shape[axis])
+
+
+def _landings(places: Array | range, new: Array, old: Array) -> tuple[Array, Array]:
+    """Where some of the new slices end up, and some of the old ones. A range is never listed."""
+    if isinstance(places, range):
+        rising, count = places if places.step > 0 else places[::-1], len(places)
+        first, step = (rising[0], rising.step) if count else (0, 1)
+        ranks = new if places.step > 0 else count - 1 - new
+        return first + ranks * (step + 1), old + np.clip((old - first) // step + 1, 0, count)
     order = np.argsort(places, kind="stable")
     landings = np.empty_like(places)
     landings[order] = places[order] + np.arange(len(places))
-    old = _coordinates(both, place)
-    moved = old + places[order].searchsorted(old, "right")
-    moved[old >= extent] = landings[old[old >= extent] - extent]
-    return _sent(both, slice(None), place, moved, both.shape[place])
+    return landings[new], old + places[order].searchsorted(old, "right")
 
 
 def sliding_window_view(x: TensorLike, window_shape: Integers, axis: Axes = None) -> Tensor:

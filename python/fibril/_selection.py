@@ -54,8 +54,10 @@ class Selection:
             self.stored = stored
 
     def reduce(self, initial: Number | None, keepdims: bool) -> Tensor:
-        if self.name in ("sum", "prod"):
-            result = self._total(self.name, self.tensor, self.dtype, initial)
+        if self.name == "sum":
+            result = self._sum(self.tensor, self.dtype, initial)
+        elif self.name == "prod":
+            result = self._prod(initial)
         elif self.name in ("any", "all"):
             result = self._extreme("max" if self.name == "any" else "min", self.name == "all")
         elif self.name in ("min", "max"):
@@ -93,24 +95,44 @@ class Selection:
 
         return apply(self.name, finish, part, self.selected, self.stored)
 
-    def _total(self, name: str, tensor: Tensor, dtype: Dtype | None, initial: Any = None) -> Tensor:
-        neutral = tensor.dtype.type(name == "prod")
-        held = None if dtype is None else core_dtype(dtype)
-        chosen = self._chosen(tensor, neutral)
-        total: Tensor = getattr(_core, name)(chosen, self.axes, True, held, False)
-        combine, repeat = (np.add, np.multiply) if name == "sum" else (np.multiply, np.power)
-        if tensor.fill_value != neutral:
-            fill = full((), tensor.fill_value).astype(total.dtype).fill_value
-            wraps = fill.dtype.kind in "iu"  # Integers do so alike at any width.
+    def _widened(self, tensor: Tensor, dtype: Dtype | None) -> tuple[Tensor, Dtype]:
+        """The tensor in the dtype that its totals are kept in, and the dtype of the result."""
+        result = np.zeros(1, tensor.dtype).sum(dtype=dtype).dtype
+        wide = result if result.kind in "biu" else np.result_type(result, np.float64)
+        return tensor.astype(result, copy=False).astype(wide, copy=False), result
 
-            def with_fills(own: Array, count: Array) -> Any:
-                if not wraps:
-                    return combine(own, repeat(fill, count.astype(np.float64)))
-                fills = repeat(fill.astype(np.uint64), count.astype(np.uint64))
-                return combine(own, fills.astype(own.dtype))
+    def _sum(self, tensor: Tensor, dtype: Dtype | None, initial: Any = None) -> Tensor:
+        wide, result = self._widened(tensor, dtype)
+        chosen, fill = self._chosen(wide, wide.dtype.type(0)), wide.fill_value
+        total = _core.sum(chosen, self.axes, True, core_dtype(wide.dtype), False)
 
+        def with_fills(own: Array, count: Array) -> Any:
+            if fill.dtype.kind not in "iu":
+                return own + fill * count.astype(np.float64)
+            # Integers wrap alike at any width.
+            return own + (fill.astype(np.uint64) * count.astype(np.uint64)).astype(own.dtype)
+
+        if fill != 0:
             total = self._with_unstored(total, with_fills)
-        return total if initial is None else apply(name, combine, total, total.dtype.type(initial))
+        if initial is not None:
+            total = apply("sum", np.add, total, result.type(initial))
+        return total.astype(result)
+
+    def _prod(self, initial: Any) -> Tensor:
+        """The core multiplies the entries and the fills together, so that neither overflows alone."""
+        wide, result = self._widened(self.tensor, self.dtype)
+        chosen = _core.erase(
+            wide, (_core.pattern(wide) & ~self.entries).asformat("coo", prune=True)
+        )
+        kept = [axis for axis in range(wide.ndim) if axis not in self.axes]
+        cells = np.minimum(self.selected, 2**62).astype(np.int64).squeeze(tuple(self.axes))
+        ordered = chosen.transpose(kept + self.axes)
+        total = _core.ragged_prod(ordered, len(kept), cells, core_dtype(wide.dtype))
+        if initial is not None:
+            total = apply("prod", np.multiply, total, result.type(initial))
+        return total.astype(result).reshape(
+            [n if k in kept else 1 for k, n in enumerate(wide.shape)]
+        )
 
     def _extreme(self, name: str, initial: Number | None) -> Tensor:
         if initial is None:
@@ -129,7 +151,7 @@ class Selection:
         own = self.tensor.dtype
         usual = np.dtype(np.float64) if own.kind in "biu" else own
         tensor = self.tensor.astype(np.complex128 if own.kind == "c" else np.float64)
-        mean = apply(self.name, np.divide, self._total("sum", tensor, None), self.selected)
+        mean = apply(self.name, np.divide, self._sum(tensor, None), self.selected)
         if self.name == "mean":
             return mean.astype(self.dtype or usual)
 

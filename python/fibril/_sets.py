@@ -13,11 +13,14 @@ from fibril._core import Tensor
 from fibril._create import from_coords, full
 from fibril._elementwise import apply, choose_by
 from fibril._hosts import asarray, is_sparse
-from fibril._operands import dense_argument
+from fibril._operands import borrowed, dense_argument
 from fibril._typing import Axis, TensorLike
 
 Listed = TypeVar("Listed", Array, Tensor)
 """`fibril.array_api` gives tensors where `fibril` gives NumPy arrays."""
+
+
+_VALUES_PER_STEP = 2**20
 
 
 class UniqueAll(NamedTuple, Generic[Listed]):
@@ -40,6 +43,26 @@ class UniqueInverse(NamedTuple, Generic[Listed]):
 def _held_values(tensor: Tensor) -> Array:
     """The entries' values, and then the fill if some cell holds it."""
     return tensor.data if tensor.nnz == tensor.size else np.append(tensor.data, tensor.fill_value)
+
+
+def _sort_in_steps(values: Array) -> None:
+    """Sorts in place, in calls that are short enough for Ctrl-C to be seen between them."""
+    middle = len(values) // 2
+    if middle < _VALUES_PER_STEP // 2:
+        values.sort()
+    else:
+        values.partition(middle)
+        _sort_in_steps(values[:middle])
+        _sort_in_steps(values[middle:])
+
+
+def _heads(ordered: Array, equal_nan: bool) -> Array:
+    """Whether each of the sorted values is the first of its kind."""
+    is_head = np.ones(len(ordered), bool)
+    is_head[1:] = ordered[1:] != ordered[:-1]
+    if equal_nan:
+        is_head[1:] &= ordered[:-1] == ordered[:-1]  # The NaNs come last.
+    return is_head
 
 
 def _as_count(name: str, cells: int) -> int:
@@ -104,29 +127,38 @@ def unique(
         raise TypeError("unique: it compares cells, and not slices along an axis; leave axis out")
     if not equal_nan and np.isnan(tensor.fill_value):  # Each such cell is a value of its own.
         tensor = asarray(tensor.todense())
+    listed = tensor.asformat("coo") if return_index or return_inverse else tensor
+    held = _held_values(listed)
+    has_gap = len(held) > listed.nnz
+    if return_index or return_inverse:
+        order = _core.argsort(borrowed(held), 0, False).data
+        ordered = held[order]
+    else:
+        _sort_in_steps(ordered := held.copy())
+    is_head = _heads(ordered, equal_nan)
+    values = ordered[is_head]
     if not (return_index or return_inverse or return_counts):
-        return np.unique(_held_values(tensor), equal_nan=equal_nan)
+        return values
 
-    listed = tensor.asformat("coo")
-    values, firsts, inverse, counts = np.unique(
-        _held_values(listed), True, True, True, equal_nan=equal_nan
-    )
-    has_gap = len(inverse) > listed.nnz
+    # Where the fill is among the values. Any NaN is the last of them.
+    place = min(int(values.searchsorted(tensor.fill_value)), len(values) - 1)
     results: list[Any] = [values]
     if return_index:
         _as_count("unique", tensor.size)
         positions = listed.reshape(-1).coords[0].astype(np.int64)
         gap = np.count_nonzero(positions == np.arange(listed.nnz))
-        results.append(np.append(positions, gap)[firsts])
+        results.append(np.append(positions, gap)[order[is_head]])
         if has_gap:
-            results[-1][inverse[-1]] = min(results[-1][inverse[-1]], gap)
+            results[-1][place] = min(results[-1][place], gap)
     if return_inverse:
+        inverse = np.empty(len(held), np.intp)
+        inverse[order] = np.cumsum(is_head) - 1
         numbered = listed.with_fill(0).with_values(inverse[: listed.nnz])
-        results.append(numbered.with_fill(inverse[-1] if has_gap else 0).prune())
+        results.append(numbered.with_fill(place if has_gap else 0).prune())
     if return_counts:
+        counts = np.diff(np.flatnonzero(is_head), append=len(held))
         if has_gap:
-            fills = int(counts[inverse[-1]]) - 1 + tensor.size - listed.nnz
-            counts[inverse[-1]] = _as_count("unique", fills)
+            counts[place] = _as_count("unique", int(counts[place]) - 1 + tensor.size - listed.nnz)
         results.append(counts)
     return tuple(results)
 

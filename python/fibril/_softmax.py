@@ -21,7 +21,7 @@ def softmax(t: TensorLike, axis: SupportsIndex) -> Tensor:
         axis: The axis along which the entries come to sum to 1.
 
     Raises:
-        ValueError: There is no such axis.
+        ValueError: There is no such axis, or some cell holds a fill other than 0, NaN or -inf.
 
     Examples:
         >>> fb.softmax(fb.asarray([3, 0, 3]), 0).todense()

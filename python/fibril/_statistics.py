@@ -1,4 +1,4 @@
-"""Statistics that are made of reductions and products."""
+"""Statistics that are made of reductions."""
 
 from __future__ import annotations
 
@@ -8,17 +8,14 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
-from fibril import _core, _reduce
+from fibril import _reduce
 from fibril._arguments import Integers, as_axes
-from fibril._arrays import Array, core_scalar
 from fibril._core import Tensor
 from fibril._create import full
-from fibril._elementwise import choose_by
 from fibril._hosts import asarray
-from fibril._join import concatenate
 from fibril._moves import broadcast_to
-from fibril._operands import dense_argument, refuse_out
-from fibril._typing import Axes, MaybeDtype, Scalar, TensorLike, TensorOrScalar
+from fibril._operands import refuse_out
+from fibril._typing import Axes, Scalar, TensorLike, TensorOrScalar
 
 
 # fmt: off
@@ -123,107 +120,3 @@ def _lined_up(weights: Tensor, shape: tuple[int, ...], axes: tuple[int, ...] | N
         )
     ordered = weights.transpose(np.argsort(axes))
     return ordered.reshape([n if k in axes else 1 for k, n in enumerate(shape)])
-
-
-def _variables(x: Any, rowvar: bool) -> Tensor:
-    """With a row for each."""
-    tensor = asarray(x)
-    if tensor.ndim > 2:
-        raise ValueError(f"cov: the observations must be a matrix, not of shape {tensor.shape}")
-    if tensor.ndim < 2:
-        return tensor.reshape(1, tensor.size)
-    return tensor if rowvar else tensor.T
-
-
-def _observation_weights(given: Any, count: int) -> Array:
-    weights = dense_argument(given).astype(np.float64)
-    if weights.shape != (count,) or (weights < 0).any():
-        raise ValueError(f"cov: {count} observations need one weight each, and none below zero")
-    return weights
-
-
-def _near_zero(rows: Tensor) -> Tensor:
-    """Shifts each row, which changes no covariance, so that the fill is zero and the mean is small
-    beside the spread. A row that is mostly unstored has such a mean already."""
-    if rows.fill_value != 0:
-        is_usable = rows.nnz < rows.size and np.isfinite(rows.fill_value)
-        rows = rows - rows.fill_value if is_usable else asarray(rows.todense())
-    is_crowded = _reduce.count_nonzero(rows, 1, keepdims=True) > rows.shape[1] // 2
-    shifts = choose_by(is_crowded, rows.mean(1, keepdims=True), 0)
-    return _core.refill(rows - shifts, core_scalar(rows.dtype.type(0)))
-
-
-def cov(
-    m: TensorLike,
-    y: TensorLike | None = None,
-    rowvar: bool = True,
-    bias: bool = False,
-    ddof: int | None = None,
-    fweights: TensorLike | None = None,
-    aweights: TensorLike | None = None,
-    *,
-    dtype: MaybeDtype = None,
-) -> Array:
-    """The covariance of each pair of rows, in a NumPy array. The rows are never made dense.
-
-    Args:
-        m: A row for each variable, and a column for each observation.
-        y: More variables.
-        rowvar: If false, the columns are the variables.
-        bias: Divide by the number of observations, and not by one less.
-        ddof: Divide by that number less this, whatever `bias` says.
-        fweights: How often each observation occurred.
-        aweights: How much each observation counts.
-        dtype: By default float64, or complex128.
-
-    Raises:
-        ValueError: There are more than two axes, or not one weight from 0 for each observation.
-        MemoryError: The result cannot fit.
-
-    Examples:
-        >>> fb.cov(fb.asarray([[0, 0, 3], [3, 0, 0]]))
-        array([[ 3. , -1.5],
-               [-1.5,  3. ]])
-    """
-    rows = concatenate([_variables(x, rowvar) for x in (m, y) if x is not None])
-    wide = np.result_type(rows.dtype, np.float64)
-    count, observations = rows.shape
-    _core.require_memory(min(3 * count**2 * wide.itemsize, 2**64 - 1), "cov: the result")
-    rows = _near_zero(rows.astype(wide))
-
-    lost = (0 if bias else 1) if ddof is None else ddof
-    given = [_observation_weights(x, observations) for x in (fweights, aweights) if x is not None]
-    weights = np.prod(given, axis=0)
-    total = weights.sum() if given else np.float64(observations)
-    weighted = rows * weights if given else rows
-    with np.errstate(all="ignore"):
-        freedom = total - lost * (1 if aweights is None else (weights * given[-1]).sum() / total)
-        sums = weighted.sum(1).todense()
-        products: Array = (weighted @ rows.conj().T).todense()
-        products -= np.outer(sums, sums.conj() / total)
-        products /= max(freedom, 0)
-    return products.astype(dtype or wide, copy=False).squeeze()
-
-
-def corrcoef(
-    x: TensorLike, y: TensorLike | None = None, rowvar: bool = True, *, dtype: MaybeDtype = None
-) -> Array:
-    """Pearson's correlation of each pair of rows of `x`, in a NumPy array.
-
-    The arguments and errors are as in `cov`.
-
-    Examples:
-        >>> fb.corrcoef(fb.asarray([[0, 0, 3], [3, 0, 0]]))
-        array([[ 1. , -0.5],
-               [-0.5,  1. ]])
-    """
-    covariance = cov(x, y, rowvar, dtype=dtype)
-    with np.errstate(all="ignore"):
-        if covariance.ndim == 0:
-            return covariance / covariance
-        spreads = np.sqrt(covariance.diagonal().real)
-        covariance /= spreads[:, None]
-        covariance /= spreads
-    parts = covariance.view(spreads.dtype)
-    np.clip(parts, -1, 1, out=parts)  # Rounding may have passed these.
-    return covariance

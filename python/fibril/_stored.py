@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 from fibril import _core
 from fibril._arguments import as_axis, choose, integer
@@ -26,6 +26,7 @@ def keep_largest(
     """The `k` largest entries of each fiber.
 
     Only stored entries compete. Ties go to the lower coordinate, and NaN is the largest of all.
+    The other entries become the fill, which is 0 if `t` stores every cell.
 
     Args:
         t: A tensor, or anything that `asarray` takes.
@@ -35,7 +36,8 @@ def keep_largest(
         by: "value" or "magnitude".
 
     Raises:
-        ValueError: `k` is negative, `group` is not positive, or there is no such axis or ranking.
+        ValueError: `k` is negative, `group` is not positive, there is no such axis or ranking, or
+            some cell holds a fill other than 0, NaN or -inf.
 
     Examples:
         >>> fb.keep_largest(fb.asarray([1, 0, -7, 3]), 2, 0, by="magnitude").todense()
@@ -74,18 +76,19 @@ def reduce_by(
 ) -> Tensor:
     """Reduces groups of slices: slice i of `axis` goes to slice `keys[i]` of the result.
 
-    The mean or the extreme of a group without slices is the fill.
+    A group without slices has the fill as its mean and its extremes, and a variance of 0.
 
     Args:
         t: A tensor, or anything that `asarray` takes.
-        keys: An integer from 0 for each slice.
+        keys: An integer from 0 for each slice, or a pandas categorical.
         axis: The axis whose slices are grouped.
-        how: "sum", "prod", "mean", "min" or "max", which count the unstored cells, or "count",
-            which counts the entries.
-        size: The number of groups. By default, one more than the greatest key.
+        how: "sum", "prod", "mean", "min", "max", "var" or "std", which count the unstored cells, or
+            "count", which counts the entries.
+        size: The number of groups. By default that of the categories, or else one more than the
+            greatest key.
 
     Raises:
-        ValueError: There is not one key for each slice, or `how` is unknown.
+        ValueError: There is not one key for each slice, a category is missing, or `how` is unknown.
         IndexError: A key is negative, or not below `size`.
 
     Examples:
@@ -94,7 +97,21 @@ def reduce_by(
         array([[0, 2],
                [5, 0]])
     """
-    groups = index_view(dense_argument(keys) if isinstance(keys, Tensor) else keys, "the keys")
+    codes, extent = group_keys(keys, size)
     aggregate = choose(_AGGREGATES, how, "reduce_by: how")
-    extent = None if size is None else integer(size, "size")
+    groups = index_view(codes, "the keys")
     return _core.reduce_by(as_tensor(t), groups, as_axis(axis), aggregate, extent)
+
+
+def group_keys(keys: Any, size: SupportsIndex | None) -> tuple[Any, int | None]:
+    """The keys as integers, and the number of groups if that is known."""
+    extent = None if size is None else integer(size, "size")
+    if getattr(getattr(keys, "dtype", None), "name", None) != "category":
+        return dense_argument(keys) if isinstance(keys, Tensor) else keys, extent
+    categorical = getattr(keys, "array", keys)
+    if (missing := int((categorical.codes < 0).sum())) > 0:
+        raise ValueError(
+            f"reduce_by: {missing} of the keys have no category; "
+            "give them one of their own, or leave their slices out"
+        )
+    return categorical.codes, len(categorical.categories) if extent is None else extent

@@ -152,6 +152,17 @@ def _fold_stretches(
     shape = (len(begins), *slices.shape[1:])
     coords = stretches, *(column[chosen] for column in (*others, old))
     runs = from_coords(coords, slices.data[chosen], (*shape, slices.shape[0]))
+    if ufunc is np.multiply:  # The core's product does not overflow on its way.
+        counts = asarray((ends - begins).reshape(-1, *[1] * len(others)))
+        filled = runs.with_fill(slices.fill_value)
+        result = _core.ragged_prod(filled, len(shape), counts, core_dtype(wide))
+    else:
+        result = _fold_runs(ufunc, runs, slices.fill_value, ends - begins)
+    return moveaxis(result.astype(dtype), 0, axis).asformat("coo", prune=True)
+
+
+def _fold_runs(ufunc: np.ufunc, runs: Tensor, fill: Any, counts: Array) -> Tensor:
+    """Folds the last axis of a COO tensor, where slice k of the first has counts[k] cells."""
     is_head = np.arange(runs.nnz) == 0
     for column in runs.coords[:-1]:
         is_head[1:] |= column[1:] != column[:-1]
@@ -159,13 +170,12 @@ def _fold_stretches(
     cells = [column[heads] for column in runs.coords[:-1]]
 
     with np.errstate(all="ignore"):
-        stored = ufunc.reduceat(runs.data, heads, dtype=wide)
-        unstored = (ends - begins)[cells[0]] - np.diff(heads, append=runs.nnz)
-        ufunc(stored, _repeated(ufunc, slices.fill_value, unstored), out=stored, where=unstored > 0)
-        empty = _repeated(ufunc, slices.fill_value, ends - begins)
-    folded = from_coords(cells, stored, shape)
-    result = choose_by(_core.pattern(folded), folded, empty.reshape(-1, *[1] * len(others)))
-    return moveaxis(result.astype(dtype), 0, axis).asformat("coo", prune=True)
+        stored = ufunc.reduceat(runs.data, heads, dtype=runs.dtype)
+        unstored = counts[cells[0]] - np.diff(heads, append=runs.nnz)
+        ufunc(stored, _repeated(ufunc, fill, unstored), out=stored, where=unstored > 0)
+        empty = _repeated(ufunc, fill, counts)
+    folded = from_coords(cells, stored, runs.shape[:-1])
+    return choose_by(_core.pattern(folded), folded, empty.reshape(-1, *[1] * (folded.ndim - 1)))
 
 
 def accumulate(

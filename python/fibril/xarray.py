@@ -23,8 +23,8 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
     """What `groups.sum()` gives, in one pass over the entries.
 
     xarray selects and reduces each group in turn, and this calls `reduce_by`, also over Dask. A
-    group without members, such as an empty bin, holds what `reduce_by` leaves there, since xarray's
-    NaN would be dense.
+    group without members, such as an empty bin, has a sum and a count of 0 and a product of 1. Its
+    mean and its extremes are NaN, as in xarray.
 
     Args:
         groups: The `groupby` or `resample` of an array or dataset of tensors.
@@ -43,6 +43,7 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
         array([3, 0])
     """
     reduction = partial(choose(_REDUCTIONS, how, "reduce_groups: how"), skipna=skipna)
+    needs_members = how in ("mean", "min", "max")
     groupers = getattr(groups, "groupers", None)
     if groupers is None:
         raise TypeError(f"reduce_groups: give a groupby or a resample, not {type(groups).__name__}")
@@ -55,7 +56,7 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
         if not set(grouped.dims) <= set(array.dims):
             return array
         coords = {k: c for k, c in array.coords.items() if not set(c.dims) & set(grouped.dims)}
-        variable = _reduce_variable(array.variable, grouped, sizes, reduction)
+        variable = _reduce_variable(array.variable, grouped, sizes, reduction, needs_members)
         return _xarray.DataArray(variable, coords | labels, name=array.name, attrs=array.attrs)
 
     if isinstance(source, _xarray.Dataset):
@@ -65,7 +66,11 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
 
 
 def _reduce_variable(
-    variable: Any, codes: Any, sizes: dict[Any, int], reduction: Callable[..., Any]
+    variable: Any,
+    codes: Any,
+    sizes: dict[Any, int],
+    reduction: Callable[..., Any],
+    needs_members: bool,
 ) -> Any:
     """The groups' dimensions take the place of the first that is grouped."""
     others = [dim for dim in variable.dims if dim not in codes.dims]
@@ -80,6 +85,14 @@ def _reduce_variable(
         data, keys = data[(*[slice(None)] * axis, keys >= 0)], keys[keys >= 0]
     reduce_by = _stored.reduce_by if not _is_chunked(data) else _dask().reduce_by
     result = reduction(data, partial(reduce_by, keys=keys, axis=axis, size=size))
+    is_empty = np.bincount(keys, minlength=size) == 0
+    if needs_members and is_empty.any():
+        floats = (
+            result
+            if result.dtype.kind not in "biu"
+            else result.astype(np.result_type(result.dtype, np.float32))
+        )
+        result = np.where(is_empty.reshape(-1, *[1] * len(inner)), np.nan, floats)
     result = _reshaped(result, (*outer, *sizes.values(), *inner))
     return _xarray.Variable((*before, *sizes, *after), result)
 
@@ -120,7 +133,9 @@ def _mean(data: Any, reduce_by: Callable[..., Any], skipna: bool) -> Any:
     if not skipna or not _may_hold_nan(data):
         return reduce_by(data, how="mean")
     means = _total("mean", 0, data, reduce_by, skipna)
-    return (means / reduce_by(~np.isnan(data), how="mean")).astype(means.dtype)
+    shares = reduce_by(~np.isnan(data), how="mean")
+    # A group of nothing but NaN has the mean NaN, of which xarray gives no warning.
+    return (means / np.where(shares == 0, np.nan, shares)).astype(means.dtype)
 
 
 def _extreme(how: str, worst: float, data: Any, reduce_by: Callable[..., Any], skipna: bool) -> Any:

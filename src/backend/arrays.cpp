@@ -37,6 +37,8 @@ Array iota_beside(const Tensor& other, std::int64_t count, std::int64_t first) {
   return is_on_gpu(other) ? cuda::iota(count, first, gpu_of(other)) : cpu::iota(count, first);
 }
 
+Array on_cpu(const Array& array) { return is_on_gpu(array) ? cuda::download(array) : array; }
+
 Array cast_array(ArrayView from, Dtype dtype) {
   return is_on_gpu(from) ? cuda::cast_array(from, dtype) : cpu::cast_array(from, dtype);
 }

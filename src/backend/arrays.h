@@ -1,7 +1,9 @@
 // The whole-array steps that operations combine between their calls to backend.h.
 #pragma once
 
+#include "backend/cpu/compute/filled_product.h"
 #include "backend/cpu/compute/functions.h"
+#include "backend/cpu/compute/votes.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/entries/packed_coordinates.h"
 #include "backend/cpu/entries/random.h"
@@ -14,8 +16,11 @@ namespace fibril::backend {
 // On the CPU alone
 
 using cpu::add_with_carry, cpu::are_finite, cpu::BinaryKernel, cpu::filled_buffer, cpu::iota;
+using cpu::all_but, cpu::progression, cpu::ravel;
+using cpu::boxes_of, cpu::members_of_nodes, cpu::multiply_filled_rows;
 using cpu::derive_seed, cpu::random_distinct, cpu::random_integers, cpu::random_values;
 using cpu::is_zero, cpu::same_value;
+using cpu::majority_candidate, cpu::total_of, cpu::total_where_equal;
 using cpu::pack_coordinates, cpu::unpack_coordinates;
 
 // On the device of `other`. What is on the CPU is copied there, and nothing ever comes back.
@@ -27,6 +32,9 @@ Array allocate_beside(const Tensor& other, Dtype dtype, std::int64_t count, std:
                       std::string_view what);
 Array filled_beside(const Tensor& other, const Scalar& value, std::int64_t size);
 Array iota_beside(const Tensor& other, std::int64_t count, std::int64_t first);
+
+/// The array itself, or a copy if it is on the GPU.
+Array on_cpu(const Array& array);
 
 // On the device of their arrays. The CPU's functions of the same names say what they do.
 

@@ -41,6 +41,10 @@ Tensor crop(const Tensor& tensor, const Layout& target);
 Array to_dense(const Tensor& tensor);
 void to_dense(const Tensor& tensor, MutableArrayView cells);
 
+/// Row-major cells of the tensor's shape, with its entries written over them. Nothing else may
+/// share the array, since it is written in place.
+Array write_over(const Array& cells, const Tensor& tensor);
+
 /// The caller's cells that differ from the fill, cast to its dtype.
 Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, const Scalar& fill);
 
@@ -77,9 +81,9 @@ Scalar fetch_cell(const Tensor& tensor, std::span<const std::int64_t> cell);
 /// The region's cells, row-major, in a layout of as many.
 Tensor select(const Tensor& tensor, const Region& region, Layout target);
 
-/// As COO, the entries whose coordinate on axis `columns` exceeds that on `rows` by `least` to
+/// The entries whose coordinate on the last axis exceeds that on the one before by `least` to
 /// `most`.
-Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std::int64_t most);
+Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const Layout& target);
 
 /// The cells that lie `offset` further along `far` than along `near`. The target has the other
 /// axes, and then that diagonal.
@@ -96,10 +100,17 @@ Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target);
 Tensor place(std::span<const Tensor> pieces, std::span<const Shape> corners, const Layout& target,
              const Scalar& fill);
 
-// Patterns. Results are lists in the order of the first argument's levels, unless they are COO.
+// Patterns. Results are in the order of the first argument's levels, unless they are COO, and
+// have no padding.
+
+/// The entries whose flag, of one byte, is not zero.
+Tensor keep_flagged(const Tensor& tensor, const Array& flags);
 
 /// The entries outside the region.
 Tensor erase(const Tensor& tensor, const Region& region);
+
+/// The entries at the cells that `cells`, of the same shape, does not store.
+Tensor erase(const Tensor& tensor, const Tensor& cells);
 
 /// The inverse of selecting a region that names no cell twice.
 Tensor place_in_region(const Tensor& part, const Region& region, Layout target);
@@ -120,6 +131,9 @@ Tensor cells_of_both(const Tensor& a, const Tensor& b);
 Array values_at(const Tensor& operand, const Tensor& cells);
 Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count);
 
+/// The same at a range of the row-major cells of a shape. It may share the operand's values.
+Array values_in(const Tensor& operand, const Shape& shape, Range positions);
+
 /// The same where the operand's entries are among the cells, and in their order.
 Array line_up(const Tensor& operand, const Tensor& cells);
 
@@ -130,6 +144,15 @@ Tensor merge(const BinaryKernel& kernel, const Tensor& left, const Tensor& right
 /// One result of `dtype` for each cell of the `kept` axes, as COO with its axes in that order. They
 /// must be in the order of their levels. No entry equals the fill.
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype);
+
+/// Reduces all but the first `kept` axes of a COO tensor, where each result stands for its own
+/// number of cells. `cells` holds those numbers as int64, and broadcasts to the kept axes. The
+/// result is COO, with an entry wherever the tensor has any, whatever the entry's value.
+Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells,
+                     const FoldOptions& options, Dtype dtype);
+
+/// The results of groups that have these numbers of cells, and store none of them.
+Array reduce_unstored(const Array& cells, const FoldOptions& options, Dtype dtype);
 
 /// The product of two or more dense factors at each entry of a mask that has some. Each factor has
 /// all of the summed axes, or none. Sums are of a wide dtype or of float32, and are then cast.
@@ -150,8 +173,12 @@ void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableA
 Tensor reduce_by(const Tensor& tensor, int axis, const Array& keys, Reduction reduction,
                  Dtype dtype, Layout target);
 
-/// The tensor with each fiber divided by its norm, if the plan chooses fibers along that axis. The
-/// fill is zero.
+/// As COO, the tensor with each coordinate of an axis replaced by its key, in an axis of that
+/// extent. The old coordinate becomes one more axis, at the end.
+Tensor split_by_keys(const Tensor& tensor, int axis, const Array& keys, std::int64_t extent);
+
+/// The tensor with each fiber divided by its norm, if the plan chooses fibers along that axis and
+/// no value needs scaling first. The fill is zero.
 std::optional<Tensor> normalize(const Tensor& tensor, int axis, double order);
 
 // Along the last level, in a tensor that has no blocks. Results may have any format.
@@ -165,9 +192,9 @@ Array argsort(const Array& cells, std::int64_t row_length, const Scalar& fill, b
 /// The running sum, product or extreme. Combining the fill with itself must give the fill.
 Tensor accumulate(const Tensor& tensor, Reduction reduction);
 
-/// Over the last few levels, which must have cells. Each result is COO, with the other axes in the
-/// order of their levels, and may store its fill.
-std::vector<Tensor> quantiles(const Tensor& tensor, int levels, const Quantiles& wanted);
+/// One or more ascending quantiles over the last few levels, which must have cells. The result is
+/// COO, and may store its fill. It has an axis for the quantiles, and then the other levels' axes.
+Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted);
 
 // Products that have kernels over fibers. Unless the plan chooses those, the operation takes its
 // general steps. Fills are zero.
@@ -196,7 +223,7 @@ Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype);
 
 std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target);
 
-/// As COO. The values must be finite.
-std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, const Shape& shape);
+/// The values must be finite, and the target is COO, CSR or CSC.
+std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, Layout target);
 
 }  // namespace fibril::backend

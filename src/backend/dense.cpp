@@ -13,7 +13,7 @@
 namespace fibril::backend {
 namespace {
 
-/// The cells are row-major, and already hold the fill.
+/// The cells are row-major. Those that the tensor does not store are left as they are.
 void write_entries(const Tensor& tensor, void* cells) {
   if (!fibers::has_fibers(tensor)) {
     return cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);
@@ -41,6 +41,17 @@ Array to_dense(const Tensor& tensor) {
   const Buffer cells = filled_buffer(tensor.fill_value(), *count);
   write_entries(tensor, cells.at(0));
   return cells.array();
+}
+
+Array write_over(const Array& cells, const Tensor& tensor) {
+  if (is_on_gpu(tensor)) {
+    const Array flags = filled_beside(tensor, true, tensor.storage().values().size());
+    const Tensor stored = TensorState::make(
+        layout_of(tensor), {TensorState::of(tensor).levels(), flags}, false, tensor.nnz());
+    return cuda::select(cuda::to_dense(stored), cuda::to_dense(tensor), cells, cells.dtype());
+  }
+  write_entries(tensor, writable(cells).data());
+  return cells;
 }
 
 Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, const Scalar& fill) {

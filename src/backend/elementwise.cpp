@@ -2,6 +2,7 @@
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/search.h"
+#include "backend/cpu/entries/strided.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cuda/backend.h"
 #include "backend/fibers/blocks.h"
@@ -41,6 +42,10 @@ Array values_at(const Tensor& operand, const Tensor& cells) {
       is_small && !layout_of(operand).is_dense()
           ? dense_tensor(backend::to_dense(operand), operand.shape(), operand.fill_value())
           : operand;
+  static const Format row_major = "dense";
+  if (cells.format() == row_major && cells.nnz() > 0) {
+    return values_in(table, cells.shape(), {0, cells.nnz()});
+  }
   if (table.nnz() == 0 || !layout_of(table).is_dense() || !fibers::has_fibers(cells)) {
     return cpu::values_at(table, cpu::AxisEntries(cells));
   }
@@ -52,6 +57,16 @@ Array values_at(const Tensor& operand, const Tensor& cells) {
 Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count) {
   if (is_on_gpu(operand)) return cuda::values_at(operand, columns, count);
   return cpu::values_at(operand, cpu::ArrayEntries(columns, count));
+}
+
+Array values_in(const Tensor& operand, const Shape& shape, Range positions) {
+  const Layout& layout = layout_of(operand);
+  if (is_on_gpu(operand) || !layout.is_dense() || operand.nnz() == 0) {
+    const Array numbers = iota_beside(operand, positions.size(), positions.begin);
+    return values_at(operand, unravel(numbers, shape), positions.size());
+  }
+  return cpu::read_strided(operand.storage().values(), shape,
+                           broadcast_strides(layout, static_cast<int>(shape.size())), positions);
 }
 
 Scalar fetch_cell(const Tensor& tensor, std::span<const std::int64_t> cell) {

@@ -3,9 +3,8 @@
 #include "backend/backend.h"
 #include "backend/cpu/assemble/pipeline.h"
 #include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
-#include "backend/fibers/filter.h"
+#include "backend/fibers/fibers.h"
 #include "backend/fibers/quantiles.h"
 #include "backend/fibers/scan.h"
 #include "core/shape.h"
@@ -15,20 +14,6 @@ namespace {
 
 cpu::Ranking direction(bool descending) {
   return descending ? cpu::Ranking::descending : cpu::Ranking::ascending;
-}
-
-Tensor flagged_entries(const Tensor& tensor, const Array& flags) {
-  if (fibers::has_fibers(tensor)) {
-    return fibers::tensor_of(
-        fibers::keep_flagged(fibers::fibers_of(tensor), elements<std::uint8_t>(flags)),
-        layout_of(tensor), tensor.fill_value());
-  }
-  const Array kept = cpu::where_true(cpu::as_dtype(flags, Dtype::bool_));
-  const Layout lists = layout_of(tensor).as_lists();
-  const cpu::ArrayEntries entries(
-      cpu::pick(cpu::collect_columns(cpu::StoredEntries::of(tensor)), kept),
-      cpu::pick(tensor.data(), kept));
-  return cpu::build_sorted(entries, lists, lists, tensor.fill_value());
 }
 
 }  // namespace
@@ -41,7 +26,7 @@ Tensor keep_largest(const Tensor& tensor, std::int64_t count, const KeepLargestO
   const cpu::Ordinals ordinals = cpu::ordinals_of(
       tensor.data(), tensor.fill_value(),
       options.by == RankBy::magnitude ? cpu::Ranking::by_magnitude : cpu::Ranking::ascending);
-  return flagged_entries(tensor, fibers::flag_largest(starts.as<std::int64_t>(), ordinals, count));
+  return keep_flagged(tensor, fibers::flag_largest(starts.as<std::int64_t>(), ordinals, count));
 }
 
 Tensor sort(const Tensor& tensor, bool descending) {
@@ -67,7 +52,7 @@ Tensor accumulate(const Tensor& tensor, Reduction reduction) {
   return fibers::accumulate(tensor, reduction);
 }
 
-std::vector<Tensor> quantiles(const Tensor& tensor, int levels, const Quantiles& wanted) {
+Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted) {
   const std::span sizes(layout_of(tensor).level_sizes());
   const int kept = tensor.ndim() - levels;
   const std::span along = kept == 0 ? std::span(tensor.shape()) : sizes.last(levels);
@@ -75,19 +60,19 @@ std::vector<Tensor> quantiles(const Tensor& tensor, int levels, const Quantiles&
   const double cells = std::min(Natural::product(along).rounded().value(), 0x1p1000);
   const Scalar& fill = tensor.fill_value();
   const fibers::Runs runs(tensor, levels);
-  const std::vector<Array> values =
+  const fibers::RunQuantiles found =
       fibers::quantiles_of_runs(runs.starts(), tensor.data(), fill, cells, wanted);
-  const std::vector<Array> fills = fibers::quantiles_of_runs(
-      std::array<std::int64_t, 2>{}, Buffer(fill.dtype(), 0).array(), fill, cells, wanted);
+  Quantiles first = wanted;
+  first.q = wanted.q.first(1);
+  const Array of_nothing =
+      fibers::quantiles_of_runs(std::array<std::int64_t, 2>{}, Buffer(fill.dtype(), 0).array(),
+                                fill, cells, first)
+          .values;
 
-  const Layout target({sizes.begin(), sizes.begin() + kept}, Format());
-  const std::vector<Array> outer = runs.outer();
-  std::vector<Tensor> results;
-  for (std::size_t k = 0; k < values.size(); ++k) {
-    results.push_back(cpu::build_sorted(cpu::ArrayEntries(outer, values[k]), target, target,
-                                        {fills[k].dtype(), fills[k].data()}));
-  }
-  return results;
+  std::vector<Array> columns{found.numbers};
+  for (const Array& column : runs.outer()) columns.push_back(cpu::repeat(column, found.starts));
+  const Shape shape = joined({std::ssize(wanted.q)}, Shape(sizes.begin(), sizes.begin() + kept));
+  return from_columns(columns, found.values, {shape, Format()}, first_of(of_nothing));
 }
 
 }  // namespace fibril::backend

@@ -9,6 +9,7 @@
 #include "backend/cpu/entries/axis_entries.h"
 #include "backend/cpu/entries/search.h"
 #include "backend/cuda/backend.h"
+#include "backend/fibers/filter.h"
 #include "core/shape.h"
 
 namespace fibril::backend {
@@ -22,7 +23,41 @@ Tensor marks(std::vector<Array> columns, std::int64_t count, const Layout& lists
   return cpu::build(cells, lists, lists, false, Duplicates::first);
 }
 
+/// Each entry's value is its own number, and the fill is -1.
+Tensor numbered(const Tensor& tensor) {
+  const Scalar none = std::int64_t{-1};
+  return TensorState::make(layout_of(tensor),
+                           {levels_of(tensor), spread_over_slots(tensor, iota(tensor.nnz()), none)},
+                           none, tensor.nnz());
+}
+
+/// The tensor without the entries that have these numbers. A number may repeat, or be -1.
+Tensor without_entries(const Tensor& tensor, const Array& numbers) {
+  const Buffer flags = cpu::filled_buffer(true, tensor.nnz());
+  for (const std::int64_t number : numbers.as<std::int64_t>()) {
+    if (number >= 0) flags.data<bool>()[number] = false;
+  }
+  return keep_flagged(tensor, flags.array());
+}
+
 }  // namespace
+
+Tensor keep_flagged(const Tensor& tensor, const Array& flags) {
+  if (fibers::has_fibers(tensor)) {
+    return fibers::tensor_of(
+        fibers::keep_flagged(fibers::fibers_of(tensor), elements<std::uint8_t>(flags)),
+        layout_of(tensor), tensor.fill_value());
+  }
+  const Array kept = cpu::where_true(cpu::as_dtype(flags, Dtype::bool_));
+  const Layout lists = layout_of(tensor).as_lists();
+  const cpu::ArrayEntries entries(cpu::pick(cpu::collect_columns(StoredEntries::of(tensor)), kept),
+                                  cpu::pick(tensor.data(), kept));
+  return cpu::build_sorted(entries, lists, lists, tensor.fill_value());
+}
+
+Tensor erase(const Tensor& tensor, const Tensor& cells) {
+  return without_entries(tensor, values_at(numbered(tensor), cells));
+}
 
 Tensor erase(const Tensor& tensor, const Region& region) {
   Region listed = region;
@@ -31,17 +66,8 @@ Tensor erase(const Tensor& tensor, const Region& region) {
     picks.arrays = stored_true_cells(*std::exchange(picks.mask, {}), tensor, picks.axes);
     picks.count = picks.arrays[0].size();
   }
-  const Scalar none = std::int64_t{-1};
-  const Tensor numbered = TensorState::make(
-      layout_of(tensor), {levels_of(tensor), spread_over_slots(tensor, iota(tensor.nnz()), none)},
-      none, tensor.nnz());
-  const Array inside = select(numbered, listed, {listed.shape(), Format()}).data();
-  const Array kept = cpu::all_but(inside, tensor.nnz());
-  const auto stored = StoredEntries::of(tensor);
-  const Layout lists = layout_of(tensor).as_lists();
-  return cpu::build_sorted(cpu::ArrayEntries(pick(cpu::collect_columns(stored), kept),
-                                             pick(cpu::collect_values(stored), kept)),
-                           lists, lists, tensor.fill_value());
+  return without_entries(tensor,
+                         select(numbered(tensor), listed, {listed.shape(), Format()}).data());
 }
 
 Tensor place_in_region(const Tensor& part, const Region& region, Layout target) {

@@ -46,19 +46,15 @@ Fibers cast_fibers(Fibers source, Dtype dtype) {
 
 bool is_by_rows(const Tensor& matrix) { return layout_of(matrix).levels()[0].axis == 0; }
 
-bool has_rows(const Tensor& matrix) {
-  return fibers::has_fibers(matrix) &&
-         (is_by_rows(matrix) || is_worth_a_table(matrix.shape()[0], matrix.nnz()));
+/// Whether the matrix can be seen as one fiber for each coordinate of that axis: as rows for 0.
+bool has_fibers_by(int axis, const Tensor& matrix) {
+  return fibers::has_fibers(matrix) && (layout_of(matrix).levels()[0].axis == axis ||
+                                        is_worth_a_table(matrix.shape()[axis], matrix.nnz()));
 }
 
-Fibers rows_of(const Tensor& matrix) {
+Fibers fibers_by(int axis, const Tensor& matrix) {
   const Fibers own = fibers::fibers_of(matrix);
-  return is_by_rows(matrix) ? own : fibers::transpose(own);
-}
-
-Fibers columns_of(const Tensor& matrix) {
-  const Fibers own = fibers::fibers_of(matrix);
-  return is_by_rows(matrix) ? fibers::transpose(own) : own;
+  return layout_of(matrix).levels()[0].axis == axis ? own : fibers::transpose(own);
 }
 
 void multiply_rows_on_gpu(const Tensor& tensor, const Rows& rows, fibers::NumberTypes types,
@@ -131,13 +127,16 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   // The columns of a product are the rows of that of the transposes, in the other order.
   const bool can_turn_b =
       is_far_smaller(b.nnz(), a.nnz()) && is_worth_a_table(b.shape()[1], a.nnz());
-  const bool by_columns = !is_by_rows(a) && (!is_by_rows(b) || can_turn_b);
+  // Turning an operand costs less than turning the product, which is most often larger.
+  const bool wants_columns = fiber_count(target) && target.levels()[0].axis == 1 &&
+                             has_fibers_by(1, a) && has_fibers_by(1, b);
+  const bool by_columns = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b));
   const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
   // Each thread has a dense row, of which it should touch only what fits its cache.
   const auto is_banded = [](const Tensor& matrix) {
     return fibers::is_local(levels_of(matrix).back().coordinates);
   };
-  if ((!by_columns && !(has_rows(a) && has_rows(b))) ||
+  if ((!by_columns && !(has_fibers_by(0, a) && has_fibers_by(0, b))) ||
       !is_worth_a_table(extent, a.nnz() + b.nnz()) ||
       (extent > tuning.direct_columns / 64 && !(is_banded(a) && is_banded(b)))) {
     return std::nullopt;
@@ -145,8 +144,8 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   const Dtype dtype = promote(a.dtype(), b.dtype());
   const Dtype factor = factor_dtype(dtype);
   const std::optional<Fibers> product =
-      fibers::multiply(cast_fibers(by_columns ? columns_of(b) : rows_of(a), factor),
-                       cast_fibers(by_columns ? columns_of(a) : rows_of(b), factor));
+      fibers::multiply(cast_fibers(by_columns ? fibers_by(1, b) : fibers_by(0, a), factor),
+                       cast_fibers(by_columns ? fibers_by(1, a) : fibers_by(0, b), factor));
   if (!product) return std::nullopt;
   const Scalar zero = Scalar(0).to(dtype);
   const Fibers result = fibers::prune(cast_fibers(*product, dtype), zero);
@@ -156,15 +155,16 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   return change_layout(fibers::tensor_of(result, own, zero), target, Order::row_major, false);
 }
 
-std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, const Shape& shape) {
-  Layout target(shape, Format());
-  if (a.ndim() != 2 || b.ndim() != 2 || !has_rows(a) || !has_rows(b) ||
-      kernel_for(target, a.nnz() * b.nnz()) != Kernel::fibers) {
+std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, Layout target) {
+  if (a.ndim() != 2 || b.ndim() != 2 || is_on_gpu(a) || is_on_gpu(b)) return std::nullopt;
+  const int outer = target.levels()[0].axis;
+  const auto has_outer = [&](const Tensor& matrix) { return has_fibers_by(outer, matrix); };
+  if (!has_outer(a) || !has_outer(b) || kernel_for(target, a.nnz() * b.nnz()) != Kernel::fibers) {
     return std::nullopt;
   }
   const cpu::BinaryKernel multiply(Binary::multiply, a.dtype(), b.dtype());
-  auto [product, scales] = fibers::kronecker(cast_fibers(rows_of(a), multiply.result),
-                                             cast_fibers(rows_of(b), multiply.result));
+  auto [product, scales] = fibers::kronecker(cast_fibers(fibers_by(outer, a), multiply.result),
+                                             cast_fibers(fibers_by(outer, b), multiply.result));
   product.values = multiply(scales, product.values);
   const Scalar fill = multiply(a.fill_value(), b.fill_value());
   return fibers::tensor_of(fibers::prune(product, fill), std::move(target), fill);

@@ -1,12 +1,16 @@
 #include "backend/cpu/compute/reduce.h"
 
 #include "backend/backend.h"
+#include "backend/cpu/assemble/pipeline.h"
+#include "backend/cpu/entries/groups.h"
+#include "backend/cpu/entries/stored_entries.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cuda/backend.h"
 #include "backend/fibers/blocks.h"
 #include "backend/fibers/executor.h"
 #include "backend/fibers/filter.h"
 #include "backend/fibers/fold.h"
+#include "backend/fibers/runs.h"
 #include "core/dtype.h"
 #include "core/shape.h"
 #include "plan/kernels.h"
@@ -91,7 +95,41 @@ Summation summation_of(const Tensor& tensor, const Axes& kept, const cpu::Fold& 
   }
 }
 
+/// One result for each run of the values, which stands for cells[run] cells.
+Array fold_runs(fibers::Starts starts, const Array& given, const Array& cells,
+                const FoldOptions& options, Dtype dtype) {
+  const auto fold = cpu::make_fold(options);
+  const Array values = cpu::as_dtype(given, fold->input());
+  const Buffer results(fold->output(), cells.size());
+  fibers::for_runs(starts, [&](std::int64_t run, Range entries) {
+    alignas(16) std::array<std::byte, cpu::largest_state> state;
+    fold->clear(state.data(), 1);
+    fold->add(state.data(), nullptr, address_of(values, entries.begin), nullptr, entries.size());
+    fold->finish_group(state.data(), elements<std::int64_t>(cells)[run], results.at(run));
+  });
+  return cpu::as_dtype(results.array(), dtype);
+}
+
 }  // namespace
+
+Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells,
+                     const FoldOptions& options, Dtype dtype) {
+  const Layout target({tensor.shape().begin(), tensor.shape().begin() + kept}, Format());
+  const auto entries = cpu::StoredEntries::of(tensor);
+  const cpu::Groups groups(entries, kept);
+  const Array starts = groups.starts();
+  const std::vector<Array> columns = groups.coordinates();
+  const Array results = fold_runs(starts.as<std::int64_t>(), tensor.data(),
+                                  values_at(cells, columns, groups.size()), options, dtype);
+  return cpu::build_sorted(cpu::ArrayEntries(columns, results), target, target,
+                           Scalar(0).to(dtype));
+}
+
+Array reduce_unstored(const Array& cells, const FoldOptions& options, Dtype dtype) {
+  const Array starts = Buffer::zeroed(Dtype::int64, cells.size() + 1).array();
+  return fold_runs(starts.as<std::int64_t>(), Buffer(options.fill.dtype(), 0).array(), cells,
+                   options, dtype);
+}
 
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype) {
   const auto fold = cpu::make_fold(options);

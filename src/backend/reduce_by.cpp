@@ -51,18 +51,22 @@ std::optional<Tensor> reduce_fibers_by(const Tensor& tensor, int axis, const Arr
 
 }  // namespace
 
+Tensor split_by_keys(const Tensor& tensor, int axis, const Array& keys, std::int64_t extent) {
+  std::vector<Array> columns = tensor.coords();
+  columns.push_back(columns[axis]);
+  columns[axis] = cpu::pick(keys, cpu::as_dtype(columns[axis], Dtype::int64));
+  Shape shape = joined(tensor.shape(), {keys.size()});
+  shape[axis] = extent;
+  return from_columns(columns, tensor.data(), {shape, Format()}, tensor.fill_value());
+}
+
 Tensor reduce_by(const Tensor& tensor, int axis, const Array& keys, Reduction reduction,
                  Dtype dtype, Layout target) {
   const FoldOptions options{reduction, keys.size() + 1ULL, tensor.fill_value()};
   std::optional<Tensor> result =
       reduce_fibers_by(tensor, axis, keys, options, dtype, target.shape());
   if (!result) {
-    // The old coordinate becomes one more axis, which an ordinary reduction then takes away.
-    std::vector<Array> columns = tensor.coords();
-    columns.push_back(columns[axis]);
-    columns[axis] = cpu::pick(keys, cpu::as_dtype(columns[axis], Dtype::int64));
-    const Layout split(joined(target.shape(), {keys.size()}), Format());
-    result = reduce(from_columns(columns, tensor.data(), split, tensor.fill_value()),
+    result = reduce(split_by_keys(tensor, axis, keys, target.shape()[axis]),
                     all_axes(tensor.ndim()), options, dtype);
   }
   if (result->format() == target.format()) return *std::move(result);

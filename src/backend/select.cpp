@@ -195,9 +195,12 @@ Tensor select(const Tensor& tensor, const Region& region, Layout target) {
   return cpu::read_region(tensor, region, std::move(target));
 }
 
-Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std::int64_t most) {
+Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const Layout& target) {
+  const int rows = tensor.ndim() - 2;
   if (tensor.ndim() != 2 || is_on_gpu(tensor) || !fibers::has_fibers(tensor)) {
-    return filter_band(tensor, rows, columns, least, most);
+    Tensor found = filter_band(tensor, rows, rows + 1, least, most);
+    if (found.format() == target.format()) return found;
+    return change_layout(found, target, Order::row_major, false);
   }
   const Layout& layout = layout_of(tensor);
   const auto [low, high] =
@@ -205,7 +208,7 @@ Tensor band(const Tensor& tensor, int rows, int columns, std::int64_t least, std
   const Fibers source = fibers::fibers_of(tensor);
   const Fibers found = layout.levels()[0].axis == rows ? fibers::band(source, low, high)
                                                        : fibers::band(source, -high, -low);
-  return tensor_in({tensor.shape(), Format()}, found, layout, tensor.fill_value());
+  return tensor_in(target, found, layout, tensor.fill_value());
 }
 
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target) {

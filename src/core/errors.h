@@ -54,7 +54,13 @@ template <class Body>
 auto as_operation(std::string_view name, Body body) {
   try {
     const Operation operation;
-    return body();
+    if constexpr (requires(decltype(body())& result) { detach_from_files(result); }) {
+      auto result = body();
+      if (Operation::is_outermost()) detach_from_files(result);
+      return result;
+    } else {
+      return body();
+    }
   } catch (Failure& failure) {
     failure.name_operation(name);
     throw;

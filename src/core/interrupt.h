@@ -1,9 +1,11 @@
 // Stopping long work from outside, as Ctrl-C does.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <functional>
 #include <thread>
 
 namespace fibril {
@@ -36,5 +38,17 @@ class Interruption {
   std::exception_ptr reason_;
   std::atomic<bool> is_requested_ = false;
 };
+
+/// Sorts as `std::ranges::sort` does, but lets a long sort be interrupted.
+template <class Items, class Less = std::ranges::less>
+void sort_interruptibly(Items& items, Less less = {}) {
+  constexpr unsigned between_polls = 1 << 16;
+  if (std::size(items) < between_polls) return std::sort(items.begin(), items.end(), less);
+  unsigned comparisons = 0;
+  std::sort(items.begin(), items.end(), [&](const auto& a, const auto& b) {
+    if (++comparisons % between_polls == 0) Interruption::poll();
+    return less(a, b);
+  });
+}
 
 }  // namespace fibril

@@ -11,6 +11,24 @@
 
 namespace fibril {
 
+/// While it lives, these addresses are known to belong to a mapped file.
+class MappedAddresses {
+ public:
+  MappedAddresses(const void* start, std::int64_t bytes);
+  MappedAddresses(const MappedAddresses&) = delete;
+  MappedAddresses& operator=(const MappedAddresses&) = delete;
+  ~MappedAddresses();
+
+ private:
+  std::uintptr_t end_;
+};
+
+/// Replaces the array by a copy if it lies in a mapped file.
+void move_into_memory(Array& array);
+
+/// A result that shares the source's arrays, made to check the source's file too if it has one.
+Tensor as_view_of(const Tensor& source, Tensor view);
+
 /// Both calls throw ParseError if what they read is damaged, or the file has changed.
 class MappedArrays {
  public:
@@ -23,7 +41,8 @@ class MappedArrays {
   virtual void check() const = 0;
 
   /// A tensor in memory, of the same shape, with at least the entries in these runs of the top
-  /// level's axis. Nothing if it is better to read the arrays in place.
+  /// level's axis. Nothing if it is better to read the arrays in place, as it always is once they
+  /// are checked. Views rely on that, since they are made of checked arrays.
   virtual std::optional<Tensor> excerpt(std::vector<Range> runs) const = 0;
 };
 

@@ -17,9 +17,12 @@ Natural& Natural::operator+=(const Natural& other) {
   return *this;
 }
 
-Natural& Natural::operator-=(std::uint64_t less) {
-  for (int limb = 0; less != 0; ++limb) {
-    less = __builtin_sub_overflow(limbs_[limb], less, &limbs_[limb]) ? 1 : 0;
+Natural& Natural::operator-=(const Natural& less) {
+  std::uint64_t borrow = 0;
+  for (int i = 0; i < size_; ++i) {
+    const UInt128 taken = UInt128{i < less.size_ ? less.limbs_[i] : 0} + borrow;
+    borrow = limbs_[i] < taken ? 1 : 0;
+    limbs_[i] -= static_cast<std::uint64_t>(taken);
   }
   while (size_ > 0 && limbs_[size_ - 1] == 0) --size_;
   return *this;

@@ -57,8 +57,8 @@ class Natural {
   friend constexpr Natural operator*(Natural a, std::uint64_t b) { return a *= b; }
   Natural& operator+=(const Natural& other);
   /// The result must not be negative.
-  Natural& operator-=(std::uint64_t less);
-  friend Natural operator-(Natural a, std::uint64_t b) { return a -= b; }
+  Natural& operator-=(const Natural& less);
+  friend Natural operator-(Natural a, const Natural& b) { return a -= b; }
 
   constexpr int bit_width() const {
     return size_ == 0 ? 0 : (64 * size_) - std::countl_zero(limbs_[size_ - 1]);

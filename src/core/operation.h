@@ -2,8 +2,16 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 namespace fibril {
+
+class Tensor;
+
+/// Copies whatever a result still shares with a mapped file, since that file may change later. A
+/// view of a mapped tensor is left as it is: it checks the file whenever it is used.
+void detach_from_files(Tensor& result);
+void detach_from_files(std::vector<Tensor>& results);
 
 /// Its steps only queue their work on a GPU, which is waited for when the outermost call ends.
 class Operation {
@@ -16,6 +24,8 @@ class Operation {
       std::exchange(current.last_step, nullptr)();
     }
   }
+
+  static bool is_outermost() { return current.depth == 1; }
 
   /// Runs `step` when the outermost call ends. It must not throw while another error is on its way.
   static void end_with(void (*step)()) { current.last_step = step; }

@@ -100,6 +100,13 @@ Shape broadcast_shapes(const Shape& a, const Shape& b) {
   return shape;
 }
 
+Axes broadcast_axes(const Shape& shape, const Shape& own) {
+  Axes axes = all_axes(static_cast<int>(shape.size()));
+  const Shape ranked = with_rank(own, static_cast<int>(shape.size()));
+  std::erase_if(axes, [&](int axis) { return ranked[axis] == shape[axis]; });
+  return axes;
+}
+
 Shape strides_of(const Shape& shape) {
   Shape strides(shape.size());
   std::int64_t cells = 1;

@@ -48,6 +48,9 @@ Shape with_rank(Shape shape, int rank);
 /// NumPy's broadcasting. Throws if the shapes do not agree.
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 
+/// The axes of `shape` along which something of shape `own` is repeated when it is broadcast.
+Axes broadcast_axes(const Shape& shape, const Shape& own);
+
 /// Of row-major cells, whose number must fit. An axis of extent 1 has stride 0, so it broadcasts.
 Shape strides_of(const Shape& shape);
 

@@ -55,8 +55,6 @@ struct Tuning {
   /// A GPU's block holds the terms of at most four times so many entries in its shared memory.
   int staged_rounds = 1 << 12;
 
-  /// The most cells of a result that is cheap even when dense. Unlike the others, it decides fills.
-  std::int64_t small_result = 1 << 20;
   /// Cells at a time of the dense operands of an element-wise function, broadcast together.
   std::int64_t background_tile = 1 << 20;
   /// The most that one request may ask for, however much is free.

@@ -55,6 +55,12 @@ class CountingFolder {
     return state.summary.result(rest_of(state), options_);
   }
 
+  /// The same for a group with its own number of cells.
+  Result finish(const State& state, std::uint64_t cells) const {
+    const std::uint64_t unstored = skips_fill_ ? 0 : cells - state.stored;
+    return state.summary.result({fill_, {static_cast<double>(unstored)}, unstored}, options_);
+  }
+
  private:
   FIBRIL_KERNEL summary::Rest<T> rest_of(const State& state) const {
     if (skips_fill_) return {fill_, {}, 0};

@@ -230,10 +230,12 @@ struct Mean {
   }
 };
 
-/// Chan, Golub and LeVeque's update, which loses nothing to a mean far from zero.
+/// Chan, Golub and LeVeque's update. The mean is held as a distance from the first value, since a
+/// mean far from zero would be rounded too coarsely for the spread around it.
 template <class T>
 struct Variance {
-  T mean{};
+  T origin{};
+  T mean{};            ///< Less the origin.
   double squares = 0;  ///< Of the distances from the mean.
   double count = 0;
 
@@ -241,22 +243,25 @@ struct Variance {
   FIBRIL_KERNEL static double spread_of(T value) { return std::norm(value * 0.0); }
 
   FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) {
-    merge({value, spread_of(value), 1});
+    merge({value, {}, spread_of(value), 1});
   }
 
   FIBRIL_KERNEL void merge(const Variance& later) {
-    if (later.count == 0) return;
-    const T distance = later.mean - mean;
-    const double share = later.count / (count + later.count);
-    squares += later.squares + (count == 0 ? 0 : std::norm(distance) * count * share);
-    mean += distance * share;
-    count += later.count;
+    if (count == 0) {
+      *this = later;
+    } else if (later.count > 0) {
+      const T distance = (later.origin - origin) + (later.mean - mean);
+      const double share = later.count / (count + later.count);
+      squares += later.squares + (std::norm(distance) * count * share);
+      mean += distance * share;
+      count += later.count;
+    }
   }
 
   FIBRIL_KERNEL double result(Rest<T> rest, const FoldOptions& options) const {
     double all_squares = squares + (rest.exists() ? spread_of(rest.fill) : 0);
     if (rest.exists() && count > 0) {
-      all_squares += std::norm(rest.fill - mean) * count * rest.share(count);
+      all_squares += std::norm((rest.fill - origin) - mean) * count * rest.share(count);
     }
     const double freedom = std::max(count + rest.count.digits - options.ddof, 0.0);
     if ((count == 0 && !rest.exists()) || (freedom == 0 && options.skip_nan)) return not_a_number;

@@ -67,4 +67,9 @@ FIBRIL_KERNEL constexpr Total sum_of_values(const T* values, std::int64_t count)
   return total + sum_of<Total>(0, count, [=](std::int64_t i) { return values[i]; });
 }
 
+/// Whether a sum of powers of magnitudes has surely lost nothing to overflow or underflow.
+FIBRIL_KERNEL constexpr bool is_safe_total(double total) {
+  return total > 0x1p-900 && total < 0x1p1000;
+}
+
 }  // namespace fibril

@@ -4,8 +4,11 @@
 #include <fibril/array.h>
 
 #include <atomic>
+#include <memory>
+#include <optional>
 #include <vector>
 
+#include "core/mapped.h"
 #include "core/parallel.h"
 #include "io/file.h"
 
@@ -16,17 +19,23 @@ class MappedFile {
   explicit MappedFile(const Path& path);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
-  ~MappedFile();
+  ~MappedFile() = default;
 
   const InputFile& input() const { return input_; }
-  const std::byte* at(std::int64_t offset) const { return bytes_ + offset; }
+  const std::byte* at(std::int64_t offset) const { return bytes_.get() + offset; }
 
   /// Throws if the file was written to or cut, after which its pages may be gone.
   void require_unchanged() const;
 
  private:
+  struct Unmap {
+    std::int64_t bytes;
+    void operator()(std::byte* start) const;
+  };
+
   InputFile input_;
-  std::byte* bytes_ = nullptr;
+  std::unique_ptr<std::byte, Unmap> bytes_;
+  std::optional<MappedAddresses> addresses_;
 };
 
 class MappedArray {

@@ -1,4 +1,4 @@
-// The element-wise engine: finding the cells to compute, and lining up their values.
+// Element-wise functions of tensors, arrays and numbers.
 #pragma once
 
 #include <functional>
@@ -29,12 +29,21 @@ Scalar number_beside(const Scalar& number, Dtype other, Binary function);
 /// Gets one array for each argument. Those of one element stand for all cells.
 using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
 
-Tensor apply_function(const ArrayFunction& function, std::span<const Argument> arguments);
+struct ApplyOptions {
+  /// A tensor or an array of booleans. Only its true cells are computed, and the others are zero.
+  const Argument* where = nullptr;
+  /// Is set if some cell that no operand stores becomes NaN, although no operand is NaN there.
+  bool* makes_nan = nullptr;
+};
+
+Tensor apply_function(const ArrayFunction& function, std::span<const Argument> arguments,
+                      const ApplyOptions& options = {});
 
 Tensor apply_function(Unary function, const Tensor& tensor);
 
 /// Tensors of one shape are merged and computed in the same pass.
-Tensor apply_function(Binary function, const Argument& first, const Argument& second);
+Tensor apply_function(Binary function, const Argument& first, const Argument& second,
+                      const ApplyOptions& options = {});
 
 /// `x` where the condition holds, and else `y`, both cast to `dtype`.
 Tensor choose(const Argument& condition, const Argument& x, const Argument& y, Dtype dtype);

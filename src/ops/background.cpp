@@ -4,6 +4,7 @@
 #include <fibril/join.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "backend/backend.h"
 #include "core/errors.h"
@@ -16,6 +17,12 @@ namespace {
 constexpr std::int64_t largest_grid = std::int64_t{1} << 36;
 
 }  // namespace
+
+void require_cells(const Array& results, std::int64_t count, Dtype dtype) {
+  if (results.size() != count || results.dtype() != dtype) {
+    throw InvalidArgument("the function must give one ", dtype, " for each cell");
+  }
+}
 
 Background::Background(const ArrayFunction& function, std::vector<Source> sources,
                        const Shape& dense_shape, std::optional<Tensor> listed)
@@ -31,30 +38,52 @@ Background::Background(const ArrayFunction& function, std::vector<Source> source
   }
   if (size > Natural(largest_grid)) {
     throw OutOfMemory("the operands that are broadcast to ", shape_, " meet in ", size,
-                      " cells, which need as many bytes or more; apply them one at a time");
+                      " cells, which need as many bytes or more; apply them one at a time, or ",
+                      advice_for_dense_results);
   }
   size_ = as_extent(size);
   sample_ = size_ <= tuning.background_tile
                 ? evaluate(Range{0, size_})
-                : evaluate(columns_at(backend::beside(
+                : evaluate_at(backend::beside(
                       first_looked_up(),
-                      backend::random_integers(0, size_, tuning.background_tile / 16 + 1))));
+                      backend::random_integers(0, size_, tuning.background_tile / 16 + 1)));
+}
+
+double Background::share_differing_from(const Scalar& fill) const {
+  constexpr std::int64_t handful = 16;  // So few samples may mislead.
+  const std::int64_t differing = sample_.size() - backend::count_equal(sample_, fill);
+  const std::int64_t sure = is_sampled_whole() ? differing : differing - handful;
+  return static_cast<double>(std::max<std::int64_t>(sure, 0)) / static_cast<double>(sample_.size());
+}
+
+Array Background::every_cell() const {
+  if (is_on_gpu(sample_)) return is_sampled_whole() ? sample_ : evaluate(Range{0, size_});
+  const Buffer cells(sample_.dtype(), size_);
+  for (std::int64_t begin = 0; begin < size_; begin += tuning.background_tile) {
+    const Range tile{begin, std::min(begin + tuning.background_tile, size_)};
+    const Array values = is_sampled_whole() ? sample_ : evaluate(tile);
+    require_cells(values, tile.size(), cells.dtype());
+    for_each_part(tile.size(), [&](Range part) {
+      std::memcpy(cells.at(begin + part.begin), address_of(values, part.begin),
+                  part.size() * cells.width());
+    });
+  }
+  return cells.array();
 }
 
 std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
-  const std::int64_t sampled = sample_.size() - backend::count_equal(sample_, fill);
-  if (sampled == 0 && sample_.size() == size_) return std::nullopt;
-  // Refuses at once what would run out of memory in the end. A handful of samples may mislead.
-  constexpr std::int64_t handful = 16;
-  const std::int64_t expected =
-      size_ / sample_.size() * std::max<std::int64_t>(sampled - handful, 0);
+  const double share = share_differing_from(fill);
+  if (share == 0 && is_sampled_whole()) return std::nullopt;
+  // This refuses at once what would run out of memory in the end.
+  const auto expected = static_cast<std::int64_t>(share * static_cast<double>(size_));
   require_memory(Natural(expected) * (8 + itemsize(fill.dtype())),
-                 cat("a result that differs from its fill in some ", expected, " cells"));
+                 cat("a result that differs from its fill in some ", expected, " cells"),
+                 advice_for_dense_results);
 
   std::vector<Tensor> tiles;
   for (std::int64_t begin = 0; begin < size_; begin += tuning.background_tile) {
     const Range tile{begin, std::min(begin + tuning.background_tile, size_)};
-    const Array values = sample_.size() == size_ ? sample_ : evaluate(tile);
+    const Array values = is_sampled_whole() ? sample_ : evaluate(tile);
     tiles.push_back(from_dense(values, {tile.size()}, {.fill_value = fill}));
   }
   const Tensor flat = concatenate(tiles);
@@ -67,38 +96,30 @@ const Tensor& Background::first_looked_up() const {
   return std::get<Tensor>(*std::ranges::find_if(sources_, is_tensor));
 }
 
-bool Background::lies_like_grid(const Tensor& source) const {
-  static const Format row_major = "dense";
-  return !listed_ && source.format() == row_major && source.nnz() == size_;
-}
-
 Array Background::evaluate(Range positions) const {
-  const bool needs_columns = std::ranges::any_of(sources_, [&](const Source& source) {
-    const auto* tensor = std::get_if<Tensor>(&source);
-    return tensor != nullptr && !lies_like_grid(*tensor);
+  if (listed_) {
+    return evaluate_at(backend::iota_beside(first_looked_up(), positions.size(), positions.begin));
+  }
+  return evaluate(positions.size(), [&](const Tensor& source) {
+    return backend::values_in(source, shape_, positions);
   });
-  if (!needs_columns) return evaluate({}, positions);
-  return evaluate(
-      columns_at(backend::iota_beside(first_looked_up(), positions.size(), positions.begin)),
-      positions);
 }
 
-/// `run` gives the cells' positions, if they are consecutive.
-Array Background::evaluate(const std::vector<Array>& columns, std::optional<Range> run) const {
-  const std::int64_t count = run ? run->size() : columns[0].size();
+Array Background::evaluate_at(const Array& positions) const {
+  const std::vector<Array> columns = columns_at(positions);
+  return evaluate(positions.size(), [&](const Tensor& source) {
+    return backend::values_at(source, columns, positions.size());
+  });
+}
+
+Array Background::evaluate(std::int64_t count, FunctionRef<Array(const Tensor&)> look_up) const {
   std::vector<Array> values;
   for (const Source& source : sources_) {
     const auto* tensor = std::get_if<Tensor>(&source);
-    if (tensor == nullptr) {
-      values.push_back(std::get<Array>(source));
-    } else if (run && lies_like_grid(*tensor)) {
-      values.push_back(part_of(tensor->storage().values(), run->begin, count));
-    } else {
-      values.push_back(backend::values_at(*tensor, columns, count));
-    }
+    values.push_back(tensor == nullptr ? std::get<Array>(source) : look_up(*tensor));
   }
   Array results = function_(values);
-  if (results.size() != count) throw InvalidArgument("the function must give one value per cell");
+  require_cells(results, count, results.dtype());
   return results;
 }
 

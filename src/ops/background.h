@@ -4,9 +4,17 @@
 #include <optional>
 #include <vector>
 
+#include "core/function_ref.h"
 #include "ops/apply.h"
 
 namespace fibril {
+
+/// The way out of an element-wise result that is too dense to fit.
+inline constexpr std::string_view advice_for_dense_results =
+    "where= computes only the cells of a mask, as in np.divide(t, totals, where=t.pattern)";
+
+/// Throws unless a caller's function gave so many values of that dtype.
+void require_cells(const Array& results, std::int64_t count, Dtype dtype);
 
 /// A function over a grid: some listed cells, each repeated along the axes of the dense operands.
 /// It is computed a tile at a time, since the grid may be far larger than operands and result.
@@ -23,17 +31,25 @@ class Background {
   /// The function at every cell of a small grid, or at random cells of a large one.
   const Array& sample() const { return sample_; }
 
+  /// About what share of the grid differs from `fill`. It errs low.
+  double share_differing_from(const Scalar& fill) const;
+
+  /// The function at every cell, in a new array.
+  Array every_cell() const;
+
   /// The cells where the function differs from `fill`, in a shape that broadcasts to the result's.
   /// Nothing if there are none.
   std::optional<Tensor> differing_from(const Scalar& fill) const;
 
  private:
+  bool is_sampled_whole() const { return sample_.size() == size_; }
   Array evaluate(Range positions) const;
-  Array evaluate(const std::vector<Array>& columns, std::optional<Range> run = {}) const;
+  Array evaluate_at(const Array& positions) const;
+  /// `look_up` gives a tensor's values at the `count` cells.
+  Array evaluate(std::int64_t count, FunctionRef<Array(const Tensor&)> look_up) const;
   std::vector<Array> columns_at(const Array& positions) const;
   /// The grid is made on its device.
   const Tensor& first_looked_up() const;
-  bool lies_like_grid(const Tensor& source) const;
 
   const ArrayFunction& function_;
   std::vector<Source> sources_;

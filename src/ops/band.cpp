@@ -8,6 +8,7 @@
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
@@ -18,8 +19,10 @@ Tensor triangle(const Tensor& tensor, std::int64_t least, std::int64_t most) {
   if (tensor.ndim() == 0) throw InvalidArgument("a tensor of rank 0 has no triangles");
   const Shape& shape = tensor.shape();
   const Tensor matrices = shape.size() == 1 ? broadcast_to(tensor, {shape[0], shape[0]}) : tensor;
-  return backend::band(refill(matrices, Scalar(0).to(tensor.dtype())), matrices.ndim() - 2,
-                       matrices.ndim() - 1, least, most);
+  const Tensor source = refill(matrices, zero_of(tensor.dtype()));
+  return in_compressed_format({&tensor, 1}, source.shape(), [&](const Layout& target) {
+    return backend::band(source, least, most, target);
+  });
 }
 
 }  // namespace

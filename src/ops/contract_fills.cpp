@@ -1,112 +1,197 @@
-// Products with a fill that is not zero. A tensor is its entries, plus the fill times the cells
-// that it does not store; and those are all cells, less its pattern. Each part is a sparse product.
-#include <fibril/join.h>
-#include <fibril/layout.h>
+// Products with a fill that is not zero. A term with such a fill is multiplied straight into a
+// dense one where their product is small enough to hold. Any that remain are rewritten as products
+// of terms whose fills are zero. Neither way subtracts, so neither can cancel.
+#include <fibril/create.h>
+#include <fibril/elementwise.h>
+#include <fibril/indexing.h>
 #include <fibril/reduce.h>
+#include <fibril/stored.h>
 
 #include "backend/backend.h"
 #include "core/numbers.h"
 #include "core/shape.h"
-#include "ops/apply.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
 
-/// The term's tensor with an axis for each of `labels`, of extent 1 where it lacks the label.
-Tensor aligned_to(const Labels& labels, const Term& term) {
-  const Labels shared = labels_in(labels, term.labels);
-  const Axes axes = term.axes_of(joined(shared, labels_not_in(term.labels, shared)));
-  Shape shape(labels.size(), 1);
-  for (const int label : shared) {
-    shape[places_of({label}, labels)[0]] = term.tensor.shape()[term.axes_of({label})[0]];
+bool is_filled(const Term& term) { return !backend::is_zero(term.tensor.fill_value()); }
+bool is_full(const Term& term) { return stores_every_cell(term.tensor); }
+
+/// Which coordinates of an axis have entries, as a vector of booleans.
+Tensor coordinates_in_use(const Term& term, int label) {
+  return any(pattern(term.tensor), {other_axes(term.axes_of({label}), term.tensor.ndim())});
+}
+
+class FilledProduct {
+ public:
+  FilledProduct(std::vector<Term> terms, const Contraction& whole)
+      : terms_(std::move(terms)), extents_(whole.extents), whole_(whole) {}
+
+  Array run() && {
+    for (int t = 0; t < std::ssize(terms_); ++t) simplify(t);
+    while (const std::optional<ContractionStep> step = cheapest_step()) {
+      take_step(terms_, *step, multiply(terms_[step->term], terms_[step->others[0]], step->kept));
+    }
+    for (auto filled = terms_.end();
+         (filled = std::ranges::find_if(terms_, is_filled)) != terms_.end();) {
+      const Term term = *filled;
+      terms_.erase(filled);
+      add_as_boxes(term);
+    }
+    const Contraction rest{extents_,     whole_.kept,      whole_.dtype,
+                           whole_.dtype, Precision::exact, whole_.mask};
+    return whole_.mask != nullptr ? contract_at_mask(std::move(terms_), rest)
+                                  : row_major_cells(contract(std::move(terms_), rest, true));
   }
-  return reshape(transpose(term.tensor, axes), shape);
-}
 
-/// NaN and infinity cannot be subtracted again. So the cells of `term` that meet one in `other`
-/// become entries. Returns `other` with zeros in their place, for the cells that remain.
-Term set_aside_non_finite(Term& term, const Term& other) {
-  const Array values = other.tensor.data();
-  const Array finite = backend::are_finite(values);
-  if (backend::count_equal(finite, true) == finite.size()) return other;
-  const Axes own = other.axes_of(labels_not_in(other.labels, term.labels));
-  const Tensor are_safe = all(with_entry_values(other.tensor, finite, true), {own, true});
-  const Tensor unsafe =
-      broadcast_to(aligned_to(term.labels, {are_safe, other.labels}), term.tensor.shape());
-  const Scalar& fill = term.tensor.fill_value();
-  const Tensor fills =
-      with_entry_values(unsafe, backend::filled_buffer(fill, unsafe.nnz()).array(), fill);
-  term.tensor = backend::overlay(fills, in_order_of(term.tensor, layout_of(fills).as_lists()));
+ private:
+  Natural cells_of(const Labels& labels) const {
+    return Natural::product(items_at(extents_, labels));
+  }
 
-  const Array zero = backend::filled_buffer(zero_of(values.dtype()), 1).array();
-  const Array tamed = backend::select(finite, values, zero, values.dtype());
-  return {with_entry_values(other.tensor, tamed, other.tensor.fill_value()), other.labels};
-}
+  /// Those of the labels that the result has, or some term but the `excluded` ones.
+  Labels still_needed(const Labels& labels, const std::vector<int>& excluded) const {
+    Labels needed = whole_.kept;
+    for (int t = 0; t < std::ssize(terms_); ++t) {
+      if (!has_label(excluded, t)) needed = joined(needed, terms_[t].labels);
+    }
+    return labels_in(labels, needed);
+  }
 
-Array combine(Binary function, const Array& a, const Array& b) {
-  return backend::BinaryKernel(function, a.dtype(), b.dtype())(a, b);
-}
+  /// Sums over the labels that no other term has, and makes a term dense if it nearly is.
+  void simplify(int t) {
+    auto& [tensor, labels] = terms_[t];
+    if (!is_filled(terms_[t]) && !is_full(terms_[t])) return;
+    tensor = astype(tensor, whole_.dtype);
+    const Labels kept = still_needed(labels, {t});
+    const bool was_full = is_full(terms_[t]);
+    if (kept != labels) tensor = sum(tensor, {places_of(labels_not_in(labels, kept), labels)});
+    labels = kept;
+    if (was_full || cells_of(labels) <= Natural((2 * tensor.nnz()) + 1)) {
+      tensor = dense_tensor(row_major_cells(tensor), tensor.shape(), zero_of(whole_.dtype));
+    }
+  }
 
-Array scaled(const Array& cells, const Scalar& factor) {
-  const Scalar cast = cast_scalar(factor, cells.dtype());
-  return combine(Binary::multiply, cells, backend::filled_buffer(cast, 1).array());
-}
+  /// The filled term and the dense one with the smallest product, unless even that is much larger
+  /// than the operands and the result.
+  std::optional<ContractionStep> cheapest_step() const {
+    Natural least = whole_.mask != nullptr ? whole_.mask->nnz() : cells_of(whole_.kept);
+    for (const Term& term : terms_) least += term.tensor.nnz();
+    least *= 4;
+    std::optional<ContractionStep> best;
+    for (int t = 0; t < std::ssize(terms_); ++t) {
+      for (int other = 0; other < std::ssize(terms_) && is_filled(terms_[t]); ++other) {
+        if (!is_full(terms_[other])) continue;
+        const Labels& own = terms_[t].labels;
+        const Labels kept =
+            still_needed(joined(own, labels_not_in(terms_[other].labels, own)), {t, other});
+        if (std::ssize(kept) > max_rank || cells_of(kept) >= least) continue;
+        least = cells_of(kept);
+        best = ContractionStep{.term = t, .others = {other}, .kept = kept};
+      }
+    }
+    return best;
+  }
 
-/// Row-major cells, for terms that have only the `present` labels.
-Array contract_and_broadcast(const std::vector<Term>& terms, const Labels& present,
-                             const Contraction& whole) {
-  const Labels kept = labels_in(whole.kept, present);
-  const Tensor sums = dense_tensor(contract_with_fills(terms, {whole.extents, kept, whole.dtype}),
-                                   items_at(whole.extents, kept), zero_of(whole.dtype));
-  return to_dense(
-      broadcast_to(aligned_to(whole.kept, {sums, kept}), items_at(whole.extents, whole.kept)));
-}
+  Term multiply(const Term& filled, const Term& dense, const Labels& kept) const {
+    const Labels batches = labels_in(labels_in(filled.labels, dense.labels), kept);
+    const Labels rows = labels_not_in(filled.labels, dense.labels);
+    const Labels columns = labels_not_in(dense.labels, filled.labels);
+    const Labels summed = labels_not_in(filled.labels, kept);
+    const Labels labels = joined(joined(batches, rows), columns);
+    require_memory(cells_of(labels) * itemsize(whole_.dtype), "the product");
+    const auto count = [&](const Labels& some) { return as_extent(cells_of(some)); };
+    const auto arranged = [](const Term& term, const Labels& order) {
+      return transpose(term.tensor, term.axes_of(order));
+    };
+    const Tensor matrix = reshape(arranged(filled, joined(joined(batches, rows), summed)),
+                                  {count(joined(batches, rows)), count(summed)}, {.format = "csr"});
+    const Array cells = row_major_cells(arranged(dense, joined(joined(batches, summed), columns)));
+    const Array product = backend::multiply_filled_rows(matrix, count(rows), cells, count(columns));
+    return {dense_tensor(product, items_at(extents_, labels), zero_of(whole_.dtype)), labels};
+  }
 
-/// The product of the others with a term of these labels that is 1 in every cell.
-Array contract_with_ones(const std::vector<Term>& others, const Labels& labels,
-                         const Contraction& whole) {
-  Labels present;
-  for (const Term& other : others) present = joined(present, other.labels);
-  const Array cells = whole.mask != nullptr ? contract_with_fills(others, whole)
-                                            : contract_and_broadcast(others, present, whole);
-  const Natural repeats =
-      Natural::product(items_at(whole.extents, labels_not_in(labels, joined(present, whole.kept))));
-  return scaled(cells, is_inexact(whole.dtype) ? Scalar(repeats.rounded().value())
-                                               : Scalar(repeats.low_word()));
-}
+  /// The coordinates of a label that the product can tell apart, and for how many each one stands.
+  std::pair<Array, Array> points_of(int label, const Term& filled) const {
+    const std::int64_t extent = extents_[label];
+    std::vector<Term> holders;
+    std::ranges::copy_if(terms_, std::back_inserter(holders),
+                         [&](const Term& term) { return has_label(term.labels, label); });
+    const bool is_kept = has_label(whole_.kept, label);
+    const auto limit = std::ranges::find_if(
+        holders, [](const Term& term) { return !is_filled(term) && !is_full(term); });
+    std::optional<Tensor> used;
+    if (limit != holders.end()) {
+      used = coordinates_in_use(*limit, label);
+    } else if (is_kept && whole_.mask != nullptr) {
+      used = coordinates_in_use({*whole_.mask, whole_.kept}, label);
+    } else if (!is_kept && std::ranges::all_of(holders, is_filled)) {
+      used = coordinates_in_use(filled, label);
+      for (const Term& term : holders) used = maximum(*used, coordinates_in_use(term, label));
+    }
+    const Scalar one = Scalar(1).to(whole_.dtype);
+    if (!used || used->nnz() == extent) {
+      return {backend::iota(extent), backend::filled_buffer(one, extent).array()};
+    }
+    // The coordinates that nothing uses are all alike, so the first of them stands for them all.
+    const Array known = backend::as_dtype(used->coords()[0], Dtype::int64);
+    std::vector<std::int64_t> points(known.as<std::int64_t>().begin(),
+                                     known.as<std::int64_t>().end());
+    std::int64_t spare = 0;
+    while (spare < known.size() && points[spare] == spare) ++spare;
+    points.push_back(spare);
+    std::vector<std::int64_t> weights(points.size(), 1);
+    weights.back() = extent - known.size();
+    return {backend::cast_array(points, Dtype::int64), backend::cast_array(weights, whole_.dtype)};
+  }
+
+  /// Adds the term as its boxes, which have a node on each axis, and the members of those nodes.
+  void add_as_boxes(const Term& term) {
+    // With the summed axes last, a box is never larger on the kept ones than it need be.
+    const Labels order =
+        joined(labels_in(term.labels, whole_.kept), labels_not_in(term.labels, whole_.kept));
+    Tensor small = transpose(term.tensor, term.axes_of(order), {Format()});
+    Labels node_labels;
+    for (const int label : order) {
+      const auto [points, weights] = points_of(label, term);
+      if (points.size() < extents_[label] || !std::ranges::is_sorted(points.as<std::int64_t>())) {
+        small = take(small, points, static_cast<int>(node_labels.size()));
+      }
+      node_labels.push_back(static_cast<int>(extents_.size()));
+      extents_.push_back(2 * points.size());
+      terms_.push_back({backend::members_of_nodes(points, weights, extents_[label]),
+                        {node_labels.back(), label}});
+      sum_into_nodes(label);
+    }
+    terms_.push_back({backend::boxes_of(small), node_labels});
+  }
+
+  /// Sums over a label at once, if nothing else needs it. The planner would not know that a few of
+  /// the nodes have nearly all of the members, and might multiply the boxes out.
+  void sum_into_nodes(int label) {
+    const auto lacks_label = [&](const Term& term) { return !has_label(term.labels, label); };
+    const auto rest = std::ranges::stable_partition(terms_, lacks_label);
+    const std::vector<Term> holders(rest.begin(), rest.end());
+    if (has_label(whole_.kept, label) || std::ranges::any_of(holders, is_filled)) return;
+    terms_.erase(rest.begin(), rest.end());
+    Labels kept;
+    for (const Term& term : holders) kept = joined(labels_not_in(term.labels, kept), kept);
+    std::erase(kept, label);
+    const bool is_dense = std::all_of(holders.begin(), holders.end() - 1, is_full);
+    terms_.push_back({contract(holders, {extents_, kept, whole_.dtype}, is_dense), kept});
+  }
+
+  std::vector<Term> terms_;
+  Shape extents_;  // The nodes of each tree get a label of their own.
+  const Contraction& whole_;
+};
 
 }  // namespace
 
 Array contract_with_fills(std::vector<Term> terms, const Contraction& whole) {
-  const auto filled = std::ranges::find_if(
-      terms, [](const Term& term) { return !backend::is_zero(term.tensor.fill_value()); });
-  if (filled == terms.end()) {
-    return whole.mask != nullptr ? contract_at_mask(std::move(terms), whole)
-                                 : row_major_cells(contract(std::move(terms), whole, true));
-  }
-
-  Term& term = *filled;
-  const Scalar fill = term.tensor.fill_value();
-  const Scalar zero = zero_of(fill.dtype());
-  // With few cells unstored, the difference of two large sums would be mostly rounding.
-  const auto cells = cell_count(term.tensor.shape());
-  if (terms.size() == 1 || (cells && *cells / 2 <= term.tensor.nnz())) {
-    term.tensor = refill(term.tensor, zero);
-    return contract_with_fills(std::move(terms), whole);
-  }
-  std::vector<Term> others;
-  for (const Term& other : terms) {
-    if (&other != &term) others.push_back(set_aside_non_finite(term, other));
-  }
-  const Array ones = backend::filled_buffer(Scalar(1).to(fill.dtype()), term.tensor.nnz()).array();
-  const Term pattern{with_entry_values(term.tensor, ones, zero), term.labels};
-  const Array unstored = combine(Binary::subtract, contract_with_ones(others, term.labels, whole),
-                                 contract_with_fills(joined(others, {pattern}), whole));
-  term.tensor = with_fill(term.tensor, zero);
-  return combine(Binary::add, contract_with_fills(terms, whole), scaled(unstored, fill));
+  return FilledProduct(std::move(terms), whole).run();
 }
 
 }  // namespace fibril

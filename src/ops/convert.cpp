@@ -2,13 +2,15 @@
 
 #include "backend/backend.h"
 #include "core/errors.h"
+#include "core/mapped.h"
 #include "ops/relayout.h"
 
 namespace fibril {
 
 Tensor asformat(const Tensor& tensor, const Format& format, const AsFormatOptions& options) {
   return as_operation("asformat", [&] {
-    return relayout_pruned_if(options.prune, tensor, {tensor.shape(), format});
+    const Tensor result = relayout_pruned_if(options.prune, tensor, {tensor.shape(), format});
+    return !options.prune && format == tensor.format() ? as_view_of(tensor, result) : result;
   });
 }
 

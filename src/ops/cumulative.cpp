@@ -8,6 +8,7 @@
 #include "ops/along.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {

@@ -54,7 +54,10 @@ Tensor diags(const std::vector<ArrayView>& diagonals, const std::vector<std::int
         throw InvalidArgument("diagonal ", offsets[k], " of shape ", shape, " has ", length,
                               " cells, but there are ", values.size(), " values");
       }
-      if (length > 0) inside.push_back({offsets[k], length, backend::cast_array(values, dtype)});
+      const Array cast = backend::cast_array(values, dtype);
+      const bool is_empty =
+          length == 0 || (cast.size() == 1 && backend::is_zero(backend::first_of(cast)));
+      if (!is_empty) inside.push_back({offsets[k], length, cast});
     }
     std::ranges::sort(inside, {}, &backend::Diagonal::offset);
     return backend::from_diagonals(inside, target, zero_of(dtype));

@@ -2,21 +2,32 @@
 
 #include <fibril/layout.h>
 
-#include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "backend/backend.h"
+#include "core/errors.h"
 #include "core/memory.h"
 #include "core/shape.h"
-#include "core/text.h"
+#include "ops/majority.h"
 
 namespace fibril {
 
 bool stores_every_cell(const Tensor& tensor) { return cell_count(tensor.shape()) == tensor.nnz(); }
 
-bool is_small_result(const Shape& shape) {
-  const std::optional<std::int64_t> cells = cell_count(shape);
-  return cells && *cells <= tuning.small_result;
+Tensor without_idle_fill(const Tensor& tensor) {
+  const bool is_idle = !backend::is_zero(tensor.fill_value()) && stores_every_cell(tensor);
+  return is_idle ? with_fill(tensor, 0) : tensor;
+}
+
+void require_fill_for_absence(const Tensor& tensor) {
+  const auto fill = cast_scalar(tensor.fill_value(), Dtype::complex128).as<ComplexDouble>();
+  const bool says_absent =
+      fill == 0.0 || is_nan(fill) || fill == -std::numeric_limits<double>::infinity();
+  if (says_absent || stores_every_cell(tensor)) return;
+  throw InvalidArgument("only stored entries take part, so the fill must be 0, NaN or -inf, not ",
+                        tensor.fill_value(), "; the 'dense' format stores every cell, ",
+                        "and an element-wise function with where= computes the entries alone");
 }
 
 Scalar zero_of(Dtype dtype) {
@@ -24,23 +35,20 @@ Scalar zero_of(Dtype dtype) {
   return {dtype, zeros.data()};
 }
 
-Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype, const Shape& shape) {
+Scalar majority_fill(std::span<const Tensor> parts, Dtype dtype) {
   const Scalar first = cast_scalar(parts[0].fill_value(), dtype);
-  if (backend::is_zero(first) && (!stores_every_cell(parts[0]) || is_small_result(shape)))
-    return first;
-  struct Tally {
-    Scalar value;
-    Natural cells{};
-  };
-  std::vector<Tally> tallies;
+  Votes votes;
   for (const Tensor& part : parts) {
-    const Scalar fill = cast_scalar(part.fill_value(), dtype);
-    auto tally = std::ranges::find_if(
-        tallies, [&](const Tally& known) { return backend::same_value(known.value, fill); });
-    if (tally == tallies.end()) tally = tallies.insert(tally, {fill});
-    tally->cells += Natural::product(part.shape()) - part.nnz();
+    votes.add(cast_scalar(part.fill_value(), dtype), Natural::product(part.shape()) - part.nnz());
   }
-  return std::ranges::max_element(tallies, {}, &Tally::cells)->value;
+  // With no votes, no cell holds the result's fill either.
+  return votes.is_empty() ? first : votes.majority().value_or(zero_of(dtype));
+}
+
+Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype) {
+  const Scalar first = cast_scalar(parts[0].fill_value(), dtype);
+  const bool stays_zero = backend::is_zero(first) && !stores_every_cell(parts[0]);
+  return stays_zero ? first : majority_fill(parts, dtype);
 }
 
 Array row_major_cells(const Tensor& tensor) {
@@ -62,7 +70,7 @@ Tensor refill(const Tensor& tensor, const Scalar& fill) {
   require_memory(Natural::product(tensor.shape()) * itemsize(fill.dtype()),
                  cat("storing the fill ", cast.fill_value(), " in each unstored cell of shape ",
                      tensor.shape()),
-                 cat("the result's fill is ", fill, ", which with_fill can give this tensor too"));
+                 cat("the result's fill is ", fill, ", so work on a part of the tensor at a time"));
   return dense_tensor(to_dense(cast), tensor.shape(), fill);
 }
 

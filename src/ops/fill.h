@@ -10,15 +10,20 @@ namespace fibril {
 /// If so, no cell holds the fill, which must then have no effect.
 bool stores_every_cell(const Tensor& tensor);
 
-/// Whether a result costs little even if it stores every cell. Where the rules leave a choice, such
-/// a result has the fill zero, which exports need.
-bool is_small_result(const Shape& shape);
+/// The tensor with a fill of zero, if no cell holds its fill.
+Tensor without_idle_fill(const Tensor& tensor);
+
+/// For operations on the stored entries alone. Throws unless the unstored cells hold 0, NaN or
+/// -inf, each of which says that nothing is there.
+void require_fill_for_absence(const Tensor& tensor);
 
 Scalar zero_of(Dtype dtype);
 
-/// The fill for a result of `shape` that is made of these parts: the value of the most unstored
-/// cells. The first part's wins a tie, and always if it is zero.
-Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype, const Shape& shape);
+/// The value of most of these tensors' unstored cells, or zero if no value has a majority.
+Scalar majority_fill(std::span<const Tensor> parts, Dtype dtype);
+
+/// The fill of a join: the same, except that it stays zero if the first part holds that fill.
+Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype);
 
 /// Every cell. They are shared if the tensor is stored so.
 Array row_major_cells(const Tensor& tensor);

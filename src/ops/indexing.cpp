@@ -10,6 +10,7 @@
 #include "ops/fill.h"
 #include "ops/key.h"
 #include "ops/relayout.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {

@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
@@ -32,7 +33,7 @@ Tensor concatenate(const std::vector<Tensor>& tensors, int axis) {
     if (tensors.empty()) throw InvalidArgument("there must be at least one tensor");
     axis = normalize_axis(axis, tensors[0].ndim());
     const Shape shape = concatenated_shape(tensors, axis);
-    const Scalar fill = joined_fill(tensors, common_dtype(tensors), shape);
+    const Scalar fill = joined_fill(tensors, common_dtype(tensors));
 
     return backend::concatenate(refill(tensors, fill), axis, kept_layout(tensors, shape));
   });

@@ -16,7 +16,7 @@ namespace {
 
 /// Such a mask is kept as it is, since its few false cells stand for it.
 bool is_too_full_to_list(const Tensor& mask) {
-  return mask.fill_value().as<bool>() && !stores_every_cell(mask) && !is_small_result(mask.shape());
+  return mask.fill_value().as<bool>() && !stores_every_cell(mask);
 }
 
 /// At most the longest extent.
@@ -129,7 +129,11 @@ class KeyParser {
   }
 
   void add_mask(const Tensor& mask) {
-    if (!std::ranges::equal(mask.shape(), std::span(source()).subspan(axis_, mask.ndim()))) {
+    // As in NumPy, an empty mask fits any axis, and selects nothing.
+    const auto fits = [](std::int64_t own, std::int64_t extent) {
+      return own == extent || own == 0;
+    };
+    if (!std::ranges::equal(mask.shape(), std::span(source()).subspan(axis_, mask.ndim()), fits)) {
       throw OutOfRange("a mask of shape ", mask.shape(), " does not fit ", source(), " at axis ",
                        axis_);
     }
@@ -208,5 +212,42 @@ Key::Key(const Shape& source, std::span<const KeyItem> items, bool picks_first) 
 }
 
 bool Key::keeps_order() const { return std::ranges::is_sorted(order); }
+
+Shape Key::shape_of_value(Shape given) const {
+  const auto extra = std::max<std::ptrdiff_t>(std::ssize(given) - std::ssize(shape), 0);
+  if (std::count(given.begin(), given.begin() + extra, 1) == extra) {
+    given.erase(given.begin(), given.begin() + extra);
+  }
+  if (broadcast_shapes(given, shape) != shape) {
+    throw InvalidArgument("shape ", given, " does not broadcast to ", shape);
+  }
+  return given;
+}
+
+Tensor value_in_region(const Tensor& value, const Key& key) {
+  const Shape own =
+      with_rank(key.shape_of_value(value.shape()), static_cast<int>(key.shape.size()));
+  // Leaving aside those of extent 1, the result's axes are the split's, in the key's order.
+  Shape split(key.split.size(), 1);
+  for (std::size_t at = 0; const int axis : key.order) {
+    if (key.split[axis] == 1) continue;
+    while (key.shape[at] == 1) ++at;
+    split[axis] = own[at++];
+  }
+  const Tensor ordered = transpose(reshape(value, items_at(split, key.order)), inverse(key.order));
+
+  Shape shape = key.region.shape();
+  for (std::size_t axis = 0, at = 0; axis < shape.size(); ++axis) {
+    const bool is_listed = std::ranges::any_of(key.region.picks, [&](const Picks& picks) {
+      return std::cmp_equal(picks.axes[0], axis) && !picks.mask;
+    });
+    const std::int64_t extent = std::exchange(shape[axis], 1);
+    for (std::int64_t covered = 1; covered < extent; covered *= key.split[at++]) {
+      if (is_listed) split[at] = key.split[at];
+      shape[axis] *= split[at];
+    }
+  }
+  return reshape(broadcast_to(ordered, split), shape);
+}
 
 }  // namespace fibril

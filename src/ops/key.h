@@ -23,6 +23,10 @@ struct Key {
   /// Whether the result has the region's cells in the region's order.
   bool keeps_order() const;
 
+  /// The shape of a value to assign, without any leading axes of extent 1 that the result lacks.
+  /// Throws unless it broadcasts to the result's.
+  Shape shape_of_value(Shape given) const;
+
   Region region;
   /// The region's shape with each list of picks split into the axes that its arrays vary along,
   /// and without the axes that go.
@@ -33,6 +37,10 @@ struct Key {
 
 /// By default the format stays if the rank does.
 Tensor get(const Tensor& tensor, const Key& key, const std::optional<Format>& format = {});
+
+/// A value to assign, with the region's axes. It has a slice for each pick, and may broadcast
+/// along the other axes.
+Tensor value_in_region(const Tensor& value, const Key& key);
 
 /// The tensor with `value`, cast and broadcast, in the place of `get(tensor, key)`.
 Tensor set(const Tensor& tensor, const Key& key, const Tensor& value);

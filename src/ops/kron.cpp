@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
@@ -16,29 +17,47 @@ bool has_only_finite_entries(const Tensor& tensor) {
          !backend::holds_fill(backend::are_finite(tensor.data()), false);
 }
 
+/// The element-wise product with the operands' axes interleaved, so that it has the result's cells
+/// in the result's order.
+Tensor interleaved_product(const Tensor& a, const Tensor& b, int rank) {
+  const Shape outer = with_rank(a.shape(), rank);
+  const Shape inner = with_rank(b.shape(), rank);
+  Shape left;
+  Shape right;
+  for (int axis = 0; axis < rank; ++axis) {
+    left.insert(left.end(), {outer[axis], 1});
+    right.insert(right.end(), {1, inner[axis]});
+  }
+  return relayout(a, {left, Format()}) * relayout(b, {right, Format()});
+}
+
+/// Under a fill of zero, which operands of finite entries alone keep.
+Tensor kron_of_entries(const Tensor& a, const Tensor& b, const Layout& target) {
+  if (auto product = backend::kronecker(a, b, target)) return *std::move(product);
+  const Tensor product = interleaved_product(a, b, target.rank());
+  return relayout_pruned(refill(product, zero_of(product.dtype())), target);
+}
+
 }  // namespace
 
 Tensor kron(const Tensor& a, const Tensor& b) {
   return as_operation("kron", [&] {
     const int rank = std::max(a.ndim(), b.ndim());
-    const Shape outer = with_rank(a.shape(), rank);
-    const Shape inner = with_rank(b.shape(), rank);
-    Shape left;
-    Shape right;
-    Shape shape;
-    for (int axis = 0; axis < rank; ++axis) {
-      left.insert(left.end(), {outer[axis], 1});
-      right.insert(right.end(), {1, inner[axis]});
-      shape.push_back(merged_extent(std::array{outer[axis], inner[axis]}));
+    Shape shape = with_rank(a.shape(), rank);
+    for (int axis = 0; const std::int64_t inner : with_rank(b.shape(), rank)) {
+      shape[axis] = merged_extent(std::array{shape[axis], inner});
+      ++axis;
     }
-    const bool keeps_zeros = has_only_finite_entries(a) && has_only_finite_entries(b);
-    if (auto product = keeps_zeros ? backend::kronecker(a, b, shape) : std::nullopt)
-      return *product;
-    const Tensor product = relayout(a, {left, Format()}) * relayout(b, {right, Format()});
-    if (!keeps_zeros || backend::is_zero(product.fill_value()))
-      return relayout(product, {shape, Format()});
-    // Two operands that store every cell have given their commonest product as the fill.
-    return relayout_pruned(refill(product, zero_of(product.dtype())), {shape, Format()});
+    const std::array pair{without_idle_fill(a), without_idle_fill(b)};
+    if (std::ranges::all_of(pair, has_only_finite_entries)) {
+      return in_compressed_format(pair, shape, [&](const Layout& target) {
+        return kron_of_entries(pair[0], pair[1], target);
+      });
+    }
+    const Tensor product = interleaved_product(a, b, rank);
+    if (rank > 0 && layout_of(product).is_dense()) return relayout(product, dense_layout(shape));
+    return in_compressed_format(pair, shape,
+                                [&](const Layout& target) { return relayout(product, target); });
   });
 }
 

@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
@@ -27,10 +28,20 @@ Tensor slice_along(const Tensor& tensor, int axis, const Slice& slice) {
 std::vector<Tensor> split(const Tensor& tensor, const std::vector<std::int64_t>& cuts, int axis) {
   return as_operation("split", [&] {
     axis = normalize_axis(axis, tensor.ndim());
+    // Each slice across the stored order reads every entry, so many of them repay one sort.
+    constexpr std::size_t worth_a_sort = 16;
+    const Axes order =
+        joined({axis}, layout_of(tensor).in_level_order(other_axes({axis}, tensor.ndim())));
+    const bool sorts = cuts.size() >= worth_a_sort && layout_of(tensor).levels()[0].axis != axis;
+    const Tensor source = sorts ? asformat(tensor, listed_format(order)) : tensor;
+    const Format format = kept_layout({&tensor, 1}, tensor.shape()).format();
+
     std::vector<Tensor> parts;
+    std::vector<Index> indices(axis + 1, Slice{});
     std::int64_t start = 0;
     for (const std::int64_t stop : joined(cuts, {tensor.shape()[axis]})) {
-      parts.push_back(slice_along(tensor, axis, {std::exchange(start, stop), stop}));
+      indices.back() = Slice{std::exchange(start, stop), stop};
+      parts.push_back(index(source, indices, {format}));
     }
     return parts;
   });
@@ -63,8 +74,11 @@ Tensor roll(const Tensor& tensor, std::int64_t shift, std::optional<int> axis) {
 }
 
 Tensor roll_cells(const Tensor& tensor, const Shape& first_cell) {
-  return backend::from_columns(backend::add_with_carry(tensor.coords(), first_cell, tensor.shape()),
-                               tensor.data(), {tensor.shape(), Format()}, tensor.fill_value());
+  return as_operation("roll", [&] {
+    return backend::from_columns(
+        backend::add_with_carry(tensor.coords(), first_cell, tensor.shape()), tensor.data(),
+        {tensor.shape(), Format()}, tensor.fill_value());
+  });
 }
 
 }  // namespace fibril

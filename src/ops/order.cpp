@@ -1,4 +1,5 @@
 #include <fibril/create.h>
+#include <fibril/indexing.h>
 #include <fibril/layout.h>
 #include <fibril/order.h>
 
@@ -11,9 +12,25 @@
 #include "ops/along.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
+
+/// The back end takes the quantiles in ascending order, and gives them in one tensor.
+std::vector<Tensor> each_quantile(const Tensor& tensor, int levels, Quantiles wanted, Dtype dtype) {
+  const std::span<const double> given = wanted.q;
+  if (given.empty()) return {};
+  std::vector<double> ascending(given.begin(), given.end());
+  std::ranges::sort(ascending);
+  wanted.q = ascending;
+  const Tensor all = prune(astype(backend::quantiles(tensor, levels, wanted), dtype));
+  std::vector<Tensor> results;
+  for (const double share : given) {
+    results.push_back(index(all, {std::ranges::lower_bound(ascending, share) - ascending.begin()}));
+  }
+  return results;
+}
 
 std::vector<Tensor> run_quantiles(const Tensor& tensor, const std::optional<Axes>& axes,
                                   bool keepdims, const Quantiles& wanted, Dtype dtype) {
@@ -22,17 +39,17 @@ std::vector<Tensor> run_quantiles(const Tensor& tensor, const std::optional<Axes
   const Axes stored = layout_of(tensor).in_level_order(other_axes(reduced, tensor.ndim()));
   std::vector<Tensor> results;
   if (cell_count(items_at(tensor.shape(), reduced)) != 0) {
-    results = backend::quantiles(stored.empty() ? tensor : with_axes_last(tensor, reduced),
-                                 static_cast<int>(reduced.size()), wanted);
+    results = each_quantile(stored.empty() ? tensor : with_axes_last(tensor, reduced),
+                            static_cast<int>(reduced.size()), wanted, dtype);
   } else if (is_inexact(dtype)) {
     const double nan = std::numeric_limits<double>::quiet_NaN();
-    results.assign(wanted.q.size(), full(items_at(tensor.shape(), stored), nan));
+    results.assign(wanted.q.size(), full(items_at(tensor.shape(), stored), nan, {dtype}));
   } else {
     throw InvalidArgument("axes ", reduced, " of shape ", tensor.shape(), " have no cells, and ",
                           dtype, " has no NaN to say so");
   }
   for (Tensor& result : results) {
-    result = with_kept_axes(prune(astype(result, dtype)), stored, tensor.shape(), keepdims);
+    result = with_kept_axes(result, stored, tensor.shape(), keepdims);
   }
   return results;
 }

@@ -30,7 +30,7 @@ Scalar constant_as(const Scalar& value, Dtype dtype) {
 
 Tensor assemble_pieces(const std::vector<Tensor>& pieces, const std::vector<Shape>& corners,
                        const Shape& shape) {
-  const Scalar fill = joined_fill(pieces, pieces[0].dtype(), shape);
+  const Scalar fill = joined_fill(pieces, pieces[0].dtype());
   return backend::place(refill(pieces, fill), corners, {shape, Format()}, fill);
 }
 
@@ -85,8 +85,8 @@ Tensor mirrored(const Tensor& tensor, int axis, std::int64_t width, bool is_befo
 
 /// Floats rounded by `round` for an integer dtype, and cast to it.
 Tensor rounded_to(Dtype dtype, const Tensor& tensor, double (*round)(double)) {
-  if (!is_integer(dtype)) return prune(astype(tensor, dtype));
-  return astype(map<double>(tensor, round), dtype);
+  const Tensor rounded = is_integer(dtype) ? map<double>(tensor, round) : tensor;
+  return asformat(astype(rounded, dtype), Format(), {.prune = true});
 }
 
 Tensor statistic(const Tensor& nearest, int axis, PadMode mode) {

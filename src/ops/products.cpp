@@ -10,7 +10,7 @@
 #include "ops/contract.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
-#include "plan/kernels.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
@@ -52,7 +52,7 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
       throw InvalidArgument(finite ? "a product needs fills of 0 unless an operand is dense"
                                    : "a product needs finite fills",
                             ", but an operand's is ", fill,
-                            "; with_fill(0) gives its stored entries alone");
+                            "; the 'dense' format stores every cell, and needs no fill");
     }
     if (is_on_gpu(operand)) refuse_on_gpu("a product with a fill other than 0");
     counts = true;
@@ -63,10 +63,8 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
 std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subscripts) {
   std::vector<Term> terms;
   for (std::size_t k = 0; k < operands.size(); ++k) {
-    const Tensor& given = operands[k];
-    const bool has_idle_fill = !backend::is_zero(given.fill_value()) && stores_every_cell(given);
-    terms.push_back(term_of(has_idle_fill ? with_fill(given, 0) : given, subscripts.operands[k],
-                            subscripts.extents));
+    terms.push_back(
+        term_of(without_idle_fill(operands[k]), subscripts.operands[k], subscripts.extents));
   }
   return terms;
 }
@@ -76,14 +74,9 @@ Dtype summing_dtype(Dtype dtype) {
   return dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
 }
 
-Tensor multiply_at_mask(const std::vector<Tensor>& operands, Subscripts subscripts,
-                        const ProductOptions& options) {
-  const Tensor& mask = *options.mask;
-  require_same_device(mask.device(), operands[0].device());
-  if (const Shape shape = items_at(subscripts.extents, subscripts.result); mask.shape() != shape) {
-    throw InvalidArgument("the mask has shape ", mask.shape(), ", but must have the result's, ",
-                          shape);
-  }
+/// The product with exactly the entries of `mask`, in its format.
+Tensor multiply_at_entries(const std::vector<Tensor>& operands, Subscripts subscripts,
+                           const Tensor& mask, Precision precision) {
   const bool has_fills =
       has_fills_that_count(operands) && std::ranges::count(subscripts.extents, 0) == 0;
   const Dtype dtype = common_dtype(operands);
@@ -92,18 +85,33 @@ Tensor multiply_at_mask(const std::vector<Tensor>& operands, Subscripts subscrip
                           .kept = subscripts.result,
                           .dtype = summing_dtype(dtype),
                           .final_dtype = has_fills ? summing_dtype(dtype) : dtype,
-                          .precision = options.precision,
+                          .precision = precision,
                           .mask = &mask};
   const Array sums = has_fills ? contract_with_fills(terms, whole) : contract_at_mask(terms, whole);
-  const Tensor result = with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
-  return options.format ? relayout(result, {mask.shape(), *options.format}) : result;
+  return with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
+}
+
+/// Whether it is `a @ b` for two matrices whose fills are zero.
+bool is_matrix_product(const std::vector<Tensor>& operands, const Subscripts& subscripts) {
+  const auto is_plain = [](const Tensor& operand) {
+    return operand.ndim() == 2 && backend::is_zero(operand.fill_value());
+  };
+  if (operands.size() != 2 || !std::ranges::all_of(operands, is_plain)) return false;
+  const Labels& left = subscripts.operands[0];
+  const Labels& right = subscripts.operands[1];
+  return subscripts.result == Labels{left[0], right[1]} && left[1] == right[0] &&
+         !has_label(subscripts.result, left[1]) && operands[0].shape()[1] == operands[1].shape()[0];
 }
 
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
-                    const Format& format, Precision precision) {
+                    const Layout& target, Precision precision) {
+  if (is_matrix_product(operands, subscripts)) {
+    if (auto product = backend::multiply_matrices(operands[0], operands[1], target)) {
+      return *std::move(product);
+    }
+  }
   const bool has_fills = has_fills_that_count(operands);
   const Dtype dtype = common_dtype(operands);
-  const Layout target(items_at(subscripts.extents, subscripts.result), format);
   const bool is_dense = target.is_dense() && target.rank() > 0;
   if (is_dense && !is_on_gpu(operands[0])) {
     require_memory(Natural::product(target.shape()) * itemsize(dtype),
@@ -111,7 +119,7 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                    "ask for format='coo' to get a tensor instead");
   }
   if (std::ranges::count(subscripts.extents, 0) > 0) {
-    return backend::beside(operands[0], zeros(target.shape(), {dtype, format}));
+    return backend::beside(operands[0], zeros(target.shape(), {dtype, target.format()}));
   }
 
   std::vector<Term> terms = terms_of(operands, subscripts);
@@ -123,6 +131,55 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                 : contract(std::move(terms), whole, is_dense),
       dtype);
   return is_dense ? relayout(result, target) : relayout_pruned(result, target);
+}
+
+/// The entries that differ from the fill, in a format without padding.
+Tensor pruned_lists(const Tensor& tensor) {
+  return relayout_pruned_if(true, tensor, layout_of(tensor).as_lists());
+}
+
+/// The whole product, less the cells that a boolean mask with a fill of true stores as false.
+Tensor multiply_and_erase(const std::vector<Tensor>& operands, const Subscripts& subscripts,
+                          const Tensor& mask, Precision precision) {
+  if (is_on_gpu(mask)) refuse_on_gpu("a product with a mask that leaves cells out");
+  return in_compressed_format(joined(operands, {mask}), mask.shape(), [&](const Layout& target) {
+    const Tensor product = multiply_out(operands, subscripts, target, precision);
+    return relayout(backend::erase(product, pruned_lists(mask)), target);
+  });
+}
+
+Tensor multiply_masked(const std::vector<Tensor>& operands, const Subscripts& subscripts,
+                       const Tensor& given, Precision precision) {
+  if (given.dtype() != Dtype::bool_) {
+    return multiply_at_entries(operands, subscripts, given, precision);
+  }
+  const Tensor mask = without_idle_fill(given);
+  if (mask.fill_value().as<bool>())
+    return multiply_and_erase(operands, subscripts, mask, precision);
+  if (!backend::holds_fill(mask.data(), false)) {
+    return multiply_at_entries(operands, subscripts, mask, precision);
+  }
+  return relayout(multiply_at_entries(operands, subscripts, pruned_lists(mask), precision),
+                  {mask.shape(), unpinned_format(mask)});
+}
+
+Tensor product_of(const std::vector<Tensor>& operands, const Subscripts& subscripts,
+                  const ProductOptions& options) {
+  const Shape shape = items_at(subscripts.extents, subscripts.result);
+  if (const std::optional<Tensor>& mask = options.mask) {
+    require_same_device(mask->device(), operands[0].device());
+    if (mask->shape() != shape) {
+      throw InvalidArgument("the mask has shape ", mask->shape(), ", but must have the result's, ",
+                            shape);
+    }
+    const Tensor result = multiply_masked(operands, subscripts, *mask, options.precision);
+    return options.format ? relayout(result, {shape, *options.format}) : result;
+  }
+  const auto compute = [&](const Layout& target) {
+    return multiply_out(operands, subscripts, target, options.precision);
+  };
+  return options.format ? compute({shape, *options.format})
+                        : in_compressed_format(operands, shape, compute);
 }
 
 Term product_of_step(const std::vector<Term>& terms, const ContractionStep& step,
@@ -157,35 +214,20 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
   return as_operation("einsum", [&] {
     std::vector<Shape> shapes;
     for (const Tensor& operand : operands) shapes.push_back(operand.shape());
-    if (options.mask) return multiply_at_mask(operands, parse_einsum(subscripts, shapes), options);
-    return multiply_out(operands, parse_einsum(subscripts, shapes),
-                        options.format.value_or(Format()), options.precision);
+    return product_of(operands, parse_einsum(subscripts, shapes), options);
   });
 }
 
 Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
   return as_operation("matmul", [&] {
-    if (options.mask) {
-      return multiply_at_mask({a, b}, matmul_subscripts(a.shape(), b.shape()), options);
-    }
-    const Format otherwise =
-        is_csr(layout_of(a)) && is_csr(layout_of(b)) ? unpinned_format(a) : Format();
-    if (a.ndim() == 2 && b.ndim() == 2 && a.shape()[1] == b.shape()[0] &&
-        backend::is_zero(a.fill_value()) && backend::is_zero(b.fill_value())) {
-      const Layout target({a.shape()[0], b.shape()[1]}, options.format.value_or(otherwise));
-      if (auto product = backend::multiply_matrices(a, b, target)) return *std::move(product);
-    }
-    return multiply_out({a, b}, matmul_subscripts(a.shape(), b.shape()),
-                        options.format.value_or(otherwise), options.precision);
+    return product_of({a, b}, matmul_subscripts(a.shape(), b.shape()), options);
   });
 }
 
 Tensor tensordot(const Tensor& a, const Tensor& b, const Axes& a_axes, const Axes& b_axes,
                  const ProductOptions& options) {
   return as_operation("tensordot", [&] {
-    const Subscripts subscripts = tensordot_subscripts(a.shape(), b.shape(), a_axes, b_axes);
-    if (options.mask) return multiply_at_mask({a, b}, subscripts, options);
-    return multiply_out({a, b}, subscripts, options.format.value_or(Format()), options.precision);
+    return product_of({a, b}, tensordot_subscripts(a.shape(), b.shape(), a_axes, b_axes), options);
   });
 }
 

@@ -1,4 +1,5 @@
-// The back end folds the entries of each group. The unstored cells are brought in afterwards.
+// Where the fill changes no result, the back end folds each group's entries alone. Otherwise it is
+// told how many cells each group has.
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
 #include <fibril/stored.h>
@@ -11,7 +12,9 @@
 #include "core/shape.h"
 #include "ops/along.h"
 #include "ops/fill.h"
+#include "ops/ragged.h"
 #include "ops/relayout.h"
+#include "ops/result_format.h"
 
 namespace fibril {
 namespace {
@@ -52,32 +55,24 @@ class Grouping {
   Tensor count() const { return fold(Reduction::entries, 0, Dtype::int64); }
 
   Tensor sum(Dtype dtype) const {
-    if (has_fill(tensor_, 0)) return fold(Reduction::sum, 0, dtype);
-    const Dtype wide = is_inexact(dtype) ? wide_dtype(dtype) : dtype;
-    const Tensor stored = fold(Reduction::sum, 0, wide);
-    const Tensor fill = astype(fill_of(tensor_), wide);
-    if (!has_fill(fill * 0, 0)) {  // One infinity does as much as many.
-      return astype(where(equal(count(), sizes(0)), stored, stored + fill), dtype);
-    }
-    return astype(stored + (astype(sizes(0) - count(), wide) * fill), dtype);
+    return has_fill(tensor_, 0) ? fold(Reduction::sum, 0, dtype)
+                                : fold_cells(Reduction::sum, 0, dtype);
   }
 
   Tensor prod(Dtype dtype) const {
-    if (has_fill(tensor_, 1)) return fold(Reduction::prod, 1, dtype);
-    if (has_fill(tensor_, 0)) {
-      const Tensor stored = fold(Reduction::prod, 1, dtype);
-      return where(equal(count(), sizes(0)), stored, stored * astype(fill_of(tensor_), dtype));
-    }
-    const Tensor whole = refill(tensor_, Scalar(1).to(tensor_.dtype()));
-    return Grouping(whole, keys_, axis_, shape_[axis_]).prod(dtype);
+    return has_fill(tensor_, 1) ? fold(Reduction::prod, 1, dtype)
+                                : fold_cells(Reduction::prod, 0, dtype);
   }
 
   Tensor mean(Dtype dtype) const {
-    const Tensor cells = sizes(1);
-    const Tensor stored = fold(Reduction::sum, 0, wide_dtype(dtype)) / cells;
-    if (has_fill(tensor_, 0)) return astype(stored, dtype);
-    const Tensor unstored = 1 - (count() / cells);
-    return astype(where(equal(unstored, 0), stored, stored + (unstored * fill_of(tensor_))), dtype);
+    if (!has_fill(tensor_, 0)) return fold_cells(Reduction::mean, 1, dtype);
+    return astype(fold(Reduction::sum, 0, wide_dtype(dtype)) / sizes(1), dtype);
+  }
+
+  /// A group without slices is taken to have `if_none` of them, which store nothing.
+  Tensor fold_cells(Reduction reduction, std::int64_t if_none, Dtype dtype) const {
+    const Tensor split = backend::split_by_keys(tensor_, axis_, keys_, shape_[axis_]);
+    return reduce_ragged(split, tensor_.ndim(), sizes(if_none), reduction, dtype);
   }
 
   Tensor extreme(bool least) const {
@@ -130,22 +125,26 @@ class Grouping {
   Shape shape_;
 };
 
+Tensor aggregate(const Grouping& groups, Aggregate how, Dtype dtype) {
+  const Dtype of_spread = real_dtype(average_dtype(dtype));
+  switch (how) {
+    case Aggregate::sum: return groups.sum(total_dtype(dtype));
+    case Aggregate::prod: return groups.prod(total_dtype(dtype));
+    case Aggregate::mean: return groups.mean(average_dtype(dtype));
+    case Aggregate::var: return groups.fold_cells(Reduction::var, 1, of_spread);
+    case Aggregate::stddev: return groups.fold_cells(Reduction::stddev, 1, of_spread);
+    default: return groups.extreme(how == Aggregate::min);
+  }
+}
+
 }  // namespace
 
 Tensor reduce_by(const Tensor& tensor, ArrayView keys, int axis, const ReduceByOptions& options) {
   return as_operation("reduce_by", [&] {
-    const Tensor source = stores_every_cell(tensor) ? with_fill(tensor, 0) : tensor;
+    const Tensor source = without_idle_fill(tensor);
     const Grouping groups(source, keys, normalize_axis(axis, tensor.ndim()), options.size);
-    const Layout target = groups.target();
-    switch (options.how) {
-      case Aggregate::count: return groups.count();
-      case Aggregate::sum: return relayout_pruned(groups.sum(total_dtype(tensor.dtype())), target);
-      case Aggregate::prod:
-        return relayout_pruned(groups.prod(total_dtype(tensor.dtype())), target);
-      case Aggregate::mean:
-        return relayout_pruned(groups.mean(average_dtype(tensor.dtype())), target);
-      default: return relayout_pruned(groups.extreme(options.how == Aggregate::min), target);
-    }
+    if (options.how == Aggregate::count) return groups.count();
+    return relayout_pruned(aggregate(groups, options.how, tensor.dtype()), groups.target());
   });
 }
 

@@ -60,16 +60,6 @@ Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
   return relayout(tensor, has_fibers ? with_fiber_starts(layout) : layout.as_lists());
 }
 
-Layout kept_layout(std::span<const Tensor> tensors, Shape shape) {
-  const Tensor& first = tensors.front();
-  for (const Tensor& tensor : tensors) require_same_device(tensor.device(), first.device());
-  const bool keeps = std::ranges::all_of(tensors, [&](const Tensor& tensor) {
-    return tensor.shape().size() == shape.size() && tensor.format() == first.format();
-  });
-  return {std::move(shape),
-          keeps && !layout_of(first).is_structured() ? unpinned_format(first) : Format()};
-}
-
 Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
   Layout layout(tensor.shape(), unpinned_format(tensor));
   Arrays arrays{levels_at_widths(tensor, layout), std::move(slots)};

@@ -1,8 +1,6 @@
 // The changes of layout that operations share.
 #pragma once
 
-#include <span>
-
 #include "core/tensor.h"
 
 namespace fibril {
@@ -19,9 +17,6 @@ Tensor relayout_pruned(const Tensor& tensor, Layout target);
 /// The tensor if its entries are in the order of the layout's, and else a copy that is, without
 /// padding.
 Tensor in_order_of(const Tensor& tensor, const Layout& layout);
-
-/// For a result that keeps the tensors' format if they share one of its rank, and is else COO.
-Layout kept_layout(std::span<const Tensor> tensors, Shape shape);
 
 /// The tensor with these values in its slots, and this fill.
 Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill);

@@ -1,6 +1,7 @@
 #include "ops/softmax.h"
 
 #include <fibril/layout.h>
+#include <fibril/reduce.h>
 #include <fibril/softmax.h>
 
 #include "backend/backend.h"
@@ -22,6 +23,18 @@ void check_entry_arrays(const Tensor& pattern, const Array& values, MutableArray
   }
 }
 
+/// Integers less the greatest entry of their fiber, as float64. Past 2^53, a cast of the integers
+/// themselves would round their differences away.
+Tensor below_their_peaks(const Tensor& integers, int axis) {
+  const Scalar lowest = is_unsigned(integers.dtype()) ? Scalar(0) : Scalar(INT64_MIN);
+  const Tensor peaks = max(with_fill(integers, lowest), {Axes{axis}, true});
+  const backend::BinaryKernel subtract(Binary::subtract, Dtype::uint64, Dtype::uint64);
+  const Array gaps =
+      backend::evaluate(subtract, backend::values_at(peaks, integers), integers.data());
+  const Array scores = backend::evaluate(Unary::negative, backend::as_dtype(gaps, Dtype::float64));
+  return with_entry_values(integers, scores, 0.0);
+}
+
 }  // namespace
 
 void softmax_into(const Tensor& pattern, int axis, const Array& values, MutableArrayView out) {
@@ -40,10 +53,13 @@ Tensor softmax(const Tensor& tensor, int axis) {
       throw InvalidArgument("the values must be real, not ", tensor.dtype(),
                             "; take their real parts or their magnitudes");
     }
+    require_fill_for_absence(tensor);
     const Dtype dtype = is_inexact(tensor.dtype()) ? tensor.dtype() : Dtype::float64;
     const Dtype computed = dtype == Dtype::float32 ? dtype : Dtype::float64;
     const Array weights = backend::allocate_beside(tensor, computed, tensor.nnz(), 1, "the result");
-    const Tensor scores = astype(tensor, computed);
+    const bool may_round = is_integer(tensor.dtype()) && itemsize(tensor.dtype()) == 8;
+    const Tensor scores =
+        may_round && tensor.nnz() > 0 ? below_their_peaks(tensor, axis) : astype(tensor, computed);
     softmax_into(scores, axis, scores.data(), writable(weights));
     return astype(with_entry_values(scores, weights, zero_of(computed)), dtype);
   });

@@ -3,9 +3,11 @@
 #include <fibril/stored.h>
 
 #include <cmath>
+#include <limits>
 
 #include "backend/backend.h"
 #include "core/errors.h"
+#include "core/mapped.h"
 #include "core/shape.h"
 #include "ops/along.h"
 #include "ops/fill.h"
@@ -18,26 +20,48 @@ Tensor in_format_of(const Tensor& tensor, const Tensor& result) {
   return relayout(result, {tensor.shape(), unpinned_format(tensor)});
 }
 
-/// Each fiber's norm in float64, or 1 in the place of zero.
-Tensor divisors_of(const Tensor& tensor, int axis, double order) {
+Tensor raised(const Tensor& base, double power) {
+  if (power == 1) return base;
+  if (power == 2) return base * base;
+  if (power == 0.5) return sqrt(base);
+  return map<double>(base, [=](double value) { return std::pow(value, power); });
+}
+
+/// Each cell divided by its fiber's divisor, which is not zero. Under a fill of zero, the same
+/// cells stay stored.
+Tensor divided(const Tensor& tensor, const Tensor& divisors) {
+  if (!has_fill(tensor, 0)) return without_idle_fill(tensor / divisors);
+  const backend::BinaryKernel divide(Binary::divide, tensor.dtype(), Dtype::float64);
+  const Array shares =
+      backend::evaluate(divide, tensor.data(), backend::values_at(divisors, tensor));
+  return with_entry_values(tensor, shares, zero_of(shares.dtype()));
+}
+
+/// In float64 or complex128. A fiber whose powers would overflow or underflow is first divided by
+/// its largest magnitude.
+Tensor divided_by_norms(Tensor tensor, int axis, double order) {
   const ReduceOptions along{Axes{axis}, true};
-  const auto raised = [](const Tensor& base, double power) {
-    if (power == 1) return base;
-    if (power == 2) return base * base;
-    if (power == 0.5) return sqrt(base);
-    return map<double>(base, [=](double value) { return std::pow(value, power); });
-  };
-  const Tensor sizes = abs(astype(tensor, promote(tensor.dtype(), Dtype::float64)));
-  const Tensor norms =
-      std::isinf(order) ? max(sizes, along) : raised(sum(raised(sizes, order), along), 1 / order);
-  return where(equal(norms, 0), 1, norms);
+  const auto or_one = [](const Tensor& divisors) { return where(equal(divisors, 0), 1, divisors); };
+  tensor = astype(tensor, promote(tensor.dtype(), Dtype::float64));
+  Tensor sizes = abs(tensor);
+  const Tensor largest = or_one(max(sizes, along));
+  if (std::isinf(order)) return divided(tensor, largest);
+  const Tensor is_finite = less(largest, std::numeric_limits<double>::infinity());
+  const Tensor is_risky =
+      minimum(greater(abs(log(largest)), 300 / std::max(order, 1.0)), is_finite);
+  if (at(any(is_risky), {}).as<bool>()) {
+    tensor = divided(tensor, where(is_risky, largest, 1));
+    sizes = abs(tensor);
+  }
+  return divided(tensor, or_one(raised(sum(raised(sizes, order), along), 1 / order)));
 }
 
 }  // namespace
 
 Tensor pattern(const Tensor& tensor) {
   return as_operation("pattern", [&] {
-    return with_entry_values(tensor, backend::filled_beside(tensor, true, tensor.nnz()), false);
+    const Array flags = backend::filled_beside(tensor, true, tensor.nnz());
+    return as_view_of(tensor, with_entry_values(tensor, flags, false));
   });
 }
 
@@ -48,7 +72,9 @@ Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
     if (options.group && *options.group < 1) {
       throw InvalidArgument("a group must have at least 1 cell, not ", *options.group);
     }
-    const Tensor ordered = with_axes_last(tensor, {normalize_axis(axis, tensor.ndim())});
+    require_fill_for_absence(tensor);
+    const Tensor ordered =
+        with_axes_last(without_idle_fill(tensor), {normalize_axis(axis, tensor.ndim())});
     return in_format_of(tensor, backend::keep_largest(ordered, count, options));
   });
 }
@@ -58,17 +84,12 @@ Tensor normalize(const Tensor& tensor, int axis, double order) {
     if (!(order > 0)) throw InvalidArgument("the order must be positive, not ", Scalar(order));
     axis = normalize_axis(axis, tensor.ndim());
     const Dtype dtype = average_dtype(tensor.dtype());
-    Tensor source = astype(tensor, dtype);
-    if (stores_every_cell(source)) source = with_fill(source, 0);
+    const Tensor source = without_idle_fill(astype(tensor, dtype));
     if (cell_count(source.shape()) == 0) return source;
-    if (!has_fill(source, 0)) {
-      return in_format_of(tensor, astype(source / divisors_of(source, axis, order), dtype));
+    if (has_fill(source, 0)) {
+      if (auto normalized = backend::normalize(source, axis, order)) return *std::move(normalized);
     }
-    if (auto normalized = backend::normalize(source, axis, order)) return *std::move(normalized);
-    const backend::BinaryKernel divide(Binary::divide, dtype, Dtype::float64);
-    const Array shares = backend::evaluate(
-        divide, source.data(), backend::values_at(divisors_of(source, axis, order), source));
-    return astype(with_entry_values(source, shares, zero_of(shares.dtype())), dtype);
+    return in_format_of(tensor, astype(divided_by_norms(source, axis, order), dtype));
   });
 }
 

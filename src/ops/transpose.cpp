@@ -24,7 +24,7 @@ Tensor transposed_view(const Tensor& tensor, const Axes& axes) {
   }
   return TensorState::make({std::move(shape), relabel(tensor.format(), new_axis)},
                            {TensorState::of(tensor).levels(), tensor.storage().values()},
-                           tensor.fill_value(), tensor.nnz());
+                           tensor.fill_value(), tensor.nnz(), TensorState::of(tensor).mapped);
 }
 
 /// `axis`, then the others in order.

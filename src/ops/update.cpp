@@ -2,50 +2,19 @@
 // by the element-wise function, so that scaling a few vast rows costs their entries.
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
-#include <fibril/join.h>
+#include <fibril/reduce.h>
 
-#include <tuple>
+#include <limits>
 
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
 #include "ops/key.h"
-#include "ops/relayout.h"
+#include "ops/move.h"
 
 namespace fibril {
 namespace {
-
-/// The value with the region's axes. It has a slice for each pick, and may broadcast elsewhere.
-Tensor value_in_region(const Tensor& value, const Key& key) {
-  Shape own = value.shape();
-  while (own.size() > key.shape.size() && own[0] == 1) own.erase(own.begin());
-  if (broadcast_shapes(own, key.shape) != key.shape) {
-    throw InvalidArgument("shape ", value.shape(), " does not broadcast to ", key.shape);
-  }
-  own = with_rank(own, static_cast<int>(key.shape.size()));
-  // Leaving aside those of extent 1, the result's axes are the split's, in the key's order.
-  Shape split(key.split.size(), 1);
-  for (std::size_t at = 0; const int axis : key.order) {
-    if (key.split[axis] == 1) continue;
-    while (key.shape[at] == 1) ++at;
-    split[axis] = own[at++];
-  }
-  const Tensor ordered = transpose(reshape(value, items_at(split, key.order)), inverse(key.order));
-
-  Shape shape = key.region.shape();
-  for (std::size_t axis = 0, at = 0; axis < shape.size(); ++axis) {
-    const bool is_listed = std::ranges::any_of(key.region.picks, [&](const Picks& picks) {
-      return std::cmp_equal(picks.axes[0], axis) && !picks.mask;
-    });
-    const std::int64_t extent = std::exchange(shape[axis], 1);
-    for (std::int64_t covered = 1; covered < extent; covered *= key.split[at++]) {
-      if (is_listed) split[at] = key.split[at];
-      shape[axis] *= split[at];
-    }
-  }
-  return reshape(broadcast_to(ordered, split), shape);
-}
 
 /// Leaves one pick of each cell, and returns where among those each old pick is.
 Array drop_repeats(Picks& picks, const Shape& source) {
@@ -59,27 +28,88 @@ Array drop_repeats(Picks& picks, const Shape& source) {
   return places;
 }
 
+/// Along one axis of a value, the slice of the region that each of its slices goes to.
+struct Destinations {
+  int axis;
+  Array places;
+};
+
+Aggregate aggregate_for(Update how) {
+  constexpr std::array aggregates{Aggregate::sum, Aggregate::prod, Aggregate::min, Aggregate::max};
+  return aggregates[static_cast<int>(how)];
+}
+
+Tensor combine(Update how, const Tensor& a, const Tensor& b) {
+  constexpr std::array functions{&add, &multiply, &minimum, &maximum};
+  return functions[static_cast<int>(how)](a, b);
+}
+
+Tensor fold_repeats(Tensor value, Aggregate how, const std::vector<Destinations>& lists,
+                    const Shape& region) {
+  for (const auto& [axis, places] : lists)
+    value = reduce_by(value, places, axis, {how, region[axis]});
+  return value;
+}
+
+/// True where a value is not finite, or in a product is below `least` in magnitude.
+Tensor is_out_of_range(const Tensor& values, Update how, double least) {
+  const Tensor sizes = abs(values);
+  const Tensor is_finite = less(sizes, std::numeric_limits<double>::infinity());
+  const Tensor is_inside =
+      how == Update::add ? is_finite : minimum(is_finite, greater_equal(sizes, least));
+  return equal(is_inside, false);
+}
+
+/// Whether some total has overflowed or underflowed, although none of its terms forces that.
+bool has_lost_range(const Tensor& totals, const Tensor& value, Update how,
+                    const std::vector<Destinations>& lists) {
+  using Limits = std::numeric_limits<double>;
+  if (!is_inexact(value.dtype()) || how == Update::min || how == Update::max) return false;
+  const Tensor suspects = is_out_of_range(totals, how, Limits::min());
+  if (!at(any(suspects), {}).as<bool>()) return false;
+  const Tensor causes = is_out_of_range(value, how, Limits::denorm_min());
+  const Tensor excused = fold_repeats(causes, Aggregate::sum, lists, totals.shape());
+  return at(any(greater(suspects, excused)), {}).as<bool>();
+}
+
+/// The region's cells, combined with their repeats. The cell may bring a total back into range, as
+/// a zero does any product. So where a total has left it, half of the repeats are taken at a time.
+Tensor combine_repeats(const Tensor& cells, const Tensor& value, Update how,
+                       std::vector<Destinations> lists) {
+  const Tensor totals = fold_repeats(value, aggregate_for(how), lists, cells.shape());
+  const auto size = [](const Destinations& list) { return list.places.size(); };
+  const auto longest = std::ranges::max_element(lists, {}, size);
+  if (lists.empty() || size(*longest) == 1 || !has_lost_range(totals, value, how, lists)) {
+    return combine(how, cells, astype(totals, cells.dtype()));
+  }
+  const Array places = longest->places;
+  const std::int64_t middle = places.size() / 2;
+  Tensor result = cells;
+  for (const Range half : {Range{0, middle}, Range{middle, places.size()}}) {
+    Interruption::poll();
+    longest->places = part_of(places, half.begin, half.size());
+    result = combine_repeats(result, slice_along(value, longest->axis, {half.begin, half.end}), how,
+                             lists);
+  }
+  return result;
+}
+
 }  // namespace
 
 Tensor update(const Tensor& tensor, const Key& key, Update how, const Tensor& value) {
   if (cell_count(key.shape) == 0) return set(tensor, key, value);
-  Aggregate aggregate = Aggregate::sum;
-  auto* combine = &add;
-  if (how == Update::multiply) std::tie(aggregate, combine) = std::pair(Aggregate::prod, &multiply);
-  if (how == Update::min) std::tie(aggregate, combine) = std::pair(Aggregate::min, &minimum);
-  if (how == Update::max) std::tie(aggregate, combine) = std::pair(Aggregate::max, &maximum);
-
-  Tensor operand = value_in_region(astype(value, tensor.dtype()), key);
   Key distinct = key;
+  std::vector<Destinations> lists;
   for (Picks& picks : distinct.region.picks) {
-    if (picks.mask) continue;
-    const Array places = drop_repeats(picks, tensor.shape());
-    operand = reduce_by(operand, places, picks.axes[0], {aggregate});
+    if (!picks.mask) lists.push_back({picks.axes[0], drop_repeats(picks, tensor.shape())});
   }
   distinct.split = distinct.shape = distinct.region.shape();
   distinct.order = all_axes(tensor.ndim());
+  // Floats are rounded once, at the end. Integers wrap alike at any width.
+  const Dtype dtype = is_inexact(tensor.dtype()) ? wide_dtype(tensor.dtype()) : tensor.dtype();
+  const Tensor cells = astype(get(tensor, distinct, Format()), dtype);
   return set(tensor, distinct,
-             combine(get(tensor, distinct, Format()), astype(operand, tensor.dtype())));
+             combine_repeats(cells, value_in_region(astype(value, dtype), key), how, lists));
 }
 
 }  // namespace fibril

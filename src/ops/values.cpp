@@ -2,6 +2,7 @@
 
 #include "backend/backend.h"
 #include "core/errors.h"
+#include "core/mapped.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -29,7 +30,8 @@ Tensor with_values(const Tensor& tensor, ArrayView values) {
 
 Tensor with_fill(const Tensor& tensor, const Scalar& value) {
   return as_operation("with_fill", [&] {
-    return with_slots(tensor, tensor.storage().values(), value.to(tensor.dtype()));
+    return as_view_of(tensor,
+                      with_slots(tensor, tensor.storage().values(), value.to(tensor.dtype())));
   });
 }
 

@@ -10,13 +10,52 @@
 namespace fibril {
 namespace {
 
-// A letter's label is its ASCII code. The axes of an ellipsis follow, counted from the right.
+// An ASCII letter's label is its code. The axes of an ellipsis follow, counted from the right, and
+// then any other characters.
 constexpr int first_ellipsis_label = 128;
+constexpr int first_foreign_label = first_ellipsis_label + max_rank;
 
-std::string label_name(int label) {
-  if (label >= first_ellipsis_label) return "an axis under '...'";
-  return cat("'", std::string(1, static_cast<char>(label)), "'");
+bool is_foreign(char byte) { return static_cast<unsigned char>(byte) >= 128; }
+
+/// The bytes of the first character, in UTF-8.
+std::string_view first_character(std::string_view text) {
+  const auto continues = [](char byte) { return static_cast<unsigned char>(byte) >> 6 == 2; };
+  if (!is_foreign(text.front())) return text.substr(0, 1);
+  return {text.begin(), std::find_if_not(text.begin() + 1, text.end(), continues)};
 }
+
+/// The characters beyond ASCII that some subscripts use. With them, any number of axes have labels.
+class Alphabet {
+ public:
+  explicit Alphabet(std::string_view text) {
+    while (!text.empty()) {
+      const std::string_view character = first_character(text);
+      if (is_foreign(character[0])) foreign_.push_back(character);
+      text.remove_prefix(character.size());
+    }
+    std::ranges::sort(foreign_);
+    foreign_.erase(std::ranges::unique(foreign_).begin(), foreign_.end());
+  }
+
+  int label_count() const { return first_foreign_label + static_cast<int>(foreign_.size()); }
+
+  std::optional<int> label_of(std::string_view character) const {
+    const char code = character[0];
+    if ((code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z')) return code;
+    if (!is_foreign(code)) return std::nullopt;
+    return first_foreign_label +
+           static_cast<int>(std::ranges::lower_bound(foreign_, character) - foreign_.begin());
+  }
+
+  std::string name_of(int label) const {
+    if (label >= first_foreign_label) return in_quotes(foreign_[label - first_foreign_label]);
+    if (label >= first_ellipsis_label) return "an axis under '...'";
+    return in_quotes(std::string(1, static_cast<char>(label)));
+  }
+
+ private:
+  std::vector<std::string_view> foreign_;  // In the order of their codes.
+};
 
 Labels ellipsis_labels(int count) {
   Labels labels;
@@ -29,15 +68,15 @@ struct Word {
   Labels letters;
   std::optional<std::ptrdiff_t> ellipsis_at;
 
-  explicit Word(std::string_view text) {
-    for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(1)) {
-      const char symbol = rest.front();
-      if ((symbol >= 'a' && symbol <= 'z') || (symbol >= 'A' && symbol <= 'Z')) {
-        letters.push_back(symbol);
+  Word(std::string_view text, const Alphabet& alphabet) {
+    for (std::string_view rest = text, symbol; !rest.empty(); rest.remove_prefix(symbol.size())) {
+      symbol = first_character(rest);
+      if (const std::optional<int> label = alphabet.label_of(symbol)) {
+        letters.push_back(*label);
       } else if (rest.starts_with("...") && !ellipsis_at) {
         ellipsis_at = std::ssize(letters);
-        rest.remove_prefix(2);
-      } else if (symbol != ' ') {
+        symbol = "...";
+      } else if (symbol != " ") {
         throw InvalidArgument("subscripts ", in_quotes(text),
                               " may hold only letters, spaces and one '...'");
       }
@@ -52,8 +91,9 @@ struct Word {
   }
 };
 
-Shape label_extents(const std::vector<Labels>& operands, std::span<const Shape> shapes) {
-  Shape extents(first_ellipsis_label + max_rank, 1);
+Shape label_extents(const std::vector<Labels>& operands, std::span<const Shape> shapes,
+                    const Alphabet& alphabet) {
+  Shape extents(alphabet.label_count(), 1);
   for (std::size_t k = 0; k < operands.size(); ++k) {
     const Labels& labels = operands[k];
     for (std::size_t axis = 0; axis < labels.size(); ++axis) {
@@ -63,8 +103,8 @@ Shape label_extents(const std::vector<Labels>& operands, std::span<const Shape> 
       const std::int64_t in_operand =
           shapes[k][std::ranges::find(labels, labels[axis]) - labels.begin()];
       if (extent != in_operand || (extent != known && extent != 1)) {
-        throw InvalidArgument(label_name(labels[axis]), " has extent ", extent, " in operand ", k,
-                              " of shape ", shapes[k], ", but ",
+        throw InvalidArgument(alphabet.name_of(labels[axis]), " has extent ", extent,
+                              " in operand ", k, " of shape ", shapes[k], ", but ",
                               extent != in_operand ? in_operand : known, " before that");
       }
     }
@@ -74,20 +114,20 @@ Shape label_extents(const std::vector<Labels>& operands, std::span<const Shape> 
 
 /// Without "->": the ellipsis, and then the letters that occur once, in the order of their codes.
 Labels implicit_result(const Labels& all, int ellipsis_axes) {
-  Labels result = ellipsis_labels(ellipsis_axes);
-  for (int letter = 'A'; letter <= 'z'; ++letter) {
-    if (std::ranges::count(all, letter) == 1) result.push_back(letter);
-  }
-  return result;
+  Labels once = all;
+  std::erase_if(once, [&](int letter) { return std::ranges::count(all, letter) > 1; });
+  std::ranges::sort(once);
+  return joined(ellipsis_labels(ellipsis_axes), once);
 }
 
-Labels explicit_result(const Word& word, const Labels& all, int ellipsis_axes) {
+Labels explicit_result(const Word& word, const Labels& all, int ellipsis_axes,
+                       const Alphabet& alphabet) {
   if (ellipsis_axes > 0 && !word.ellipsis_at) {
     throw InvalidArgument("the operands have axes under '...', so the result needs a '...' too");
   }
   for (const int letter : word.letters) {
     if (std::ranges::count(word.letters, letter) > 1 || std::ranges::count(all, letter) == 0) {
-      throw InvalidArgument("the result's ", label_name(letter),
+      throw InvalidArgument("the result's ", alphabet.name_of(letter),
                             " must occur there once, and in some operand");
     }
   }
@@ -105,13 +145,14 @@ Subscripts parse_einsum(std::string_view text, std::span<const Shape> shapes) {
                           " operands, and there are ", shapes.size(),
                           "; the two must agree, and be at most ", max_operands);
   }
+  const Alphabet alphabet(text);
   Subscripts subscripts;
   Labels all;
   int ellipsis_axes = 0;
   for (const Shape& shape : shapes) {
     const std::string_view own = inputs.substr(0, inputs.find(','));
     inputs.remove_prefix(std::min(own.size() + 1, inputs.size()));
-    const Word word(own);
+    const Word word(own, alphabet);
     const auto unnamed = std::ssize(shape) - std::ssize(word.letters);
     if (unnamed < 0 || (unnamed > 0 && !word.ellipsis_at)) {
       throw InvalidArgument("subscripts ", in_quotes(own), " must name each axis of shape ", shape);
@@ -120,10 +161,11 @@ Subscripts parse_einsum(std::string_view text, std::span<const Shape> shapes) {
     subscripts.operands.push_back(word.expanded(static_cast<int>(unnamed)));
     all = joined(all, word.letters);
   }
-  subscripts.result = arrow == std::string_view::npos
-                          ? implicit_result(all, ellipsis_axes)
-                          : explicit_result(Word(text.substr(arrow + 2)), all, ellipsis_axes);
-  subscripts.extents = label_extents(subscripts.operands, shapes);
+  subscripts.result =
+      arrow == std::string_view::npos
+          ? implicit_result(all, ellipsis_axes)
+          : explicit_result(Word(text.substr(arrow + 2), alphabet), all, ellipsis_axes, alphabet);
+  subscripts.extents = label_extents(subscripts.operands, shapes, alphabet);
   return subscripts;
 }
 
@@ -137,6 +179,7 @@ Subscripts matmul_subscripts(const Shape& a, const Shape& b) {
     throw InvalidArgument("the last axis of shape ", a, " must be as long as the ",
                           has_columns ? "second to last" : "only one", " of shape ", b);
   }
+  if (a.size() == 2 && b.size() == 2) return {{{0, 1}, {1, 2}}, {0, 2}, {a[0], a[1], b[1]}};
   const std::string text = cat(has_rows ? "...ik," : "k,", has_columns ? "...kj" : "k", "->...",
                                has_rows ? "i" : "", has_columns ? "j" : "");
   return parse_einsum(text, std::array{a, b});

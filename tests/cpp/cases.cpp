@@ -22,7 +22,6 @@ Case::Case(int seed) : random_(seed) {
   tuning.cached_bytes = pick({0, 1 << 19});
   tuning.use_known_order = !one_in(6);
   tuning.chunk = pick({2, 20, 1 << 15});
-  tuning.small_result = pick({0, 1 << 20});
   tuning.background_tile = pick({7, 1 << 20});
   if (one_in(2)) tuning.forced_kernel = pick({Kernel::stream, Kernel::fibers});
 }

@@ -67,7 +67,9 @@ def _sample(pattern: Tensor, labels: str, terms: list[str], dense: list[Any], dt
     elif not terms or not set(distinct) <= set("".join(terms)):
         terms = [*terms, distinct]
         factors.append(pattern.pattern.astype(dtype))
-    sampled = einsum(f"{','.join(terms)}->{distinct}", *factors, mask=pattern)
+    # A boolean mask would mean its true cells, and not its entries.
+    mask = pattern.pattern if pattern.dtype == bool else pattern
+    sampled = einsum(f"{','.join(terms)}->{distinct}", *factors, mask=mask)
     values = handed_over(_core.data_of(sampled), (pattern.nnz,))
     if not on_gpu and any(np.may_share_memory(values, x) for x in dense):
         values = values.copy()

@@ -55,7 +55,7 @@ def asarray(
         if tensor.nnz != tensor.size and not pandas.owns(x):
             raise ValueError(
                 f"asarray: the unstored cells hold {tensor.fill_value}, not {fill_value}; "
-                "use with_fill to change them"
+                "leave fill_value out, or start from todense()"
             )
         fill = tensor.with_fill(fill_value).fill_value
         tensor = _core.refill(tensor, core_scalar(fill)).asformat("coo", prune=True)

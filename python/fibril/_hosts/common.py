@@ -28,7 +28,7 @@ def require_zero_fill(tensor: Tensor, host: str) -> None:
     if tensor.fill_value != 0 and tensor.nnz != tensor.size:
         raise ValueError(
             f"{host} has no fill but 0, and this tensor's is {tensor.fill_value}; "
-            "with_fill(0) gives the stored entries alone"
+            "todense() gives every cell, and asformat('dense') a tensor that stores them all"
         )
 
 

@@ -11,6 +11,7 @@ from fibril._arrays import Array
 from fibril._core import Tensor
 from fibril._create import assemble, from_coords, from_dense
 from fibril._extras import require
+from fibril._format import FormatLike
 from fibril._hosts.common import (
     cast,
     compressed_arrays,
@@ -69,13 +70,21 @@ def members_of(tensor: Tensor) -> tuple[str, dict[str, Any]]:
     return "coo", {"data": listed.data, "coords": coords}
 
 
-def export(tensor: Tensor, copy: bool) -> Any:
+def export(tensor: Tensor, copy: bool, format: FormatLike | None = None) -> Any:
     sparse = require("scipy.sparse", extra="scipy")
     require_zero_fill(tensor, "SciPy")
     require_dtype(tensor, "SciPy", lacks=("float16", "bfloat16"))
     if tensor.ndim == 0:
         raise ValueError("SciPy has no arrays of rank 0; reshape the tensor to (1,)")
+    if format is not None:
+        # A dense level's zeros are only padding.
+        tensor = tensor.asformat(format, prune=tensor.format == "dense" and tensor.fill_value == 0)
     name, members = members_of(tensor)
+    if format is not None and name == "coo" and tensor.format != "coo":
+        raise ValueError(
+            f"to_scipy: SciPy has no format {str(format)!r} for shape {tensor.shape}; "
+            "ask for 'coo', 'csr', 'csc', or 'bsr' with blocks that divide the shape"
+        )
     # Given the arrays, the constructors would scan them, and copy some.
     blocks = {"blocksize": members["data"].shape[1:]} if name == "bsr" else {}
     result = getattr(sparse, f"{name}_array")(tensor.shape, dtype=tensor.dtype, **blocks)

@@ -79,6 +79,8 @@ def _export_on_gpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
 def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
     if array.dtype.name == "bfloat16":
         return _from_numpy(torch, array.view(np.int16), copy).view(torch.bfloat16)
+    if array.size == 0:  # NumPy gives it strides of 0, and PyTorch's invariants ask for 1.
+        return torch.empty(array.shape, dtype=getattr(torch, array.dtype.name))
     with warnings.catch_warnings():  # The caller has promised not to write to a shared array.
         warnings.filterwarnings("ignore", "The given NumPy array is not writable")
         return torch.from_numpy(np.array(array, copy=copy))

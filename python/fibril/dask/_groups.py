@@ -43,18 +43,23 @@ def reduce_by(
         >>> fbd.reduce_by(x, [0, 1, 0, 1], 0).compute().todense()
         array([3, 5])
     """
-    along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(keys)
+    codes, size = _stored.group_keys(keys, size)
+    along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(codes)
     fill = asarray(x._meta).astype(x.dtype).fill_value
     # The operation itself checks the arguments, and settles the dtype.
     trial = _stored.reduce_by(full((x.shape[along], 0), fill), groups, 0, how=how, size=size)
     if how == "mean":
         return _mean(x, groups, along, trial)
 
-    graph = Graph("reduce_by", x, groups, along, how, trial.shape)
     slabs = [groups[start:stop] for start, stop in pairwise(bounds_of(x.chunks)[along])]
     present, renumbered = zip(
         *(np.unique(slab, return_inverse=True) for slab in slabs), strict=True
     )
+    if how in ("var", "std"):
+        variance = _variance(x, along, present, renumbered, trial.shape[0])
+        return (np.sqrt(variance) if how == "std" else variance).astype(trial.dtype)
+
+    graph = Graph("reduce_by", x, groups, along, how, trial.shape)
     held = [graph.hold(numbers) for numbers in renumbered]
     bounds = _group_bounds(present, trial.shape[0])
     for column in np.ndindex(*(1 if k == along else n for k, n in enumerate(x.numblocks))):
@@ -75,11 +80,45 @@ def reduce_by(
 def _mean(x: Any, groups: Array, along: int, trial: Tensor) -> Any:
     """Sums of a fill differ with the groups' sizes, and would be dense. So it is set aside."""
     wide = x.astype(np.result_type(x.dtype, np.float64))
-    first = wide.to_delayed().flat[0]
-    fill = dask.array.from_delayed(dask.delayed(_finite_fill)(first), (), wide.dtype)
+    fill = _lazy_fill(wide)
     totals = reduce_by(wide - fill, groups, along, size=trial.shape[0])
     sizes = np.bincount(groups, minlength=trial.shape[0]).clip(1)
     return (totals / sizes.reshape(_replaced((1,) * x.ndim, along, -1)) + fill).astype(trial.dtype)
+
+
+def _variance(
+    x: Any, along: int, present: tuple[Array, ...], renumbered: tuple[Array, ...], size: int
+) -> Any:
+    """A group has a part in each chunk that it meets. Its variance is the weighted mean, over those
+    parts, of the part's variance and of the square of its mean's distance from the group's."""
+    wide = x.astype(np.result_type(x.dtype, np.float64))
+    owners, counts = np.concatenate(present), np.concatenate(list(map(np.bincount, renumbered)))
+    shares = counts / np.bincount(owners, counts)[owners]
+    weights = shares.reshape(_replaced((1,) * x.ndim, along, -1))
+
+    def of_parts(how: str, dtype: Any) -> Any:
+        within = partial(_reduce_chunk, renumbered, along, how)
+        chunks = _replaced(x.chunks, along, tuple(map(len, present)))
+        return wide.map_blocks(within, chunks=chunks, meta=meta_of(x.ndim, dtype.type(0)))
+
+    fill = _lazy_fill(wide)
+    means = of_parts("mean", wide.dtype) - fill
+    centres = reduce_by(means * weights, owners, along, size=size)
+    gaps = means - centres[(*[slice(None)] * along, owners)]
+    spreads = of_parts("var", np.dtype(np.float64)) + abs(gaps) ** 2
+    return reduce_by(spreads * weights, owners, along, size=size)
+
+
+def _reduce_chunk(
+    keys: tuple[Array, ...], axis: int, how: str, chunk: Any, block_id: tuple[int, ...] = ()
+) -> Tensor:
+    return _stored.reduce_by(chunk, keys[block_id[axis]], axis, how=how)
+
+
+def _lazy_fill(x: Any) -> Any:
+    """The first chunk's fill if that is finite, and else zero, as an array of rank 0."""
+    first = x.to_delayed().flat[0]
+    return dask.array.from_delayed(dask.delayed(_finite_fill)(first), (), x.dtype)
 
 
 def _finite_fill(chunk: Any) -> Any:

@@ -107,7 +107,7 @@ void softmax(const Tensor& pattern, int axis, const Array& values, MutableArrayV
 void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 
 /// The values, each divided by the norm of order 1 or 2 of its fiber along the last level. Nothing
-/// if a fiber is longer than a chunk.
+/// if a fiber is longer than a chunk, or its values must be scaled first.
 std::optional<Array> normalize(const Tensor& tensor, int order);
 
 // Products

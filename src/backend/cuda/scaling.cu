@@ -104,7 +104,7 @@ void totals_of_lines(const Lines& lines, T* out) {
 
 /// The terms are dealt round 16 totals, which are added as in fibers/normalize.cpp.
 template <class T>
-FIBRIL_KERNEL double norm_of(const T* values, std::int64_t count, bool squares) {
+FIBRIL_KERNEL double total_of_powers(const T* values, std::int64_t count, bool squares) {
   std::array<double, 16> lanes{};
   for (std::int64_t first = 0; first < count; first += 16) {
     for (int k = 0; k < 16; ++k) {
@@ -113,25 +113,27 @@ FIBRIL_KERNEL double norm_of(const T* values, std::int64_t count, bool squares) 
     }
   }
   const auto of = [&](int k) { return (lanes[k] + lanes[k + 4]) + (lanes[k + 8] + lanes[k + 12]); };
-  const double total = (of(0) + of(2)) + (of(1) + of(3));
-  return total == 0 ? 1 : squares ? std::sqrt(total) : total;
+  return (of(0) + of(2)) + (of(1) + of(3));
 }
 
 template <class T>
 std::optional<Array> normalize_fibers(const Array& starts, const Array& values, bool squares) {
   const Array norms = allocate(Dtype::float64, starts.size() - 1);
   const Findings findings(1);
-  std::int64_t* has_long = findings[0];
+  std::int64_t* has_failed = findings[0];
+  constexpr bool may_be_unsafe = std::same_as<T, double>;
   const Column at(starts);
   const T* in = address_as<const T>(values);
   double* norm = address_as<double>(norms);
   const std::int64_t chunk = tuning.chunk;
   for_each_index(norms.size(), [=] FIBRIL_KERNEL(std::int64_t fiber) {
     const std::int64_t length = at[fiber + 1] - at[fiber];
-    if (length > chunk) return raise_to(has_long, 1);
-    norm[fiber] = norm_of(in + at[fiber], length, squares);
+    if (length > chunk) return raise_to(has_failed, 1);
+    const double total = total_of_powers(in + at[fiber], length, squares);
+    if (may_be_unsafe && length > 0 && !is_safe_total(total)) raise_to(has_failed, 1);
+    norm[fiber] = total == 0 ? 1 : squares ? std::sqrt(total) : total;
   });
-  if (values.size() > chunk && findings.read()[0] != 0) return std::nullopt;
+  if ((may_be_unsafe || values.size() > chunk) && findings.read()[0] != 0) return std::nullopt;
   const Array owners = expand_parents(starts, values.size());
   const Array results = allocate(values.dtype(), values.size());
   const Column owner(owners);

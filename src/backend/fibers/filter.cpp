@@ -142,7 +142,7 @@ std::optional<Fibers> repeat_for_picks(const Fibers& source, const std::vector<I
 /// more number. A table of the numbers is then short.
 std::optional<Fibers> pick_by_search(const Fibers& source, std::span<const std::int64_t> picks) {
   std::vector<std::int64_t> sorted(picks.begin(), picks.end());
-  std::ranges::sort(sorted);
+  sort_interruptibly(sorted);
   const auto number_of = [&](std::int64_t coordinate) {
     const auto found = std::ranges::lower_bound(sorted, coordinate);
     return static_cast<Index>(

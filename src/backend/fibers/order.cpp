@@ -110,7 +110,7 @@ SortedRuns sort_runs(Starts starts, const cpu::Ordinals& ordinals, std::int64_t 
   const Buffer inner(Dtype::int64, starts.back());
   for_runs(starts, [&, list = std::vector<Ranked>()](std::int64_t, Range entries) mutable {
     list_ranked(ordinals, entries, list, [](Ordinal) { return true; });
-    std::ranges::sort(list);
+    sort_interruptibly(list);
     const std::int64_t gap = extent - entries.size();
     for (std::int64_t rank = 0; const auto& [ordinal, entry] : list) {
       sources.data<std::int64_t>()[entries.begin + rank] = entry;
@@ -129,7 +129,7 @@ Array sort_rows(const cpu::Ordinals& ordinals, std::int64_t extent) {
   for_runs(starts.as<std::int64_t>(),
            [&, list = std::vector<Ranked>()](std::int64_t, Range cells) mutable {
              list_ranked(ordinals, cells, list, [=](Ordinal ordinal) { return ordinal != fill; });
-             std::ranges::sort(list);
+             sort_interruptibly(list);
              const auto source = [&](const Ranked& cell) { return cell.second - cells.begin; };
              const auto gap = std::ranges::lower_bound(list, Ranked(fill, 0));
              auto* to = sources.data<std::int64_t>() + cells.begin;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "backend/cpu/compute/ordinals.h"
+#include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/registers.h"
 #include "backend/cpu/simd/values.h"
 #include "backend/cpu/simd/vectorized.h"
@@ -44,7 +45,7 @@ class Selector {
 
   void sort_all(std::span<const Ordinal> some) {
     room_.assign(some.begin(), some.end());
-    std::ranges::sort(room_);
+    sort_interruptibly(room_);
   }
 
   /// Compares every pair, with no branch that depends on the data.
@@ -91,6 +92,7 @@ class Selector {
     if (side_.size() < run_.size()) side_.resize(run_.size());
     std::span<const Ordinal> left = run_;
     for (int round = 0; round < most_rounds; ++round) {
+      Interruption::poll();
       const Ordinal first = left[left.size() / 4];
       const Ordinal last = left[3 * left.size() / 4];
       const Ordinal pivot =
@@ -155,15 +157,28 @@ class Census {
 
   Ordinal at(double place, Selector& selector) const {
     if (nan_) return *nan_;
-    // Among very many cells, a place is only exact near the end that it is counted from.
-    const double from_end = cells_ - 1 - place;
-    const bool is_below = place < static_cast<double>(below_);
-    if (!is_below && from_end >= static_cast<double>(above_)) return fill_;
-    return selector.at(is_below ? static_cast<std::int64_t>(place)
-                                : numbers_ - 1 - static_cast<std::int64_t>(from_end));
+    if (is_below(place)) return selector.at(static_cast<std::int64_t>(place));
+    if (!is_above(place)) return fill_;
+    return selector.at(numbers_ - 1 - static_cast<std::int64_t>(from_end(place)));
+  }
+
+  /// Those of some ascending quantiles that lie among the unstored cells, and so are the fill.
+  Range amid_fills(std::span<const double> q, QuantileMethod method) const {
+    if (nan_) return {0, *nan_ == fill_ ? std::ssize(q) : 0};
+    const auto bracket = [&](double share) { return bracket_of(share, cells(), method); };
+    const auto first = std::ranges::partition_point(
+        q, [&](double share) { return is_below(bracket(share).lower); });
+    const auto last = std::partition_point(
+        first, q.end(), [&](double share) { return !is_above(bracket(share).upper); });
+    return {first - q.begin(), last - q.begin()};
   }
 
  private:
+  /// Among very many cells, a place is only exact near the end that it is counted from.
+  double from_end(double place) const { return cells_ - 1 - place; }
+  bool is_below(double place) const { return place < static_cast<double>(below_); }
+  bool is_above(double place) const { return from_end(place) < static_cast<double>(above_); }
+
   Ordinal fill_;
   double cells_;
   std::int64_t numbers_;
@@ -172,10 +187,10 @@ class Census {
   std::optional<Ordinal> nan_;  // If that is the answer at every place.
 };
 
-/// For each run, the two cells that one quantile lies between.
+/// For each quantile of each run, the two cells that it lies between.
 struct Brackets {
-  explicit Brackets(std::int64_t runs)
-      : lower(Dtype::uint64, runs), upper(Dtype::uint64, runs), weights(Dtype::float64, runs) {}
+  explicit Brackets(std::int64_t count)
+      : lower(Dtype::uint64, count), upper(Dtype::uint64, count), weights(Dtype::float64, count) {}
 
   Buffer lower;
   Buffer upper;
@@ -203,40 +218,63 @@ Array values_within(const Brackets& brackets, const cpu::Ordinals& ordinals,
   return results.array();
 }
 
+/// For each run, the range of the ascending quantiles that need not be computed.
+std::vector<Range> ranges_to_skip(Starts starts, const cpu::Ordinals& ordinals, double cells,
+                                  const Quantiles& ascending) {
+  std::vector<Range> skipped(starts.size() - 1);
+  for_runs(starts, [&, all = ordinals.of_values.as<Ordinal>()](std::int64_t run, Range entries) {
+    const Census census(all.subspan(entries.begin, entries.size()), ordinals, cells,
+                        ascending.skip_nan);
+    skipped[run] = census.amid_fills(ascending.q, ascending.method);
+  });
+  return skipped;
+}
+
 }  // namespace
 
-std::vector<Array> quantiles_of_runs(Starts starts, const Array& values, const Scalar& fill,
-                                     double cells, const Quantiles& wanted) {
-  constexpr std::size_t worth_a_sort = 8;
-  const std::int64_t runs = std::ssize(starts) - 1;
-  require_memory(Natural(runs) * wanted.q.size() * 48, "the quantiles");
-  std::vector<Brackets> found;
-  for (std::size_t k = 0; k < wanted.q.size(); ++k) found.emplace_back(runs);
+RunQuantiles quantiles_of_runs(Starts starts, const Array& values, const Scalar& fill, double cells,
+                               const Quantiles& wanted) {
+  constexpr std::int64_t many = 4;
+  constexpr std::int64_t worth_a_sort = 8;
+  const std::int64_t count = std::ssize(wanted.q);
   const cpu::Ordinals ordinals = cpu::ordinals_of(values, fill);
+  // A second pass over the entries only repays itself if it can spare many quantiles.
+  const std::vector<Range> skipped =
+      count >= many ? ranges_to_skip(starts, ordinals, cells, wanted) : std::vector<Range>();
+  const auto skipped_in = [&](std::int64_t run) {
+    return skipped.empty() ? Range{} : skipped[run];
+  };
+  const Array firsts = cpu::starts_of(
+      std::ssize(starts) - 1, [&](std::int64_t run) { return count - skipped_in(run).size(); });
+  const std::int64_t total = firsts.as<std::int64_t>().back();
+  require_memory(Natural(total) * 64, "the quantiles");
+  const Brackets found(total);
+  const Buffer numbers(Dtype::int64, total);
   for_runs(starts, [&, all = ordinals.of_values.as<Ordinal>(),
-                    selector = Selector(wanted.q.size() >= worth_a_sort)](std::int64_t run,
-                                                                          Range entries) mutable {
+                    selector = Selector(count >= worth_a_sort)](std::int64_t run,
+                                                                Range entries) mutable {
     cpu::vectorized([&] {
       const std::span own = all.subspan(entries.begin, entries.size());
       const Census census(own, ordinals, cells, wanted.skip_nan);
+      const Range gap = skipped_in(run);
       selector.start(own);
-      for (std::size_t k = 0; k < found.size(); ++k) {
+      for (std::int64_t done = 0; done < count - gap.size(); ++done) {
+        const std::int64_t k = done < gap.begin ? done : done + gap.size();
         const auto [lower, upper, weight] = bracket_of(wanted.q[k], census.cells(), wanted.method);
         const bool needs_upper = weight != 0 || !(wanted.is_median || is_discrete(wanted.method));
         std::array<Ordinal, 2> ends{};
         for (int end = 0; end < (needs_upper ? 2 : 1); ++end) {
           ends[end] = ends[1] = census.at(end == 0 ? lower : upper, selector);
         }
-        found[k].lower.data<Ordinal>()[run] = ends[0];
-        found[k].upper.data<Ordinal>()[run] = ends[1];
-        found[k].weights.data<double>()[run] = weight;
+        const std::int64_t slot = elements<std::int64_t>(firsts)[run] + done;
+        numbers.data<std::int64_t>()[slot] = k;
+        found.lower.data<Ordinal>()[slot] = ends[0];
+        found.upper.data<Ordinal>()[slot] = ends[1];
+        found.weights.data<double>()[slot] = weight;
       }
     });
   });
-  std::vector<Array> results;
-  for (const Brackets& brackets : found)
-    results.push_back(values_within(brackets, ordinals, wanted));
-  return results;
+  return {firsts, numbers.array(), values_within(found, ordinals, wanted)};
 }
 
 }  // namespace fibril::fibers

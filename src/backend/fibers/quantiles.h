@@ -1,4 +1,4 @@
-// Quantiles of runs. A run's unstored cells all hold the fill, so they are only counted.
+// Quantiles of runs of entries, whose unstored cells hold the fill.
 #pragma once
 
 #include "backend/fibers/runs.h"
@@ -6,8 +6,16 @@
 
 namespace fibril::fibers {
 
-/// For each quantile, its value in each run of so many cells, in the widest dtype of its kind.
-std::vector<Array> quantiles_of_runs(Starts starts, const Array& values, const Scalar& fill,
-                                     double cells, const Quantiles& wanted);
+/// The quantiles of each run, but for some that are only the fill.
+struct RunQuantiles {
+  Array starts;   ///< Where each run's results start, as int64.
+  Array numbers;  ///< Which of the quantiles each result is, as int64.
+  Array values;   ///< In the widest dtype of their kind, or as floats if they are interpolated.
+};
+
+/// Each run has that many cells, and the quantiles must ascend. The cost follows the entries and
+/// the results, and not the number of runs times that of the quantiles.
+RunQuantiles quantiles_of_runs(Starts starts, const Array& values, const Scalar& fill, double cells,
+                               const Quantiles& wanted);
 
 }  // namespace fibril::fibers

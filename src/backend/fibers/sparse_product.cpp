@@ -1,3 +1,4 @@
+#include "backend/cpu/compute/product_size.h"
 #include "backend/fibers/executor.h"
 #include "backend/fibers/number_types.h"
 #include "backend/fibers/products.h"
@@ -71,16 +72,28 @@ void multiply_share(const Fibers& left, const Fibers& right, Range fibers, const
   });
 }
 
+Index count_fiber(Pattern left, Pattern right, const Marks& marks, std::int64_t fiber) {
+  Index length = 0;
+  for_pairs<void>(left, right, nullptr, fiber, [&, is_new = marks.for_fiber(fiber)](auto, auto j) {
+    length += is_new(right.inner[j]);
+  });
+  return length;
+}
+
+Index longest_fiber(const Fibers& fibers) {
+  const Pattern pattern = fibers.pattern();
+  Index longest = 0;
+  for (std::int64_t fiber = 0; fiber < fibers.count(); ++fiber) {
+    longest = std::max(longest, pattern.length(fiber));
+  }
+  return longest;
+}
+
 /// A fiber of the product is as long as any that it adds up. Counting a vast product would take
 /// hours.
 bool is_surely_too_large(const Fibers& left, const Fibers& right) {
   const Pattern a = left.pattern();
   const Pattern b = right.pattern();
-  Index longest_of_all = 0;
-  for (std::int64_t fiber = 0; fiber < right.count(); ++fiber) {
-    longest_of_all = std::max(longest_of_all, b.length(fiber));
-  }
-  if (left.count() * longest_of_all <= most_entries) return false;
   std::int64_t least = 0;
   for (std::int64_t fiber = 0; fiber < left.count(); ++fiber) {
     Index longest = 0;
@@ -95,7 +108,15 @@ bool is_surely_too_large(const Fibers& left, const Fibers& right) {
 }  // namespace
 
 std::optional<Fibers> multiply(const Fibers& left, const Fibers& right) {
-  if (is_surely_too_large(left, right)) return std::nullopt;
+  const std::int64_t longest = longest_fiber(right);
+  if (left.count() * longest > most_entries && is_surely_too_large(left, right)) {
+    return std::nullopt;
+  }
+  const int entry_bytes = int{sizeof(Index)} + itemsize(left.values.dtype());
+  cpu::require_room_for_product(left.count(), static_cast<double>(left.entries() * longest),
+                                entry_bytes, [&, marks = Marks(right.extent)](std::int64_t fiber) {
+                                  return count_fiber(left.pattern(), right.pattern(), marks, fiber);
+                                });
   const std::int64_t weight = 2 + (2 * right.entries() / (right.count() + 1));
   const Shares shares(left.pattern().starts, left.count(), weight);
   const Buffer lengths(Dtype::int32, left.count() + 1);
@@ -103,18 +124,14 @@ std::optional<Fibers> multiply(const Fibers& left, const Fibers& right) {
     const Marks marks(right.extent);
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
       if (fiber % 64 == 0) Interruption::poll();
-      Index length = 0;
-      for_pairs<void>(a, b, nullptr, fiber, [&, is_new = marks.for_fiber(fiber)](auto, auto j) {
-        length += is_new(b.inner[j]);
-      });
-      lengths.data<Index>()[fiber + 1] = length;
+      lengths.data<Index>()[fiber + 1] = count_fiber(a, b, marks, fiber);
     }
   });
   const std::optional<Array> starts = accumulate_lengths(lengths);
   if (!starts) return std::nullopt;
 
   const Index* at = elements<Index>(*starts);
-  require_room(at[left.count()], sizeof(Index) + itemsize(left.values.dtype()), "the product");
+  require_room(at[left.count()], entry_bytes, "the product");
   const Buffer inner(Dtype::int32, at[left.count()]);
   const Buffer values(left.values.dtype(), inner.size());
   NumberTypes{values.dtype(), wide_dtype(values.dtype())}.visit([&]<class Value, class Wide>() {

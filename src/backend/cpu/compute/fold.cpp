@@ -11,8 +11,6 @@
 namespace fibril::cpu {
 namespace {
 
-constexpr std::size_t largest_state = 64;
-
 /// The loops over arrays of one folder's states.
 template <class Folder>
 class FolderLoops final : public Fold {
@@ -79,6 +77,14 @@ class FolderLoops final : public Fold {
     const auto* from = static_cast<const State*>(states);
     std::transform(from, from + count, static_cast<Result*>(results),
                    [folder = folder_](const State& state) { return folder.finish(state); });
+  }
+
+  void finish_group(const void* state, std::int64_t cells, void* result) const override {
+    if constexpr (Folder::is_plain) {
+      finish(state, result, 1);
+    } else {
+      *static_cast<Result*>(result) = folder_.finish(*static_cast<const State*>(state), cells);
+    }
   }
 
  private:

@@ -14,6 +14,9 @@
 
 namespace fibril::cpu {
 
+/// In bytes.
+inline constexpr std::size_t largest_state = 64;
+
 /// Loops over arrays of states, each of which sums up some entries of one group.
 class Fold {
  public:
@@ -50,6 +53,10 @@ class Fold {
 
   /// The results, with the unstored cells taken into account.
   virtual void finish(const void* states, void* results, std::int64_t count) const = 0;
+
+  /// The result of one state, whose group has its own number of cells. A plain sum, and a mean
+  /// that is one, ignore that number.
+  virtual void finish_group(const void* state, std::int64_t cells, void* result) const = 0;
 };
 
 std::unique_ptr<Fold> make_fold(const FoldOptions& options);

@@ -73,7 +73,7 @@ Ordinals complex_ordinals(const Array& values, const Scalar& fill, bool descendi
   const Buffer all(Dtype::complex128, values.size() + 1);
   const std::span sorted(all.data<ComplexDouble>(), all.size());
   *std::ranges::copy(numbers, sorted.begin()).out = wide_fill;
-  std::ranges::sort(sorted, {}, key_of);
+  sort_interruptibly(sorted, [&](auto a, auto b) { return key_of(a) < key_of(b); });
   const auto convert = [&](ComplexDouble value) {
     const Ordinal rank =
         std::ranges::lower_bound(sorted, key_of(value), {}, key_of) - sorted.begin();

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "backend/cpu/compute/column_set.h"
+#include "backend/cpu/compute/product_size.h"
 #include "backend/cpu/entries/lists.h"
 #include "backend/cpu/simd/vectorized.h"
 #include "core/numbers.h"
@@ -25,6 +26,12 @@ class RowMultiplier {
         running_total([](std::int64_t most, Range fiber) { return std::max(most, fiber.size()); }),
         "the product, at the least,");
     work_ = running_total([](std::int64_t work, Range fiber) { return work + fiber.size() + 1; });
+
+    require_room_for_product(rows_, static_cast<double>(work_.as<std::int64_t>().back()),
+                             entry_bytes(),
+                             [&, set = ColumnSet(product_.column_count)](std::int64_t row) {
+                               return count_row(row, set);
+                             });
 
     const Buffer lengths(Dtype::int64, rows_);
     for_each_row([&](std::int64_t row, const ColumnSet& set) {
@@ -58,9 +65,12 @@ class RowMultiplier {
     });
   }
 
+  int entry_bytes() const {
+    return (2 * int{sizeof(Index)}) + itemsize(product_.left_values.dtype());
+  }
+
   void require_room(const Array& starts, std::string_view purpose) const {
-    const int entry_bytes = (2 * int{sizeof(Index)}) + itemsize(product_.left_values.dtype());
-    require_memory(Natural(starts.as<std::int64_t>().back()) * entry_bytes, purpose);
+    require_memory(Natural(starts.as<std::int64_t>().back()) * entry_bytes(), purpose);
   }
 
   /// Tasks are cut by their work, and there are several to a thread, since rows differ widely.

@@ -1,0 +1,23 @@
+// Counting the cells that hold each value, to find whether one of them has a majority.
+#pragma once
+
+#include <fibril/array.h>
+#include <fibril/scalar.h>
+
+#include <cstdint>
+
+namespace fibril::cpu {
+
+// In both functions, `stored` is either no array at all, or holds a count for each of the values.
+
+/// The only value that can have a majority, if values[i] has `repeats - stored[i]` votes. This is
+/// Boyer and Moore's algorithm, with weights. O(values).
+Scalar majority_candidate(const Array& values, std::int64_t repeats, const Array& stored);
+
+/// The sum of stored[i] where values[i] equals `value`, as NaN equals NaN. O(values).
+std::int64_t total_where_equal(const Array& values, const Scalar& value, const Array& stored);
+
+/// The sum of all the counts.
+std::int64_t total_of(const Array& stored);
+
+}  // namespace fibril::cpu

@@ -1,0 +1,46 @@
+// Finding the value that most of a result's unstored cells would hold, which becomes its fill.
+#pragma once
+
+#include <fibril/tensor.h>
+
+#include <optional>
+#include <vector>
+
+#include "core/natural.h"
+
+namespace fibril {
+
+/// How often each cell of shape `own` occurs once it is broadcast to `shape`, which has cells.
+Natural repeats_in(const Shape& shape, const Shape& own);
+
+/// For each row-major cell of shape `own`, how many of the tensor's entries it is broadcast to.
+Array entries_under(const Shape& own, const Tensor& tensor);
+
+/// An exact count, in which each cell votes for its value. All values have one dtype.
+class Votes {
+ public:
+  void add(const Scalar& value, const Natural& cells);
+
+  /// Each value is that of `repeats` cells, of which stored[i] do not vote. `stored` may be absent.
+  void add(const Array& values, const Natural& repeats, const Array& stored = {});
+
+  bool is_empty() const { return total_ == Natural(0); }
+
+  /// The value with more than half of the votes, if there is one.
+  std::optional<Scalar> majority() const;
+
+ private:
+  struct Bloc {
+    Array values;
+    Natural repeats;
+    Array stored;
+    Scalar candidate;  ///< A majority of all the votes is also the majority of some bloc.
+  };
+
+  Natural votes_for(const Scalar& value) const;
+
+  std::vector<Bloc> blocs_;
+  Natural total_;
+};
+
+}  // namespace fibril
