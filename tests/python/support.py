@@ -115,17 +115,24 @@ def dense(x):
 def assert_like_numpy(function, *operands, close=False):
     """The same cells and dtype as on the dense equivalents, or the same kind of error.
 
+    A warning of an invalid value is allowed only where NumPy has one.
+
     Returns the result, which is None after an error.
     """
+    invalid = []
     try:
-        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        with (
+            np.errstate(all="ignore", invalid="call", call=lambda kind, _: invalid.append(kind)),
+            warnings.catch_warnings(action="ignore"),
+        ):
             expected = function(*map(dense, operands))
     except (IndexError, OverflowError, TypeError, ValueError) as error:
         kinds = [kind for kind in type(error).__mro__ if kind.__module__ == "builtins"]
         with pytest.raises(ValueError if isinstance(error, ValueError) else kinds[0]):
             function(*operands)
         return None
-    actual = function(*operands)
+    with np.errstate(invalid="ignore" if invalid else None):
+        actual = function(*operands)
     if not isinstance(expected, tuple):
         return _assert_like(actual, expected, close)
     return [_assert_like(*pair, close) for pair in zip(actual, expected, strict=True)]
@@ -161,9 +168,22 @@ def assert_pruned(tensor):
 
 
 def kept_format(ndim, *tensors):
-    """That of an element-wise result, a slice or a concatenation."""
+    """That of a slice, an assignment or a concatenation."""
     first = tensors[0].format
     return first if all(t.ndim == ndim and t.format == first for t in tensors) else "coo"
+
+
+def compressed_format(shape, *tensors):
+    """That of a product, a triangle or a `kron`."""
+    deciding = [t.format for t in tensors if len(shape) == 2 and t.format in ("csr", "csc")]
+    return deciding[0] if deciding else "coo"
+
+
+def elementwise_format(shape, *tensors):
+    """That of an element-wise result, unless it is dense by nature."""
+    whole = [t for t in tensors if t.shape == shape]
+    compressed = compressed_format(shape, *whole)
+    return compressed if compressed != "coo" or not whole else kept_format(len(shape), *whole)
 
 
 @st.composite

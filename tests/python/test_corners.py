@@ -54,7 +54,8 @@ def test_tolerances_and_stand_ins_may_be_arrays():
     for tolerances in ([10, 0.1], [0.1, 10], [[10], [0.1]]):
         assert_like_numpy(lambda x, y, t: np.isclose(x, y, atol=t), a, b, np.array(tolerances))
         assert_like_numpy(lambda x, y, t: np.allclose(x, y, rtol=t), a, b, np.array(tolerances))
-    assert_cells(fb.nan_to_num(a / a, nan=np.array([7, 8])), np.array([[7, 1.0], [1, 8]]))
+    holes = a.with_fill(np.nan)
+    assert_cells(fb.nan_to_num(holes, nan=np.array([7, 8])), np.array([[7, 1.0], [1, 8]]))
 
 
 @pytest.mark.parametrize(

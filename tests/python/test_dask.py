@@ -128,7 +128,7 @@ def test_no_task_of_a_reshape_holds_much_more_than_a_chunk(kind):
 
 
 @pytest.mark.parametrize("fill", [0, 2])
-@pytest.mark.parametrize("how", ["sum", "prod", "mean", "min", "max", "count"])
+@pytest.mark.parametrize("how", ["sum", "prod", "mean", "min", "max", "count", "var", "std"])
 def test_reduce_by(how, fill):
     tensor = fb.random((3, 24), 30, seed=0, dtype="int8").with_fill(fill)
     x = fbd.from_tensor(tensor, (2, (0, *[2] * 12)))

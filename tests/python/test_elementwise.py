@@ -12,6 +12,7 @@ from support import (
     assert_cells,
     assert_like_numpy,
     assert_pruned,
+    elementwise_format,
     entries,
     kept_format,
     shapes,
@@ -68,8 +69,9 @@ def test_functions_of_two_tensors_broadcast(data, shape, same_shape):
     )
     assume(function is not np.power or b.dtype.kind != "i")
     if (result := assert_like_numpy(function, a, b, close=True)) is not None:
-        assert result.format == kept_format(result.ndim, a, b)
-        assert_pruned(result)
+        if result.format != "dense":
+            assert result.format == elementwise_format(result.shape, a, b)
+            assert_pruned(result)
         if a.shape == b.shape and a.nnz < a.size and b.nnz < b.size:
             with np.errstate(all="ignore"):
                 np.testing.assert_equal(result.fill_value, function(*fills_of(a, b)))
@@ -80,7 +82,8 @@ def test_tensors_of_one_format_keep_it(data, a, function):
     b = data.draw(tensors(a.shape, special=True)).asformat(a.format) if a.ndim else a
     for other in (b, a):
         if (result := assert_like_numpy(function, a, other, close=True)) is not None:
-            assert result.format == a.format
+            acts_as_array = (a.nnz == a.size) != (other.nnz == a.size)
+            assert result.format == a.format or (acts_as_array and result.format == "dense")
 
 
 @given(st.data(), shapes, st.sampled_from(OPERATORS), st.booleans())
@@ -115,11 +118,11 @@ def test_angles_and_closeness(data, a):
         assert_like_numpy(function, a, a)
 
 
-def test_a_dense_operand_gives_the_fill_only_if_it_is_one_value():
+def test_a_dense_operand_gives_the_fill_that_most_unstored_cells_get():
     t, d = fb.asarray([[0, 2.0], [0, 0]]), np.array([3.0, 4.0])
     assert ((t * d).fill_value, entries(t * d)) == (0, {(0, 1): 8})
     assert ((t < d).fill_value, (t < d).nnz) == (True, 0)
-    assert ((t + d).fill_value, (t + d).nnz) == (0, 4)
+    assert ((t + d).fill_value, (t + d).nnz) == (3, 2)
 
 
 def test_multiplying_by_a_broadcast_operand_never_expands_it():
@@ -130,7 +133,7 @@ def test_multiplying_by_a_broadcast_operand_never_expands_it():
     expected = {(1, 2, 3): 6, (4_000_000, 5, 1_805_186): 3 * 1_805_186}
     assert entries(weights * t) == entries(t * np.broadcast_to(weights, HUGE[1:])) == expected
     assert entries(np.where(t > 2, rows, 0)) == {}
-    with pytest.raises(MemoryError, match="add: repeating 2 entries"):
+    with pytest.raises(MemoryError, match="add: a result that differs from its fill"):
         t + rows
 
 

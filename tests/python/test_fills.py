@@ -42,7 +42,8 @@ def test_a_fill_that_no_cell_holds_raises_nothing():
 
 def test_an_empty_row_stores_its_nans_alone():
     t = fb.eye(3000, format="csr").at[7].set(0)
-    shares = t / t.sum(axis=1, keepdims=True)
+    with pytest.warns(RuntimeWarning, match="where="):
+        shares = t / t.sum(axis=1, keepdims=True)
     assert (shares.fill_value, shares.nnz, shares[8, 8]) == (0, 2999 + 3000, 1)
     assert np.isnan(shares[7].todense()).all()
 
@@ -51,16 +52,23 @@ def test_a_zero_stays():
     t = fb.asarray(CELLS)
     for result in (
         t + fb.asarray([1.0, 1, 1, 0]),
-        t + fb.asarray(np.ones(4)),
-        t + np.array([1.0, 1, 1, 2]),
         fb.pad(t, 9, constant_values=1),
         fb.vstack([t, fb.full((9, 4), 1.0)]),
-        t.at[t == 0].set(1),
     ):
         assert result.fill_value == 0
 
 
-def test_a_large_result_takes_the_value_that_a_dense_operand_gives_most_cells(vast):
+def test_the_fill_is_the_value_that_most_unstored_cells_get():
+    t = fb.asarray(CELLS, format="csr")
+    for result in t + fb.asarray(np.ones(4)), t + np.array([1.0, 1, 1, 2]), t.at[t == 0].set(1):
+        assert (result.fill_value, result.format) == (1, "csr")
+    spread = t + np.arange(1.0, 5)
+    assert (spread.fill_value, spread.format) == (0, "dense")
+    tied = fb.eye(2, format="csr") + np.array([0.0, 1])
+    assert (tied.fill_value, tied.format) == (0, "csr")
+
+
+def test_a_vast_result_takes_the_value_that_a_dense_operand_gives_most_cells(vast):
     limits = np.ones((N, 1))
     limits[3] = -1
     below = vast < limits
@@ -80,7 +88,7 @@ def test_a_column_and_a_row_never_meet_in_every_pair(vast):
 def test_joins_take_the_fill_of_most_cells_and_keep_stored_entries(vast):
     joined = fb.hstack([fb.full((N, 1), 0.0) + 1, vast])
     assert (joined.fill_value, joined.nnz, joined[1, 1]) == (0, N + 3, 2)
-    assert fb.stack([fb.full(3, 1.0), fb.full(3, 2.0)]).fill_value == 1
+    assert fb.stack([fb.full(3, 1.0), fb.full(3, 2.0)]).fill_value == 0
     assert fb.concatenate([np.ones((1, N)), vast + np.nan]).nnz == N
 
 

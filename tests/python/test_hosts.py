@@ -79,6 +79,16 @@ def test_torch_layouts_with_batch_and_dense_axes(torch, name, index):
     assert torch.equal(back.to_dense(), given.to_dense())
 
 
+@pytest.mark.parametrize("format", ["csr", "csc", "bsr(2,2)"])
+def test_an_empty_matrix_keeps_the_invariants_of_torch(torch, format):
+    matrix = fb.zeros((4, 6), format=format).to_torch()
+    with torch.sparse.check_sparse_tensor_invariants():
+        assert not matrix.clone().to_dense().any()
+    by_rows = format != "csc"
+    indices = matrix.col_indices() if by_rows else matrix.row_indices()
+    assert indices.stride() == (1,)
+
+
 def test_a_dense_torch_tensor_serves_wherever_an_array_does(torch):
     weights = torch.tensor([2.0, 3.0], dtype=torch.bfloat16)
     matrix = fb.from_coords(torch.tensor([[0, 1], [1, 0]]), weights)

@@ -73,7 +73,8 @@ def test_setting(data, tensor):
     value = data.draw(st.sampled_from([0, 1, 5]) | arrays(shape, "l") | tensors(shape, "f"))
     result = assert_like_numpy(lambda x, value: assign(x, key, value), tensor, value)
     if result is not None:
-        assert (result.format, result.fill_value) == (tensor.format, tensor.fill_value)
+        assert result.format == tensor.format
+        assert result.fill_value in (tensor.fill_value, 0) or result.fill_value in result
 
 
 @given(st.data(), tensors())

@@ -8,6 +8,7 @@ from support import (
     DTYPES,
     NUMPY_DTYPES,
     assert_like_numpy,
+    compressed_format,
     entries,
     kept_format,
     shapes,
@@ -113,13 +114,17 @@ def test_broadcast_to(data, shape):
 def test_diagonals_and_triangles(tensor, offset, first, second):
     check(np.diagonal, tensor, offset=offset, axis1=first, axis2=second)
     if tensor.ndim > 0:
-        assert check(np.tril, tensor, k=offset).fill_value == 0
-        assert check(np.triu, tensor, k=offset).fill_value == 0
+        for triangle in np.tril, np.triu:
+            result = assert_like_numpy(partial(triangle, k=offset), tensor)
+            assert result.fill_value == 0
+            assert result.format == compressed_format(result.shape, tensor)
 
 
 @given(tensors(dtype=st.sampled_from("?bd")), tensors(dtype=st.sampled_from("?Bf")))
 def test_kron(a, b):
-    check(np.kron, a, b)
+    result = assert_like_numpy(np.kron, a, b)
+    if a.fill_value == b.fill_value == 0 and a.nnz < a.size and b.nnz < b.size:
+        assert result.format == compressed_format(result.shape, a, b)
 
 
 @given(tensors(special=True))
@@ -151,5 +156,5 @@ def test_joining_follows_the_entries_at_any_size():
     assert (entries(fb.diagonal(t)), entries(fb.tril(t, -1))) == ({(1,): 2}, {(n - 1, 0): 3})
     with pytest.raises(OverflowError, match="past the limit"):
         fb.concatenate([t] * 4)
-    with pytest.raises(MemoryError, match="with_fill"):
+    with pytest.raises(MemoryError, match="storing the fill 1"):
         fb.concatenate([t, t + 1])

@@ -1,5 +1,7 @@
 """`mmap=True`. Labels give even a small file the checksums of blocks that a large one has."""
 
+import contextlib
+import copy
 import os
 import pickle
 import struct
@@ -114,6 +116,65 @@ def test_a_mapped_file_may_be_replaced_but_not_cut(tmp_path):
     for use in other.sum, lambda: other[3]:
         with pytest.raises(fb.ParseError, match="changed since it was mapped"):
             use()
+
+
+COMPUTED = [
+    copy.copy,
+    copy.deepcopy,
+    fb.Tensor.copy,
+    np.abs,
+    np.real,
+    np.conj,
+    np.positive,
+    fb.triu,
+    lambda t: t * 2,
+    lambda t: t.T * 2,
+    lambda t: t + t,
+    lambda t: t * np.arange(1, 41),
+    lambda t: np.sqrt(t, where=t.pattern),
+    lambda t: t.astype("f"),
+    lambda t: t.astype(t.dtype),
+    lambda t: t.with_values(np.ones(t.nnz)),
+    lambda t: t.keep_largest(99, 1),
+    lambda t: fb.normalize(t, 1),
+    lambda t: fb.softmax(t, 1),
+    lambda t: fb.matmul(t, t, mask=t),
+    lambda t: fb.matrix_power(t, 1),
+    lambda t: fb.einsum("ij->ji", t),
+    lambda t: fb.concatenate([t]),
+    lambda t: t.sum(axis=()),
+    lambda t: t.at[:0].set(1),
+    lambda t: t.to_scipy(),
+    lambda t: t.to_pydata(),
+]
+VIEWS = [
+    lambda t: t.T,
+    lambda t: t.pattern,
+    lambda t: t.with_fill(1),
+    lambda t: t.asformat(t.format),
+    lambda t: t.reshape(t.shape),
+    lambda t: t.with_shape((50, 50)),
+    lambda t: t[:],
+    lambda t: t[None],
+    lambda t: t.prune(),
+    lambda t: fb.swapaxes(t, 0, 1),
+    lambda t: fb.broadcast_to(t, t.shape),
+]
+
+
+@pytest.mark.parametrize("format", ["coo", "csr", "dense"])
+def test_nothing_goes_wrong_silently_when_a_mapped_file_is_overwritten(tmp_path, format):
+    tensor = fb.random((40, 40), 300, seed=0, format=format)
+    mapped = fb.read(path := saved(tmp_path, tensor), mmap=True)
+    results, views = ([call(mapped) for call in calls] for calls in (COMPUTED, VIEWS))
+    path.write_bytes(bytes(path.stat().st_size + 1))
+    for call, result in zip(COMPUTED, results, strict=True):
+        assert_same(fb.asarray(result), fb.asarray(call(tensor)))
+    for call, view in zip(VIEWS, views, strict=True):
+        with contextlib.suppress(fb.ParseError):
+            assert_same(view, call(tensor))
+    with pytest.raises(fb.ParseError, match="changed since it was mapped"):
+        views[0].sum()
 
 
 def test_version_3_is_laid_out_as_specified(tmp_path):

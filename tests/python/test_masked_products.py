@@ -18,6 +18,14 @@ def draw_operands(data, shapes):
 
 
 def assert_sampled(result, cells, mask):
+    if mask.dtype == bool:
+        expected = np.where(mask.todense(), cells, np.zeros_like(cells))
+        np.testing.assert_array_equal(result.todense(), expected, strict=True)
+        if not mask.fill_value:
+            assert result.format == mask.format
+            assert result.pattern.todense()[mask.todense()].all()
+        assert_canonical(result)
+        return
     assert (result.shape, result.format, result.fill_value) == (mask.shape, mask.format, 0)
     assert list(entries(result)) == list(entries(mask))
     expected = np.asarray(cells)[mask.coords] if mask.ndim else np.ravel(cells)[: mask.nnz]

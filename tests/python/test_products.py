@@ -81,7 +81,7 @@ def test_products_of_many_entries(format, width):
     check(np.matmul, x[:300].T.astype("float32"), a.astype("float32"))
     check(lambda a, x, y: np.einsum("ij,ir,jr->ij", a, x, y), a, x[:300], y)
     square = check(np.matmul, a[:width], a.T.asformat(format))
-    assert square.format == ("csr" if format == "csr" else "coo")
+    assert square.format == (format if format in ("csr", "csc") else "coo")
 
 
 @pytest.mark.parametrize("rows", [50, 100_000])

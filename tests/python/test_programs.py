@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import assert_like_numpy, dense, formats, shapes_within, tensors
+from support import assert_like_numpy, formats, shapes_within, tensors
 
 import fibril as fb
 
@@ -28,30 +28,28 @@ def entry_count(tensor):
     return tensor.asformat("coo", prune=True).nnz
 
 
-def assert_fill_is_sparsest(result, function, *operands):
-    """The background is the result as it would be if operands of full shape stored nothing."""
+def majority(cells):
+    """The value of more than half of the cells, or else None."""
+    return next((x for x in np.unique(cells) if 2 * count_of(cells, x) > cells.size), None)
+
+
+def assert_fill_has_the_majority(result, function, *operands):
+    """The voters are the cells that no sparse operand of full shape stores."""
     assert entry_count(result) == result.size - count_of(result.todense(), result.fill_value)
-    assert result.prune().nnz == result.nnz
-    if all(map(is_full, operands)) or result.size == 0:
+    assert result.format == "dense" or result.prune().nnz == result.nnz
+    votes = np.ones(result.shape, bool)
+    for x in operands:
+        if not is_full(x) and x.size == result.size:
+            votes &= ~x.pattern.todense()
+    if all(map(is_full, operands)) or not votes.any():
         return
-    is_whole = [not is_full(x) and x.size == result.size for x in operands]
-    parts = [
-        x.fill_value if whole else dense(x) for x, whole in zip(operands, is_whole, strict=True)
-    ]
-    background = np.broadcast_to(function(*parts), result.shape)
-    chosen = count_of(background, result.fill_value)
-    if any(map(is_full, operands)):
-        assert result.fill_value == 0 or 2 * chosen > result.size
-        return
-    usual = function(*(x.fill_value for x in operands))
-    if usual == 0:
+    if not any(map(is_full, operands)) and function(*(x.fill_value for x in operands)) == 0:
         assert result.fill_value == 0
-    else:
-        assert chosen >= count_of(background, usual)
-        assert all(
-            2 * count_of(background, value) <= result.size or count_of(background, value) == chosen
-            for value in np.unique(background)
-        )
+        return
+    winner = majority(result.todense()[votes])
+    np.testing.assert_equal(result.fill_value + 0, 0 if winner is None else winner + 0)
+    is_half_zero = 2 * count_of(result.todense()[votes], 0) == votes.sum()
+    assert winner is not None or is_half_zero or result.format == "dense"
 
 
 def broadcast_operand(data, tensor):
@@ -61,7 +59,7 @@ def broadcast_operand(data, tensor):
 
 def elementwise(function, *operands):
     result = assert_like_numpy(function, *operands, close=True)
-    assert_fill_is_sparsest(result, function, *operands)
+    assert_fill_has_the_majority(result, function, *operands)
     return result
 
 

@@ -108,7 +108,9 @@ def test_nan_reaches_only_stored_cells_of_a_product():
 
 def test_scaling_by_infinity_reaches_unstored_cells():
     x = tensor((2, 2), [((0, 1), -2)])
-    assert_cells(x * float("inf"), np.float32([[np.nan, -np.inf], [np.nan, np.nan]]))
+    with pytest.warns(RuntimeWarning):
+        scaled = x * float("inf")
+    assert_cells(scaled, np.float32([[np.nan, -np.inf], [np.nan, np.nan]]))
 
 
 def test_joining_fills_of_zero_and_minus_zero():

@@ -19,6 +19,10 @@ def expected_weights(tensor, axis):
 @given(tensor=tensors(shapes.filter(len), st.sampled_from("?blefd"), special=True), data=st.data())
 def test_softmax_is_over_the_stored_entries_in_any_format(tensor, data):
     axis = data.draw(st.integers(-tensor.ndim, tensor.ndim - 1))
+    if tensor.fill_value == 1 and tensor.nnz < tensor.size:
+        with pytest.raises(ValueError, match="the fill must be 0, NaN or -inf"):
+            fb.softmax(tensor, axis)
+        return
     result = fb.softmax(tensor, axis)
     dtype = tensor.dtype if tensor.dtype.kind == "f" else np.dtype(float)
     assert (result.format, result.dtype, result.fill_value) == (tensor.format, dtype, 0)

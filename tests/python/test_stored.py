@@ -61,7 +61,11 @@ def largest(t, k, axis, group, by):
 )
 def test_keep_largest(t, k, group, by, data):
     axis = data.draw(axis_of(t))
-    expected = np.full(t.shape, t.fill_value)
+    if t.fill_value == 1 and t.nnz < t.size:
+        with pytest.raises(ValueError, match="the fill must be 0, NaN or -inf"):
+            t.keep_largest(k, axis)
+        return
+    expected = np.full(t.shape, t.fill_value if t.nnz < t.size else 0, t.dtype)
     for cell in largest(t, k, axis, group, by):
         expected[cell] = t[cell]
     kept = t.keep_largest(k, axis, group=group, by=by)

@@ -110,7 +110,15 @@ def test_any_grouping_keeps_its_labels(chunks, name):
     xr.testing.assert_identical(result, expected.max().transpose(*result.dims))
 
 
-def test_an_empty_bin_is_not_stored():
+@pytest.mark.parametrize("how", ["mean", "min", "max"])
+def test_a_month_without_days_is_nan(how):
+    cube = xr.DataArray(fb.asarray([[3, 4]]), {"day": DAYS[[0, 7]]}, ["user", "day"])
+    for data in cube, cube.chunk(day=1):
+        result = cells_of(reduce_groups(data.resample(day="MS"), how))
+        np.testing.assert_array_equal(result, [[3, np.nan, 4]])
+
+
+def test_the_sums_of_an_empty_bin_are_not_stored():
     tensor = fb.from_coords([[5, 10**12 - 1], [0, 1]], [3, 4])
     cube = xr.DataArray(tensor, {"day": DAYS[[0, 7]]}, ["user", "day"])
     for data in cube, cube.chunk(day=1):
