@@ -43,7 +43,7 @@ def _weighted_sums(rows: Tensor, weights: Array | None) -> Array:
 
 
 def _moments(rows: Tensor, weights: Array | None) -> tuple[Array, Array]:
-    """The rows' weighted means, and the weighted sums of the products of their distances from those.
+    """The rows' weighted means, and the weighted sums of products of the distances from them.
 
     Each row is first shifted, which changes no distance, so that its mean is small beside its
     spread. If most of a row's weight is unstored, its fill is shift enough, and keeps it sparse.
@@ -64,8 +64,11 @@ def _moments(rows: Tensor, weights: Array | None) -> tuple[Array, Array]:
 
 
 def _moments_of_halves(rows: Tensor, weights: Array) -> tuple[Array, Array]:
-    """Where a few observations have most of the weight, shifting the rows that store them would make
-    those dense. So heavy and light ones are taken apart, and merged as Chan, Golub and LeVeque do."""
+    """The moments of the heavy and the light observations, merged as Chan, Golub and LeVeque do.
+
+    Where a few observations have most of the weight, shifting the rows that store them would make
+    those rows dense.
+    """
     is_heavy = weights > np.sqrt(weights.min()) * np.sqrt(weights.max())
     heavy, light = weights[is_heavy], weights[~is_heavy]
     means, products = _moments(rows[:, is_heavy], heavy)

@@ -125,11 +125,11 @@ def take_along_axis(
 
 
 def _take_along_entries(tensor: Tensor, picks: Tensor, axis: int) -> Tensor:
-    """`picks` lies along the first axes. Its entries are looked up, and its fill names one slice."""
+    """`picks` lies along the first axes. Its entries name cells, and its fill names a slice."""
     rank, usual = picks.ndim, tensor.take([picks.fill_value], axis)
     if any(own not in (1, n) for own, n in zip(usual.shape, picks.shape, strict=False)):
         raise IndexError(
-            f"take_along_axis: indices of shape {picks.shape} do not fit shape {tensor.shape[:rank]}"
+            f"take_along_axis: indices of shape {picks.shape} do not fit {tensor.shape[:rank]}"
         )
     shape = picks.shape + tensor.shape[rank:]
     usual = _core.broadcast_to(usual, shape)

@@ -142,7 +142,7 @@ def _conjugate(x: Any) -> Any:
 
 
 def _sum_of_products(a: Tensor, b: Tensor, axis: int | None) -> Any:
-    """It takes any fills. Floats are multiplied and summed in double precision, and rounded once."""
+    """The fills may be any. Floats are multiplied and summed as doubles, and rounded once."""
     dtype = np.result_type(a.dtype, b.dtype)
     wide = dtype if dtype.kind in "biu" else np.result_type(dtype, np.float64)
     return (a.astype(wide, copy=False) * b.astype(wide, copy=False)).sum(axis, wide).astype(dtype)

@@ -250,6 +250,6 @@ def array_function(
         written = args[0] if args else kwargs.get(_WRITTEN_ARGUMENTS[function])
     if isinstance(written, Tensor):
         raise TypeError(
-            f"{function.__name__}: a tensor is immutable; t.at[index].set(value) gives a changed one"
+            f"{function.__name__}: a tensor is immutable; t.at[index].set(value) gives a new one"
         )
     return _call_on_vectors(function, args, kwargs)

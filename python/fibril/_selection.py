@@ -119,7 +119,7 @@ class Selection:
         return total.astype(result)
 
     def _prod(self, initial: Any) -> Tensor:
-        """The core multiplies the entries and the fills together, so that neither overflows alone."""
+        """The core multiplies entries and fills together, so that neither overflows alone."""
         wide, result = self._widened(self.tensor, self.dtype)
         chosen = _core.erase(
             wide, (_core.pattern(wide) & ~self.entries).asformat("coo", prune=True)

@@ -283,7 +283,7 @@ Tensor Application::run_on_every_cell(Dtype dtype, bool stays_zero) {
 
   Array cells = backend::values_in(dense_tensor(values, own, fill), shape, {0, *cell_count(shape)});
   if (cells_) cells = backend::write_over(cells, evaluate(fill));
-  if (!majority) return dense_tensor(cells, shape, fill);
+  if (!majority && !votes.has_half(fill)) return dense_tensor(cells, shape, fill);
   return from_dense(cells, shape, {.format = target_.format(), .fill_value = fill});
 }
 

@@ -29,6 +29,8 @@ class Votes {
   /// The value with more than half of the votes, if there is one.
   std::optional<Scalar> majority() const;
 
+  bool has_half(const Scalar& value) const { return votes_for(value) * 2 >= total_; }
+
  private:
   struct Bloc {
     Array values;

@@ -68,10 +68,13 @@ using Ranked = std::pair<Ordinal, std::int64_t>;
 template <class Test>
 void list_ranked(const cpu::Ordinals& all, Range entries, std::vector<Ranked>& list, Test test) {
   list.clear();
-  for (std::int64_t entry = entries.begin; const Ordinal ordinal : ordinals_in(all, entries)) {
-    if (test(ordinal)) list.emplace_back(ordinal, entry);
-    ++entry;
-  }
+  list.reserve(entries.size());
+  for_each_tile(entries, [&](Range tile) {
+    for (std::int64_t entry = tile.begin; const Ordinal ordinal : ordinals_in(all, tile)) {
+      if (test(ordinal)) list.emplace_back(ordinal, entry);
+      ++entry;
+    }
+  });
 }
 
 }  // namespace
