@@ -1,5 +1,6 @@
-// Element-wise operations, with NumPy's broadcasting and dtypes. A result takes the fill that
-// leaves it sparse, as docs/computing.md states, and stores no entry that equals it.
+// Element-wise operations, with NumPy's broadcasting and dtypes. A result's fill is the value
+// that most of its unstored cells get, and it stores no entry that equals its fill. The page
+// docs/computing.md has the rules for fills and formats.
 #pragma once
 
 #include <fibril/tensor.h>

@@ -44,7 +44,7 @@ Tensor take(const Tensor& tensor, ArrayView indices, int axis);
 
 /// The tensor with `value`, cast and broadcast, in the place of `index(tensor, indices)`. Where
 /// arrays name a cell twice, the last wins. Assigning the fill removes an entry, and all entries
-/// elsewhere stay.
+/// elsewhere stay. A value that a slice or a mask gives to most unstored cells becomes the fill.
 Tensor assign(const Tensor& tensor, const std::vector<Index>& indices, const Tensor& value);
 
 /// The same in the place of `index_grid(tensor, indices)`.

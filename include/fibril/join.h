@@ -11,9 +11,9 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// Joins tensors along an axis. The result has the first's fill, unless that is not zero and more
-/// cells hold another's. The unstored cells of a tensor with another fill than the result's become
-/// entries.
+/// Joins tensors along an axis. The result's fill is zero if the first tensor's is, and else the
+/// value that most unstored cells hold, or zero if no value has a majority. The unstored cells of a
+/// tensor with another fill than the result's become entries.
 Tensor concatenate(const std::vector<Tensor>& tensors, int axis = 0);
 
 /// The same for tensors of one shape, along a new axis.

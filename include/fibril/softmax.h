@@ -8,7 +8,7 @@ namespace fibril {
 
 /// exp(x) / sum(exp(x)), over the entries that differ only in their coordinate on `axis`. The
 /// result has the tensor's entries and format, and a fill of zero. Integers and booleans give
-/// float64.
+/// float64. A fill that some cell holds must be 0, NaN or -inf.
 Tensor softmax(const Tensor& tensor, int axis);
 
 }  // namespace fibril
