@@ -18,7 +18,7 @@ def when_imported(name: str, action: Callable[[], None]) -> None:
         action()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # A reload adds another, which `index` must tell from this one.
 class _Finder:
     name: str
     action: Callable[[], None]

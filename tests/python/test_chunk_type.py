@@ -198,6 +198,8 @@ def test_dask_learns_of_tensors_when_it_is_imported_later():
         sys.modules["sparse"] = None  # Dask would spend seconds on importing it.
         import fibril as fb
         assert "dask" not in sys.modules
+        import importlib
+        importlib.reload(fb)
         import dask.array as da
         x = da.from_array(fb.eye(3).with_shape((10**12, 3)), (-1, 2))
         assert x.var(axis=1).compute().nnz == 3
