@@ -1,5 +1,5 @@
 // Reading and writing files, by extension: .fib, .mtx, .mm and .ttx (Matrix Market), and .tns and
-// .txt (FROSTT and its relatives). A .csv or .tsv table of coordinates is read as .tns. Text files
+// .txt (FROSTT and its relatives). A .csv or .tsv table of coordinates is read too. Text files
 // may end in .gz. docs/files.md has the details.
 #pragma once
 
@@ -21,9 +21,9 @@ struct ReadOptions {
   std::optional<Dtype> dtype{};    ///< Floats round, but an integer dtype must hold every value.
 
   // These three apply to text files.
-  std::optional<int> index_base{};  ///< 0 or 1. By default 1, unless the file says otherwise.
+  std::optional<int> index_base{};  ///< 0 or 1. A table needs it unless it holds a 0 or states it.
   bool pattern = false;             ///< The rows have no value, and every entry is 1.
-  std::optional<bool> header{};     ///< Whether a .tns file starts with sizes.
+  std::optional<bool> header{};     ///< Whether a table starts with names, or .tns with sizes.
 
   Progress progress{};
 

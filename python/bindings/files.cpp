@@ -2,14 +2,13 @@
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/function.h>
-#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/map.h>
 
 #include "bindings.h"
-#include "io/conform.h"
-#include "io/doubts.h"
 #include "io/fib.h"
 #include "io/file.h"
 #include "io/io.h"
+#include "io/quotes.h"
 #include "io/symmetry.h"
 #include "io/vocabulary.h"
 
@@ -22,20 +21,23 @@ void bind_files(nb::module_& module) {
            "format"_a.none(), "shape"_a.none(), "dtype"_a.none(), "index_base"_a.none(),
            "pattern"_a, "header"_a.none(), "progress"_a.none(), "mmap"_a);
   module.def("read", &read, Unlocked());
+  nb::class_<io::Part>(module, "Part")
+      .def_ro("rows", &io::Part::rows)
+      .def_ro("declared_rows", &io::Part::declared_rows)
+      .def_ro("doubts", &io::Part::doubts)
+      .def_ro("is_pattern", &io::Part::is_pattern);
   module.def(
       "read_part",
       [](const io::Path& path, const ReadOptions& options, std::int64_t begin, std::int64_t end) {
         io::Part part{.bytes = {begin, end}};
         const Tensor tensor = io::read_part(path, options, &part);
-        return std::tuple(tensor, part.rows, part.declared_rows);
+        return std::pair(tensor, part);
       },
       Unlocked());
-  module.def(
-      "write",
-      [](const io::Path& path, const Tensor& tensor, const Progress& progress) {
-        write(path, tensor, {progress});
-      },
-      "path"_a, "tensor"_a, "progress"_a.none(), Unlocked());
+  nb::class_<io::MtxStyle>(module, "MtxStyle").def(nb::init<>());
+  module.def("mtx_style_of", &io::mtx_style_of, Unlocked());
+  module.def("write", &io::write_styled, "path"_a, "tensor"_a, "progress"_a.none(), "style"_a,
+             Unlocked());
 
   module.def("read_fib", [](const io::Path& path, bool mmap) {
     const io::FibContents contents = unlocked([&] { return io::read_fib(path, mmap); });
@@ -43,9 +45,13 @@ void bind_files(nb::module_& module) {
   });
   module.def("write_fib", &io::write_fib, "path"_a, "tensor"_a, "labels"_a, "progress"_a.none(),
              Unlocked());
-  module.def("names_ends_of_edge", &io::names_ends_of_edge);
   module.def("to_fib_pieces", &io::to_fib_pieces, Unlocked());
 
+  module.def("settle_quotes", [](nb::bytearray text, std::size_t start, char separator) {
+    const std::span bytes(static_cast<char*>(text.data()), text.size());
+    return unlocked(
+        [&] { return io::settle_quotes(bytes.subspan(std::min(start, bytes.size())), separator); });
+  });
   nb::class_<io::Vocabulary>(module, "Vocabulary")
       .def(nb::init<>())
       .def(
@@ -54,7 +60,11 @@ void bind_files(nb::module_& module) {
             return self.add(offsets, bytes);
           },
           Unlocked())
-      .def("words", &io::Vocabulary::words, Unlocked());
+      .def("words", [](const io::Vocabulary& self) {
+        const std::span offsets = self.offsets();
+        return std::pair(nb::bytes(offsets.data(), offsets.size_bytes()),
+                         nb::bytes(self.bytes().data(), self.bytes().size()));
+      });
 
   nb::enum_<io::Symmetry>(module, "Symmetry")
       .value("symmetric", io::Symmetry::symmetric)

@@ -10,7 +10,9 @@ from fibril._extras import require
 
 # A pandas index for each axis in order, by the axis's name.
 Labels: TypeAlias = dict[Any, Any]
-Labelled: TypeAlias = tuple[Tensor, Labels]
+
+# A file's tensor, and its labels if it has any.
+Contents: TypeAlias = tuple[Tensor, Labels | None]
 
 
 def labels_for(tensor: Tensor, given: Any, operation: str) -> Labels:

@@ -77,38 +77,23 @@ std::string_view bytes_of(const void* data, std::size_t size) {
   return {static_cast<const char*>(data), size};
 }
 
-/// The CRC-32 of `bytes` bytes at `data`, which `prepare(range)` may first fill, on all threads.
+/// The checksum of each block of some bytes, on all threads. `prepare(block)` may first fill it.
 template <class Prepare>
-std::uint32_t checksum(const void* data, std::int64_t bytes, Prepare prepare) {
-  const Parts parts(bytes, threads_for(bytes / 8));
-  std::vector<Checksum> sums(parts.size());
-  parts.run([&](int part, Range range) {
-    for (std::int64_t at = range.begin; at < range.end; at += block_size) {
-      const Range block{at, std::min(at + block_size, range.end)};
+std::vector<Checksum> checksums_of(std::string_view bytes, std::int64_t step, Prepare prepare) {
+  std::vector<Checksum> sums(ceil_div(std::ssize(bytes), step));
+  Parts(std::ssize(sums), threads_for(std::ssize(bytes) / 8)).run([&](int /*part*/, Range range) {
+    for (std::int64_t at = range.begin; at < range.end; ++at) {
+      const Range block{at * step, std::min((at + 1) * step, std::ssize(bytes))};
       prepare(block);
-      sums[part].append(Checksum::of(static_cast<const char*>(data) + at, block.size()));
+      sums[at] = Checksum::of(&bytes[block.begin], block.size());
     }
   });
-  Checksum whole;
-  for (const Checksum& sum : sums) whole.append(sum);
-  return whole.crc;
+  return sums;
 }
 
-/// Appends the checksum of each of the array's blocks, and gives that of the whole.
-std::uint32_t add_block_checksums(const Array& array, std::vector<std::uint32_t>& checksums) {
-  const std::int64_t bytes = array.nbytes();
-  std::vector<Checksum> blocks(ceil_div(bytes, checked_block));
-  Parts(std::ssize(blocks), threads_for(bytes / 8)).run([&](int /*part*/, Range range) {
-    for (std::int64_t block = range.begin; block < range.end; ++block) {
-      const std::int64_t at = block * checked_block;
-      blocks[block] = Checksum::of(elements<char>(array) + at, std::min(checked_block, bytes - at));
-    }
-  });
+std::uint32_t crc_of_whole(const std::vector<Checksum>& blocks) {
   Checksum whole;
-  for (const Checksum& block : blocks) {
-    whole.append(block);
-    checksums.push_back(block.crc);
-  }
+  for (const Checksum& block : blocks) whole.append(block);
   return whole.crc;
 }
 
@@ -140,7 +125,8 @@ class FibPieces {
  public:
   FibPieces(const Tensor& tensor, bool has_appendix, std::string_view labels) : pieces_(1) {
     const auto add_own = [&](const Array& array) {
-      if (array) add(array, add_block_checksums(array, block_checksums_));
+      if (!array) return;
+      for (const Checksum& block : add(array)) block_checksums_.push_back(block.crc);
     };
     for (const LevelArrays& level : levels_of(tensor)) {
       add_own(level.positions);
@@ -148,10 +134,8 @@ class FibPieces {
     }
     add_own(tensor.storage().values());
     if (has_appendix) {
-      for (const Array& array :
-           {borrow(block_checksums_), borrow({Dtype::uint8, labels.data(), std::ssize(labels)})}) {
-        add(array, checksum(array.data(), array.nbytes(), [](Range) {}));
-      }
+      add(borrow(block_checksums_));
+      add(borrow({Dtype::uint8, labels.data(), std::ssize(labels)}));
     }
     const std::uint32_t version = has_appendix ? appendix_version : version_for(layout_of(tensor));
     header_ = make_header(tensor, version, records_);
@@ -165,11 +149,14 @@ class FibPieces {
   auto end() const { return pieces_.end(); }
 
  private:
-  void add(const Array& array, std::uint32_t crc) {
+  /// Gives the checksums of the array's blocks.
+  std::vector<Checksum> add(const Array& array) {
     static constexpr std::array<char, alignment> zeros{};
-    records_.push_back({.dtype = code_of(array.dtype()), .crc = crc, .size = array.size()});
     pieces_.push_back(bytes_of(array.data(), array.nbytes()));
+    std::vector<Checksum> blocks = checksums_of(pieces_.back(), checked_block, [](Range) {});
+    records_.push_back({code_of(array.dtype()), crc_of_whole(blocks), array.size()});
     pieces_.emplace_back(zeros.data(), aligned(array.nbytes()) - array.nbytes());
+    return blocks;
   }
 
   std::vector<ArrayRecord> records_;
@@ -347,12 +334,12 @@ class FibReader {
   Array read_array(const ArrayPlace& place) const {
     const Buffer buffer(place.dtype, place.size);
     const std::int64_t bytes = buffer.nbytes();
-    const std::uint32_t crc = checksum(buffer.at(0), bytes, [&](Range block) {
+    const auto blocks = checksums_of(bytes_of(buffer.at(0), bytes), block_size, [&](Range block) {
       read_at_(place.offset + block.begin, buffer.at(0) + block.begin, block.size());
     });
     std::array<char, alignment> padding{};
     read_at_(place.offset + bytes, padding.data(), aligned(bytes) - bytes);
-    if (crc != place.crc || padding != decltype(padding){}) {
+    if (crc_of_whole(blocks) != place.crc || padding != decltype(padding){}) {
       fail("the array at byte ", place.offset, " is damaged: its checksum does not match");
     }
     return buffer.array();
@@ -376,10 +363,6 @@ FibContents read_fib(const Path& path, bool mmap) {
   if (!mmap) return FibReader(InputFile(path)).read();
   const auto file = std::make_shared<const MappedFile>(path);
   return FibReader(file->input()).map(file);
-}
-
-Tensor from_fib_bytes(std::string_view bytes, const Path& name) {
-  return from_fib_pieces({&bytes, 1}, name);
 }
 
 Tensor from_fib_pieces(std::span<const std::string_view> pieces, const Path& name) {
@@ -424,18 +407,6 @@ std::vector<Array> to_fib_pieces(const Tensor& tensor) {
                         std::ssize(piece));
   }
   return pieces;
-}
-
-Array to_fib_bytes(const Tensor& tensor) {
-  const FibPieces pieces(tensor, false, {});
-  const Buffer bytes(Dtype::uint8, total_size(pieces));
-  for (char* to = bytes.data<char>(); const std::string_view piece : pieces) {
-    for_each_part(std::ssize(piece), [&](Range part) {
-      std::memcpy(to + part.begin, &piece[part.begin], part.size());
-    });
-    to += piece.size();
-  }
-  return bytes.array();
 }
 
 }  // namespace fibril::io

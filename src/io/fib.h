@@ -19,11 +19,8 @@ FibContents read_fib(const Path& path, bool mmap);
 void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
                const Progress& progress);
 
-/// The file's bytes, as uint8, and back. `name` stands for the path in errors.
-Array to_fib_bytes(const Tensor& tensor);
-Tensor from_fib_bytes(std::string_view bytes, const Path& name);
-
-/// The same in consecutive pieces, so that the tensor's own arrays can be among them.
+/// The file's bytes as consecutive pieces of uint8, among which are the tensor's own arrays, and
+/// back. `name` stands for the path in errors.
 std::vector<Array> to_fib_pieces(const Tensor& tensor);
 Tensor from_fib_pieces(std::span<const std::string_view> pieces, const Path& name);
 

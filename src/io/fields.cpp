@@ -91,7 +91,8 @@ std::optional<Int128> whole_value(const Decimal& number) {
                       " has a comma; save numbers with a decimal point, "
                       "not a decimal comma, and with no thousands separator")};
   }
-  throw BadLine{cat(what, " ", in_quotes(field), " is not ", expected)};
+  throw BadLine{
+      cat(what, " ", in_quotes(field), " is not ", expected, advice_on_colons(field).value_or(""))};
 }
 
 /// Also infinity and NaN, which `from_chars` reads in any case.
@@ -160,8 +161,9 @@ char delimiter_of(std::string_view line) {
   return ' ';
 }
 
-void split_fields(std::string_view line, char delimiter, Fields& fields) {
-  fields.clear();
+Fields split_fields(std::string_view line, char delimiter) {
+  Fields fields;
+  fields.reserve(8);
   bool quoting = false;
   for (std::size_t i = 0, start = 0; i <= line.size(); ++i) {
     const bool at_end = i == line.size() || (!quoting && (line[i] == '#' || line[i] == '%') &&
@@ -175,12 +177,13 @@ void split_fields(std::string_view line, char delimiter, Fields& fields) {
     if (at_end) break;
   }
   while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return fields;
 }
 
-Fields split_fields(std::string_view line, char delimiter) {
-  Fields fields;
-  split_fields(line, delimiter, fields);
-  return fields;
+std::optional<std::string_view> advice_on_colons(std::string_view text) {
+  if (text.find("::") != std::string_view::npos) return "; replace each '::' with a space";
+  if (text.find(':') == std::string_view::npos) return std::nullopt;
+  return "; for svmlight, use fibril.asarray(sklearn.datasets.load_svmlight_file(path)[0])";
 }
 
 bool is_number(std::string_view field) { return parse_float<double>(field).has_value(); }

@@ -21,8 +21,10 @@ char delimiter_of(std::string_view line);
 
 /// The fields without their quotes, less any comment and any empty ones at the end. A space stands
 /// for any run of blanks.
-void split_fields(std::string_view line, char delimiter, Fields& fields);
 Fields split_fields(std::string_view line, char delimiter = ' ');
+
+/// The end of a message about text with colons, which belong to formats that Fibril does not read.
+std::optional<std::string_view> advice_on_colons(std::string_view text);
 
 bool is_number(std::string_view field);
 

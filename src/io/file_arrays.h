@@ -1,6 +1,8 @@
 // Validating the arrays of a .fib file. A checksum does not show that the writer was right.
 #pragma once
 
+#include "backend/cpu/assemble/raw_levels.h"
+#include "backend/cpu/entries/integers.h"
 #include "core/errors.h"
 #include "core/tensor.h"
 #include "io/file.h"
@@ -19,8 +21,17 @@ auto blaming(const Path& path, Use use) {
   }
 }
 
-/// Both throw ParseError unless the contents are fit to be a tensor's.
-void check_booleans(const Path& path, ArrayView values);
-void check_file_arrays(const Path& path, const Layout& layout, const Arrays& arrays);
+/// This and the next throw ParseError unless the contents are fit to be a tensor's.
+inline void check_booleans(const Path& path, ArrayView values) {
+  if (values.dtype() != Dtype::bool_) return;
+  if (cpu::upper_bound_of({Dtype::uint8, values.data(), values.size()}) > 2) {
+    throw parse_error(path, 0, "a boolean is neither 0 nor 1");
+  }
+}
+
+inline void check_file_arrays(const Path& path, const Layout& layout, const Arrays& arrays) {
+  check_booleans(path, arrays.values);
+  blaming(path, [&] { cpu::check_stored(layout, arrays); });
+}
 
 }  // namespace fibril::io

@@ -17,18 +17,12 @@ std::optional<Line> Header::next_row() {
   return std::nullopt;
 }
 
-Line Header::expect_row(std::string_view what) {
-  if (std::optional<Line> line = next_row()) return *line;
-  throw parse_error(path(), input_.lines_read() + 1, "the file ends before its ", what);
-}
-
 void Header::read_comment(const Line& line, std::string_view comment) {
   // A spreadsheet may have put its own separators and quotes between the words.
   std::string text = lowercase(comment);
   std::ranges::replace_if(text, [](char c) { return c == ',' || c == ';' || c == '"'; }, ' ');
   const Fields words = split_fields(text);
   if (words.empty()) return;
-  last_comment_ = text;
   if (!banner_ &&
       (words[0] == "%matrixmarket" || (words[0] == "matrixmarket" && line.number == 1))) {
     banner_ = Line{text, line.number};
@@ -65,6 +59,26 @@ std::optional<Dtype> Header::noted_dtype() const {
   const Fields words = split_fields(line->text);
   if (const auto dtype = words.size() == 1 ? dtype_named(words[0]) : std::nullopt) return dtype;
   throw parse_error(path(), line->number, in_quotes(line->text), " is not a dtype");
+}
+
+int Header::index_base(std::optional<int> stated, const ReadOptions& options) const {
+  if (!stated && !has_notes()) return options.index_base.value_or(1);
+  return stated_base(path(), stated.value_or(1), options);
+}
+
+void Header::check_end() const {
+  if (!has_notes() || !input_.ended_within_line()) return;
+  throw parse_error(path(), 0, "Fibril wrote it, but its last line has no end, so it may be cut ",
+                    "short; if it is whole, add a line break");
+}
+
+int stated_base(const Path& path, int base, const ReadOptions& options) {
+  if (options.index_base.value_or(base) == base) return base;
+  throw parse_error(path, 0, "it states that it counts from ", base, "; leave out index_base=");
+}
+
+ParseError rank_error(const Path& path, std::int64_t line, int least, std::size_t rank) {
+  return parse_error(path, line, "the rank must be from ", least, " to ", max_rank, ", not ", rank);
 }
 
 void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> noted, Dtype fallback,

@@ -34,14 +34,11 @@ class Header {
   /// The next line that is neither blank nor a comment.
   std::optional<Line> next_row();
 
-  /// The same, but the file may not end before it. `what` names the line.
-  Line expect_row(std::string_view what);
-
   /// A Matrix Market banner among the comments so far.
   const std::optional<Line>& banner() const { return banner_; }
 
-  /// The latest comment that has any words, in lower case and with spaces between them.
-  const std::string& last_comment() const { return last_comment_; }
+  /// Whether there are comments of Fibril's own among those so far.
+  bool has_notes() const { return !notes_.empty(); }
 
   /// The rest of a comment such as `# fibril dtype: int8`, among those so far.
   std::optional<Line> note(const std::string& key) const;
@@ -51,14 +48,28 @@ class Header {
 
   std::optional<Dtype> noted_dtype() const;
 
+  /// The first index. Fibril's own files count from 1, and others may state theirs.
+  int index_base(std::optional<int> stated, const ReadOptions& options) const;
+
+  /// Call it after the rows. Fibril ends every line, so one of its files that stops within a line
+  /// may have lost the last digits of a value.
+  void check_end() const;
+
  private:
   void read_comment(const Line& line, std::string_view comment);
 
   TextInput& input_;
   std::optional<Line> banner_;
-  std::string last_comment_;
   std::map<std::string, Line> notes_;
 };
+
+/// Gives back the first index that a file states. Throws if the options name another.
+int stated_base(const Path& path, int base, const ReadOptions& options);
+
+/// The bound on each axis of a file that states no shape.
+inline constexpr std::int64_t unbounded = INT64_MAX;
+
+ParseError rank_error(const Path& path, std::int64_t line, int least, std::size_t rank);
 
 /// Sets the dtype that values are parsed as, given the file's own and the one asked for.
 void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> noted, Dtype fallback,

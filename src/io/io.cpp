@@ -1,12 +1,14 @@
 #include "io/io.h"
 
-#include "core/errors.h"
+#include <fibril/join.h>
+#include <fibril/layout.h>
+
+#include "backend/cpu/entries/stored_entries.h"
+#include "core/dtype.h"
 #include "core/shape.h"
-#include "io/conform.h"
 #include "io/fib.h"
-#include "io/mtx.h"
+#include "io/file_arrays.h"
 #include "io/row_writer.h"
-#include "io/tns.h"
 
 namespace fibril {
 namespace {
@@ -34,14 +36,45 @@ FileType type_of(const io::Path& path) {
 Tensor read_text(const io::Path& path, const FileType& type, const ReadOptions& options,
                  io::Part* part) {
   io::TextInput input(path, part);
+  if (type.is_table()) return io::read_table(input, options);
   io::Header header(input);
   std::optional<io::Line> first_row = header.next_row();
   // As .tns, a banner would pass for a comment and the size line for an entry.
   if (type.is_mtx() || header.banner()) return io::read_mtx(input, header, first_row, options);
-  return io::read_tns(input, header, std::move(first_row), options);
+  return io::read_tns(input, header, std::move(first_row), type.extension == ".txt", options);
+}
+
+void check_values_fit(const Tensor& tensor, Dtype dtype, const io::Path& path) {
+  if (!is_integer(dtype) && (is_complex(dtype) || !is_complex(tensor.dtype()))) return;
+  io::blaming(path, [&] {
+    tensor.fill_value().to(dtype);
+    const Array values = tensor.data();
+    for_each_part(values.size(), [&](Range part) {
+      for (std::int64_t i = part.begin; i < part.end; ++i) {
+        Scalar(values.dtype(), address_of(values, i)).to(dtype);
+      }
+    });
+  });
 }
 
 }  // namespace
+
+Tensor io::conform(Tensor tensor, const Path& path, const ReadOptions& options) {
+  if (options.shape && options.shape != tensor.shape()) {
+    if (options.shape->size() != tensor.shape().size() ||
+        cpu::StoredEntries::of(tensor, {.windows = crop(tensor.shape(), *options.shape)}).size() !=
+            tensor.nnz()) {
+      throw parse_error(path, 0, "the file has shape ", tensor.shape(),
+                        ", and its entries do not all lie inside shape ", *options.shape);
+    }
+    tensor = with_shape(tensor, *options.shape);
+  }
+  if (options.dtype && options.dtype != tensor.dtype()) {
+    check_values_fit(tensor, *options.dtype, path);
+    tensor = astype(tensor, *options.dtype);
+  }
+  return options.format ? asformat(tensor, *options.format) : tensor;
+}
 
 Tensor io::read_part(const Path& path, const ReadOptions& options, Part* part) {
   return as_operation(cat("read ", path.string()), [&] {
@@ -60,15 +93,23 @@ Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
   return io::read_part(path, options, nullptr);
 }
 
-void write(const std::filesystem::path& path, const Tensor& tensor, const WriteOptions& options) {
+void io::write_styled(const Path& path, const Tensor& tensor, const Progress& progress,
+                      MtxStyle style) {
   as_operation(cat("write ", path.string()), [&] {
     const FileType type = type_of(path);
-    if (type.is_fib()) return io::write_fib(path, tensor, {}, options.progress);
+    if (type.is_fib()) return write_fib(path, tensor, {}, progress);
     if (type.is_table()) throw InvalidArgument("only Python writes tables; write .tns or .fib");
-    const std::string header =
-        type.is_mtx() ? io::mtx_header(tensor, type.extension == ".ttx") : io::tns_header(tensor);
-    io::write_rows(path, type.gzip, header, tensor, options.progress);
+    const bool gzip = type.gzip;
+    if (type.is_tns()) return write_rows(path, gzip, tns_header(tensor), tensor, false, progress);
+    const int diagonal = style.symmetry == Symmetry::skew_symmetric ? -1 : 0;
+    const Tensor listed = style.symmetry == Symmetry::general ? tensor : tril(tensor, diagonal);
+    const std::string header = mtx_header(listed, type.extension == ".ttx", style);
+    write_rows(path, gzip, header, listed, style.pattern, progress);
   });
+}
+
+void write(const std::filesystem::path& path, const Tensor& tensor, const WriteOptions& options) {
+  io::write_styled(path, tensor, options.progress, {});
 }
 
 }  // namespace fibril

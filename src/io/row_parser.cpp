@@ -53,13 +53,13 @@ bool quick_number(const char*& at, const char* end, T& value) {
   }
 }
 
-void skip_blanks(const char*& at) {
-  while (*at == ' ' || *at == '\t') ++at;
+void skip_blanks(const char*& at, char delimiter = ' ') {
+  while (*at == ' ' || (*at == '\t' && delimiter != '\t')) ++at;
 }
 
 bool quick_separator(const char*& at, char delimiter) {
   if (*at != delimiter && (delimiter != ' ' || *at != '\t')) return false;
-  skip_blanks(++at);
+  skip_blanks(++at, delimiter);
   return true;
 }
 
@@ -109,7 +109,7 @@ void RowParser::parse_plain_rows(std::string_view& text) {
   const int rank = format.rank();
   const char* const end = text.data() + text.size();
   const auto parse_row = [&](const char*& at, std::int64_t row) {
-    skip_blanks(at);
+    skip_blanks(at, format.delimiter);
     for (int axis = 0; axis < rank; ++axis) {
       std::uint64_t index = 0;
       if (!quick_index(at, end, index)) return false;
@@ -130,15 +130,15 @@ void RowParser::parse_plain_rows(std::string_view& text) {
 }
 
 void RowParser::parse_line(std::string_view line) {
-  if (comment_of(line)) return;
-  split_fields(line, format_.delimiter, fields_);
-  if (fields_.empty()) return;
-  if (std::ssize(fields_) != format_.columns()) refuse_column_count();
+  if (!format_.is_table && comment_of(line)) return;
+  const Fields fields = split_fields(line, format_.delimiter);
+  if (fields.empty()) return;
+  if (std::ssize(fields) != format_.columns()) refuse_column_count(std::ssize(fields));
   for (int axis = 0; axis < format_.rank(); ++axis) {
-    column(axis)[rows_] = coordinate(fields_[axis], axis);
+    column(axis)[rows_] = coordinate(fields[axis], axis);
   }
   if (format_.value_columns > 0) {
-    const Scalar value = parse_value(std::span(fields_).last(format_.value_columns), format_.dtype);
+    const Scalar value = parse_value(std::span(fields).last(format_.value_columns), format_.dtype);
     std::memcpy(values_.at(rows_), value.data(), values_.width());
   }
   ++rows_;
@@ -146,6 +146,9 @@ void RowParser::parse_line(std::string_view line) {
 
 std::int64_t RowParser::coordinate(std::string_view field, int axis) const {
   const std::int64_t index = parse_index(field, "coordinate");
+  if (format_.is_table && index > 0 && field.ends_with(".000")) {
+    throw BadLine{cat("the point in ", in_quotes(field), " may mark thousands; write an integer")};
+  }
   const int base = format_.index_base;
   if (index < base) {
     throw BadLine{cat("coordinate ", index, " is below ", base, ", where counting starts",
@@ -160,9 +163,8 @@ std::int64_t RowParser::coordinate(std::string_view field, int axis) const {
   return index - base;
 }
 
-void RowParser::refuse_column_count() const {
+void RowParser::refuse_column_count(std::int64_t found) const {
   constexpr std::array values{"no value", "a value", "a real and an imaginary part"};
-  const std::int64_t found = std::ssize(fields_);
   std::string_view hint;
   if (found == format_.rank()) {
     hint = "; if no row has a value, pass pattern=True";

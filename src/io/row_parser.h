@@ -5,7 +5,6 @@
 
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "core/buffer.h"
 #include "io/fields.h"
@@ -22,6 +21,9 @@ struct RowFormat {
   Dtype dtype = Dtype::float64;
 
   char delimiter = ' ';
+
+  /// In a table, a row such as `#N/A,1,5` is no comment, and `4.000` may be four thousand.
+  bool is_table = false;
 
   int rank() const { return static_cast<int>(bounds.size()); }
   int columns() const { return rank() + value_columns; }
@@ -49,7 +51,7 @@ class RowParser {
   void parse_plain_rows(std::string_view& text);
   void parse_line(std::string_view line);
   std::int64_t coordinate(std::string_view field, int axis) const;
-  [[noreturn]] void refuse_column_count() const;
+  [[noreturn]] void refuse_column_count(std::int64_t found) const;
 
   std::int64_t* column(int axis) const {
     return coordinates_.data<std::int64_t>() + (axis * values_.size());
@@ -58,7 +60,6 @@ class RowParser {
   const RowFormat& format_;
   Buffer coordinates_;
   Buffer values_;
-  Fields fields_;
   std::int64_t rows_ = 0;
   std::int64_t lines_ = 0;
 };

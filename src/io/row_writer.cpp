@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
-#include <condition_variable>
-#include <mutex>
 
 #include "backend/cpu/entries/axis_entries.h"
 #include "core/dtype.h"
-#include "io/gzip.h"
+#include "io/gzip_writer.h"
 
 namespace fibril::io {
 namespace {
@@ -30,7 +28,7 @@ char* put_value(char* at, T value) {
   }
 }
 
-/// Appends a tile's rows at `at`, and returns where they end.
+/// Appends a tile's rows at `at`, and returns where they end. A pattern has null `values`.
 template <class T>
 char* put_rows(char* at, std::span<const cpu::Column> columns, const T* values,
                std::int64_t count) {
@@ -39,108 +37,87 @@ char* put_rows(char* at, std::span<const cpu::Column> columns, const T* values,
       at = std::to_chars(at, at + longest_index, column[i] + 1).ptr;
       *at++ = ' ';
     }
-    at = put_value(at, values[i]);
+    at = values == nullptr ? at - 1 : put_value(at, values[i]);
     *at++ = '\n';
   }
   return at;
 }
 
-/// Lets the threads write their chunks in order.
-class Turns {
- public:
-  /// Runs `write` once every earlier chunk has been written, unless one has failed.
-  template <class Write>
-  void take(std::int64_t chunk, Write write) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return turn_ == chunk || cancelled_; });
-    if (cancelled_) return;
-    write();
-    ++turn_;
-    changed_.notify_all();
-  }
-
-  void cancel() {
-    const std::scoped_lock lock(mutex_);
-    cancelled_ = true;
-    changed_.notify_all();
-  }
-
-  bool is_cancelled() const { return cancelled_; }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::int64_t turn_ = 0;
-  std::atomic<bool> cancelled_ = false;
-};
-
+/// Threads format and compress a chunk of rows each, and take turns to write them in order.
 class RowWriter {
  public:
-  RowWriter(const Path& path, bool gzip, const Tensor& tensor, const Progress& progress)
-      : entries_(tensor),
-        progress_(progress),
-        file_(path),
-        // A typical field takes about eight bytes.
-        chunk_rows_(ceil_div(tuning.text_chunk, std::int64_t{8} * (tensor.ndim() + 2))) {
-    if (gzip) gzip_.emplace(file_);
-  }
+  RowWriter(const Path& path, bool gzip, const Tensor& tensor, bool pattern)
+      : entries_(tensor), file_(path), gzip_(gzip), pattern_(pattern) {}
 
-  void write(std::string_view header) && {
-    if (gzip_) {
-      gzip_->write(deflate_block(header));
-    } else {
-      file_.write(header);
-    }
+  void write(std::string_view header, const Progress& progress) && {
+    if (gzip_) file_.write(gzip_header);
+    put(0, header, {});
     const int threads = threads_for(entries_.size());
     parallel_for(threads, threads, [&](std::int64_t /*thread*/) {
       try {
-        work();
+        work(progress);
       } catch (...) {
-        turns_.cancel();
+        turn_ = cancelled;
+        turn_.notify_all();
         throw;
       }
     });
-    if (gzip_) gzip_->finish();
+    if (gzip_) file_.write(gzip_trailer(written_));
     file_.commit();
   }
 
  private:
-  void work() {
+  static constexpr int cancelled = -1;
+
+  void work(const Progress& progress) {
+    // A typical field takes about eight bytes.
+    const std::int64_t step =
+        ceil_div(tuning.text_chunk, std::int64_t{8} * (entries_.column_count() + 2));
     cpu::Tile tile(entries_);
     tile.want_first(entries_.column_count());
     const int longest_row = (entries_.column_count() * longest_index) + longest_value;
-    const Buffer buffer(Dtype::uint8, std::min(chunk_rows_, entries_.size()) * longest_row);
-    const std::int64_t chunks = ceil_div(entries_.size(), chunk_rows_);
-    for (std::int64_t c = next_chunk_++; c < chunks && !turns_.is_cancelled(); c = next_chunk_++) {
-      const Range rows{c * chunk_rows_, std::min((c + 1) * chunk_rows_, entries_.size())};
-      const std::string_view text = format(tile, rows, buffer.data<char>());
-      const DeflatedBlock block = gzip_ ? deflate_block(text) : DeflatedBlock();
-      turns_.take(c, [&] {
-        gzip_ ? gzip_->write(block) : file_.write(text);
-        if (progress_) progress_(static_cast<double>(c + 1) / static_cast<double>(chunks));
-      });
+    const Buffer buffer(Dtype::uint8, std::min(step, entries_.size()) * longest_row);
+    for (int c = next_chunk_++; c * step < entries_.size() && turn_ != cancelled;
+         c = next_chunk_++) {
+      const Range rows{c * step, std::min((c + 1) * step, entries_.size())};
+      put(c + 1, format(tile, rows, buffer.data<char>()), progress, rows.end);
     }
+  }
+
+  /// Writes the text once all that have an earlier turn are written, unless one has failed.
+  void put(int turn, std::string_view text, const Progress& progress, std::int64_t rows = 0) {
+    const std::string deflated = gzip_ ? deflate_block(text) : "";
+    const Checksum checksum = gzip_ ? Checksum::of(text.data(), std::ssize(text)) : Checksum();
+    for (int now = turn_; now != turn; now = turn_) {
+      if (now == cancelled) return;
+      turn_.wait(now);
+    }
+    file_.write(gzip_ ? deflated : text);
+    written_.append(checksum);
+    if (progress) progress(static_cast<double>(rows) / static_cast<double>(entries_.size()));
+    turn_.compare_exchange_strong(turn, turn + 1);  // A cancellation must stand.
+    turn_.notify_all();
   }
 
   std::string_view format(cpu::Tile& tile, Range rows, char* text) const {
     char* end = text;
     for_each_tile(rows, [&](Range range) {
       tile.read(range);
+      const void* values = pattern_ ? nullptr : tile.values(range);
       end = visit_dtype(entries_.dtype(), [&]<class T>() {
-        return put_rows(end, tile.columns(), static_cast<const T*>(tile.values(range)),
-                        range.size());
+        return put_rows(end, tile.columns(), static_cast<const T*>(values), range.size());
       });
     });
     return {text, end};
   }
 
   cpu::AxisEntries entries_;
-  const Progress& progress_;
   OutputFile file_;
-  std::optional<GzipWriter> gzip_;
-  std::int64_t chunk_rows_;
-  std::atomic<std::int64_t> next_chunk_ = 0;
-  Turns turns_;
+  bool gzip_;
+  bool pattern_;
+  Checksum written_;
+  std::atomic<int> next_chunk_ = 0;
+  std::atomic<int> turn_ = 0;  // The header has the first.
 };
 
 }  // namespace
@@ -153,8 +130,8 @@ std::string value_text(const Scalar& value) {
 }
 
 void write_rows(const Path& path, bool gzip, std::string_view header, const Tensor& tensor,
-                const Progress& progress) {
-  RowWriter(path, gzip, tensor, progress).write(header);
+                bool pattern, const Progress& progress) {
+  RowWriter(path, gzip, tensor, pattern).write(header, progress);
 }
 
 }  // namespace fibril::io

@@ -13,8 +13,9 @@ namespace fibril::io {
 /// The shortest text that reads back as the same value. A complex one has two fields.
 std::string value_text(const Scalar& value);
 
-/// Writes the header, then a line for each entry: its coordinates counted from 1, and its value.
+/// Writes the header, then a line for each entry: its coordinates counted from 1, and unless it is
+/// a `pattern`, its value.
 void write_rows(const Path& path, bool gzip, std::string_view header, const Tensor& tensor,
-                const Progress& progress);
+                bool pattern, const Progress& progress);
 
 }  // namespace fibril::io

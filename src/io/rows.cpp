@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstring>
 #include <deque>
-#include <limits>
 #include <mutex>
 
 #include "backend/cpu/assemble/pipeline.h"
@@ -97,15 +96,11 @@ class ChunkQueue {
   std::deque<Outcome> run() && {
     work(2);  // A small file ends here, and starts no threads.
     const int threads = get_num_threads();
-    if (!done_) {
-      parallel_for(threads, threads, [&](std::int64_t /*thread*/) { work(unlimited); });
-    }
+    if (!done_) parallel_for(threads, threads, [&](std::int64_t /*thread*/) { work(INT64_MAX); });
     return std::move(outcomes_);
   }
 
  private:
-  static constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
-
   void work(std::int64_t most_chunks) {
     Worker worker(format_);
     Chunk chunk;
@@ -153,8 +148,8 @@ class Rows::BatchReader final : public cpu::Reader {
       cpu::Column& column = columns[axis];
       if (column.room == nullptr) continue;
       column.data = column.room;
-      for_each_batch(range, [&](const Batch& batch, Range piece, std::int64_t at) {
-        const Array& from = batch.columns[axis];
+      for_each_piece(rows_.starts_, range, [&](std::size_t batch, Range piece, std::int64_t at) {
+        const Array& from = rows_.batches_[batch].columns[axis];
         cpu::copy_indices(address_of(from, piece.begin), itemsize(from.dtype()),
                           static_cast<std::byte*>(column.room) + (at * column.width), column.width,
                           piece.size());
@@ -163,21 +158,14 @@ class Rows::BatchReader final : public cpu::Reader {
   }
 
   const void* values(Range range, void* room) override {
-    for_each_batch(range, [&](const Batch& batch, Range piece, std::int64_t at) {
-      cpu::copy_elements(batch.values, piece,
+    for_each_piece(rows_.starts_, range, [&](std::size_t batch, Range piece, std::int64_t at) {
+      cpu::copy_elements(rows_.batches_[batch].values, piece,
                          static_cast<std::byte*>(room) + (at * itemsize(rows_.dtype())));
     });
     return room;
   }
 
  private:
-  template <class Copy>
-  void for_each_batch(Range range, Copy copy) const {
-    for_each_piece(rows_.starts_, range, [&](std::size_t batch, Range piece, std::int64_t at) {
-      copy(rows_.batches_[batch], piece, at);
-    });
-  }
-
   const Rows& rows_;
 };
 
@@ -199,6 +187,7 @@ Rows Rows::read(TextInput& input, std::span<const Line> peeked, const RowFormat&
 
   if (input.part() != nullptr) {
     input.enter_part();
+    input.part()->is_pattern = format.value_columns == 0;
     if (input.part()->bytes.begin > 0) peeked = {};
   }
   for (const Line& line : peeked) {
@@ -213,18 +202,19 @@ Rows Rows::read(TextInput& input, std::span<const Line> peeked, const RowFormat&
     line += outcome.lines;
   }
   if (input.part() != nullptr) input.part()->rows = starts.back();
-  return {std::move(batches), std::move(starts), std::move(bounds), format.dtype};
+  return {std::move(batches), std::move(starts), std::move(bounds), format};
 }
 
 Rows::Rows(std::vector<Batch> batches, std::vector<std::int64_t> starts, Shape bounding_shape,
-           Dtype dtype)
-    : Entries(starts.back(), dtype, cpu::widths_for(bounding_shape)),
+           const RowFormat& format)
+    : Entries(starts.back(), format.dtype, cpu::widths_for(bounding_shape)),
       batches_(std::move(batches)),
       starts_(std::move(starts)),
-      bounding_shape_(std::move(bounding_shape)) {}
+      bounding_shape_(std::move(bounding_shape)),
+      duplicates_(format.value_columns == 0 ? Duplicates::first : Duplicates::sum) {}
 
 Tensor Rows::to_tensor(const Shape& shape, const Format& format, const Scalar& fill) const {
-  return cpu::build(*this, {shape, Format()}, {shape, format}, fill, Duplicates::sum);
+  return cpu::build(*this, {shape, Format()}, {shape, format}, fill.to(dtype()), duplicates_);
 }
 
 std::unique_ptr<cpu::Reader> Rows::reader() const { return std::make_unique<BatchReader>(*this); }

@@ -1,6 +1,7 @@
 // The text engine's reading half: a file's rows, parsed on all threads as they stream past.
 #pragma once
 
+#include <fibril/create.h>
 #include <fibril/io.h>
 
 #include <span>
@@ -29,7 +30,7 @@ class Rows final : public cpu::Entries {
   /// The smallest shape that holds the entries.
   const Shape& bounding_shape() const { return bounding_shape_; }
 
-  /// The entries as a tensor, with duplicates summed.
+  /// The entries as a tensor, with duplicates summed. In a pattern, every entry stays 1.
   Tensor to_tensor(const Shape& shape, const Format& format, const Scalar& fill) const;
 
   std::unique_ptr<cpu::Reader> reader() const override;
@@ -38,11 +39,12 @@ class Rows final : public cpu::Entries {
   class BatchReader;
 
   Rows(std::vector<Batch> batches, std::vector<std::int64_t> starts, Shape bounding_shape,
-       Dtype dtype);
+       const RowFormat& format);
 
   std::vector<Batch> batches_;
   std::vector<std::int64_t> starts_;  // The first entry of each batch, and last their number.
   Shape bounding_shape_;
+  Duplicates duplicates_;
 };
 
 }  // namespace fibril::io

@@ -1,10 +1,12 @@
 #include "io/symmetry.h"
 
 #include <fibril/builder.h>
+#include <fibril/join.h>
 #include <fibril/layout.h>
 
-#include "backend/cpu/entries/lists.h"
+#include "backend/cpu/simd/columns.h"
 #include "backend/cpu/simd/values.h"
+#include "core/dtype.h"
 #include "core/errors.h"
 
 namespace fibril::io {
@@ -29,42 +31,23 @@ T reflected(T value, Symmetry symmetry) {
   }
 }
 
-/// A copy of the values that are off the diagonal, reflected, and which entries those are.
-std::pair<Buffer, std::vector<std::int64_t>> reflect(const std::vector<Array>& coords,
-                                                     const Array& values, Symmetry symmetry) {
-  std::vector<std::int64_t> entries;
-  cpu::visit_index(itemsize(coords[0].dtype()), [&]<class Index>() {
-    const auto* rows = static_cast<const Index*>(coords[0].data());
-    const auto* columns = static_cast<const Index*>(coords[1].data());
-    for (std::int64_t i = 0; i < values.size(); ++i) {
-      if (rows[i] != columns[i]) entries.push_back(i);
-    }
-  });
-  const Buffer images(values.dtype(), std::ssize(entries));
+Array reflect(const Array& values, Symmetry symmetry) {
+  const Buffer images(values.dtype(), values.size());
   visit_dtype(values.dtype(), [&]<class T>() {
-    for_each_part(images.size(), [&, from = values.as<T>()](Range part) {
-      for (std::int64_t i = part.begin; i < part.end; ++i) {
-        images.data<T>()[i] = reflected(from[entries[i]], symmetry);
-      }
-    });
+    const auto image = [&](T value) { return reflected(value, symmetry); };
+    std::ranges::transform(values.as<T>(), images.data<T>(), image);
   });
-  return {images, std::move(entries)};
+  return images.array();
 }
 
 /// A cell on a skew-symmetric matrix's diagonal is its own negation.
-void check_zero_diagonal(const std::vector<Array>& coords, const Array& values, const Path& path) {
-  cpu::visit_index(itemsize(coords[0].dtype()), [&]<class Index>() {
-    const auto* rows = static_cast<const Index*>(coords[0].data());
-    const auto* columns = static_cast<const Index*>(coords[1].data());
-    for (std::int64_t i = 0; i < values.size(); ++i) {
-      if (rows[i] != columns[i]) continue;
-      const Scalar value(values.dtype(), address_of(values, i));
-      if (cpu::is_zero(value)) continue;
-      throw parse_error(path, 0, "a skew-symmetric matrix has zeros on its diagonal, but cell ",
-                        Shape(2, static_cast<std::int64_t>(rows[i])), ", counting from 0, is ",
-                        value, "; to keep it, the file must list both triangles and say general");
-    }
-  });
+void check_zero_diagonal(const Tensor& matrix, const Path& path) {
+  const Tensor nonzero = asformat(diagonal(matrix), "coo", {.prune = true});
+  if (nonzero.nnz() == 0) return;
+  throw parse_error(path, 0, "a skew-symmetric matrix has zeros on its diagonal, but cell ",
+                    Shape(2, cpu::index_at(nonzero.coords()[0], 0)), ", counting from 0, is ",
+                    Scalar(matrix.dtype(), nonzero.data().data()),
+                    "; to keep it, the file must list both triangles and say general");
 }
 
 }  // namespace
@@ -91,16 +74,15 @@ Tensor from_lower_triangle(const Array& cells, std::int64_t size, Symmetry symme
 }
 
 Tensor mirror(const Tensor& triangle, Symmetry symmetry, const Path& path) {
-  const Tensor coo = asformat(triangle, "coo");
-  const std::vector<Array> coords = coo.coords();
-  if (symmetry == Symmetry::skew_symmetric) check_zero_diagonal(coords, coo.data(), path);
+  const Tensor coo = with_fill(asformat(triangle, "coo"), 0);
+  if (symmetry == Symmetry::skew_symmetric) check_zero_diagonal(coo, path);
   try {
-    const auto [images, entries] = reflect(coords, coo.data(), symmetry);
-    Builder whole(coo.shape(), coo.dtype(), {.capacity = coo.nnz() + images.size()});
-    whole.extend({coords[0], coords[1]}, coo.data());
-    const std::vector<Array> mirrored = cpu::pick(coords, borrow(entries));
-    whole.extend({mirrored[1], mirrored[0]}, images.array());
-    return with_fill(whole.finish({.duplicates = Duplicates::error}), coo.fill_value());
+    Builder whole(coo.shape(), coo.dtype(), {.capacity = 2 * coo.nnz()});
+    whole.extend({coo.coords()[0], coo.coords()[1]}, coo.data());
+    for (const Tensor& side : {tril(coo, -1), triu(coo, 1)}) {
+      whole.extend({side.coords()[1], side.coords()[0]}, reflect(side.data(), symmetry));
+    }
+    return with_fill(whole.finish({.duplicates = Duplicates::error}), triangle.fill_value());
   } catch (const Overflow& error) {
     throw parse_error(path, 0, error.reason(), "; pass a wider, signed dtype");
   } catch (const InvalidArgument&) {

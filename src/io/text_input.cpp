@@ -26,11 +26,6 @@ std::string_view cut_line(std::string_view& text) {
 
 TextInput::TextInput(const Path& path, Part* part) : file_(path), stream_(file_), part_(part) {}
 
-TextInput::TextInput(const TextInput& first, Part* part) : TextInput(first.path(), part) {
-  lines_read_ = first.lines_read_;
-  header_bytes_ = first.header_bytes_;
-}
-
 std::optional<Line> TextInput::next_line() {
   try {
     if (unread_header_.empty()) {
@@ -77,7 +72,8 @@ std::int64_t TextInput::line_start_from(std::int64_t offset) const {
 std::int64_t TextInput::lines_skipped() const {
   if (part_ == nullptr) return 0;
   Part before{.bytes = {0, part_->bytes.begin}};
-  TextInput again(*this, &before);
+  TextInput again(path(), &before);
+  again.header_bytes_ = header_bytes_;
   again.enter_part();
   std::int64_t lines = 0;
   for (Chunk chunk; again.next_chunk(chunk);) {
@@ -87,30 +83,33 @@ std::int64_t TextInput::lines_skipped() const {
 }
 
 bool TextInput::next_chunk(Chunk& chunk) {
-  std::string& bytes = chunk.bytes_;
+  std::string& bytes = chunk.bytes;
   const auto reserve = [&](std::size_t size) {
     bytes.resize(std::max(bytes.size(), size + 1 + Chunk::padding));
   };
   if (!unread_header_.empty()) {
-    reserve(chunk.size_ = unread_header_.size());
+    reserve(chunk.size = unread_header_.size());
     std::ranges::copy(std::exchange(unread_header_, {}), bytes.begin());
     return true;
   }
   std::size_t size = carry_.size();
   reserve(size);
   std::ranges::copy(carry_, bytes.begin());
-  for (chunk.size_ = 0; chunk.size_ == 0;) {
+  for (chunk.size = 0; chunk.size == 0;) {
     if (std::cmp_greater(size, max_line_length)) {
       throw BadLine{cat("the line is longer than the limit of ", max_line_length, " bytes")};
     }
     reserve(size + tuning.text_chunk);
     const std::size_t got = read(&bytes[size], tuning.text_chunk);
     if (got == 0 && size == 0) return false;
-    if (got == 0) bytes[size++] = '\n';
+    if (got == 0) {
+      ended_within_line_ = bytes[size - 1] != '\r';
+      bytes[size++] = '\n';
+    }
     size += got;
-    chunk.size_ = whole_lines({bytes.data(), size});
+    chunk.size = whole_lines({bytes.data(), size});
   }
-  carry_.assign(bytes, chunk.size_, size - chunk.size_);
+  carry_.assign(bytes, chunk.size, size - chunk.size);
   return true;
 }
 

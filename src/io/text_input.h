@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,15 +26,12 @@ struct BadLine {
 };
 
 /// Whole lines. The last ends in a line break, and `padding` readable bytes follow it.
-class Chunk {
- public:
+struct Chunk {
   static constexpr std::size_t padding = 8;
-  std::string_view text() const { return {bytes_.data(), size_}; }
+  std::string bytes;
+  std::size_t size = 0;
 
- private:
-  friend class TextInput;
-  std::string bytes_;
-  std::size_t size_ = 0;
+  std::string_view text() const { return {bytes.data(), size}; }
 };
 
 /// Cuts the first line, and its LF, CRLF or CR, off text that ends in a line break.
@@ -46,17 +44,19 @@ struct Part {
   // Only all the parts together can be checked against the header.
   std::int64_t rows = 0;
   std::optional<std::int64_t> declared_rows{};
+
+  /// Reasons to refuse the file if every part gives them, each with the number of rows that the
+  /// file must have for it to hold, if that matters.
+  std::map<std::string, std::optional<std::int64_t>> doubts{};
+
+  /// Whether the rows have no values, so that a cell is 1 however many parts list it.
+  bool is_pattern = false;
 };
 
 class TextInput {
  public:
   /// Every part reads the whole header.
   explicit TextInput(const Path& path, Part* part = nullptr);
-
-  /// Another part of a file whose header `first` has read.
-  TextInput(const TextInput& first, Part* part);
-
-  std::int64_t file_size() const { return file_.size(); }
 
   Part* part() const { return part_; }
 
@@ -77,6 +77,9 @@ class TextInput {
 
   double share_read() const;
 
+  /// Whether the end of the file was reached, and its last line has no line break.
+  bool ended_within_line() const { return ended_within_line_; }
+
  private:
   std::size_t read(char* to, std::size_t bytes);
   std::int64_t line_start_from(std::int64_t offset) const;
@@ -88,6 +91,7 @@ class TextInput {
   std::string_view unread_header_;
   std::int64_t lines_read_ = 0;
   std::int64_t header_bytes_ = 0;
+  bool ended_within_line_ = false;
   Part* part_;
   std::optional<Range> unread_part_;
 };

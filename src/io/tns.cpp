@@ -1,12 +1,10 @@
-#include "io/tns.h"
-
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
 #include "core/dtype.h"
-#include "io/doubts.h"
 #include "io/row_writer.h"
 #include "io/rows.h"
+#include "io/text_formats.h"
 
 namespace fibril::io {
 namespace {
@@ -22,20 +20,30 @@ bool is_counts(const Line& line) { return std::ranges::all_of(fields_of(line), i
 // "mode 1" is a name. "1;2;x" is not, whatever the other rows are separated by.
 bool is_name(std::string_view field) { return !is_number(field) && !is_count(field.substr(0, 1)); }
 
-/// Tensor Toolbox's keyword is no title.
-bool starts_with_word(const Line& line) {
+std::string first_field_of(const Line& line) {
   const Fields fields = fields_of(line);
-  return !fields.empty() && is_name(fields[0]) && lowercase(fields[0]) != "sptensor";
+  return fields.empty() ? "" : lowercase(fields[0]);
 }
 
-std::optional<Shape> whole_numbers_of(const Line& line) {
-  try {
-    Shape numbers;
-    for (const std::string_view field : fields_of(line)) numbers.push_back(parse_size(field));
-    return numbers;
-  } catch (const BadLine&) {
-    return std::nullopt;
-  }
+/// Tensor Toolbox's keyword is no title.
+bool starts_with_word(const Line& line) {
+  return is_name(first_field_of(line)) && first_field_of(line) != "sptensor";
+}
+
+/// Whether every value could be a coordinate as well.
+bool has_only_whole_values(const Rows& rows) {
+  cpu::Tile tile(rows);
+  const cpu::Scratch scratch(1, rows.size());
+  bool whole = true;
+  for_each_tile({0, rows.size()}, [&](Range range) {
+    if (!whole) return;
+    const auto* values =
+        static_cast<const double*>(tile.values_as(Dtype::float64, range, scratch.column(0)));
+    whole = std::all_of(values, values + range.size(), [](double value) {
+      return value >= 0 && std::isfinite(value) && value == std::floor(value);
+    });
+  });
+  return whole;
 }
 
 class TnsReader {
@@ -43,32 +51,32 @@ class TnsReader {
   TnsReader(TextInput& input, Header& header, const ReadOptions& options)
       : input_(input), header_(header), options_(options), path_(input.path()) {}
 
-  Tensor read(std::optional<Line> first_row) && {
+  Tensor read(std::optional<Line> first_row, bool is_txt) && {
     if (first_row) rows_.push_back(*std::move(first_row));
-    const std::string comment = header_.last_comment();  // Reading ahead may pass others.
-    skip_title();
-    read_notes();
+    skip_words();
+    if (const auto line = header_.note("shape")) shape_ = header_.sizes(*line);
+    if (const auto line = header_.note("entries")) count_ = {*line, header_.sizes(*line, 1)[0]};
     if (!read_sptensor_header() && options_.header.value_or(!shape_)) read_size_header();
-    const std::optional<Line> names = take_column_names();
+    skip_words();
     const RowFormat format = row_format();
-    if (names) check_column_names(*names, format);
 
     const Rows rows = Rows::read(input_, rows_, format, options_.progress);
-    if (count_) check_entry_count(input_, count_line_, *count_, rows.size());
-    const Shape shape = shape_ ? *shape_ : options_.shape.value_or(rows.bounding_shape());
-    const bool may_lack_values = last_column_may_be_coordinates(rows, format);
-    if (may_lack_values) check_last_name(names, comment, format);
-
-    // In COO, the count of entries tells whether any were summed.
-    const bool may_be_edges = may_lack_values && format.rank() == 1;
-    const bool is_final = shape == options_.shape.value_or(shape) && !may_be_edges;
-    Tensor tensor = rows.to_tensor(shape, is_final ? options_.format.value_or(Format()) : Format(),
-                                   fill(format.dtype));
-    if (may_be_edges && tensor.nnz() < rows.size()) {
-      refuse_last_column("the first column repeats, and the second has only whole numbers");
+    header_.check_end();
+    if (count_) check_entry_count(input_, count_->first, count_->second, rows.size());
+    if (header_.has_notes() && !count_ && rows_.empty()) {
+      throw parse_error(path_, 0, "the file ends before its number of entries; it is cut short");
     }
-    if (!names && !shape_ && !options_.header) check_first_rows(rows, format);
-    return tensor;
+    if (!has_names_ && !shape_ && !options_.header) doubt_first_rows(rows, format);
+    if (is_txt && last_column_may_be_coordinates(rows, format)) {
+      doubt(std::nullopt, rows,
+            "the file has only whole numbers, so its last column may be a coordinate, as in a list "
+            "of edges; if so, pass pattern=True, and if it is the value, pass filetype='tns' or "
+            "shape=");
+    }
+    const Shape shape = shape_ ? *shape_ : options_.shape.value_or(rows.bounding_shape());
+    const bool is_final = shape == options_.shape.value_or(shape);
+    return rows.to_tensor(shape, is_final ? options_.format.value_or(Format()) : Format(),
+                          fill(format.dtype));
   }
 
  private:
@@ -83,76 +91,71 @@ class TnsReader {
   }
 
   Line take(std::string_view what) {
-    if (rows_.empty()) return header_.expect_row(what);
+    if (!peek(1))
+      throw parse_error(path_, input_.lines_read() + 1, "the file ends before its ", what);
     Line line = std::move(rows_.front());
     rows_.erase(rows_.begin());
     return line;
   }
 
-  void set_count(const Line& line, std::int64_t count) {
-    count_line_ = line;
-    count_ = count;
-  }
-
-  /// Drops the rows of words above the entries, but for one that names the columns.
-  void skip_title() {
+  /// Drops the rows of words above the next row of numbers: a title, and the columns' names.
+  void skip_words() {
     std::size_t words = 0;
     while (peek(words + 1) && starts_with_word(rows_[words])) {
       if (++words > most_title_rows) return;
     }
     if (words == 0 || words == rows_.size()) return;
     const char delimiter = delimiter_of(rows_[words].text);
-    const std::int64_t columns = column_count(rows_[words]);
-    const auto is_one_for_each = [&](const Fields& cells) { return std::ssize(cells) == columns; };
-
-    const Fields last = names_in(rows_[words - 1], delimiter);
-    const bool has_names = is_one_for_each(last) && std::ranges::all_of(last, is_name);
-    const std::size_t title = has_names ? words - 1 : words;
-    for (std::size_t row = 0; row < title && !has_names; ++row) {
-      // What may be a damaged entry, or too few names, stays to be refused.
+    const std::size_t columns = fields_of(rows_[words]).size();
+    const Line last{lowercase(rows_[words - 1].text), rows_[words - 1].number};
+    const Fields names = names_in(last, delimiter);
+    if (columns == 1 && (names == Fields{"tensor"} || names == Fields{"matrix"})) {
+      refuse(last, "this is a dense array of Tensor Toolbox; export it as an sptensor");
+    }
+    // R writes each row's number in a first column that has no name.
+    bool is_numbered = names.size() > 1 && names.size() + 1 == columns && peek(words + 3);
+    for (std::size_t row = 0; is_numbered && words + row < rows_.size(); ++row) {
+      is_numbered = first_field_of(rows_[words + row]) == cat(row + 1);
+    }
+    const bool names_all = names.size() == columns && std::ranges::all_of(names, is_name);
+    if ((names_all && names[0].empty()) || is_numbered) {
+      refuse(last,
+             "the first column has no name, so it may hold row numbers; save the table without "
+             "its index, or if this is a title, start a comment with #");
+    }
+    for (std::size_t row = 0; row < words && !names_all; ++row) {
+      // What may be a damaged entry stays to be refused.
       const Fields cells = names_in(rows_[row], delimiter);
-      const auto numbers = std::ranges::count_if(cells, is_number);
-      if (numbers > 0 && (is_one_for_each(cells) || 2 * numbers > std::ssize(cells))) return;
+      const std::size_t numbers = std::ranges::count_if(cells, is_number);
+      if (numbers > 0 && (cells.size() == columns || 2 * numbers > cells.size())) return;
     }
-    const bool touches_entries = rows_[words - 1].number + 1 == rows_[words].number;
-    const bool lacks_one_name = last.size() > 1 && std::ssize(last) + 1 == columns;
-    if (touches_entries && lacks_one_name && are_numbered_from(words)) return;
-    rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(title));
+    has_names_ = names_all && columns > 1;
+    names_values_ = has_names_ && names.back() == "value";
+    if (has_names_ && !names_values_ && std::ranges::count(names, "value") > 0) {
+      refuse(last, "the column 'value' is not the last; to go by name, pass filetype='csv'");
+    }
+    rows_.erase(rows_.begin(), rows_.begin() + static_cast<std::ptrdiff_t>(words));
   }
 
-  /// R writes each row's number in a first column that has no name.
-  bool are_numbered_from(std::size_t first) {
-    std::size_t count = 0;
-    for (; count < most_title_rows && peek(first + count + 1); ++count) {
-      const Fields fields = fields_of(rows_[first + count]);
-      if (fields.empty() || fields[0] != cat(count + 1)) return false;
-    }
-    return count > 2;
-  }
-
-  void read_notes() {
-    if (const auto line = header_.note("shape")) shape_ = header_.sizes(*line);
-    if (const auto line = header_.note("entries")) set_count(*line, header_.sizes(*line, 1)[0]);
+  [[noreturn]] void refuse(const Line& line, std::string_view reason) const {
+    throw parse_error(path_, line.number, reason);
   }
 
   bool read_sptensor_header() {
-    if (!peek(1)) return false;
+    if (!peek(1) || first_field_of(rows_[0]) != "sptensor") return false;
     const std::string text = lowercase(rows_[0].text);
     const Fields words = split_fields(text, delimiter_of(text));
-    if (words.empty() || words[0] != "sptensor") return false;
     const Line keyword = take("keyword");
-    if (words.size() == 2 && words[1] == "indices-start-at-zero") {
-      index_base_ = 0;
-    } else if (words.size() > 2 || (words.size() == 2 && words[1] != "indices-start-at-one")) {
-      throw parse_error(path_, keyword.number,
-                        "only 'indices-start-at-zero' or "
-                        "'indices-start-at-one' may follow 'sptensor', not ",
-                        in_quotes(words.back()));
+    if (words == Fields{"sptensor", "indices-start-at-zero"}) stated_base_ = 0;
+    if (words == Fields{"sptensor", "indices-start-at-one"}) stated_base_ = 1;
+    if (words.size() > 1 && !stated_base_) {
+      refuse(keyword, cat("only 'indices-start-at-zero' or 'indices-start-at-one' may follow ",
+                          "'sptensor', not ", in_quotes(words.back())));
     }
     const std::int64_t rank = header_.sizes(take("rank"), 1)[0];
     shape_ = header_.sizes(take("sizes"), rank);
     const Line count = take("number of entries");
-    set_count(count, header_.sizes(count, 1)[0]);
+    count_ = {count, header_.sizes(count, 1)[0]};
     return true;
   }
 
@@ -162,7 +165,7 @@ class TnsReader {
     if (!options_.header && !looks_like_size_header()) return;
     const Line first = take("rank");
     const Shape counts = header_.sizes(first, column_count(first) == 1 ? 1 : 2);
-    if (counts.size() == 2) set_count(first, counts[1]);
+    if (counts.size() == 2) count_ = {first, counts[1]};
     shape_ = header_.sizes(take("sizes"), counts[0]);
   }
 
@@ -194,67 +197,50 @@ class TnsReader {
   void read_size_line() {
     const Line line = take("sizes");
     const Shape numbers = header_.sizes(line);
-    set_count(line, numbers.back());
-    shape_ = shape_on_size_line(numbers, peek(1) ? column_count(rows_[0]) : 0);
+    count_ = {line, numbers.back()};
+    const bool is_graph =
+        options_.pattern && numbers.size() == 2 && peek(1) && column_count(rows_[0]) == 2;
+    shape_ = is_graph ? Shape(2, numbers[0]) : Shape(numbers.begin(), numbers.end() - 1);
     has_size_line_ = true;
   }
 
-  Shape shape_on_size_line(const Shape& numbers, std::int64_t entry_columns) const {
-    const bool is_graph = options_.pattern && numbers.size() == 2 && entry_columns == 2;
-    return is_graph ? Shape(2, numbers[0]) : Shape(numbers.begin(), numbers.end() - 1);
+  /// Refuses a file that has another reading, if it has `count` rows or no count is given. A part
+  /// of a file only notes the doubt, since the other parts may settle it.
+  void doubt(std::optional<std::int64_t> count, const Rows& rows, std::string_view reason) const {
+    if (input_.part() != nullptr) {
+      input_.part()->doubts.emplace(cat("line ", rows_[0].number, ": ", reason), count);
+    } else if (count.value_or(rows.size()) == rows.size()) {
+      refuse(rows_[0], reason);
+    }
   }
 
-  /// Refuses a file that is just as right if its first rows are a header.
-  void check_first_rows(const Rows& rows, const RowFormat& format) const {
-    if (rows_.empty() || (input_.part() != nullptr && input_.part()->bytes.begin > 0)) return;
-    const std::optional<Shape> numbers = whole_numbers_of(rows_[0]);
-    if (!numbers || numbers->size() < 2) return;
-    const auto refuse_if = [&](const HeaderClaim& claim, std::string_view readings) {
-      if (std::ssize(claim.shape) == format.rank() && bears_out(input_, format, rows, claim)) {
-        throw parse_error(path_, rows_[0].number, readings, "; pass header=True or header=False");
-      }
-    };
+  /// A file may be just as right if its first rows are a header that counts the others.
+  void doubt_first_rows(const Rows& rows, const RowFormat& format) const {
+    const auto is_size = [](std::string_view text) { return is_count(text) && text.size() < 19; };
+    if (rows_.empty() || column_count(rows_[0]) < 2) return;
+    if (!std::ranges::all_of(fields_of(rows_[0]), is_size)) return;
+    const Shape numbers = header_.sizes(rows_[0]);
+    const std::int64_t count = numbers.back();
+    const std::string advice = "; pass header=True or header=False";
     if (may_have_rank_line_) {
-      const Shape any_shape = format.bounds;
-      refuse_if({2, numbers->back(), options_.pattern ? header_.sizes(rows_[1]) : any_shape},
-                "the first two rows could be entries, or a header of rank, count and sizes");
+      doubt(count + 2, rows, "the first two rows could be entries, or a rank and sizes" + advice);
     }
-    refuse_if({1, numbers->back(), shape_on_size_line(*numbers, format.columns())},
-              "the first row could be an entry, or the sizes and the count of the other rows");
+    const auto bounds = [&](std::int64_t size, std::int64_t extent) {
+      return extent - 1 + format.index_base <= size;
+    };
+    if ((!options_.pattern || format.rank() == 2) && std::ssize(numbers) - 1 <= format.rank() &&
+        std::equal(numbers.begin(), numbers.end() - 1, rows.bounding_shape().begin(), bounds)) {
+      doubt(count + 1, rows, "the first row could be an entry, or sizes and a count" + advice);
+    }
   }
 
   /// Whether the rows would do as a pattern, and nothing states their rank.
   bool last_column_may_be_coordinates(const Rows& rows, const RowFormat& format) const {
     const bool knows_rank = options_.shape || (shape_ && (!has_size_line_ || format.rank() != 1));
-    if (knows_rank || format.value_columns != 1 || header_.note("dtype") || rows_.empty()) {
-      return false;
-    }
+    if (knows_rank || names_values_ || format.value_columns != 1 || rows_.empty()) return false;
     // In "1 2.0", the spelling sets the value apart.
     const Fields first = fields_of(rows_[0]);
     return (is_count(first.back()) || !is_count(first.front())) && has_only_whole_values(rows);
-  }
-
-  /// The columns' names are on a row of their own, or else may be in the comment above them.
-  void check_last_name(const std::optional<Line>& row, const std::string& comment,
-                       const RowFormat& format) const {
-    const Line line{row ? lowercase(row->text) : comment};
-    const Fields names = row ? names_in(line, format.delimiter) : split_fields(line.text);
-    if (std::ssize(names) == format.columns() && names_ends_of_edge(names)) {
-      refuse_last_column(cat("the last column is named ", in_quotes(names.back())));
-    }
-  }
-
-  [[noreturn]] void refuse_last_column(std::string_view evidence) const {
-    throw parse_error(path_, 0, evidence,
-                      ", so this may be a list of edges; if no row has a value, pass "
-                      "pattern=True, and if the last column is the value, pass shape=");
-  }
-
-  std::optional<Line> take_column_names() {
-    if (!peek(2)) return std::nullopt;
-    const Fields fields = names_in(rows_[0], delimiter_of(rows_[1].text));
-    if (fields.empty() || !std::ranges::all_of(fields, is_name)) return std::nullopt;
-    return take("column names");
   }
 
   static Fields names_in(const Line& line, char delimiter) {
@@ -262,25 +248,9 @@ class TnsReader {
     return split_fields(line.text, tabbed ? '\t' : delimiter);
   }
 
-  void check_column_names(const Line& line, const RowFormat& format) const {
-    const Fields names = names_in(line, format.delimiter);
-    if (std::ssize(names) != format.columns()) {
-      throw parse_error(path_, line.number, in_quotes(line.text),
-                        " is not an entry, nor a name for "
-                        "each of the ",
-                        format.columns(), " columns of line ", rows_[0].number,
-                        "; start a comment with #");
-    }
-    if (names[0].empty()) {
-      throw parse_error(path_, line.number,
-                        "the first column has no name, so it may hold row "
-                        "numbers; save the table without its index, or name the column");
-    }
-  }
-
   RowFormat row_format() {
     const std::optional<Dtype> noted = header_.noted_dtype();
-    RowFormat format{.bounds = {}, .index_base = options_.index_base.value_or(index_base_)};
+    RowFormat format{.bounds = {}, .index_base = header_.index_base(stated_base_, options_)};
     format.value_columns = noted && is_complex(*noted) ? 2 : 1;
     if (options_.pattern) format.value_columns = 0;
     const bool has_rows = peek(1);
@@ -295,17 +265,15 @@ class TnsReader {
     } else if (!has_rows) {
       throw parse_error(path_, 0, "the file has no entries, so its shape is unknown; pass shape=");
     } else if (columns <= format.value_columns) {
-      throw parse_error(
-          path_, line, in_quotes(rows_[0].text),
-          " is not coordinates and a value, with "
-          "spaces, commas or semicolons between; if no row has a value, pass pattern=True");
+      refuse(rows_[0], cat(in_quotes(rows_[0].text), " is not coordinates and a value, with ",
+                           "spaces, commas or semicolons between",
+                           advice_on_colons(rows_[0].text)
+                               .value_or("; if no row has a value, pass pattern=True")));
     } else {
-      format.bounds.assign(columns - format.value_columns,
-                           std::numeric_limits<std::int64_t>::max());
+      format.bounds = Shape(columns - format.value_columns, unbounded);
     }
     if (format.rank() > max_rank || format.columns() == 0) {
-      throw parse_error(path_, line, "the rank must be from ", options_.pattern ? 1 : 0, " to ",
-                        max_rank, ", not ", format.rank());
+      throw rank_error(path_, line, options_.pattern ? 1 : 0, format.rank());
     }
     choose_dtype(format, path_, noted, Dtype::float64, options_);
     return format;
@@ -330,18 +298,19 @@ class TnsReader {
 
   std::vector<Line> rows_;  // Read ahead, and not yet taken as part of the header.
   std::optional<Shape> shape_;
-  std::optional<std::int64_t> count_;
-  Line count_line_;
+  std::optional<std::pair<Line, std::int64_t>> count_;  // Of the entries, and where it is stated.
   bool has_size_line_ = false;
   bool may_have_rank_line_ = false;
-  int index_base_ = 1;
+  bool has_names_ = false;
+  bool names_values_ = false;
+  std::optional<int> stated_base_;
 };
 
 }  // namespace
 
-Tensor read_tns(TextInput& input, Header& header, std::optional<Line> first_row,
+Tensor read_tns(TextInput& input, Header& header, std::optional<Line> first_row, bool is_txt,
                 const ReadOptions& options) {
-  return TnsReader(input, header, options).read(std::move(first_row));
+  return TnsReader(input, header, options).read(std::move(first_row), is_txt);
 }
 
 std::string tns_header(const Tensor& tensor) {

@@ -1,6 +1,6 @@
 #include "cases.h"
 #include "core/text.h"
-#include "io/fib.h"
+#include "fib_bytes.h"
 
 namespace fibril::test {
 namespace {
@@ -39,13 +39,9 @@ TEST(Format, PacksCoordinatesWithoutChangingAnyEntry) {
     const Tensor listed = fibril::random(shape, random.between(0, shape[1]));
     const Tensor expected = asformat(listed, plain);
     const Tensor actual = asformat(random.one_in(2) ? listed : expected, packed);
-    const auto file_of = [](const Tensor& tensor) {
-      const Array bytes = io::to_fib_bytes(tensor);
-      return std::string(static_cast<const char*>(bytes.data()), bytes.size());
-    };
-    const Tensor read = io::from_fib_bytes(file_of(actual), "packed");
-    EXPECT_EQ(file_of(asformat(read, plain)), file_of(expected));
-    EXPECT_EQ(file_of(asformat(read, "csc")), file_of(asformat(expected, "csc")));
+    const Tensor read = from_fib_bytes(fib_bytes(actual));
+    EXPECT_EQ(fib_bytes(asformat(read, plain)), fib_bytes(expected));
+    EXPECT_EQ(fib_bytes(asformat(read, "csc")), fib_bytes(asformat(expected, "csc")));
     const Cell cell = random.cell(shape);
     EXPECT_EQ(at(read, cell).as<double>(), at(listed, cell).as<double>());
   });

@@ -6,7 +6,7 @@
 
 #include "cases.h"
 #include "core/text.h"
-#include "io/fib.h"
+#include "fib_bytes.h"
 
 namespace fibril::test {
 namespace {
@@ -49,15 +49,14 @@ TEST_F(Files, FibKeepsAnyFormat) {
 }
 
 TEST_F(Files, FibNoticesAnyChangedOrMissingByte) {
-  const Array saved = io::to_fib_bytes(random({5, 7}, 9, {.format = "csr"}));
-  const std::string whole(static_cast<const char*>(saved.data()), saved.size());
+  const std::string whole = fib_bytes(random({5, 7}, 9, {.format = "csr"}));
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::string changed = whole;
     changed[at] ^= 0x10;
-    EXPECT_THROW(io::from_fib_bytes(changed, "t"), ParseError) << at;
-    EXPECT_THROW(io::from_fib_bytes(whole.substr(0, at), "t"), ParseError) << at;
+    EXPECT_THROW(from_fib_bytes(changed), ParseError) << at;
+    EXPECT_THROW(from_fib_bytes(whole.substr(0, at)), ParseError) << at;
   }
-  EXPECT_THROW(io::from_fib_bytes(whole + '\0', "t"), ParseError);
+  EXPECT_THROW(from_fib_bytes(whole + '\0'), ParseError);
 }
 
 TEST_F(Files, LinesAreCountedAlikeAtAnyChunkSizeAndLineEnd) {
@@ -69,6 +68,36 @@ TEST_F(Files, LinesAreCountedAlikeAtAnyChunkSizeAndLineEnd) {
     EXPECT_TRUE(throws<ParseError>("bad.tns, line 42:",
                                    [&] { read(file("bad.tns", text + "1 x 3" + end + "y")); }));
   });
+}
+
+TEST_F(Files, ATableNamesItsValuesAndShowsItsBase) {
+  const Reference entries{{2, 2}, {{{0, 1}, 4}, {{1, 0}, 5}}};
+  EXPECT_TRUE(stores(read(file("t.csv", "Title\n\ni;j;Value\n0;1;4\n1;0;5\n")), entries, "coo"));
+  const auto from_one = file("t.tsv", "1\t2\t4\n2\t1\t5\n");
+  EXPECT_TRUE(stores(read(from_one, {.index_base = 1, .header = false}), entries, "coo"));
+  const auto refuses = [&](std::string_view words, std::string_view text) {
+    return throws<ParseError>(words, [&] { read(file("t.csv", text)); });
+  };
+  EXPECT_TRUE(refuses("index_base=", "i,j,value\n1,2,4\n"));
+  EXPECT_TRUE(refuses("thousands", "i;j;value\n0;4.000;1\n"));
+  EXPECT_TRUE(refuses("all need one", "i[1..2],j,value\n1,0,4\n"));
+  EXPECT_TRUE(refuses("header=False", "0,1,4\n1,0,5\n"));
+  EXPECT_TRUE(refuses("'value'", "user,rating,time\n0,4,964982703\n"));
+  EXPECT_TRUE(refuses("'value'", "value,i,j\n4,0,1\n"));
+  EXPECT_TRUE(refuses("line 2", "i,j,value\n0,1,1,5\n"));
+  EXPECT_TRUE(refuses("line 3", "i,j,value\n0,1,1\n#N/A,1,5\n"));
+  EXPECT_TRUE(refuses("line 2", "i,j,value\n0,\"1,1\n1,\"1,5\n"));
+  EXPECT_TRUE(refuses("line 2", "i\tj\tvalue\n0\t\t1\t5\n"));
+}
+
+TEST_F(Files, ATableThatFibrilWroteKeepsItsShapeAndLargeIntegers) {
+  const auto path = file("t.csv", "dim_0[1..5],dim_1[1..7],value\n2,3,9007199254740993\n");
+  const Tensor tensor = read(path);
+  EXPECT_EQ(tensor.shape(), (Shape{5, 7}));
+  EXPECT_EQ(at(tensor, {1, 2}).as<std::int64_t>(), 9007199254740993);
+  EXPECT_THROW(read(path, {.index_base = 0}), ParseError);
+  const auto resaved = file("t.csv", "i[1..2],j[1..2],value\r\n1,2,4\r\n2,1,0.5\r\n");
+  EXPECT_TRUE(stores(read(resaved), {{2, 2}, {{{0, 1}, 4}, {{1, 0}, 0.5}}}, "coo"));
 }
 
 TEST_F(Files, SymmetricMatricesAreMirrored) {

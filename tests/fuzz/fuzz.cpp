@@ -11,12 +11,13 @@
 #include <fstream>
 #include <map>
 
+#include "../cpp/fib_bytes.h"
 #include "backend/cpu/assemble/raw_levels.h"
 #include "core/tensor.h"
 #include "core/text.h"
 #include "core/tuning.h"
-#include "io/fib.h"
 #include "io/io.h"
+#include "io/quotes.h"
 
 namespace fibril {
 namespace {
@@ -25,17 +26,12 @@ void require(bool holds) {
   if (!holds) std::abort();
 }
 
-std::string fib_of(const Tensor& tensor) {
-  const Array file = io::to_fib_bytes(tensor);
-  return {static_cast<const char*>(file.data()), static_cast<std::size_t>(file.nbytes())};
-}
-
 /// An error in here is a finding too.
 void check_tensor(const Tensor& tensor) noexcept {  // NOLINT(bugprone-exception-escape)
   if (tensor.nbytes() > tuning.memory_limit / 64) return;
   cpu::check_stored(layout_of(tensor), {levels_of(tensor), tensor.storage().values()});
-  const std::string file = fib_of(tensor);
-  require(fib_of(io::from_fib_bytes(file, "copy")) == file);
+  const std::string file = test::fib_bytes(tensor);
+  require(test::fib_bytes(test::from_fib_bytes(file)) == file);
   const Tensor listed = asformat(transpose(tensor), "coo");
   cpu::check_stored(layout_of(listed), {levels_of(listed), listed.storage().values()});
   require(listed.nnz() == tensor.nnz());
@@ -77,6 +73,12 @@ void fuzz_text(const std::string& text, std::string_view extension) {
   io::Part part{.bytes = {std::ssize(text) / 2, std::ssize(text)}};
   const std::shared_ptr<void> removal(nullptr, [&](void*) { unlink(path.c_str()); });
   check_tensor(io::read_part(path, options, choice % 11 == 0 ? &part : nullptr));
+}
+
+void fuzz_table(const std::string& text) {
+  std::vector<char> settled(text.begin(), text.end());
+  if (io::settle_quotes(settled, ',') < 0) require(io::settle_quotes(settled, ',') < 0);
+  fuzz_text(text, ".csv");
 }
 
 /// Puts the checksums right, so that changed bytes reach the checks behind them.
@@ -129,7 +131,7 @@ void fuzz_mapped(const std::string& file) {
   }
   const Tensor whole = read(path);
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    require(fib_of(index(whole, keys[i], {"coo"})) == fib_of(slices[i]));
+    require(test::fib_bytes(index(whole, keys[i], {"coo"})) == test::fib_bytes(slices[i]));
   }
   check_tensor(mapped);
 }
@@ -163,7 +165,9 @@ void fuzz(const std::string& input) {
       {"format", fuzz_format},
       {"einsum", fuzz_einsum},
       {"mtx", [](const std::string& text) { fuzz_text(text, ".mtx"); }},
-      {"tns", [](const std::string& text) { fuzz_text(text, ".tns"); }},
+      {"tns",
+       [](const std::string& text) { fuzz_text(text, text.size() % 4 == 1 ? ".txt" : ".tns"); }},
+      {"table", fuzz_table},
       {"fib", fuzz_fib},
       {"mapped", fuzz_mapped},
       {"assemble", fuzz_assemble},

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -134,3 +135,70 @@ def test_labels_go_from_a_table_through_the_commands(capsys):
     assert "the labels are left out" in notes
     fb.write("other.fib", fb.read("cube.fib"), labels={"user": ["al", "cy"], "day": None})
     assert (run("diff cube.fib bare.mtx"), run("diff cube.fib other.fib")) == (0, 1)
+
+
+def test_the_flags_choose_a_tables_columns(capsys):
+    Path("r.csv").write_text("1,3,4.5,964982703\n2,1,5,964981247\nTotal,,9.5,\n")
+    flags = "--no-header --axes-from 0,1 --values 2"
+    assert run(f"info r.csv {flags}") == 2
+    assert "--total-row" in capsys.readouterr().err
+    assert run(f"convert r.csv labelled.fib {flags} --total-row") == 0
+    assert run(f"convert r.csv placed.fib {flags} --total-row --index-base 1") == 0
+    assert fb.read_labelled("labelled.fib")[1][1].tolist() == [1, 3]
+    assert_cells(fb.read("placed.fib"), np.array([[0, 0, 4.5], [5, 0, 0]]))
+
+
+def test_a_written_table_keeps_its_ranges_when_its_columns_are_named():
+    fb.write("a.csv", fb.eye(2).with_shape((3, 4)))
+    assert run("convert a.csv b.csv --axes-from dim_1,dim_0 --values value") == 0
+    assert Path("b.csv").read_text() == "dim_0[1..4],dim_1[1..3],value\n1,1,1.0\n2,2,1.0\n"
+
+
+def test_files_of_labels_are_named_by_flags():
+    fb.write("m.mtx", fb.eye(2))
+    Path("a.txt").write_text("x\ny\n")
+    Path("b.tsv").write_text("1\tp\n2\tq\n")
+    assert run("convert m.mtx m.csv --labels cell=a.txt --labels gene:1=b.tsv") == 0
+    assert Path("m.csv").read_text() == "cell,gene,value\nx,p,1.0\ny,q,1.0\n"
+
+
+def test_diff_takes_an_absolute_tolerance():
+    fb.write("a.mtx", fb.asarray([[1.0, 1e-17]]))
+    fb.write("b.mtx", fb.asarray([[1.0, 0.0]]))
+    assert run("diff a.mtx b.mtx --rtol 1e-9") == 1
+    assert run("diff a.mtx b.mtx --atol 1e-12") == 0
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "info {}.tns",
+        "info {}.fib",
+        "info cube.tns {}",
+        "convert named.fib {}.mtx",
+        "spy cube.tns {}",
+    ],
+)
+def test_escape_codes_in_a_file_name_are_not_printed(capsys, command):
+    name = "a\x1b[31m\x9b"
+    Path(f"{name}.tns").write_text("1 1 x\n")
+    fb.write("named.fib", fb.asarray([1]), labels={"k": ["a"]})
+    run(command.format(name))
+    assert r"a\x1b[31m\x9b" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("kind", "rows"),
+    [
+        ("pattern general", "2 2 1\n1 2\n"),
+        ("pattern symmetric", "2 2 2\n1 1\n2 1\n"),
+        ("integer skew-symmetric", "2 2 1\n2 1 -3\n"),
+        ("complex hermitian", "2 2 2\n1 1 5 0\n2 1 1 2\n"),
+    ],
+)
+def test_convert_keeps_a_matrix_market_file_symmetric_or_a_pattern(kind, rows):
+    banner = f"%%MatrixMarket matrix coordinate {kind}\n"
+    Path("a.mtx").write_text(banner + rows)
+    assert run("convert a.mtx b.mtx.bz2") == run("convert b.mtx.bz2 c.mtx --format csr") == 0
+    assert re.sub("% fibril.*\n", "", Path("c.mtx").read_text()) == banner + rows
+    assert run("convert a.mtx a.tns") == run("diff c.mtx a.tns") == 0

@@ -11,6 +11,7 @@ from pathlib import Path
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
@@ -254,6 +255,32 @@ def test_edges_are_not_taken_for_values_in_parts(tmp_path):
         with pytest.raises(fb.ParseError, match="pattern=True"):
             fbd.read(path)
         assert_same(fbd.read(path, 20, pattern=True).compute(), fb.read(path, pattern=True))
+
+
+def test_the_parts_of_a_text_file_are_judged_together(tmp_path):
+    path, rows = tmp_path / "t.txt", "".join(f"{k % 7 + 1} 3\n" for k in range(40))
+    with dask.config.set({"array.chunk-size": "40B"}):
+        for last, options in ("", {"pattern": True}), ("", {"filetype": "tns"}), ("1 0.5\n", {}):
+            path.write_text(rows + last)
+            assert_same(fbd.read(path, 20, **options).compute(), fb.read(path, **options))
+        fb.write(path, fb.asarray(np.arange(40) + 0.25))
+        path.write_bytes(path.read_bytes()[:-2])
+        with pytest.raises(fb.ParseError, match="cut short"):
+            fbd.read(path)
+
+
+def test_tables_of_whole_and_other_values_are_parts_of_one_tensor(tmp_path):
+    (tmp_path / "a.csv").write_text("i,value\n1,2\n")
+    (tmp_path / "b.csv").write_text("i,value\n2,0.5\n")
+    assert fbd.read(tmp_path / "*.csv", index_base=1).compute().todense().tolist() == [2, 0.5]
+
+
+def test_a_partition_column_is_not_summed_away(tmp_path):
+    frame = pd.DataFrame({"i": [0, 0, 1], "y": [0, 1, 1], "value": [1, 2, 3]})
+    frame.to_parquet(tmp_path, partition_cols=["y"])
+    assert fbd.read(tmp_path).compute().todense().tolist() == [[1, 2], [0, 3]]
+    with pytest.raises(fb.ParseError, match="partitions"):
+        fbd.read(tmp_path / "*" / "*.parquet")
 
 
 def test_a_failed_write_leaves_no_folder(tmp_path):

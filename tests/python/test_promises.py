@@ -64,6 +64,22 @@ def test_labels_of_version_3_open_whole():
     assert labels["day"].astype(str).tolist() == [f"2026-01-0{n} 00:00:00+00:00" for n in (3, 1, 2)]
 
 
+@pytest.mark.parametrize("kind", ["csv", "tsv", "parquet", "tns", "mtx", "h5ad"])
+def test_other_files_of_the_first_release_open_whole(kind):
+    options = {"index_base": 1} if kind in ("csv", "tsv") else {}
+    assert_same(fb.read(STORED / f"plain.v1.{kind}", **options), fb.asarray(CELLS))
+
+
+def test_labelled_tables_of_the_first_release_open_whole():
+    tensor, labels = fb.read_labelled(STORED / "labelled.v1.parquet")
+    assert_same(tensor, fb.asarray(CELLS))
+    assert labels["month"].astype(str).tolist() == ["2026-01", "2026-02", "2026-03"]
+    assert labels["shop"].tolist() == ["007", "zoë", "=b", "a, b"]
+    tensor, labels = fb.read_labelled(STORED / "labelled.v1.csv")
+    assert tensor.todense().tolist() == [[0, 0, 2, 1], [3, 4, 0, 0]]
+    assert labels["shop"].tolist() == ["007", "=b", "a, b", "zoë"]
+
+
 def test_a_pickle_of_version_1_opens_with_its_file_out_of_band():
     file = (STORED / "csr.v1.fib").read_bytes()
     stream = (STORED / "out_of_band.v1.pickle").read_bytes()

@@ -1,10 +1,14 @@
-"""CSV, TSV and Parquet."""
+"""Tables of labels in CSV, TSV and Parquet."""
 
 import datetime
+import decimal
 import gzip
 import re
+import subprocess
+import sys
 from pathlib import Path
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -46,6 +50,16 @@ RESAVED = {
     "padding": lambda text: text.replace(",", " , "),
     "quotes": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text),
     "padded quotes": lambda text: re.sub(r",([^,\n]+)", r', "\1"', text),
+    "wide padding": lambda text: text.replace(",", "\u00a0,\t\u200b").replace("\n", "\n\u3000\n"),
+    "fixed width": lambda text: text.replace(",", "\0\0,"),
+    "sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
+    "title of four cells": lambda text: "Purchases, by user, day, and shop\n\n" + text,
+    "weekdays": respell_dates('"%A, %B %d, %Y"'),
+    "bars": lambda text: text.replace(",", "|"),
+    "spaces": lambda text: text.replace(",", " "),
+    "comment": lambda text: "# day, user, shop and amount, by hand, 2026\n" + text,
+    "quotes after a mark": lambda text: "\ufeff" + re.sub(r"[^,\n]+", r'"\g<0>"', text),
+    "padded quotes with commas": lambda text: text.replace("\n", ', "a, ""b""" \n'),
     "case": lambda text: text.replace("user,shop", "USER,Shop"),
     "one more column": lambda text: text.replace("\n", ',5" nail\n'),
     "slashes": respell_dates("%Y/%m/%d"),
@@ -83,7 +97,7 @@ def test_rows_are_counted_or_combined(read):
     most, _ = read(PURCHASES, axes=["shop"], values="amount", duplicates="max", dtype="float32")
     assert_cells(most, np.float32([6, 2]))
     assert_cells(read("Word,\nword,kind\nword,noun\n", axes=["word"])[0], np.array([1]))
-    with pytest.raises(fb.ParseError, match=r"row 6 .*repeats the header"):
+    with pytest.raises(fb.ParseError, match="line 7 repeats the header"):
         read(2 * PURCHASES, axes=["user"])
     assert read("day,user", axes=["user", "day"])[0].shape == (0, 0)
 
@@ -99,6 +113,17 @@ def test_rows_are_counted_or_combined(read):
         (["01/02/2026"], {"day_first": True}, [pd.Timestamp("2026-02-01")]),
         (["1/2/2026 1:30 pm"], {"day_first": False}, [pd.Timestamp("2026-01-02 13:30")]),
         (["2026-01-01T01:00+01:00", "2026-01-01 00:00Z"], {}, [pd.Timestamp("2026", tz="UTC")]),
+        (
+            ["5-Jan-26", "6 Sept. 2026"],
+            {"day_first": True},
+            [*pd.to_datetime(["2026-01-05", "2026-09-06"])],
+        ),
+        (["5th Jan 2026", "2026-Jan-05", "5. Jan. 2026"], {}, [pd.Timestamp("2026-01-05")]),
+        (["13. 1. 2026"], {}, [pd.Timestamp("2026-01-13")]),
+        (["1/5/99"], {"day_first": False}, [pd.Timestamp("1999-01-05")]),
+        (["1/5/2026", "2026-01-05"], {"day_first": False}, [pd.Timestamp("2026-01-05")]),
+        (["2026-01-01 00:00:00.000000001"], {}, [pd.Timestamp("2026") + pd.Timedelta(1)]),
+        (["2026-01-01", "soon"], {"dates": False}, ["2026-01-01", "soon"]),
         *(
             (cells, {}, cells)
             for cells in (
@@ -110,8 +135,8 @@ def test_rows_are_counted_or_combined(read):
                 ["0x10"],
                 ["1e3"],
                 ["2026-02-30"],
-                ["2026-01-01", "soon"],
-                ["2026-01-01 00:00", "2026-01-01 00:00Z"],
+                ["1.2.10", "1.2.3", "2.0.0"],
+                ["2026-01-01", "later", "soon"],
                 ["1 Mayday 2026"],
             )
         ),
@@ -126,20 +151,35 @@ def test_labels_become_numbers_or_dates_only_if_nothing_is_lost(read, cells, opt
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("k;v\na;1\nb;2,5\n", "row 2 .*'2,5'.*decimal=','"),
+        ("k;v\na;1\nb;2,5\n", "line 3 .*'2,5'.*decimal=','"),
         ("k;v\na;1.200\nb;7\n", "'1.200' .*decimals or thousands"),
-        ("k,v\na,2,5\n", "'a,2,5' has 3 columns.*decimal comma"),
+        ("k,v\na,2,5\n", "line 2 has 3 cells.*decimal comma"),
         ("k,v\n01/02/2026,1\n", "'01/02/2026'.*day_first"),
         ("k,K,v\na,b,1\n", "'k' and 'K' differ"),
         ("key,v\na,1\n", r"no column 'k', only \['key', 'v'\]"),
-        ("k,v\na,1\nb,\n", "row 2 .*no value for 'v'"),
+        ("k,v\na,1\nb,\n", "line 3 has no value for 'v'"),
         ("k,v\na,n/a\n", "'n/a', which is not a number"),
         ("k,v\na,1e999\n", "does not fit float64"),
-        ("k,v\na,1\n,2\n", "row 2 .*no label for 'k'"),
-        ("k,v,note\na,1,\n,,lost\n", "row 2 .*no label"),
-        ("k,v\na,1\nb,2\nTotal,3\n", "'Total', is the sum"),
+        ('k,v\n\n"a\nb",1\n,2\nc,3\n', "line 5 has no label for 'k'"),
+        ("k,v\na,1\n\nb\n", "line 4 has 1 cells, but should have 2"),
+        ('k,n,v\na,"big,1\nb,c,2\nd,"small,3\n', "quote on line 2"),
+        ('k,v,"note\na,1,x\nb,2,"y\nc,3,z\n', "quote on line 1"),
+        ('Title\nk,v\n"a"b,1\n', "quote on line 3"),
+        ('k,v\na, "1\n'.encode("utf-16"), "quote on line 2"),
+        ("a,1\nb,2\nk,v\nc,3\n", "line 1 has as many cells as the header on line 3"),
+        ("7,1\n8,2\n", "line 1 has numbers.*header=False"),
+        ("a,1\nb,2\n", "no column 'v'.*header=False"),
+        ("k,v\n1/13/2026,1\n1/14/2026,1\n2026-01-05,1\n", "'2026-01-05' .*day_first"),
+        ("k,v\n1/13/2026,1\n13/1/2026,1\n", "does not fit day_first"),
+        ("k,v\n1/13/26,1\n", "two digits; pass day_first"),
+        ("k,v\n2026-01-01,1\nsoon,1\n", "'soon' .*dates=False"),
+        ("k,v\n2026-01-01 00:00,1\n2026-01-01 00:00Z,1\n", "no time zone"),
+        ("k,v,année\na,1,2\n".encode("cp1252"), "encoding="),
+        ("k,v,note\na,1,\n,,lost\n", "line 3 has no label"),
+        ("k,v\na,1\nb,2\nTotal,3\n", "line 4 has 'Total'.*total_row=True"),
         ('k,v,note\na,1,"oops\nb,2,\n', "quote on line 2"),
         ("k,v\nzoë,1\n".encode("cp1252"), "encoding="),
+        ("k,v\na,1\nBüro\n".encode("cp1252"), "line 3 has 1 cells"),
         ("", "empty"),
     ],
     ids=lambda argument: str(argument)[:20],
@@ -200,11 +240,39 @@ def test_text_labels_read_back_or_are_refused(tmp_path, names):
         assert back == sorted(rows_of(tensor, {"name": names}))
 
 
-@pytest.mark.parametrize("name", ["t.csv", "t.tsv.xz", "t.parquet"])
-def test_a_tensor_without_labels_is_a_table_of_coordinates(tmp_path, name):
-    tensor = fb.asarray([[0, 0.1], [1e300, 3]], format="csc")
-    fb.write(tmp_path / name, tensor)
-    assert_same(fb.read(tmp_path / name), tensor)
+def test_a_row_of_totals_is_left_out_or_kept_as_asked(read):
+    text = "shop,value\na,1\nb,2\nGrand total,3\n,\n"
+    assert rows_of(*read(text, total_row=True)) == [["a", 1], ["b", 2]]
+    assert read(text, total_row=False)[0].sum() == 6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,x,1,note\nb;c,x,2,\n",
+        "a\tx\t1\nb;c\tx\t2\n",
+        "# who, where, how many\na|x|1\nb;c|x|2\n",
+        'Visits\n\na;x;1,0\n"b;c";x;2,0\n',
+    ],
+)
+def test_a_table_without_a_header_loses_no_row(read, text):
+    tensor, labels = read(text, axes=[0, 1], values=2, header=False, decimal=",")
+    assert (list(labels), rows_of(tensor, labels)) == ([0, 1], [["a", "x", 1], ["b;c", "x", 2]])
+    with pytest.raises(fb.ParseError, match="header=False"):
+        read(text, axes=[0, 1], values=2)
+
+
+@pytest.mark.parametrize("text", ["# of nails,1\nb,2\n", "Visits\na,1\nb,2\n"])
+def test_without_a_header_a_first_row_that_may_be_an_entry_is_not_skipped(read, text):
+    with pytest.raises(fb.ParseError, match="line 1 may be an entry"):
+        read(text, axes=[0], values=1, header=False)
+
+
+def test_a_column_without_a_name_is_not_summed_away(read):
+    assert rows_of(*read(",k,value,\n7,a,1,\n2,a,2,\n")) == [["a", 3]]
+    for text in ",k,value\nc1,a,1\nc2,a,2\n", ",k,value\n0,a,1\n0,b,2\n1,a,3\n":
+        with pytest.raises(fb.ParseError, match="column 0 has no name"):
+            read(text)
 
 
 def test_parquet_keeps_the_shape_dtype_and_fill(tmp_path):
@@ -226,20 +294,99 @@ def test_parquet_from_pandas_keeps_categories_and_its_index(tmp_path):
     assert entries(tensor) == {(0, 0): 6, (1, 2): 5}
 
 
+SALES = pd.DataFrame({"year": [2025, 2026, 2026], "shop": ["a/b", "a/b", "c"], "value": [1, 2, 3]})
+FOLDERS = {
+    "pandas": lambda path: SALES.to_parquet(path, partition_cols=["year", "shop"]),
+    "filtered": lambda path: SALES.set_axis([9, 4, 7]).to_parquet(path, partition_cols=["year"]),
+    "dask": lambda path: dd.from_pandas(SALES, npartitions=2).to_parquet(path),
+    "dask partitions": lambda path: dd.from_pandas(SALES, 2).to_parquet(path, partition_on="year"),
+}
+
+
+@pytest.mark.parametrize("name", ["sales", "sales.parquet"])
+@pytest.mark.parametrize("writer", FOLDERS)
+def test_a_folder_of_parquet_is_one_table(tmp_path, writer, name):
+    FOLDERS[writer](folder := tmp_path / name)
+    for spare in "_SUCCESS", ".part.crc":
+        (folder / spare).write_text("")
+    tensor, labels = fb.read_labelled(folder)
+    frame = tensor.to_frame(labels)[SALES.columns].sort_values("value", ignore_index=True)
+    assert (tensor.ndim, frame.to_numpy().tolist()) == (2, SALES.to_numpy().tolist())
+
+
+@pytest.mark.parametrize("distinct", [3, 70_000])
+@pytest.mark.parametrize("kind", ["object", "category"])
+def test_a_long_column_of_text_reads_alike_however_often_it_repeats(tmp_path, distinct, kind):
+    words = [f"w{n % distinct}" for n in range(70_000)]
+    frame = pd.DataFrame({"k": words, "year": 2026, "value": 1})
+    frame.astype({"k": kind}).to_parquet(tmp_path, partition_cols=["year"])
+    tensor, labels = fb.read_labelled(tmp_path)
+    counts = frame["k"].value_counts().sort_index()
+    assert (labels["k"].tolist(), tensor.data.tolist()) == (counts.index.tolist(), counts.tolist())
+
+
+def test_the_files_of_a_folder_may_differ_in_type_but_not_in_columns(tmp_path):
+    pq.write_table(pa.table({"k": ["a"], "value": [1]}), tmp_path / "0.parquet")
+    pq.write_table(pa.table({"k": ["b"], "value": [0.5]}), tmp_path / "1.parquet")
+    assert rows_of(*fb.read_labelled(tmp_path)) == [["a", 1.0], ["b", 0.5]]
+    pq.write_table(pa.table({"k": ["b"], "j": ["x"], "value": [2]}), tmp_path / "2.parquet")
+    with pytest.raises(fb.ParseError, match="row 1 has no label for 'j'"):
+        fb.read_labelled(tmp_path)
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(fb.ParseError, match="Delta"):
+        fb.read_labelled(tmp_path, axes=["k"])
+
+
+def test_an_unnamed_index_of_labels_is_an_axis(tmp_path):
+    wide = pd.DataFrame([[1, 2], [3, 4]], ["c1", "c2"], pd.Index(["g1", "g2"], name="gene"))
+    wide.stack().to_frame("value").to_parquet(tmp_path / "t.parquet")
+    assert_cells(fb.read_labelled(tmp_path / "t.parquet")[0], wide.to_numpy())
+
+
+def test_an_evenly_spaced_index_is_an_axis_if_it_has_a_name(tmp_path):
+    frame = pd.DataFrame({"value": [5, 6]}, pd.RangeIndex(2, 6, 2, name="i"))
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert entries(fb.read(tmp_path / "t.parquet", index_base=0)) == {(2,): 5, (4,): 6}
+
+
 @pytest.mark.parametrize(
-    ("columns", "words"),
+    ("days", "unit"),
     [
-        ({"i": [0], "v": [1.0]}, "index_base=0"),
-        ({"i": [1.5], "v": [1.0]}, "1.5 for 'i', not a coordinate"),
-        ({"i": [1, 2], "v": [1.0, None]}, "row 2 has no value"),
-        ({"i": ["a"], "v": [1.0]}, "read_labelled"),
-        ({"source": [1, 2], "target": [2, 3]}, "pattern=True"),
+        ([datetime.datetime(2020, 1, 1), datetime.datetime(9999, 12, 31)], "us"),
+        ([pd.Timestamp(1), pd.Timestamp(2)], "ns"),
     ],
 )
-def test_nothing_in_parquet_is_guessed(tmp_path, columns, words):
-    pq.write_table(pa.table(columns), tmp_path / "t.parquet")
-    with pytest.raises(fb.ParseError, match=f"t.parquet: .*{words}"):
-        fb.read(tmp_path / "t.parquet")
+def test_int96_times_neither_wrap_nor_merge(tmp_path, days, unit):
+    table = pa.table({"until": pa.array(days, pa.timestamp(unit)), "value": [1, 2]})
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    pq.write_table(table, tmp_path / "t.parquet", **options)
+    assert fb.read_labelled(tmp_path / "t.parquet")[1]["until"].tolist() == days
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        pa.array(pd.interval_range(0, 2).array),
+        pa.array([bytes(16), b"a" * 16], pa.binary(16)).cast(pa.uuid()),
+        pa.array(["a.b", "c"], pa.string_view()),
+        pa.array([decimal.Decimal("1.5"), decimal.Decimal("2.5")]),
+        pa.array([3, 4]).dictionary_encode(),
+        pa.array(["a\0b", "a\0c"]),
+    ],
+    ids=lambda cells: str(cells.type)[:20],
+)
+def test_any_type_of_scalar_may_label_an_axis(tmp_path, cells):
+    pq.write_table(pa.table({"a.b": cells, "value": [1, 2]}), tmp_path / "t.parquet")
+    tensor, labels = fb.read_labelled(tmp_path / "t.parquet")
+    assert labels["a.b"].tolist() == cells.to_pandas().tolist()
+    assert_cells(tensor, np.array([1, 2]))
+
+
+def test_periods_read_back_in_a_new_process(tmp_path):
+    fb.write(tmp_path / "t.parquet", fb.asarray([5, 0, 3]), labels={"m": KEPT_LABELS["periods"]})
+    code = "import fibril; t, x = fibril.read_labelled('t.parquet'); print(t.todense(), x['m'][1])"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed == "[5 0 3] 2026-02\n"
 
 
 @pytest.mark.parametrize(

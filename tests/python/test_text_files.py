@@ -127,7 +127,7 @@ def test_every_kind_of_matrix_market(read, kind, body, cells):
         ("t.mtx", BANNER.replace("real", "rael"), {}, "line 1: .*'rael'"),
         ("t.mtx", "%%MatrixMarket matrix array pattern general\n", {}, "cannot be an array"),
         ("t.mtx", BANNER.replace("real", "complex") + "1 1 0\n", {"dtype": "f8"}, "complex dtype"),
-        ("t.ttx", BANNER.replace("matrix", "tensor") + "1 " * 66, {}, "line 2: .*limit of 64"),
+        ("t.ttx", BANNER.replace("matrix", "tensor") + "1 " * 66, {}, "line 2: .*to 64"),
         ("t.mtx", SKEW + "2 3 0\n", {}, "line 2: only a square"),
         ("t.mtx", SKEW + "2 2 1\n2 1 -128\n", {"dtype": "int8"}, "wider, signed"),
         ("t.mtx", SKEW + "2 2 2\n2 1 5\n1 2 -5\n", {}, "should say general"),
@@ -136,7 +136,14 @@ def test_every_kind_of_matrix_market(read, kind, body, cells):
         ("t.mtx", SKEW.replace("coordinate", "array") + "2 2\n0\n3\n1\n", {}, "diagonal"),
         ("t.tns", "4 4 2\n1 1 5\n", {"header": True}, "line 1: .*declares 2"),
         ("t.xls", "1,1,5\n", {}, "extension"),
-        ("t.csv", "user,n\nann,5\n", {}, "line 2: .*read_labelled"),
+        ("t.loom", "", {}, "read_loom"),
+        ("t.rua", "", {}, "hb_read"),
+        ("t.libsvm.bz2", "", {}, "load_svmlight_file"),
+        ("t.txt", "1 3:0.5 7:1\n", {}, "line 1: .*load_svmlight_file"),
+        ("t.txt", "1::3::5\n", {}, "line 1: .*'::'"),
+        ("t.tns", "value i j\n5 1 2\n", {}, "line 1: .*'value' is not the last"),
+        ("t.tns", "tensor\n1\n2\n1.0\n2.0\n", {}, "line 1: .*Tensor Toolbox"),
+        ("t.mtx", BANNER.replace("real", "pattern") + "2 1\n3 1\n", {}, "line 2: expected 3 sizes"),
     ],
     ids=lambda argument: str(argument)[:20],
 )
@@ -255,6 +262,7 @@ def test_a_pipe_is_written_and_read(tmp_path, name):
         "1.0e0,2.0e0\n1.0e0,3.0e0\n3.0e0,1.0e0\n",
         "# A graph\n# FromNodeId\tToNodeId\n1\t2\n2\t3\n3\t1\n",
         "Source;Target\n1;2\n2;3\n3;1\n",
+        "3 1\n2 3\n4 2\n",
         "head relation tail\n1 1 2\n2 1 3\n3 2 1\n",
     ],
 )
@@ -264,26 +272,37 @@ def test_edges_are_not_taken_for_values(read, text, format):
         read("t.txt", text, format=format)
     edges = read("t.txt", text, pattern=True)
     assert edges.data.tolist() == [1, 1, 1]
-    valued = read("t.txt", text, shape=edges.shape[:-1])
-    assert valued.sum() == 6
+    assert read("t.txt", text, shape=edges.shape[:-1]).sum() == 6
+    assert read("t.txt", text, filetype="tns").sum() == 6
+
+
+def test_every_entry_of_a_pattern_is_one(read):
+    assert read("t.txt", "1 2\n1 2\n2 1\n", pattern=True).data.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["t.tns", "t.mtx"])
+def test_fibrils_own_file_is_refused_wherever_it_is_cut(tmp_path, read, name):
+    fb.write(tmp_path / name, fb.from_coords([[0, 11], [0, 11]], [1.5, 1234.5678]))
+    whole = (tmp_path / name).read_bytes()
+    for size in range(len(whole)):
+        with pytest.raises(fb.ParseError):
+            read(name, whole[:size])
+    assert read(name, whole.replace(b"\n", b"\r")).sum() == 1236.0678
 
 
 @pytest.mark.parametrize(
     ("text", "cells"),
     [
-        ("1 4\n3 2\n", [4, 0, 2]),
-        ("# index value\n1 4\n3 2\n", [4, 0, 2]),
-        ("# from total\n1 4\n3 2\n", [4, 0, 2]),
+        ("index Value\n1 4\n3 2\n", [4, 0, 2]),
         ("1 4\n1 2.5\n", [6.5]),
         ("1 4\n1 -2\n", [2]),
         ("1 4.0\n1 2.0\n", [6]),
         ("# fibril shape: 2\n1 4\n1 2\n", [6, 0]),
         ("1\n2\n1 4\n1 2\n", [6, 0]),
-        ("from to weight\n1 2 3\n1 2 4\n", [[0, 7]]),
     ],
 )
 def test_values_are_not_taken_for_edges(read, text, cells):
-    tensor = read("t.tns", text, format="csf")
+    tensor = read("t.txt", text, format="csf")
     assert tensor.format == "csf"
     assert_cells(tensor, np.array(cells, float))
 
@@ -306,7 +325,7 @@ def test_a_size_line_is_not_taken_for_an_entry(read, text, options, shape, cells
         read("t.txt", text, **options)
     tensor = read("t.txt", text, header=True, **options)
     assert (tensor.shape, entries(tensor)) == (shape, cells)
-    as_entry = read("t.txt", text, header=False, **options)
+    as_entry = read("t.tns", text, header=False, **options)
     assert as_entry.sum() == tensor.sum() + (1 if "pattern" in options else len(cells))
 
 

@@ -6,24 +6,34 @@ import sys
 from collections.abc import Sequence
 
 from fibril._cli.parser import build_parser, join_negative_lists
+from fibril._cli.terminal import note
 
 _BAD_INPUT = (ValueError, TypeError, IndexError, OverflowError, MemoryError, OSError, ImportError)
 
 # The library's messages name its arguments. Here they are flags.
 _FLAGS = {
-    "index_base=": "--index-base ",
+    "index_base=0": "--index-base 0",
+    "index_base=1": "--index-base 1",
+    "index_base=": "--index-base",
     "pattern=True": "--pattern",
     "pattern=False": "no --pattern",
     "header=True": "--header",
     "header=False": "--no-header",
-    "pass shape=": "pass --input-shape",
+    "shape=": "--input-shape",
     "dtype=": "--dtype ",
     "use read_labelled with axes=": "name its columns with --axes-from",
     "axes=['cell', 'gene']": "--axes-from cell,gene",
     "axes=": "--axes-from",
-    "values= of read_labelled": "--values",
     "values=": "--values",
+    "filetype='": "--filetype '",
     "filetype=": "--filetype",
+    "total_row=True": "--total-row",
+    "total_row=False": "--no-total-row",
+    "dates=False": "--no-dates",
+    "labels={axis: (path, name)}": "--labels AXIS:NAME=FILE",
+    "labels={axis: (path, 0)}": "--labels AXIS:0=FILE",
+    "labels={axis: (path, [0, 1, 2])}": "--labels AXIS:0,1,2=FILE",
+    "labels=": "--labels",
     "day_first=True": "--day-first",
     "day_first=False": "--no-day-first",
     "decimal=": "--decimal ",
@@ -43,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except _BAD_INPUT as error:
-        print(f"fibril: {_one_line(error)}", file=sys.stderr)
+        note(_one_line(error))
         return 2
     return int(status or 0)
 

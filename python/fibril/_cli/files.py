@@ -7,11 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import fibril
-from fibril._files import Progress
-from fibril._files.reading import has_labels
-from fibril._files.writing import keeps_labels
-from fibril._labels import Labelled, Labels
+from fibril import _core
+from fibril._cli.terminal import note, printable
+from fibril._core import Tensor
+from fibril._files import reading, writing
+from fibril._files.common import Progress
+from fibril._files.places import DELIMITED, TABLES, kind_of, readable
+from fibril._files.request import Column, Request
+from fibril._labels import Contents, Labels, is_numbering
+
+_MATRIX_MARKET = ("mtx", "mm", "ttx")
 
 
 @contextmanager
@@ -22,7 +27,7 @@ def _progress_bar(label: str) -> Iterator[Progress | None]:
     from tqdm import tqdm
 
     layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(desc=label, total=100, delay=0.5, leave=False, bar_format=layout) as bar:
+    with tqdm(desc=printable(label), total=100, delay=0.5, leave=False, bar_format=layout) as bar:
 
         def advance(share: float) -> None:
             bar.update(int(share * 100) - bar.n)
@@ -30,54 +35,53 @@ def _progress_bar(label: str) -> Iterator[Progress | None]:
         yield advance
 
 
-def load(path: Path, arguments: Namespace) -> fibril.Tensor:
-    if _names_columns(arguments):
-        return _load_labelled(path, arguments)[0]
-    return _load_bare(path, arguments)
-
-
-def load_with_labels(path: Path, arguments: Namespace) -> tuple[fibril.Tensor, Labels | None]:
-    """With the file's own labels, or those of the columns that the flags name."""
-    if _names_columns(arguments) or has_labels(path, arguments.filetype):
-        return _load_labelled(path, arguments)
-    return _load_bare(path, arguments), None
-
-
-def _names_columns(arguments: Namespace) -> bool:
-    return arguments.axes_from is not None or arguments.values is not None
-
-
-def _load_labelled(path: Path, arguments: Namespace) -> Labelled:
-    bare_flags = arguments.input_shape, arguments.index_base, arguments.header
-    if arguments.pattern or any(flag is not None for flag in bare_flags):
-        raise ValueError(
-            f"{path} is read by its labels, so --input-shape, --index-base, --pattern and --header "
-            "do not apply"
-        )
-    return fibril.read_labelled(
-        path,
-        axes=arguments.axes_from,
-        values=arguments.values,
-        filetype=arguments.filetype,
-        dtype=arguments.dtype,
-        day_first=arguments.day_first,
-        decimal=arguments.decimal,
-        encoding=arguments.encoding,
-    )
-
-
-def _load_bare(path: Path, arguments: Namespace) -> fibril.Tensor:
+def load(path: Path, arguments: Namespace, *, labelled: bool = True) -> Contents:
+    """With the file's own labels, or those that the flags name. `labelled=False` may skip them."""
+    axes, values, kind = arguments.axes_from, arguments.values, kind_of(path, arguments.filetype)
+    if kind in TABLES:
+        has_coordinates = arguments.index_base is not None or arguments.input_shape is not None
+        labelled = (axes is not None or values is not None) and not has_coordinates
+        if arguments.header is False:
+            axes, values = axes and list(map(column, axes)), values and column(values)
+    else:
+        labelled = labelled or axes is not None
     with _progress_bar(f"reading {path.name}") as progress:
-        return fibril.read(
+        request = Request(
             path,
-            filetype=arguments.filetype,
+            labelled,
+            axes,
+            values,
+            labels=arguments.labels and dict(arguments.labels),
             shape=arguments.input_shape,
+            progress=progress,
+            header=arguments.header,
+            filetype=arguments.filetype,
             dtype=arguments.dtype,
             index_base=arguments.index_base,
             pattern=arguments.pattern,
-            header=arguments.header,
-            progress=progress,
+            dates=arguments.dates,
+            day_first=arguments.day_first,
+            decimal=arguments.decimal,
+            encoding=arguments.encoding,
+            total_row=arguments.total_row,
         )
+        tensor, labels = reading.load(request)
+    # Columns such as dim_0[1..5] are coordinates, and must not be written as labels from 0.
+    is_bare = kind in DELIMITED and all(map(is_numbering, (labels or {}).values()))
+    return tensor, None if is_bare else labels
+
+
+def column(text: str) -> Column:
+    """A position if it is a whole number, and else a name."""
+    return int(text) if text.removeprefix("-").isdecimal() else text
+
+
+def style_of(path: Path, arguments: Namespace) -> _core.MtxStyle | None:
+    """Whether a Matrix Market file is symmetric or a pattern. A pipe cannot be read again."""
+    if kind_of(path, arguments.filetype) not in _MATRIX_MARKET or not path.is_file():
+        return None
+    with readable(path, arguments.filetype) as (plain, _):
+        return _core.mtx_style_of(plain)
 
 
 @contextmanager
@@ -90,13 +94,15 @@ def unwinding_on_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, previous)
 
 
-def save(path: Path, tensor: fibril.Tensor, labels: Labels | None = None) -> None:
-    kept = labels if keeps_labels(path) else None
+def save(
+    path: Path, tensor: Tensor, labels: Labels | None = None, style: _core.MtxStyle | None = None
+) -> None:
+    kept = labels if writing.keeps_labels(path) else None
     with unwinding_on_sigterm(), _progress_bar(f"writing {path.name}") as progress:
-        fibril.write(path, tensor, labels=kept, progress=progress)
+        writing.store(path, tensor, kept, progress, style or _core.MtxStyle())
     if kept is not labels:
         note_lost_labels(f"{path} cannot hold them")
 
 
 def note_lost_labels(reason: str) -> None:
-    print(f"fibril: the labels are left out, since {reason}", file=sys.stderr)
+    note(f"the labels are left out, since {reason}")

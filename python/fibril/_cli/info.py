@@ -7,7 +7,7 @@ from typing import Any
 
 import fibril
 from fibril._arrays import Array
-from fibril._cli.files import load_with_labels
+from fibril._cli.files import load
 from fibril._display import count_text, density, size_text
 from fibril._labels import Labels
 
@@ -27,7 +27,7 @@ class _Spread:
 
 def info(arguments: Namespace) -> None:
     """Show the shape, dtype, density, labels, spread along each axis, and size in each format."""
-    tensor, labels = load_with_labels(arguments.input, arguments)
+    tensor, labels = load(arguments.input, arguments)
     axes = [_spread(*axis) for axis in zip(tensor.coords, tensor.shape, strict=True)]
     sizes = _sizes(tensor, axes)
     if not arguments.json:

@@ -2,12 +2,12 @@
 
 from argparse import Namespace
 
-from fibril._cli.files import load_with_labels, note_lost_labels, save
+from fibril._cli.files import load, note_lost_labels, save, style_of
 
 
 def reshape(arguments: Namespace) -> None:
     """Give the cells another shape."""
-    tensor, labels = load_with_labels(arguments.input, arguments)
+    tensor, labels = load(arguments.input, arguments)
     if arguments.axes is not None:
         tensor = tensor.transpose(arguments.axes)
     options = {"order": arguments.order, "format": arguments.format}
@@ -21,7 +21,7 @@ def reshape(arguments: Namespace) -> None:
 
 def transpose(arguments: Namespace) -> None:
     """Permute the axes."""
-    tensor, labels = load_with_labels(arguments.input, arguments)
+    tensor, labels = load(arguments.input, arguments)
     # A view would leave the rows of a text file in the old order.
     turned = tensor.transpose(arguments.axes, format=arguments.format or "coo")
     if labels:
@@ -32,7 +32,7 @@ def transpose(arguments: Namespace) -> None:
 
 def unfold(arguments: Namespace) -> None:
     """Make the matrix of one axis by all the others."""
-    tensor, labels = load_with_labels(arguments.input, arguments)
+    tensor, labels = load(arguments.input, arguments)
     save(arguments.other, tensor.unfold(arguments.axis, format=arguments.format))
     if labels:
         note_lost_labels("the columns are new")
@@ -40,5 +40,8 @@ def unfold(arguments: Namespace) -> None:
 
 def convert(arguments: Namespace) -> None:
     """Write the same tensor as another type of file."""
-    tensor, labels = load_with_labels(arguments.input, arguments)
-    save(arguments.other, tensor.asformat(arguments.format) if arguments.format else tensor, labels)
+    tensor, labels = load(arguments.input, arguments)
+    # Another shape may not be square.
+    style = style_of(arguments.input, arguments) if arguments.input_shape is None else None
+    tensor = tensor.asformat(arguments.format) if arguments.format else tensor
+    save(arguments.other, tensor, labels, style)

@@ -12,20 +12,22 @@ from argparse import (
 )
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import fibril
 from fibril._cli import diff, info, layout, spy
+from fibril._cli.files import column
+from fibril._cli.terminal import printable
 
 _FILES = """\
 Files go by extension: .fib, .npz, .h5, .h5ad and .parquet, and .mtx, .mm, .ttx, .tns, .txt, .csv
-and .tsv with or without .gz, .bz2 or .xz. A folder is read as 10x Genomics'.
-Axes and coordinates count from 0."""
+and .tsv with or without .gz, .bz2 or .xz. These are only read: .mat, .zarr, a folder of Parquet
+files, and one of 10x Genomics'. Axes and coordinates count from 0."""
 
 
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}; see {self.prog} --help\n")
+        self.exit(2, f"{self.prog}: {printable(message)}; see {self.prog} --help\n")
 
 
 def _integer_list(text: str) -> tuple[int, ...]:
@@ -39,6 +41,15 @@ def _integer_list(text: str) -> tuple[int, ...]:
 def _names(text: str) -> list[str]:
     """A name that has a comma goes in double quotes."""
     return [name.strip() for name in next(csv.reader([text], skipinitialspace=True))]
+
+
+def _file_of_labels(text: str) -> tuple[str, Any]:
+    """`AXIS=FILE`, or `AXIS:COLUMN,COLUMN=FILE`, as an item of `read_labelled`'s `labels`."""
+    axis, _, path = text.partition("=")
+    name, _, columns = axis.partition(":")
+    if not name or not path:
+        raise ArgumentTypeError(f"expected AXIS=FILE or AXIS:COLUMN=FILE, not {text!r}")
+    return name, (path, list(map(column, _names(columns)))) if columns else path
 
 
 def _tolerance(text: str) -> float:
@@ -63,15 +74,29 @@ def join_negative_lists(words: Sequence[str]) -> list[str]:
 
 def _add_reading_flags(command: ArgumentParser) -> None:
     add = command.add_argument_group("reading").add_argument
-    add("--index-base", type=int, choices=(0, 1), help="a text file's first index (default: 1)")
+    add("--index-base", type=int, choices=(0, 1), help="the first index of a table or a text file")
     add("--pattern", action="store_true", help="rows have no value, and every entry is 1")
-    add("--header", action=BooleanOptionalAction, help="whether a .tns file starts with sizes")
+    add("--header", action=BooleanOptionalAction, help="whether names or sizes come first")
     add("--input-shape", type=_integer_list, metavar="N,N", help="the shape, if the file has none")
     add("--dtype", help="the type of the values, such as float32 or int64")
     add("--filetype", metavar="EXT", help="the type of an input whose extension does not tell")
-    add = command.add_argument_group("reading a table of labels").add_argument
-    add("--axes-from", type=_names, metavar="NAME,NAME", help="the columns that label the axes")
-    add("--values", metavar="NAME", help="the column of values (default: count the rows)")
+    add(
+        "--labels",
+        type=_file_of_labels,
+        action="append",
+        metavar="AXIS=FILE",
+        help="the labels of each axis in turn; AXIS:COLUMN=FILE picks a column",
+    )
+    add = command.add_argument_group("reading a table").add_argument
+    add(
+        "--axes-from",
+        type=_names,
+        metavar="NAME,NAME",
+        help="the axes' columns: labels, or with --index-base coordinates",
+    )
+    add("--values", metavar="NAME", help="the column of values, or one of a file's matrices")
+    add("--total-row", action=BooleanOptionalAction, help="whether the last row holds totals")
+    add("--no-dates", dest="dates", action="store_false", help="keep dates as text")
     add("--day-first", action=BooleanOptionalAction, help="whether 01/02/2026 is in February")
     add("--decimal", choices=(".", ","), metavar="MARK", help="a point or a comma")
     add("--encoding", metavar="NAME", help="such as cp1252 (default: UTF-8)")
@@ -140,6 +165,7 @@ def build_parser() -> ArgumentParser:
 
     add = command(diff.diff, "A B", "a.mtx a.npz", "old.tns new.tns --rtol 1e-9")
     add("--rtol", type=_tolerance, default=0.0, metavar="R", help="allow |a - b| up to R |b|")
+    add("--atol", type=_tolerance, default=0.0, metavar="A", help="and allow A more than that")
 
     add = command(spy.spy, "FILE OUT.png", "a.mtx a.png", "cube.tns side.png --axes 0,2")
     add("--axes", default=(0, 1), help="the axes down and across (default: 0,1)", **listed)

@@ -23,7 +23,7 @@ def spy(arguments: Namespace) -> None:
     kind = arguments.other.suffix.lower().lstrip(".")
     if kind not in ("png", "svg", "pdf"):
         raise ValueError(f"{arguments.other}: the picture must be a .png, .svg or .pdf file")
-    tensor = load(arguments.input, arguments)
+    tensor = load(arguments.input, arguments, labelled=False)[0]
     shape = " x ".join(map(str, tensor.shape))
     if tensor.ndim < 2:
         tensor = tensor.reshape(-1, 1)

@@ -39,7 +39,7 @@ _MAX_RANK = 64
 
 
 def from_hdf5(file: Any, path: Path) -> Tensor:
-    group = _find_group(file)
+    group = file if "binsparse" in file.attrs else _find_group(file)
     return from_arrays(group.attrs["binsparse"], partial(hdf5.array_of, group), path)
 
 
@@ -48,8 +48,6 @@ def from_arrays(descriptor: str | bytes, load: Callable[[str], Array], path: Pat
 
 
 def _find_group(file: Any) -> Any:
-    if "binsparse" in file.attrs:
-        return file
     names: list[str] = []
     file.visititems(lambda name, item: names.append(name) if "binsparse" in item.attrs else None)
     if len(names) != 1:

@@ -5,40 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-from numpy.typing import DTypeLike
-
 from fibril import _core
-from fibril._arguments import Integers, as_shape, integer
-from fibril._arrays import core_dtype
 from fibril._core import Tensor
-from fibril._format import FormatLike, maybe_format
 
 Progress: TypeAlias = Callable[[float], None]
 
 # Deflate cannot shrink its input by more than this.
 _BEST_COMPRESSION = 1032
-
-
-def read_options(
-    format: FormatLike | None = None,
-    shape: Integers | None = None,
-    dtype: DTypeLike | None = None,
-    index_base: int | None = None,
-    pattern: bool = False,
-    header: bool | None = None,
-    progress: Progress | None = None,
-    mmap: bool = False,
-) -> _core.ReadOptions:
-    return _core.ReadOptions(
-        maybe_format(format),
-        None if shape is None else as_shape(shape),
-        None if dtype is None else core_dtype(dtype),
-        None if index_base is None else integer(index_base, "index_base", bits=32),
-        bool(pattern),
-        None if header is None else bool(header),
-        progress,
-        bool(mmap),
-    )
 
 
 @contextmanager
@@ -55,16 +28,25 @@ def replacing(path: Path) -> Iterator[Path]:
 @contextmanager
 def blaming(path: Path, *errors: type[Exception]) -> Iterator[None]:
     """Reports what goes wrong with a file's contents as a ParseError."""
-    symptoms: tuple[type[Exception], ...]
-    symptoms = (ValueError, TypeError, OverflowError, IndexError, *errors)
+    errors += (ValueError, TypeError, OverflowError, IndexError)
     try:
         yield
     except _core.ParseError:
         raise
     except KeyError as error:
         raise _core.ParseError(f"{path}: it has no {error.args[0]!r}") from error
-    except symptoms as error:
+    except errors as error:
         raise _core.ParseError(f"{path}: {error}") from error
+
+
+def one_of(matrices: list[str], name: str | None, likely: list[str]) -> str:
+    """The matrix that is named, or without a name the only likely one."""
+    if name in matrices or (name is None and len(likely) == 1):
+        return name or likely[0]
+    problem = "it has the matrices" if name is None else f"it has no matrix {name!r}, but"
+    raise ValueError(
+        f"{problem} {matrices}; name one with values=" if matrices else "it has no matrix"
+    )
 
 
 def check_claim(name: str, claimed: int, stored: int) -> None:

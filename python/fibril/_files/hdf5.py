@@ -30,30 +30,26 @@ def writing(path: Path) -> Iterator[Any]:
         yield file
 
 
-def member_of(group: Any, name: str) -> Any:
-    if name not in group:
-        raise KeyError(name)
-    return group[name]
-
-
 def array_of(group: Any, name: str) -> Array:
-    return np.asarray(_affordable(group, name)[()])
+    return np.asarray(affordable(group, name)[()])
 
 
 def texts_of(group: Any, name: str) -> Array:
-    return np.asarray(_affordable(group, name).asstr("utf-8")[()])
+    return np.asarray(affordable(group, name).asstr("utf-8")[()])
 
 
-def _affordable(group: Any, name: str) -> Any:
-    dataset = member_of(group, name)
+def affordable(group: Any, name: str) -> Any:
+    """A dataset, unless it claims more bytes than the file or the memory can hold."""
+    if name not in group:
+        raise KeyError(name)
+    dataset = group[name]
     stored = min(dataset.id.get_storage_size(), group.file.id.get_filesize())
     check_claim(name, dataset.nbytes, stored)
     return dataset
 
 
-def compressed_matrix(group: Any, shape: Any, format: str) -> Tensor:
-    """A group of SciPy's `indptr`, `indices` and `data`."""
-    starts, indices, values = (array_of(group, name) for name in ("indptr", "indices", "data"))
+def compressed(shape: Any, format: str, starts: Array, indices: Array, values: Array) -> Tensor:
+    """A matrix that takes over SciPy's `indptr`, `indices` and `data`."""
     arguments = as_shape(shape), format, {1: starts}, {1: indices}, values
     if starts.dtype == indices.dtype == np.int32:
         with suppress(ValueError):  # Most files are in order, and so need no copy.

@@ -29,8 +29,11 @@ class _Members:
     def __init__(self, archive: zipfile.ZipFile, file_size: int) -> None:
         self._archive, self._file_size = archive, file_size
 
+    def names(self) -> list[str]:
+        return [name[:-4] for name in self._archive.namelist() if name.endswith(".npy")]
+
     def __contains__(self, name: str) -> bool:
-        return f"{name}.npy" in self._archive.namelist()
+        return name in self.names()
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -68,7 +71,10 @@ def read(path: Path) -> Tensor:
 
 def _tensor_of(members: Any) -> Tensor:
     if "shape" not in members or "data" not in members:
-        raise ValueError("it holds no sparse array; for dense ones, use asarray(numpy.load(...))")
+        raise ValueError(
+            f"a sparse array needs 'shape' and 'data', but it has {members.names()}; give sparse "
+            "ones of other names to fibril.assemble, and dense ones to fibril.asarray"
+        )
     if "format" in members:
         members.format = members.format.astype(str).item().lower()
     else:

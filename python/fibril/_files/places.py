@@ -1,11 +1,12 @@
 """A file's type, and a plain local copy of one that is compressed, misnamed or already open."""
 
-import importlib
 import os
+import re
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -18,22 +19,21 @@ Source: TypeAlias = PathLike | IO[bytes] | IO[str]
 
 CORE_TEXT = ("mtx", "mm", "ttx", "tns", "txt")
 DELIMITED = ("csv", "tsv")
+TABLES = (*DELIMITED, "parquet")
+TENX_FOLDER = "10x"
 _BINARY = ("fib", "npz", "h5", "hdf5", "h5ad", "parquet")
+_FOLDERS = ("parquet", "zarr", TENX_FOLDER)
 
-
-class _Compression(NamedTuple):
-    module: str
-    magic: bytes
-
-    def open(self, path: Path, mode: str) -> Any:
-        return importlib.import_module(self.module).open(path, mode)
-
-
-_COMPRESSIONS = {
-    "gz": _Compression("gzip", b"\x1f\x8b"),
-    "bz2": _Compression("bz2", b"BZh"),
-    "xz": _Compression("lzma", b"\xfd7zXZ\0"),
+# Formats that another library reads in one line, by their extensions.
+_READ_ELSEWHERE = {
+    "loom": "anndata.io.read_loom(path).X",
+    r"svm|svmlight|libsvm": "sklearn.datasets.load_svmlight_file(path)[0]",
+    r"hb|rb|[rcpi][suhzr][ae]": "scipy.io.hb_read(path)",
 }
+
+
+# Each extension's module, and the bytes that its files start with.
+_COMPRESSIONS = {"gz": ("gzip", b"\x1f\x8b"), "bz2": ("bz2", b"BZh"), "xz": ("lzma", b"\xfd7zXZ\0")}
 
 
 class FileType(NamedTuple):
@@ -46,37 +46,58 @@ class FileType(NamedTuple):
         *_, rest, last = "", "", *(name if stated is None else f".{stated}").lower().split(".")[1:]
         return cls(rest, last) if last in _COMPRESSIONS else cls(last, None)
 
-    def check(self, name: str, way_out: str = "") -> "FileType":
-        if self.kind in CORE_TEXT + DELIMITED or (self.kind in _BINARY and not self.compression):
+    def check(self, name: str, is_read: bool) -> "FileType":
+        binary, text = _BINARY + (("zarr", "mat") if is_read else ()), CORE_TEXT + DELIMITED
+        if self.kind in text or (self.kind in binary and not self.compression):
             return self
-        binary, text = (" .".join(kinds) for kinds in (_BINARY, CORE_TEXT + DELIMITED))
+        for extensions, call in _READ_ELSEWHERE.items() if is_read else ():
+            if re.fullmatch(extensions, self.kind):
+                raise ParseError(f"{name}: read a .{self.kind} file with fibril.asarray({call})")
         raise ParseError(
             f"{name}: the extension '.{'.'.join(filter(None, self))}' is unknown; use one of "
-            f".{binary}, or of .{text} with or without .gz, .bz2 or .xz{way_out}"
+            f".{' .'.join(binary)}, or of .{' .'.join(text)} with or without .gz, .bz2 or .xz"
+            + (", or pass filetype=" if is_read else "")
         )
 
 
+def kind_of(path: Path, filetype: str | None) -> str:
+    """A folder goes by what it holds, unless it is named like a file."""
+    kind = FileType.of(path.name, filetype).kind
+    if not path.is_dir() or kind in _FOLDERS:
+        return kind
+    if any(path.glob("*matrix.mtx*")):
+        return TENX_FOLDER
+    if (path / ".zgroup").exists() or (path / "zarr.json").exists():
+        return "zarr"
+    has_parquet = any(path.glob("*.parquet")) or any(path.glob("*=*/"))
+    return "parquet" if has_parquet else kind or TENX_FOLDER
+
+
 @contextmanager
-def readable(
-    source: Source, filetype: str | None, gzipped: tuple[str, ...] = ()
-) -> Iterator[tuple[Path, str]]:
-    """A path that ends in the file's kind, and that kind. Those in `gzipped` may stay so."""
+def readable(source: Source, filetype: str | None) -> Iterator[tuple[Path, str]]:
+    """A folder, or a path that ends in the file's kind, and that kind."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path and path.is_dir() and (kind := kind_of(path, filetype)) in _FOLDERS:
+        yield path, kind
+        return
     name = str(path or getattr(source, "name", None) or "the open file")
     own = FileType.of(Path(name).name)
     if filetype is None and path is None and "." not in name:
         raise ValueError("read: an open file has no extension, so pass filetype=, such as 'mtx'")
-    kind, compression = FileType.of(Path(name).name, filetype).check(name, ", or pass filetype=")
+    kind, compression = FileType.of(Path(name).name, filetype).check(name, is_read=True)
     compression = compression or own.compression
-    is_packed = compression is not None and not (compression == "gz" and kind in gzipped)
-    if path and kind == own.kind and not is_packed:
+    # The core inflates its own formats while it parses them.
+    is_packed = compression is not None and not (compression == "gz" and kind in CORE_TEXT)
+    is_pipe = path and path.is_fifo() and kind not in CORE_TEXT  # Others are read more than once.
+    if path and kind == own.kind and not is_packed and not is_pipe:
         yield path, kind
         return
     with TemporaryDirectory(prefix="fibril-") as folder:
         local = Path(folder, f"file.{kind}")
         try:
-            if path is None:
-                _save(source, local)
+            if path is None or is_pipe:
+                with path.open("rb") if path else nullcontext(source) as stream:
+                    _save(stream, local)
             else:
                 path.stat()
                 local.symlink_to(path.absolute())
@@ -88,20 +109,19 @@ def readable(
 
 
 def _save(stream: Any, path: Path) -> None:
-    with ExitStack() as stack:
-        is_text = isinstance(stream.read(0), str)
-        copy = path.open("w", encoding="utf-8", newline="") if is_text else path.open("wb")
-        shutil.copyfileobj(stream, stack.enter_context(copy))
+    is_text = isinstance(stream.read(0), str)
+    with path.open("w", encoding="utf-8", newline="") if is_text else path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
 
 
 def _unpack(path: Path) -> None:
     """Goes by the contents, since the name of an open file may be of what it was unpacked from."""
     with path.open("rb") as file:
         start = file.read(8)
-    for compression in _COMPRESSIONS.values():
-        if start.startswith(compression.magic):
+    for module, magic in _COMPRESSIONS.values():
+        if start.startswith(magic):
             packed = path.rename(path.with_name("packed"))
-            with compression.open(packed, "rb") as stream, path.open("wb") as plain:
+            with import_module(module).open(packed) as stream, path.open("wb") as plain:
                 while block := _next_block(stream, path):
                     plain.write(block)
 
@@ -114,14 +134,14 @@ def _next_block(stream: IO[bytes], path: Path) -> bytes:
 
 
 @contextmanager
-def packing(path: Path, filetype: FileType) -> Iterator[Path]:
+def packing(path: Path, kind: str, compression: str) -> Iterator[Path]:
     """A plain file to write, which is then compressed into `path`."""
-    assert filetype.compression is not None
+    packer = import_module(_COMPRESSIONS[compression][0])
     with replacing(path) as draft, TemporaryDirectory(prefix="fibril-") as folder:
-        plain = Path(folder, f"file.{filetype.kind}")
+        plain = Path(folder, f"file.{kind}")
         try:
             yield plain
         except ValueError as error:
             raise ValueError(str(error).replace(str(plain), str(path))) from None
-        with plain.open("rb") as file, _COMPRESSIONS[filetype.compression].open(draft, "wb") as out:
+        with plain.open("rb") as file, packer.open(draft, "wb") as out:
             shutil.copyfileobj(file, out)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from fibril import _core
 from fibril._core import Tensor
-from fibril._files import binsparse, h5ad, label_json, npz
+from fibril._files import anndata, binsparse, label_json, npz
 from fibril._files.common import Progress, replacing
 from fibril._files.places import CORE_TEXT, DELIMITED, FileType, PathLike, packing
-from fibril._files.tables import delimited_writer, parquet
+from fibril._files.tables.writing import write_parquet, write_text
 from fibril._hosts import asarray
-from fibril._labels import Labels, labels_for
+from fibril._labels import labels_for
 from fibril._typing import TensorLike
 
 _KEEP_LABELS = ("fib", "parquet", "h5ad", *DELIMITED)
@@ -39,40 +40,36 @@ def write(
         >>> fb.read("eye.fib").nnz
         3
     """
-    path, tensor = Path(path), asarray(t)
-    filetype = FileType.of(path.name).check(str(path))
+    store(Path(path), asarray(t), labels, progress, _core.MtxStyle())
+
+
+def store(
+    path: Path, tensor: Tensor, labels: Any, progress: Progress | None, style: _core.MtxStyle
+) -> None:
+    kind, compression = FileType.of(path.name).check(str(path), is_read=False)
     if labels is not None:
         if not keeps_labels(path):
             raise ValueError(
-                f"write: a .{filetype.kind} file cannot hold labels; leave them out, or write "
+                f"write: a .{kind} file cannot hold labels; leave them out, or write "
                 f"one of .{' .'.join(_KEEP_LABELS)}"
             )
         labels = labels_for(tensor, labels, "write")
-    if filetype.compression is None or (
-        filetype.compression == "gz" and filetype.kind in CORE_TEXT
-    ):
-        return _write(path, filetype.kind, tensor, labels, progress)
-    with packing(path, filetype) as plain:
-        _write(plain, filetype.kind, tensor, labels, progress)
+    compression = None if compression == "gz" and kind in CORE_TEXT else compression
+    with packing(path, kind, compression) if compression else nullcontext(path) as plain:
+        if kind == "fib" and labels is not None:
+            return _core.write_fib(plain, tensor, label_json.encode(labels), progress)
+        if kind == "fib" or kind in CORE_TEXT:
+            return _core.write(plain, tensor, progress, style)
+        with replacing(plain) as draft:
+            if kind in DELIMITED:
+                write_text(draft, tensor, labels, "," if kind == "csv" else "\t", progress)
+            elif kind == "parquet":
+                write_parquet(draft, tensor, labels, progress)
+            elif kind == "h5ad":
+                anndata.write(draft, tensor, labels)
+            else:
+                (npz if kind == "npz" else binsparse).write(draft, tensor)
 
 
 def keeps_labels(path: Path) -> bool:
     return FileType.of(path.name).kind in _KEEP_LABELS
-
-
-def _write(
-    path: Path, kind: str, tensor: Tensor, labels: Labels | None, progress: Progress | None
-) -> None:
-    if kind == "fib" and labels is not None:
-        return _core.write_fib(path, tensor, label_json.encode(labels), progress)
-    if kind == "fib" or kind in CORE_TEXT:
-        return _core.write(path, tensor, progress)
-    with replacing(path) as draft:
-        if kind in DELIMITED:
-            delimited_writer.write(draft, tensor, labels, "," if kind == "csv" else "\t", progress)
-        elif kind == "parquet":
-            parquet.write(draft, tensor, labels, progress)
-        elif kind == "h5ad":
-            h5ad.write(draft, tensor, labels)
-        else:
-            (npz if kind == "npz" else binsparse).write(draft, tensor)

@@ -12,12 +12,12 @@ from fibril._arrays import Number, core_scalar, same_value
 from fibril._core import Tensor
 from fibril._create import from_dense
 from fibril._format import FormatLike
-from fibril._hosts import cupy, deferred, jax, pandas, pydata, scipy, torch
+from fibril._hosts import anndata, cupy, deferred, jax, pandas, pydata, scipy, torch
 from fibril._typing import TensorLike
 
 __all__ = ["asarray", "cupy", "deferred", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
 
-_HOSTS = (scipy, pydata, torch, jax, cupy, pandas, deferred)
+_HOSTS = (scipy, pydata, torch, jax, cupy, pandas, anndata, deferred)
 
 
 def asarray(

@@ -15,12 +15,12 @@ import dask
 import numpy as np
 
 import fibril
-from fibril._files import PathLike
 from fibril._files.common import blaming, replacing
+from fibril._files.places import DELIMITED, PathLike, kind_of
 from fibril.dask._chunks import Shape, boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._layout import reshape
-from fibril.dask._parts import Part, check_counts, parts_of
+from fibril.dask._parts import Part, check_whole_files, parts_of
 from fibril.dask._routing import Piece, Router, flat_index
 from fibril.dask._samples import Sample, balanced_chunks
 
@@ -50,15 +50,22 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
         >>> fbd.read("eye.mtx", chunks=2).compute().nnz
         4
     """
-    if Path(path).is_dir():
+    kind = kind_of(Path(path), options.get("filetype"))
+    if Path(path).is_dir() and kind not in ("parquet", "zarr"):
         if options:
             raise TypeError(f"read: a folder takes no {', '.join(options)}")
         x = _read_folder(Path(path).absolute())
         return x if chunks in ("auto", None) else reshape(x, x.shape, chunks)
     paths = [str(path)] if Path(path).exists() else sorted(glob.glob(str(path))) or [str(path)]
+    if "axes" not in options:
+        _refuse_partitions(paths)
     parts = [part for one in paths for part in parts_of(Path(one).absolute(), options)]
     surveys = dask.compute(*(dask.delayed(Part.survey)(part) for part in parts))
-    check_counts(parts, surveys)
+    check_whole_files(parts, surveys)
+    is_table = all(kind_of(part.path, options.get("filetype")) in DELIMITED for part in parts)
+    if is_table and len({survey.fill.dtype for survey in surveys}) > 1:
+        # Text has no dtype, and one file's values may happen to be whole.
+        return read(path, chunks, **options | {"dtype": "float64"})
     if len({(len(s.shape), repr(s.fill)) for s in surveys}) > 1:
         raise ValueError(f"read: the files of {path} must agree in rank, dtype and fill")
 
@@ -79,7 +86,24 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
         if survey.ends
     ]
     Router(graph, grid, graph.hold(fill)).route(pieces)
-    return graph.array(grid, meta_of(len(shape), fill))
+    x = graph.array(grid, meta_of(len(shape), fill))
+    # A cell that several parts list has been summed.
+    is_pattern = options.get("pattern") or all(survey.is_pattern for survey in surveys)
+    return x.map_blocks(_with_ones, meta=x._meta) if is_pattern and len(parts) > 1 else x
+
+
+def _refuse_partitions(paths: list[str]) -> None:
+    """A folder such as year=2026 holds a column, which a file in it lacks when it is read alone."""
+    folders = {Path(one).parent for one in paths if one.lower().endswith(".parquet")}
+    if len({tuple(name for name in x.parts if "=" in name) for x in folders}) > 1:
+        raise fibril.ParseError(
+            f"{os.path.commonpath(paths)}: its folders are partitions, whose column would be "
+            "summed away; read this folder to keep it, or name the other columns with axes="
+        )
+
+
+def _with_ones(chunk: fibril.Tensor) -> fibril.Tensor:
+    return chunk.with_values(np.ones(chunk.nnz, chunk.dtype))
 
 
 def _read_part(part: Part, shape: Shape) -> fibril.Tensor:

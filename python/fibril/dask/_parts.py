@@ -1,19 +1,18 @@
 """Parts that one worker can hold: ranges of a text file's bytes, or any other file whole."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import fibril
 from fibril import _core
 from fibril._core import Tensor
-from fibril._files import read_options
+from fibril._files.places import CORE_TEXT, FileType, readable
+from fibril._files.request import Request
 from fibril.dask._chunks import Shape, chunk_bytes
 from fibril.dask._samples import Sample
-
-_TEXT = (".tns", ".txt", ".mtx", ".ttx")
 
 
 @dataclass(frozen=True)
@@ -23,9 +22,12 @@ class Survey:
     sample: Sample
     ends: list[Shape]
     """The first and last cells that it stores, if any."""
-    rows: int
-    declared_rows: int | None
+    rows: int = 0
+    declared_rows: int | None = None
     """In the whole file."""
+    doubts: Mapping[str, int | None] = field(default_factory=dict)
+    """Reasons to refuse the file if every part gives them, and the rows that each needs, if any."""
+    is_pattern: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,21 +37,26 @@ class Part:
     bytes: tuple[int, int] | None
     options: dict[str, Any]
 
-    def read(self) -> tuple[Tensor, int, int | None]:
-        """Its entries as COO, its rows, and the rows that the whole file declares."""
+    def read(self) -> tuple[Tensor, _core.Part | None]:
+        """Its entries as COO, and for a range of bytes what only all ranges together can check."""
         if _stamp(self.path) != self.stamp:
             raise fibril.ParseError(
                 f"{self.path}: it has changed since it was opened; read it again"
             )
         if self.bytes is None:
-            return fibril.read(self.path, format="coo", **self.options), 0, None
-        options = read_options(format="coo", **self.options)
-        return _core.read_part(self.path, options, *self.bytes)
+            return fibril.read(self.path, format="coo", **self.options), None
+        request = Request(self.path, format="coo", **self.options)
+        with readable(self.path, request.filetype) as (path, _):
+            return _core.read_part(path, request.core_options(), *self.bytes)
 
     def survey(self) -> Survey:
-        tensor, rows, declared = self.read()
+        tensor, text = self.read()
         ends = [tuple(int(axis[k]) for axis in tensor.coords) for k in (0, -1) if tensor.nnz]
-        return Survey(tensor.shape, tensor.fill_value, Sample.of(tensor), ends, rows, declared)
+        survey = Survey(tensor.shape, tensor.fill_value, Sample.of(tensor), ends)
+        if text is None:
+            return survey
+        counts = replace(survey, rows=text.rows, declared_rows=text.declared_rows)
+        return replace(counts, doubts=text.doubts, is_pattern=text.is_pattern)
 
 
 def _stamp(path: Path) -> tuple[int, int]:
@@ -59,18 +66,23 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 def parts_of(path: Path, options: dict[str, Any]) -> list[Part]:
     stamp, step = _stamp(path), chunk_bytes()
-    if path.suffix.lower() not in _TEXT or stamp[0] <= step:
+    stated, own = FileType.of(path.name, options.get("filetype")), FileType.of(path.name)
+    is_plain_text = stated.kind in CORE_TEXT and not stated.compression and not own.compression
+    # Text has no columns to name, and `fibril.read` is the one to say so.
+    if not is_plain_text or stamp[0] <= step or options.keys() & {"axes", "values"}:
         return [Part(path, stamp, None, options)]
     return [Part(path, stamp, (start, start + step), options) for start in range(0, stamp[0], step)]
 
 
-def check_counts(parts: Sequence[Part], surveys: Sequence[Survey]) -> None:
-    found: Counter[Path] = Counter()
+def check_whole_files(parts: Sequence[Part], surveys: Sequence[Survey]) -> None:
+    """Refuses what `fibril.read` would, and no part can tell by itself."""
+    files: dict[Path, list[Survey]] = defaultdict(list)
     for part, survey in zip(parts, surveys, strict=True):
-        found[part.path] += survey.rows
-    for part, survey in zip(parts, surveys, strict=True):
-        if survey.declared_rows not in (None, found[part.path]):
-            raise fibril.ParseError(
-                f"{part.path}: it declares {survey.declared_rows} entries, "
-                f"but has {found[part.path]}"
-            )
+        files[part.path].append(survey)
+    for path, found in files.items():
+        rows, declared = sum(survey.rows for survey in found), found[0].declared_rows
+        if declared not in (None, rows):
+            raise fibril.ParseError(f"{path}: it declares {declared} entries, but has {rows}")
+        for doubt, count in found[0].doubts.items():
+            if count in (None, rows) and all(doubt in survey.doubts for survey in found):
+                raise fibril.ParseError(f"{path}, {doubt}")

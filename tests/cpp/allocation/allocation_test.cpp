@@ -8,10 +8,10 @@
 #include <filesystem>
 #include <iostream>
 
+#include "../fib_bytes.h"
 #include "core/buffer.h"
 #include "core/text.h"
 #include "core/tuning.h"
-#include "io/fib.h"
 #include "ops/contract.h"
 
 namespace {
@@ -64,10 +64,7 @@ void operator delete(void* block, std::size_t /*bytes*/) noexcept { __wrap_free(
 namespace fibril {
 namespace {
 
-std::string contents(const Tensor& tensor) {
-  const Array file = io::to_fib_bytes(tensor);
-  return {static_cast<const char*>(file.data()), static_cast<std::size_t>(file.nbytes())};
-}
+std::string contents(const Tensor& tensor) { return test::fib_bytes(tensor); }
 
 class Allocations : public testing::Test {
  protected:

@@ -8,8 +8,7 @@ import numpy as np
 
 from fibril import _core
 from fibril._arrays import Array, shared_array, view
-from fibril._extras import require
-from fibril._files.tables.arrow import arrow
+from fibril._files.tables import arrow, as_index, pandas
 
 
 @dataclass(frozen=True)
@@ -23,47 +22,39 @@ class Coded:
         return int(self.codes.argmin()) if self.codes.size and self.codes.min() < 0 else None
 
 
-def is_text(cell_type: Any) -> bool:
-    return bool(arrow().types.is_string(cell_type) or arrow().types.is_large_string(cell_type))
-
-
 def encode_text(
     chunks: Iterable[Any], rows: int, interpret: Callable[[Any], Any], *, sort: bool = True
 ) -> Coded:
-    """`interpret` sees each distinct text once, and gives a pandas index of what they mean."""
+    """`interpret` sees each distinct text once, and gives their labels for `_distinct`."""
     pyarrow, vocabulary = arrow(), _core.Vocabulary()
     codes = _joined((_codes_in(vocabulary, chunk) for chunk in chunks), rows)
-    offsets, letters = map(shared_array, vocabulary.words())
-    buffers = pyarrow.py_buffer(offsets), pyarrow.py_buffer(letters)
-    words = pyarrow.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
+    offsets, letters = map(pyarrow.py_buffer, vocabulary.words())
+    words = pyarrow.LargeStringArray.from_buffers(len(offsets) // 8 - 1, offsets, letters)
     words.validate(full=True)  # This is where UTF-8 is checked.
     return _in_order(codes, interpret(words), sort)
 
 
 def encode_other(column: Any) -> Coded:
     """A column of numbers, dates or the like."""
-    pandas = require("pandas", extra="tables")
-    if isinstance(column.type, arrow().ExtensionType) or len(column) == 0:  # Such as periods.
-        return Coded(*pandas.factorize(column.to_pandas(), sort=True))
+    if isinstance(column.type, arrow().BaseExtensionType) or len(column) == 0:  # Such as periods.
+        return Coded(*pandas().factorize(column.to_pandas(), sort=True))
     chunks = column.dictionary_encode().chunks  # They share one dictionary.
     codes = _joined((x.indices.fill_null(-1).to_numpy() for x in chunks), len(column))
-    return _in_order(codes, pandas.Index(chunks[0].dictionary.to_pandas()), sort=True)
+    return _in_order(codes, as_index(chunks[0].dictionary), sort=True)
 
 
-def with_shared_labels(columns: dict[str, Coded]) -> dict[str, Coded]:
+def with_shared_labels(columns: dict[int, Coded]) -> dict[int, Coded]:
     """The same columns as places among all of their labels, sorted."""
     first, *others = (column.index for column in columns.values())
-    kinds = {name: x.index.inferred_type for name, x in columns.items() if len(x.index) > 0}
-    if len({kind.replace("floating", "integer") for kind in kinds.values()}) > 1:
+    kinds = [x.index.inferred_type for x in columns.values() if len(x.index) > 0]
+    if len({kind.replace("floating", "integer") for kind in kinds}) > 1:
         raise ValueError(f"columns that share their labels must hold one kind, but hold {kinds}")
-    places, index = _distinct(first.append(others), sort=True)
+    labels = first.append(others)
+    texts = arrow().array(labels.to_numpy(object)) if "string" in kinds else labels
+    places, index = _distinct(texts, sort=True)
     ends = np.cumsum([len(column.index) for column in columns.values()])
-    return {
-        name: Coded(own.take(column.codes), index)
-        for (name, column), own in zip(
-            columns.items(), np.split(places.astype(np.int32), ends[:-1]), strict=True
-        )
-    }
+    owns = zip(columns, np.split(places.astype(np.int32), ends[:-1]), strict=True)
+    return {at: Coded(own.take(columns[at].codes), index) for at, own in owns}
 
 
 def _codes_in(vocabulary: _core.Vocabulary, chunk: Any) -> Array:
@@ -96,17 +87,19 @@ def _joined(parts: Iterable[Array], rows: int) -> Array:
 
 
 def _distinct(labels: Any, sort: bool) -> tuple[Array, Any]:
-    """Each label's place among the distinct ones, or -1 if it is missing, and an index of those."""
-    factorize = require("pandas", extra="tables").factorize
-    if not sort or labels.dropna().inferred_type != "string":
-        places, index = factorize(labels, sort=sort)
-        return places, index
-    # Arrow sorts text in the same order as pandas sorts Python's strings, and far faster.
-    places, index = factorize(labels)
-    order = arrow("compute").sort_indices(arrow().array(index)).to_numpy().astype(np.intp)
+    """Each label's place among the distinct ones, or -1 if it is missing, and an index of those.
+
+    Text comes as an Arrow array, and other labels as a pandas index.
+    """
+    if isinstance(labels, pandas().Index):
+        return tuple(pandas().factorize(labels, sort=sort))
+    # Arrow sorts text in the same order as pandas, far faster, and does not end it at a NUL.
+    coded = labels.dictionary_encode()
+    words = coded.dictionary
+    order = arrow("compute").sort_indices(words).to_numpy() if sort else np.arange(len(words))
     ranks = np.full(len(order) + 1, -1)
     ranks[order] = np.arange(len(order))
-    return ranks[places], index[order]
+    return ranks[coded.indices.fill_null(-1).to_numpy()], as_index(words.take(order))
 
 
 def _in_order(codes: Array, labels: Any, sort: bool) -> Coded:

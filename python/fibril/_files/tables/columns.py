@@ -1,144 +1,145 @@
-"""From Arrow's columns to a tensor, and back."""
+"""Choosing a table's columns, and making a tensor of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+import unicodedata
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple
+from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril._arrays import Array, as_dtype
-from fibril._core import Tensor
 from fibril._create import from_coords
-from fibril._files.common import Progress
-from fibril._files.tables.arrow import arrow
+from fibril._files.request import Column, Request
+from fibril._files.tables import arrow, pandas
 from fibril._files.tables.coding import Coded, with_shared_labels
-from fibril._format import FormatLike
-from fibril._hosts.common import require_dtype
-from fibril._labels import Labelled, Labels, is_numbering
+from fibril._labels import Contents
 from fibril._threads import get_num_threads
 
 VALUE = "value"
-_ROWS_AT_A_TIME = 1 << 20
+FOR_LABELS = "for a table of labels, use read_labelled with axes="
+_NAMES_SHOWN = 12
 
 
-class Request(NamedTuple):
-    """What the caller wants of a table."""
+class Table(Protocol):
+    """Columns go by their place among `names`, and each is asked for once."""
 
-    axes: list[str] | None = None
-    values: str | None = None
-    duplicates: str = "sum"
-    format: FormatLike | None = None
-    dtype: DTypeLike | None = None
-    shared_labels: tuple[str, ...] = ()
+    names: list[Any]
 
-    def named(self) -> list[str]:
-        """The columns that the table must have."""
-        if self.axes is None:
-            return [self.values or VALUE]
-        return self.axes if self.values is None else [*self.axes, self.values]
+    ranges: dict[int, range]
+    """The coordinates that the table states for some of its columns."""
 
-    def find(self, header: Sequence[str]) -> tuple[dict[str, int], int | None]:
-        """The place of each axis's column, and of the values'."""
-        places = [_place_of(name, header, self.axes is None) for name in self.named()]
-        if len(set(places)) < len(places):
-            raise ValueError(f"a column is named twice in {self.named()}")
-        if self.axes is None:
-            others = [x.strip() for at, x in enumerate(header) if at not in places and x.strip()]
-            axes = {name: _place_of(name, header) for name in others}
-        else:
-            axes = dict(zip(self.axes, places, strict=False))
-        if not axes:
-            raise ValueError("a table needs a column for at least one axis; name them with axes=")
-        return axes, places[-1] if self.axes is None or self.values is not None else None
+    def where(self, row: int) -> str: ...
+    def numbers(self, place: int, is_axis: bool) -> Array: ...
+    def labels(self, place: int) -> Coded: ...
 
 
-def folded(name: str) -> str:
+def folded(name: Column) -> str:
     """Letter case, padding, and spaces for underscores make no difference to a column's name."""
-    return " ".join(str(name).replace("_", " ").split()).casefold()
+    plain = unicodedata.normalize("NFC", str(name)).lstrip("'").replace("_", " ")
+    return " ".join(plain.split()).casefold()
 
 
-def _place_of(name: str, header: Sequence[str], is_default: bool = False) -> int:
-    places = [at for at, column in enumerate(header) if folded(column) == folded(name)]
+def values_wanted(request: Request) -> Column | None:
+    if request.values is not None or request.pattern:
+        return request.values
+    if request.labelled and request.labels is None:
+        return VALUE if request.axes is None else None
+    return -1 if request.header is False else VALUE
+
+
+def chosen(names: Sequence[Any], request: Request) -> tuple[dict[Column, int], int | None]:
+    """The place of each axis's column by the axis's name, and the place of the values."""
+    wanted = values_wanted(request)
+    values = None if wanted is None else place_of(wanted, names)
+    axes = request.axes
+    if axes is None:
+        others = (name for at, name in enumerate(names) if at != values and name != "")
+        axes = [name for name in others if not (request.pattern and folded(name) == VALUE)]
+    places = [place_of(name, names) for name in axes]
+    if not places or len({*places, values}) <= len(places):
+        raise ValueError(f"axes= must name one or more of {names}, and none twice, not {axes}")
+    return dict(zip(axes, places, strict=True)), None if request.pattern else values
+
+
+def place_of(name: Column, names: Sequence[Any]) -> int:
+    """A table without a header has its positions for names."""
+    name = len(names) + name if isinstance(name, int) and name < 0 else name
+    is_alike = not names or isinstance(name, str) == isinstance(names[0], str)
+    places = [at for at, column in enumerate(names) if is_alike and folded(column) == folded(name)]
     if len(places) > 1:
-        alike = " and ".join(repr(header[at]) for at in places)
+        alike = " and ".join(repr(names[at]) for at in places)
         raise ValueError(f"the columns {alike} differ at most in case or spacing; rename one")
     if not places:
-        advice = "; name the columns to read with axes= and values=" if is_default else ""
-        raise ValueError(f"it has no column {name!r}, only {list(header)}{advice}")
+        grid = " and more; for a dense grid, use fibril.asarray(pandas.read_csv(path, index_col=0))"
+        listed = f"{list(names[:_NAMES_SHOWN])}{grid if len(names) > _NAMES_SHOWN else ''}"
+        raise ValueError(
+            f"it has no column {name!r}, only {listed}; name the columns with axes= and values=, "
+            "or pass pattern=True if none has values, or header=False to go by position"
+        )
     return places[0]
 
 
-def in_parallel(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
-    """Arrow and NumPy let go of the interpreter, so columns can be worked on side by side."""
+def contents_of(
+    table: Table, axes: dict[Column, int], values: int | None, request: Request
+) -> Contents:
+    has_labels = request.labelled and request.labels is None
+    labelled = [at for at in axes.values() if has_labels and at not in table.ranges]
+    if labelled and request.index_base is not None:
+        raise ValueError("it is read by its labels, so index_base= does not apply")
+
+    def column(at: int) -> Any:
+        return table.labels(at) if at in labelled else table.numbers(at, is_axis=at != values)
+
+    # Arrow and NumPy let go of the interpreter, so columns can be worked on side by side.
+    places = [at for at in (*axes.values(), values) if at is not None]
     with ThreadPoolExecutor(get_num_threads()) as pool:
-        results = [job.result() for job in [pool.submit(job) for job in jobs]]
+        columns = dict(zip(places, pool.map(column, places), strict=True))
     arrow().default_memory_pool().release_unused()
-    return results
-
-
-def one_ahead(make: Callable[[int], Any], count: int) -> Iterator[Any]:
-    """`make(0)`, `make(1)` and so on. Another thread makes each while the last is in use."""
-    if count < 2 or get_num_threads() == 1:
-        yield from map(make, range(count))
-        return
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(make, 0)
-        for number in range(1, count):
-            ready, coming = coming.result(), pool.submit(make, number)
-            yield ready
-        yield coming.result()
-
-
-def tensor_of(axes: dict[str, Coded], values: Array | None, request: Request) -> Labelled:
+    numbers = np.array(1.0 if request.pattern else 1) if values is None else columns.pop(values)
+    for at in labelled:
+        if (row := columns[at].first_missing()) is not None:
+            raise ValueError(f"{table.where(row)} has no label for {table.names[at]!r}; add one")
+    coordinates = {at: x for at, x in columns.items() if at not in labelled}
+    columns |= _counted_from_zero(table, coordinates, request.index_base)
     if request.shared_labels:
-        names = list(axes)
-        sharing = [names[_place_of(name, names)] for name in request.shared_labels]
-        axes = axes | with_shared_labels({name: axes[name] for name in sharing})
-    if values is not None and request.dtype is not None:  # Sums get the room that is asked for.
-        wanted = as_dtype(request.dtype)
-        values = values.astype(wanted, copy=False) if np.can_cast(values.dtype, wanted) else values
+        sharing = [places[place_of(name, list(axes))] for name in request.shared_labels]
+        columns |= with_shared_labels({at: columns[at] for at in sharing})
+    if request.dtype is not None and np.can_cast(numbers.dtype, as_dtype(request.dtype)):
+        numbers = numbers.astype(as_dtype(request.dtype), copy=False)  # Sums get that much room.
     tensor = from_coords(
-        [axis.codes for axis in axes.values()],
-        1 if values is None else values,
-        [len(axis.index) for axis in axes.values()],
+        [axis.codes for axis in columns.values()],
+        numbers,
+        [len(axis.index) for axis in columns.values()],
         format=request.format or "coo",
-        duplicates=request.duplicates,
+        duplicates="first" if request.pattern else request.duplicates,
     )
-    return tensor, {name: axis.index.rename(name) for name, axis in axes.items()}
+    return tensor, {name: columns[at].index for name, at in axes.items()} if has_labels else None
 
 
-def header_for(tensor: Tensor, labels: Labels | None) -> list[str]:
-    """The columns' names, for a tensor that a table can hold."""
-    require_dtype(tensor, "a table", lacks=("float16", "bfloat16", "complex64", "complex128"))
-    if tensor.ndim == 0:
-        raise ValueError("write: a table needs an axis; reshape the tensor to (1,)")
-    names = [*map(str, labels or (f"dim_{axis}" for axis in range(tensor.ndim))), VALUE]
-    if len(set(map(folded, names)) - {""}) < len(names):
-        raise ValueError(f"write: the columns {names} need names that differ in more than case")
-    for name, index in (labels or {}).items():
-        if not index.is_unique or index.nlevels > 1 or (not is_numbering(index) and index.hasnans):
+def _counted_from_zero(
+    table: Table, columns: dict[int, Array], base: int | None
+) -> dict[int, Coded]:
+    """Columns of coordinates, which count from where the table states, or else from `base`."""
+    unstated = [column for at, column in columns.items() if at not in table.ranges and column.size]
+    if base is None and unstated and all(column.min() > 0 for column in unstated):
+        raise ValueError("its coordinates may count from 0 or 1; pass index_base=0 or index_base=1")
+    coded = {}
+    for at, column in columns.items():
+        allowed = table.ranges.get(at, range(base or 0, (base or 0) + 2**63 - 1))
+        if base not in (None, allowed.start):
+            raise ValueError(f"it says that it counts from {allowed.start}; leave out index_base=")
+        with np.errstate(invalid="ignore"):
+            whole = column.astype(np.int64)
+        wrong = (whole != column) | (whole < allowed.start) | (whole > allowed.stop - 1)
+        if column.dtype.kind == "f":  # A large one may have been rounded.
+            wrong |= np.abs(column) >= 2 ** (np.finfo(column.dtype).nmant + 1)
+        if wrong.any():
+            row = int(wrong.argmax())
             raise ValueError(
-                f"write: a table needs one distinct label for each place, but those of {name!r} "
-                "repeat, or are missing or nested; change them, or write .fib"
+                f"{table.where(row)} has {column[row]} for {table.names[at]!r}, not a coordinate "
+                f"from {allowed.start} to {allowed.stop - 1}"
             )
-    return names
-
-
-def batches_of(
-    tensor: Tensor, labels: Sequence[Any], first: int, progress: Progress | None
-) -> Iterator[list[Any]]:
-    """The entries' columns, a few rows at a time. An axis without labels counts from `first`."""
-    pyarrow, listed = arrow(), tensor.asformat("coo")
-    coords, data = listed.coords, listed.data
-    for start in range(0, max(listed.nnz, 1), _ROWS_AT_A_TIME):
-        rows = slice(start, start + _ROWS_AT_A_TIME)
-        columns = [
-            pyarrow.array(codes[rows].astype(np.int64) + first)
-            if cells is None
-            else cells.take(codes[rows])
-            for cells, codes in zip(labels, coords, strict=True)
-        ]
-        yield [*columns, pyarrow.array(data[rows])]
-        if progress:
-            progress(min(rows.stop / max(listed.nnz, 1), 1.0))
+        whole -= allowed.start
+        extent = len(allowed) if at in table.ranges else int(whole.max(initial=-1)) + 1
+        coded[at] = Coded(whole, pandas().RangeIndex(extent))
+    return coded

@@ -1,14 +1,17 @@
 """Numbers in a text table, however their decimal mark is spelt."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 
 from fibril._arrays import Array
-from fibril._files.tables.arrow import arrow
-from fibril._files.tables.padding import trimmed
+from fibril._files.tables import PADDING, arrow
+
+# Says where a row is in its file.
+Where: TypeAlias = Callable[[int], str]
 
 
 def as_number_labels(cells: Any, decimal: str | None) -> Array | None:
@@ -30,16 +33,17 @@ def as_number_labels(cells: Any, decimal: str | None) -> Array | None:
     return None
 
 
-def as_values(cells: Any, name: str, decimal: str | None) -> Array:
+def as_numbers(cells: Any, name: Any, decimal: str | None, where: Where, advice: str) -> Array:
     """Integers if all are, and else floats. Thousands may be grouped only if `decimal` is given."""
     numbers = None if decimal == "," else _parsed(cells)
     if numbers is None:
-        cells = trimmed(cells)
+        compute = arrow("compute")
+        cells = compute.replace_substring(compute.utf8_trim(cells, PADDING), "\u2212", "-")
         numbers = _parsed(_plain(cells, decimal))
     if numbers is None:
         with suppress(ValueError):
             return np.asarray(cells.cast("bool").cast("int64").to_numpy())
-        _refuse(cells, name, decimal)
+        _refuse(cells, name, decimal, where, advice)
     if numbers.dtype.kind == "f" and np.isinf(numbers).any():
         for cell in cells.filter(np.isinf(numbers)).unique().to_pylist():
             if "inf" not in cell.lower():
@@ -47,8 +51,8 @@ def as_values(cells: Any, name: str, decimal: str | None) -> Array:
     return numbers
 
 
-def refuse_doubtful_points(cells: Any, name: str) -> None:
-    """For a file from where `1.200` is likely to be a whole number."""
+def refuse_doubtful_points(cells: Any, name: Any) -> None:
+    """For coordinates, and for a file from where `1.200` is likely to be a whole number."""
     compute = arrow("compute")
     pointed = cells.filter(compute.match_substring(cells, "."))
     is_doubtful = compute.match_substring_regex(pointed, r"^ *[-+]?[1-9]\d?\d?\.\d{3} *$")
@@ -57,6 +61,14 @@ def refuse_doubtful_points(cells: Any, name: str) -> None:
             f"the point of {pointed[0].as_py()!r} in column {name!r} may mark decimals or "
             "thousands; pass decimal='.' for decimals, or else decimal=','"
         )
+
+
+def refuse_rounded(cells: Any, name: Any, where: Where) -> None:
+    """For coordinates. R's `1e+05` is exact, but a spreadsheet's `1.23457E+11` has lost digits."""
+    is_rounded = arrow("compute").match_substring_regex(cells, r"[.,]\d{1,9}[eE]\+?1[1-9]")
+    if (row := is_rounded.index(True).as_py()) >= 0:
+        found = f"{where(row)} has {cells[row].as_py()!r} for {name!r}"
+        raise ValueError(f"{found}, which may have been rounded; save it as an integer")
 
 
 def _swap_marks(cells: Any) -> Any:
@@ -88,15 +100,14 @@ def _parsed(cells: Any) -> Array | None:
     return None
 
 
-def _refuse(cells: Any, name: str, decimal: str | None) -> NoReturn:
+def _refuse(cells: Any, name: Any, decimal: str | None, where: Where, advice: str) -> NoReturn:
     """Finds the first cell that is no number by halving."""
     plain, low, high = _plain(cells, decimal), 0, len(cells)
     while high - low > 1:
         middle = (low + high) // 2
         low, high = (low, middle) if _parsed(plain[low:middle]) is None else (middle, high)
     cell = cells[low].as_py()
-    advice = "correct it, or drop the row"
-    if decimal is None and re.fullmatch(r"[-+]?\d[\d,.\s]*", cell):
+    if decimal is None and re.fullmatch(r"[-+]?\d+([,.\s]\d+)+", cell):
         advice = "pass decimal=',' if the file has decimal commas, or else decimal='.'"
-    found = f"{cell!r}, which is not a number," if cell else "no value"
-    raise ValueError(f"row {low + 1} below the header has {found} for {name!r}; {advice}")
+    found = f"{cell!r}, which is not a number, for {name!r}; {advice}"
+    raise ValueError(f"{where(low)} has {found if cell else f'no value for {name!r}; give it one'}")

@@ -1,15 +1,11 @@
-#include "io/gzip.h"
-
-#include <zlib.h>
+#include "io/gzip_writer.h"
 
 #include <memory>
 #include <new>
 
 namespace fibril::io {
 
-using namespace std::string_view_literals;
-
-DeflatedBlock deflate_block(std::string_view text) {
+std::string deflate_block(std::string_view text) {
   // On columns of digits, higher levels take several times as long to save a few percent.
   constexpr int level = 3;
   constexpr int memory_level = 8;
@@ -25,26 +21,17 @@ DeflatedBlock deflate_block(std::string_view text) {
   stream.avail_in = static_cast<uInt>(text.size());
   stream.next_out = reinterpret_cast<Bytef*>(bytes.data());
   stream.avail_out = static_cast<uInt>(bytes.size());
-  deflate(&stream, Z_SYNC_FLUSH);  // Ends on a byte boundary, where the next block can start.
+  deflate(&stream, Z_SYNC_FLUSH);
   bytes.resize(stream.total_out);
-  return {std::move(bytes), Checksum::of(text.data(), std::ssize(text))};
+  return bytes;
 }
 
-GzipWriter::GzipWriter(const OutputFile& file) : file_(file) {
-  file_.write("\x1F\x8B\x08\0\0\0\0\0\0\xFF"sv);  // Deflate, with no name, time or system.
-}
-
-void GzipWriter::write(const DeflatedBlock& block) {
-  file_.write(block.bytes);
-  written_.append(block.original);
-}
-
-void GzipWriter::finish() const {
-  std::string trailer("\x03\0"sv);  // An empty final block.
-  for (const std::uint32_t word : {written_.crc, static_cast<std::uint32_t>(written_.bytes)}) {
+std::string gzip_trailer(const Checksum& text) {
+  std::string trailer("\x03\0", 2);
+  for (const std::uint32_t word : {text.crc, static_cast<std::uint32_t>(text.bytes)}) {
     for (int shift = 0; shift < 32; shift += 8) trailer += static_cast<char>(word >> shift);
   }
-  file_.write(trailer);
+  return trailer;
 }
 
 }  // namespace fibril::io

@@ -1,0 +1,12 @@
+"""Text from files and their names, on its way to a terminal."""
+
+import sys
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that the terminal does not act on them."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def note(message: str) -> None:
+    print(f"fibril: {printable(message)}", file=sys.stderr)
