@@ -16,6 +16,11 @@ with atheris.instrument_imports(include=["fibril"]):
 
 
 def check(tensor, labels, folder):
+    if labels is None:
+        fb.write(folder / "copy.csv", tensor)
+        back = fb.read(folder / "copy.csv")
+        assert (back.shape, back.nnz) == (tensor.shape, tensor.nnz)
+        return
     assert tuple(map(len, labels.values())) == tensor.shape
     if any(index.hasnans for index in labels.values()):
         return
@@ -31,10 +36,16 @@ def check(tensor, labels, folder):
 def read_csv(data, folder):
     (folder / "input.csv").write_bytes(data)
     choice = len(data)
+    header = choice % 11 > 1
+    if choice % 13 < 3:
+        options = {"header": header, "index_base": choice % 2 or None, "pattern": choice % 5 == 0}
+        return fb.read(folder / "input.csv", **options), None
     return fb.read_labelled(
         folder / "input.csv",
-        axes=[["day"], ["user", "day"], None][choice % 3],
-        values=None if choice % 5 == 0 else "amount",
+        axes=[["day"], ["user", "day"], None][choice % 3] if header else [0],
+        values=None if choice % 5 == 0 else "amount" if header else -1,
+        header=header,
+        total_row={0: True, 1: False}.get(choice % 17),
         day_first=[None, True, False, None][choice % 4],
         decimal={0: ",", 1: "."}.get(choice % 7),
     )
