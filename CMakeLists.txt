@@ -34,7 +34,7 @@ if(FIBRIL_FUZZ)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "src/backend/cuda/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "src/cuda/[^/]*$")
 # The extension and the tests call the library's internals, which a shared one hides.
 if(FIBRIL_PYTHON OR FIBRIL_TESTS OR FIBRIL_GPU_CHECKS OR FIBRIL_FUZZ)
   add_library(fibril STATIC ${sources})

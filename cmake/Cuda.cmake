@@ -1,10 +1,10 @@
 # The CUDA back end, or in its absence the file that says so.
-file(GLOB kernels CONFIGURE_DEPENDS src/backend/cuda/*.cu)
+file(GLOB kernels CONFIGURE_DEPENDS src/cuda/*.cu)
 
 if(NOT FIBRIL_CUDA)
   # An object of its own, so that the tests can link the kernels in its place.
-  target_sources(fibril PRIVATE src/backend/cuda/absent.cpp)
-  set_source_files_properties(src/backend/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(fibril PRIVATE src/cuda/absent.cpp)
+  set_source_files_properties(src/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   return()
 endif()
 
@@ -24,8 +24,8 @@ set(nvcc_options --extended-lambda --expt-relaxed-constexpr --fmad=false
     $<$<BOOL:${FIBRIL_WERROR}>:--Werror=all-warnings>)
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 
-target_sources(fibril PRIVATE ${kernels} src/backend/cuda/runtime.cpp
-               src/backend/cuda/gpu_memory.cpp)
+target_sources(fibril PRIVATE ${kernels} src/cuda/runtime.cpp
+               src/cuda/gpu_memory.cpp)
 target_compile_options(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 target_link_libraries(fibril PRIVATE CUDA::cudart_static)
 set_target_properties(fibril PROPERTIES CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden

@@ -1,10 +1,10 @@
 // Arrays on a GPU, which come and go by DLPack or by their address.
 
-#include "backend/cuda/backend.h"
 #include "bindings.h"
 #include "core/buffer.h"
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "cuda/backend.h"
 #include "numpy.h"
 
 namespace fibril::python {

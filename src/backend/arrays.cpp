@@ -6,10 +6,10 @@
 #include <cstring>
 #include <limits>
 
-#include "backend/cpu/compute/totals.h"
-#include "backend/cpu/entries/integers.h"
-#include "backend/cuda/backend.h"
 #include "core/listing.h"
+#include "cpu/kernels/totals.h"
+#include "cpu/layout/entries/integers.h"
+#include "cuda/backend.h"
 
 namespace fibril::backend {
 

@@ -1,15 +1,15 @@
 // The whole-array steps that operations combine between their calls to backend.h.
 #pragma once
 
-#include "backend/cpu/compute/filled_product.h"
-#include "backend/cpu/compute/functions.h"
-#include "backend/cpu/compute/votes.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/packed_coordinates.h"
-#include "backend/cpu/entries/random.h"
-#include "backend/cpu/simd/values.h"
 #include "backend/dense_product.h"
 #include "core/tensor.h"
+#include "cpu/kernels/filled_product.h"
+#include "cpu/kernels/functions.h"
+#include "cpu/kernels/votes.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/packed_coordinates.h"
+#include "cpu/layout/entries/random.h"
+#include "cpu/simd/values.h"
 
 namespace fibril::backend {
 

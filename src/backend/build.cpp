@@ -1,10 +1,10 @@
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/assemble/points.h"
-#include "backend/cpu/entries/integers.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/assemble.h"
 #include "core/listing.h"
+#include "cpu/kernels/assemble.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/assemble/points.h"
+#include "cpu/layout/entries/integers.h"
+#include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

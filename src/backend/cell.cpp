@@ -1,7 +1,7 @@
 // Reading one cell. A solver does it in a loop, so nothing here is set up or allocated.
 #include "backend/backend.h"
-#include "backend/cpu/entries/packed_coordinates.h"
-#include "backend/cpu/simd/columns.h"
+#include "cpu/layout/entries/packed_coordinates.h"
+#include "cpu/simd/columns.h"
 
 namespace fibril::backend {
 namespace {

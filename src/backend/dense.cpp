@@ -1,14 +1,14 @@
 // To and from arrays of every cell.
-#include "backend/fibers/dense.h"
+#include "cpu/kernels/dense.h"
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/assemble.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cuda/backend.h"
 #include "core/memory.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "cpu/layout/assemble/assemble.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cuda/backend.h"
 
 namespace fibril::backend {
 namespace {

@@ -1,16 +1,16 @@
 #include <fibril/create.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/compute/dense_product.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cpu/entries/groups.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/cuda/backend.h"
 #include "backend/steps.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "cpu/kernels/fused_product.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cpu/layout/entries/groups.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/values.h"
+#include "cuda/backend.h"
 
 namespace fibril {
 namespace {

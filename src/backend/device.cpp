@@ -3,8 +3,8 @@
 #include <functional>
 #include <utility>
 
-#include "backend/cuda/backend.h"
 #include "core/errors.h"
+#include "cuda/backend.h"
 
 namespace fibril {
 namespace {

@@ -1,6 +1,6 @@
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/simd/columns.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/simd/columns.h"
 
 namespace fibril::backend {
 namespace {

@@ -1,8 +1,8 @@
 // The members of Tensor that read its entries.
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cuda/backend.h"
 #include "core/errors.h"
 #include "core/tensor.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cuda/backend.h"
 
 namespace fibril {
 

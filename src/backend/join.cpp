@@ -1,17 +1,17 @@
 #include <numeric>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/affine_entries.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/stored_entries.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/gather.h"
 #include "core/errors.h"
 #include "core/memory.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "cpu/kernels/gather.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/affine_entries.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/stored_entries.h"
+#include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

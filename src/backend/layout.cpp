@@ -1,15 +1,15 @@
 #include <ranges>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/assemble/raw_levels.h"
-#include "backend/cpu/entries/stored_entries.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/blocks.h"
-#include "backend/fibers/filter.h"
-#include "backend/fibers/transpose.h"
 #include "core/shape.h"
+#include "cpu/kernels/blocks.h"
+#include "cpu/kernels/filter.h"
+#include "cpu/kernels/transpose.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/assemble/raw_levels.h"
+#include "cpu/layout/entries/stored_entries.h"
+#include "cpu/simd/values.h"
+#include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

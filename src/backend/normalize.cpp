@@ -1,8 +1,8 @@
-#include "backend/fibers/normalize.h"
+#include "cpu/kernels/normalize.h"
 
 #include "backend/backend.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/executor.h"
+#include "cpu/kernels/executor.h"
+#include "cuda/backend.h"
 
 namespace fibril::backend {
 namespace {

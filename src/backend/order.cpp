@@ -1,13 +1,13 @@
-#include "backend/fibers/order.h"
+#include "cpu/kernels/order.h"
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/fibers/fibers.h"
-#include "backend/fibers/quantiles.h"
-#include "backend/fibers/scan.h"
 #include "core/shape.h"
+#include "cpu/kernels/fibers.h"
+#include "cpu/kernels/quantiles.h"
+#include "cpu/kernels/scan.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/values.h"
 
 namespace fibril::backend {
 namespace {

@@ -2,15 +2,15 @@
 #include <cstring>
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/compute/lookup.h"
-#include "backend/cpu/compute/masks.h"
-#include "backend/cpu/entries/affine_entries.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cpu/entries/search.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/filter.h"
 #include "core/shape.h"
+#include "cpu/kernels/filter.h"
+#include "cpu/kernels/lookup.h"
+#include "cpu/kernels/masks.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/affine_entries.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cpu/layout/entries/search.h"
+#include "cuda/backend.h"
 
 namespace fibril::backend {
 namespace {

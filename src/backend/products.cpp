@@ -1,15 +1,15 @@
-#include "backend/fibers/products.h"
+#include "cpu/kernels/products.h"
 
 #include "backend/backend.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/executor.h"
-#include "backend/fibers/filter.h"
-#include "backend/fibers/gather.h"
-#include "backend/fibers/row_loops.h"
-#include "backend/fibers/transpose.h"
 #include "core/numbers.h"
 #include "core/shape.h"
+#include "cpu/kernels/executor.h"
+#include "cpu/kernels/filter.h"
+#include "cpu/kernels/gather.h"
+#include "cpu/kernels/row_loops.h"
+#include "cpu/kernels/transpose.h"
+#include "cpu/simd/values.h"
+#include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

@@ -1,8 +1,8 @@
 #include "backend/backend.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/fibers/combine.h"
 #include "core/shape.h"
+#include "cpu/kernels/combine.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/values.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

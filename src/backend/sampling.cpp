@@ -1,11 +1,11 @@
 #include <fibril/layout.h>
 
 #include "backend/backend.h"
-#include "backend/cpu/compute/sampled_dense.h"
-#include "backend/cpu/compute/sampled_pair.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/masked_product.h"
-#include "backend/fibers/transpose.h"
+#include "cpu/kernels/masked_product.h"
+#include "cpu/kernels/sampled_dense.h"
+#include "cpu/kernels/sampled_pair.h"
+#include "cpu/kernels/transpose.h"
+#include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

@@ -1,14 +1,14 @@
-#include "backend/cpu/compute/select.h"
+#include "cpu/kernels/select.h"
 
 #include "backend/backend.h"
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/blocks.h"
-#include "backend/fibers/filter.h"
-#include "backend/fibers/gather.h"
 #include "core/shape.h"
+#include "cpu/kernels/blocks.h"
+#include "cpu/kernels/filter.h"
+#include "cpu/kernels/gather.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/values.h"
+#include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {

@@ -1,14 +1,14 @@
-#include "backend/cpu/compute/softmax.h"
+#include "cpu/kernels/softmax.h"
 
 #include "backend/backend.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cpu/entries/groups.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/simd/columns.h"
-#include "backend/cpu/simd/values.h"
-#include "backend/cuda/backend.h"
-#include "backend/fibers/fibers.h"
 #include "core/shape.h"
+#include "cpu/kernels/fibers.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cpu/layout/entries/groups.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/columns.h"
+#include "cpu/simd/values.h"
+#include "cuda/backend.h"
 
 namespace fibril::backend {
 namespace {

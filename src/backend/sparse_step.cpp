@@ -1,16 +1,16 @@
 #include <fibril/create.h>
 #include <fibril/layout.h>
 
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/compute/lookup.h"
-#include "backend/cpu/compute/sparse_product.h"
-#include "backend/cpu/entries/axis_entries.h"
-#include "backend/cpu/entries/groups.h"
-#include "backend/cpu/entries/lists.h"
-#include "backend/cpu/entries/search.h"
-#include "backend/cpu/simd/values.h"
 #include "backend/steps.h"
 #include "core/shape.h"
+#include "cpu/kernels/lookup.h"
+#include "cpu/kernels/wide_product.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/axis_entries.h"
+#include "cpu/layout/entries/groups.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/search.h"
+#include "cpu/simd/values.h"
 #include "plan/kernels.h"
 
 namespace fibril {

@@ -5,12 +5,12 @@
 #include <cstring>
 #include <utility>
 
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/simd/values.h"
 #include "core/buffer.h"
 #include "core/errors.h"
 #include "core/parallel.h"
 #include "core/tensor.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/simd/values.h"
 #include "io/checksum.h"
 #include "io/file_arrays.h"
 #include "io/mapped_tensor.h"

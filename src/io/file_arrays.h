@@ -1,10 +1,10 @@
 // Validating the arrays of a .fib file. A checksum does not show that the writer was right.
 #pragma once
 
-#include "backend/cpu/assemble/raw_levels.h"
-#include "backend/cpu/entries/integers.h"
 #include "core/errors.h"
 #include "core/tensor.h"
+#include "cpu/layout/assemble/raw_levels.h"
+#include "cpu/layout/entries/integers.h"
 #include "io/file.h"
 
 namespace fibril::io {

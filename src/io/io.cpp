@@ -3,9 +3,9 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
-#include "backend/cpu/entries/stored_entries.h"
 #include "core/dtype.h"
 #include "core/shape.h"
+#include "cpu/layout/entries/stored_entries.h"
 #include "io/fib.h"
 #include "io/file_arrays.h"
 #include "io/row_writer.h"

@@ -6,12 +6,12 @@
 #include <numeric>
 #include <utility>
 
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/assemble/raw_levels.h"
-#include "backend/cpu/simd/columns.h"
-#include "backend/cpu/simd/values.h"
 #include "core/buffer.h"
 #include "core/mapped.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/assemble/raw_levels.h"
+#include "cpu/simd/columns.h"
+#include "cpu/simd/values.h"
 #include "io/file_arrays.h"
 
 namespace fibril::io {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/cpu/simd/values.h"
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "cpu/simd/values.h"
 #include "io/rows.h"
 #include "io/text_formats.h"
 

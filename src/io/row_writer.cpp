@@ -4,8 +4,8 @@
 #include <atomic>
 #include <charconv>
 
-#include "backend/cpu/entries/axis_entries.h"
 #include "core/dtype.h"
+#include "cpu/layout/entries/axis_entries.h"
 #include "io/gzip_writer.h"
 
 namespace fibril::io {

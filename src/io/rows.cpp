@@ -8,8 +8,8 @@
 #include <deque>
 #include <mutex>
 
-#include "backend/cpu/assemble/pipeline.h"
-#include "backend/cpu/entries/integers.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/integers.h"
 
 namespace fibril::io {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "backend/cpu/entries/entries.h"
+#include "cpu/layout/entries/entries.h"
 #include "io/row_parser.h"
 #include "io/text_input.h"
 

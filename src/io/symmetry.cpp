@@ -4,10 +4,10 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
-#include "backend/cpu/simd/columns.h"
-#include "backend/cpu/simd/values.h"
 #include "core/dtype.h"
 #include "core/errors.h"
+#include "cpu/simd/columns.h"
+#include "cpu/simd/values.h"
 
 namespace fibril::io {
 namespace {

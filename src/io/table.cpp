@@ -2,7 +2,7 @@
 // choose among their columns. Here the values must come last.
 #include <algorithm>
 
-#include "backend/cpu/simd/values.h"
+#include "cpu/simd/values.h"
 #include "io/rows.h"
 #include "io/text_formats.h"
 

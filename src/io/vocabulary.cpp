@@ -4,9 +4,9 @@
 #include <array>
 #include <utility>
 
-#include "backend/cpu/simd/values.h"
 #include "core/buffer.h"
 #include "core/errors.h"
+#include "cpu/simd/values.h"
 
 namespace fibril::io {
 

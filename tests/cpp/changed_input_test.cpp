@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "backend/cpu/entries/canonical_copy.h"
-#include "backend/cpu/entries/listed_entries.h"
-#include "backend/cpu/sort/partition.h"
-#include "backend/cpu/sort/sorted_entries.h"
 #include "cases.h"
+#include "cpu/layout/entries/canonical_copy.h"
+#include "cpu/layout/entries/listed_entries.h"
+#include "cpu/layout/sort/partition.h"
+#include "cpu/layout/sort/sorted_entries.h"
 
 namespace fibril::test {
 namespace {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "backend/cpu/compute/functions.h"
 #include "cases.h"
 #include "core/shape.h"
 #include "core/tensor.h"
 #include "core/text.h"
+#include "cpu/kernels/functions.h"
 
 namespace fibril::test {
 namespace {

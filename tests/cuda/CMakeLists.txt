@@ -7,8 +7,8 @@ if(FIBRIL_CUDA)
   target_link_libraries(gpu_benchmark PRIVATE fibril CUDA::cusparse)
   # It brings its own stand-in for CUDA's runtime, so it takes only what it needs of the library.
   set(source ${PROJECT_SOURCE_DIR}/src)
-  add_executable(runtime_test runtime_test.cpp ${source}/backend/cuda/runtime.cpp
-                 ${source}/backend/cuda/gpu_memory.cpp ${source}/core/dtype.cpp
+  add_executable(runtime_test runtime_test.cpp ${source}/cuda/runtime.cpp
+                 ${source}/cuda/gpu_memory.cpp ${source}/core/dtype.cpp
                  ${source}/core/natural.cpp ${source}/core/text.cpp)
   target_include_directories(runtime_test PRIVATE ${source} ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(runtime_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,8 +1,8 @@
 // A GPU made of the host's memory, for running the kernels without one.
 #include <cstring>
 
-#include "backend/cuda/runtime.h"
 #include "core/buffer.h"
+#include "cuda/runtime.h"
 
 namespace fibril::cuda {
 

@@ -1,7 +1,7 @@
 // Building, reshaping, converting and densifying.
 #include "backend/arrays.h"
-#include "backend/cuda/runtime.h"
 #include "core/shape.h"
+#include "cuda/runtime.h"
 #include "parity.h"
 
 namespace fibril::parity {

@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "backend/arrays.h"
-#include "backend/cuda/backend.h"
 #include "core/shape.h"
+#include "cuda/backend.h"
 
 namespace fibril::parity {
 

@@ -1,6 +1,6 @@
 // How often each operation waits for the GPU before its end. docs/gpu.md has the same table.
 #include "backend/arrays.h"
-#include "backend/cuda/runtime.h"
+#include "cuda/runtime.h"
 #include "parity.h"
 
 namespace fibril::parity {

@@ -1,6 +1,6 @@
 // The back end's use of CUDA's runtime, which no GPU would show going wrong every time. It is
 // linked with a stand-in that has two GPUs, and that writes down what is asked of it.
-#include "backend/cuda/runtime.h"
+#include "cuda/runtime.h"
 
 #include <cuda_runtime_api.h>
 

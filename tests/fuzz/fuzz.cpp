@@ -12,10 +12,10 @@
 #include <map>
 
 #include "../cpp/fib_bytes.h"
-#include "backend/cpu/assemble/raw_levels.h"
 #include "core/tensor.h"
 #include "core/text.h"
 #include "core/tuning.h"
+#include "cpu/layout/assemble/raw_levels.h"
 #include "io/io.h"
 #include "io/quotes.h"
 

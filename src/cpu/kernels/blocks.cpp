@@ -1,0 +1,190 @@
+// Kernels over plain fibers choose the blocks, by their numbers. Only the moving of cells is here.
+#include "cpu/kernels/blocks.h"
+
+#include "cpu/kernels/executor.h"
+#include "cpu/kernels/filter.h"
+#include "cpu/kernels/gather.h"
+#include "cpu/simd/values.h"
+#include "plan/kernels.h"
+
+namespace fibril::fibers {
+namespace {
+
+constexpr Index no_block = -1;
+
+/// The same pattern, with each block's number for its value.
+Fibers numbered(const Fibers& grid) {
+  return {grid.starts, grid.inner, counting(grid.entries()), grid.extent};
+}
+
+/// Copies the blocks with these numbers, which lie `stride` apart. `no_block` takes `absent`.
+void copy_blocks(const void* blocks, std::int64_t bytes, const void* absent, const Index* numbers,
+                 std::int64_t stride, std::int64_t count, void* to) {
+  const auto copy = [=](auto size) {
+    for (std::int64_t k = 0; k < count; ++k) {
+      const Index number = numbers[k * stride];
+      const void* from =
+          number == no_block ? absent : static_cast<const std::byte*>(blocks) + (number * size);
+      std::memcpy(static_cast<std::byte*>(to) + (k * size), from, size);
+    }
+  };
+  // A call of memcpy would cost more than the smallest blocks do.
+  if (bytes == 16) return copy(std::integral_constant<std::int64_t, 16>{});
+  if (bytes == 32) return copy(std::integral_constant<std::int64_t, 32>{});
+  copy(bytes);
+}
+
+/// Puts the source's blocks in the place of their numbers.
+Blocks with_cells(Fibers chosen, const Blocks& source) {
+  const std::int64_t each = source.shape.cells();
+  const Buffer cells(source.grid.values.dtype(), chosen.entries() * each);
+  Parts(chosen.entries(), threads_for(cells.size())).run([&](int, Range part) {
+    copy_blocks(source.grid.values.data(), each * cells.width(), nullptr,
+                elements<Index>(chosen.values) + part.begin, 1, part.size(),
+                cells.at(part.begin * each));
+  });
+  chosen.values = cells.array();
+  return {std::move(chosen), source.shape};
+}
+
+/// Sets a flag for each of some blocks, to whether it has a cell other than the fill.
+void flag_filled_blocks(const Blocks& source, const Scalar& fill, Range blocks,
+                        std::uint8_t* flags) {
+  const std::int64_t each = source.shape.cells();
+  std::vector<std::uint8_t> differs((blocks.size() * each) + 8, 1);
+  cpu::unflag_fills(address_of(source.grid.values, blocks.begin * each), fill, differs.data(),
+                    blocks.size() * each);
+  const std::int64_t whole_words = (each - 1) / 8;
+  std::uint64_t last_word = 0;
+  std::memset(&last_word, 1, each - (8 * whole_words));
+  const auto word_at = [cells = differs.data()](std::int64_t cell) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, cells + cell, 8);
+    return word;
+  };
+  for (std::int64_t block = 0; block < blocks.size(); ++block) {
+    std::uint64_t any = word_at((block * each) + (8 * whole_words)) & last_word;
+    for (std::int64_t word = 0; word < whole_words; ++word)
+      any |= word_at((block * each) + (8 * word));
+    flags[block] = any != 0 ? 1 : 0;
+  }
+}
+
+}  // namespace
+
+BlockShape block_shape_of(const Layout& layout) {
+  const std::vector<Level>& levels = layout.levels();
+  return {levels[0].block, levels[1].block, levels[2].axis == levels[0].axis};
+}
+
+bool has_blocks(const Tensor& tensor) {
+  if (!has_block_fibers(layout_of(tensor), tensor.nnz())) return false;
+  const auto& [positions, coordinates] = TensorState::of(tensor).levels()[1];
+  return coordinates.dtype() == Dtype::int32 && positions.dtype() == Dtype::int32;
+}
+
+Blocks blocks_of(const Tensor& tensor) {
+  const Layout& layout = layout_of(tensor);
+  const auto& [positions, coordinates] = levels_of(tensor)[1];
+  return {{positions, coordinates, tensor.storage().values(), layout.level_sizes()[1]},
+          block_shape_of(layout)};
+}
+
+Tensor tensor_of(const Blocks& blocks, Layout target, const Scalar& fill) {
+  const Fibers& grid = blocks.grid;
+  return TensorState::make(std::move(target),
+                           {{{}, {grid.starts, grid.inner}, {}, {}}, grid.values}, fill,
+                           grid.values.size());
+}
+
+Blocks prune(const Blocks& source, const Scalar& fill) {
+  const Buffer flags(Dtype::uint8, source.grid.entries());
+  const std::int64_t step = ceil_div(4 * tuning.tile, source.shape.cells());
+  Parts(flags.size(), threads_for(source.grid.values.size())).run([&](int, Range part) {
+    for (std::int64_t first = part.begin; first < part.end; first += step) {
+      flag_filled_blocks(source, fill, {first, std::min(first + step, part.end)},
+                         flags.data<std::uint8_t>() + first);
+    }
+  });
+  if (cpu::count_flags(flags.data<std::uint8_t>(), flags.size()) == flags.size()) return source;
+  return with_cells(keep_flagged(numbered(source.grid), flags.data<std::uint8_t>()), source);
+}
+
+Blocks gather(const Blocks& source, Range chosen, Range window) {
+  if (window.size() < source.grid.extent) {
+    const Blocks run = gather(source, chosen, {0, source.grid.extent});
+    return with_cells(gather(numbered(run.grid), {0, chosen.size()}, window), run);
+  }
+  if (chosen.size() == source.grid.count()) return source;
+  const Index* starts = source.grid.pattern().starts;
+  const std::int64_t first = starts[chosen.begin];
+  const std::int64_t count = starts[chosen.end] - first;
+  const auto copy = [&](const Array& all, std::int64_t each) {
+    return cpu::cast_array({all.dtype(), address_of(all, first * each), count * each}, all.dtype());
+  };
+  return {{starts_of_run(starts, chosen), copy(source.grid.inner, 1),
+           copy(source.grid.values, source.shape.cells()), source.grid.extent},
+          source.shape};
+}
+
+Blocks merge(const MergeSide& left, const MergeSide& right, BlockShape shape, Dtype dtype,
+             MergeLoop loop) {
+  const auto pair_up = [](const void* a, const void* b, void* pairs, std::int64_t count) {
+    for (std::int64_t k = 0; k < count; ++k) {
+      static_cast<Index*>(pairs)[2 * k] = static_cast<const Index*>(a)[k];
+      static_cast<Index*>(pairs)[(2 * k) + 1] = static_cast<const Index*>(b)[k];
+    }
+  };
+  Fibers grid = merge({numbered(left.fibers), no_block, left.keeps_own},
+                      {numbered(right.fibers), no_block, right.keeps_own}, Dtype::int64, pair_up);
+  const std::int64_t each = shape.cells();
+  require_room(grid.entries(), each * itemsize(dtype), "the result");
+  const Buffer cells(dtype, grid.entries() * each);
+  const std::array sides{&left, &right};
+  const std::array absent{cpu::filled_buffer(left.fill, each),
+                          cpu::filled_buffer(right.fill, each)};
+  Parts(grid.entries(), threads_for(cells.size())).run([&](int, Range part) {
+    const std::int64_t step = std::min(ceil_div(tuning.tile / 2 + 1, each), part.size());
+    const std::array lined_up{Buffer(left.fill.dtype(), step * each),
+                              Buffer(right.fill.dtype(), step * each)};
+    for (std::int64_t first = part.begin; first < part.end; first += step) {
+      const std::int64_t count = std::min(step, part.end - first);
+      for (const int side : {0, 1}) {
+        copy_blocks(sides[side]->fibers.values.data(), absent[side].nbytes(), absent[side].at(0),
+                    elements<Index>(grid.values) + (2 * first) + side, 2, count,
+                    lined_up[side].at(0));
+      }
+      loop(lined_up[0].at(0), lined_up[1].at(0), cells.at(first * each), count * each);
+    }
+  });
+  grid.values = cells.array();
+  return {std::move(grid), shape};
+}
+
+Fibers find_diagonal(const Blocks& source, std::int64_t outer, std::int64_t inner,
+                     std::int64_t length) {
+  const Buffer slots(Dtype::int32, length);
+  const BlockShape shape = source.shape;
+  Parts(length, threads_for(8 * length)).run([&](int, Range part) {
+    cpu::vectorized([=, pattern = source.grid.pattern(), to = slots.data<Index>()] {
+      // The diagonal crosses one block after another, and each is searched for once.
+      for (std::int64_t k = part.begin; k < part.end;) {
+        const auto [fiber, row] =
+            std::div(static_cast<Index>(outer + k), static_cast<Index>(shape.outer));
+        const auto [wanted, column] =
+            std::div(static_cast<Index>(inner + k), static_cast<Index>(shape.inner));
+        const Index block = pattern.slot_of(fiber, wanted);
+        std::int64_t slot = (block * shape.cells()) + (row * shape.outer_stride()) +
+                            (column * shape.inner_stride());
+        const std::int64_t end =
+            k + std::min({shape.outer - row, shape.inner - column, part.end - k});
+        for (; k < end; ++k, slot += shape.outer_stride() + shape.inner_stride()) {
+          to[k] = block < 0 ? -1 : static_cast<Index>(slot);
+        }
+      }
+    });
+  });
+  return fiber_of_slots(source.grid.values, slots.array());
+}
+
+}  // namespace fibril::fibers

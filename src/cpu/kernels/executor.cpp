@@ -1,0 +1,89 @@
+#include "cpu/kernels/executor.h"
+
+#include <ranges>
+
+namespace fibril::fibers {
+
+Shares::Shares(const Index* starts, std::int64_t count, std::int64_t weight)
+    : starts_(starts), count_(count), threads_(threads_for((starts[count] * weight) + count)) {
+  // Shares also bound the time until an interruption is noticed.
+  constexpr std::int64_t longest = 1 << 24;
+  const std::int64_t wanted = std::max<std::int64_t>(threads_, starts[count] * weight / longest);
+  size_ = static_cast<int>(std::clamp<std::int64_t>(wanted, 1, 1 << 12));
+}
+
+Shares Shares::exactly(int shares, const Index* starts, std::int64_t count, std::int64_t weight) {
+  Shares exact(starts, count, weight);
+  exact.size_ = shares;
+  return exact;
+}
+
+std::int64_t Shares::first_of(int share) const {
+  const std::int64_t before = (starts_[count_] + count_) * share / size_;
+  const auto fibers = std::views::iota(std::int64_t{0}, count_);
+  const auto is_before = [&](std::int64_t fiber) { return starts_[fiber] + fiber < before; };
+  return std::ranges::partition_point(fibers, is_before) - fibers.begin();
+}
+
+Range next_batch(const Index* starts, Range fibers, std::int64_t entries) {
+  const Index* last = starts + std::min(fibers.begin + entries, fibers.end);
+  const std::int64_t limit = starts[fibers.begin] + entries;
+  const Index* past =
+      *last <= limit ? last + 1 : std::upper_bound(starts + fibers.begin, last, limit);
+  return {fibers.begin, std::max<std::int64_t>(past - starts - 1, fibers.begin + 1)};
+}
+
+std::int64_t fiber_of(const Index* starts, std::int64_t count, std::int64_t entry) {
+  return std::upper_bound(starts, starts + count, entry) - starts - 1;
+}
+
+std::optional<Array> accumulate_lengths(const Buffer& lengths) {
+  Index* starts = lengths.data<Index>();
+  std::int64_t total = starts[0] = 0;
+  for (Index& place : std::span(starts + 1, lengths.size() - 1)) {
+    place = static_cast<Index>(total += place);
+  }
+  return total <= most_entries ? std::optional(lengths.array()) : std::nullopt;
+}
+
+int scatter_chunks(std::int64_t entries, std::int64_t cells) {
+  constexpr std::int64_t most = 32;
+  const std::int64_t affordable = entries / std::max(3 * cells, 2 * tuning.chunk);
+  // A second chunk is worth more than a fourth, so later ones must be cheaper.
+  const std::int64_t chunks =
+      affordable <= 2 ? affordable : std::max<std::int64_t>(affordable / 4, 2);
+  return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(chunks, 1, most)));
+}
+
+std::vector<std::int64_t> long_fibers(const Index* starts, std::int64_t count) {
+  std::vector<std::int64_t> found;
+  for (std::int64_t entry = tuning.chunk; entry < starts[count];) {
+    const std::int64_t fiber = fiber_of(starts, count, entry);
+    if (starts[fiber + 1] - starts[fiber] > tuning.chunk) found.push_back(fiber);
+    entry = starts[fiber + 1] + tuning.chunk;
+  }
+  return found;
+}
+
+std::optional<Chunks> cut_long_fibers(const Array& starts) {
+  const Index* at = elements<Index>(starts);
+  const std::int64_t count = starts.size() - 1;
+  if (long_fibers(at, count).empty()) return std::nullopt;
+
+  const Buffer cuts(Dtype::int32, count + (at[count] / tuning.chunk) + 1);
+  std::vector<std::int64_t> first_of_fiber;
+  std::int64_t chunks = 0;
+  for (std::int64_t fiber = 0; fiber < count; ++fiber) {
+    first_of_fiber.push_back(chunks);
+    std::int64_t begin = at[fiber];
+    do {
+      cuts.data<Index>()[chunks++] = static_cast<Index>(begin);
+      begin += tuning.chunk;
+    } while (begin < at[fiber + 1]);
+  }
+  first_of_fiber.push_back(chunks);
+  cuts.data<Index>()[chunks] = at[count];
+  return Chunks{cuts.array(chunks + 1), std::move(first_of_fiber)};
+}
+
+}  // namespace fibril::fibers

@@ -1,0 +1,152 @@
+#include "cpu/kernels/fold_loops.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "cpu/simd/values.h"
+#include "cpu/simd/vectorized.h"
+#include "functions/folders.h"
+
+namespace fibril::cpu {
+namespace {
+
+/// The loops over arrays of one folder's states.
+template <class Folder>
+class FolderLoops final : public Fold {
+ public:
+  explicit FolderLoops(const Folder& folder) : folder_(folder) {}
+
+  Dtype input() const override { return dtype_of<Input>; }
+  Dtype output() const override { return dtype_of<Result>; }
+  int state_size() const override { return sizeof(State); }
+  bool needs_positions() const override { return Folder::has_positions; }
+  bool reads_values() const override { return Folder::reads_values; }
+  bool is_plain_sum() const override { return Folder::is_plain && Folder::reads_values; }
+
+  void clear(void* states, std::int64_t count) const override {
+    std::uninitialized_fill_n(static_cast<State*>(states), count, State{});
+  }
+
+  void add(void* states, const std::int64_t* groups, const void* values,
+           const std::uint64_t* positions, std::int64_t count) const override {
+    auto* to = static_cast<State*>(states);
+    const auto* in = static_cast<const Input*>(values);
+    if (groups != nullptr) return add_to_groups(to, groups, in, positions, count);
+    if constexpr (Folder::is_plain) {
+      *to += folder_.of_run(in, count);
+    } else {
+      State in_registers = *to;
+      for (std::int64_t i = 0; i < count; ++i) {
+        folder_.add(in_registers, in[i], Folder::has_positions ? positions[i] : 0);
+      }
+      *to = in_registers;
+    }
+  }
+
+  void start_runs(void* states, const std::int32_t* starts, const void* values,
+                  std::int64_t count) const override {
+    if constexpr (!Folder::has_positions) {
+      const auto loop = [=, this] {
+        for (std::int64_t run = 0; run < count; ++run) {
+          const std::int64_t first = Folder::reads_values ? starts[run] - starts[0] : 0;
+          static_cast<State*>(states)[run] = folder_.of_run(
+              static_cast<const Input*>(values) + first, starts[run + 1] - starts[run]);
+        }
+      };
+      if constexpr (!Complex<Input> && Folder::starts_runs) return vectorized(loop);
+      loop();
+    }
+  }
+
+  void scatter(void* states, const std::int32_t* groups, const void* values,
+               std::int64_t count) const override {
+    if constexpr (!Folder::has_positions) {
+      add_to_groups(static_cast<State*>(states), groups, static_cast<const Input*>(values), nullptr,
+                    count);
+    }
+  }
+
+  void merge(void* states, const void* later, std::int64_t count) const override {
+    for (std::int64_t i = 0; i < count; ++i) {
+      Folder::merge(static_cast<State*>(states)[i], static_cast<const State*>(later)[i]);
+    }
+  }
+
+  void finish(const void* states, void* results, std::int64_t count) const override {
+    const auto* from = static_cast<const State*>(states);
+    std::transform(from, from + count, static_cast<Result*>(results),
+                   [folder = folder_](const State& state) { return folder.finish(state); });
+  }
+
+  void finish_group(const void* state, std::int64_t cells, void* result) const override {
+    if constexpr (Folder::is_plain) {
+      finish(state, result, 1);
+    } else {
+      *static_cast<Result*>(result) = folder_.finish(*static_cast<const State*>(state), cells);
+    }
+  }
+
+ private:
+  using Input = Folder::Input;
+  using State = Folder::State;
+  using Result = Folder::Result;
+  static_assert(sizeof(State) <= largest_state);
+
+  template <class Group>
+  void add_to_groups(State* states, const Group* groups, const Input* values,
+                     const std::uint64_t* positions, std::int64_t count) const {
+#pragma GCC unroll 4
+    for (std::int64_t i = 0; i < count; ++i) {
+      folder_.add(states[groups[i]], Folder::reads_values ? values[i] : Input{},
+                  Folder::has_positions ? positions[i] : 0);
+    }
+  }
+
+  Folder folder_;
+};
+
+}  // namespace
+
+std::unique_ptr<Fold> make_fold(const FoldOptions& options) {
+  return visit_folder(options, []<class Folder>(const Folder& folder) -> std::unique_ptr<Fold> {
+    return std::make_unique<FolderLoops<Folder>>(folder);
+  });
+}
+
+Scalar result_of_nothing(const Fold& fold, Dtype dtype) {
+  alignas(16) std::array<std::byte, largest_state> state;
+  alignas(16) std::array<std::byte, 16> result;
+  fold.clear(state.data(), 1);
+  fold.finish(state.data(), result.data(), 1);
+  return cast_scalar({fold.output(), result.data()}, dtype);
+}
+
+void States::finish(Range states, const Buffer& results, std::int64_t at) const {
+  if (results.dtype() == fold_.output()) {
+    return fold_.finish((*this)[states.begin], results.at(at), states.size());
+  }
+  constexpr std::int64_t step = 256;
+  alignas(16) std::array<std::byte, 16 * step> wide;
+  for (std::int64_t done = 0; done < states.size(); done += step) {
+    const std::int64_t count = std::min(step, states.size() - done);
+    fold_.finish((*this)[states.begin + done], wide.data(), count);
+    cast_elements({fold_.output(), wide.data(), count}, {0, count}, results.dtype(),
+                  results.at(at + done));
+  }
+}
+
+Array States::merge_chunks(int chunks, std::int64_t cells, Dtype dtype) const {
+  const Buffer results(dtype, cells);
+  for_each_part(cells, [&](Range part) {
+    for_each_tile(part, [&](Range range) {
+      for (int chunk = 1; chunk < chunks; ++chunk) {
+        fold_.merge((*this)[range.begin], (*this)[(chunk * cells) + range.begin], range.size());
+      }
+      finish(range, results, range.begin);
+    });
+  });
+  return results.array();
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,156 @@
+#include "cpu/kernels/functions.h"
+
+#include <atomic>
+
+#include "core/numbers.h"
+#include "cpu/simd/values.h"
+#include "cpu/simd/vectorized.h"
+
+namespace fibril::cpu {
+namespace {
+
+template <class Left, class Right = Left, class Function>
+BinaryLoop loop_of(Function function) {
+  return [function](const void* left, const void* right, void* results, std::int64_t count) {
+    const auto* a = static_cast<const Left*>(left);
+    const auto* b = static_cast<const Right*>(right);
+    auto* out = static_cast<decltype(function(*a, *b))*>(results);
+    const auto loop = [=] {
+      for (std::int64_t i = 0; i < count; ++i) out[i] = function(a[i], b[i]);
+    };
+    if constexpr (std::floating_point<Left>) return vectorized(loop);
+    loop();
+  };
+}
+
+template <class Left, class Right>
+BinaryLoop comparison_loop(Binary function) {
+  return visit_comparison<Left, Right>(function,
+                                       [](auto compare) { return loop_of<Left, Right>(compare); });
+}
+
+BinaryLoop binary_loop(const BinaryDtypes& dtypes) {
+  if (dtypes.left != dtypes.right) {
+    return dtypes.left == Dtype::int64
+               ? comparison_loop<std::int64_t, std::uint64_t>(dtypes.function)
+               : comparison_loop<std::uint64_t, std::int64_t>(dtypes.function);
+  }
+  return visit_dtype(dtypes.left, [&]<class T>() {
+    return visit_binary<T>(dtypes.function, [](auto compute) { return loop_of<T>(compute); });
+  });
+}
+
+template <class T, class Function>
+Array transformed(const Array& values, Function function) {
+  using Result = decltype(function(T{}));
+  const Buffer results(dtype_of<Result>, values.size());
+  for_each_part(values.size(), [&](Range part) {
+    const T* in = values.as<T>().data();
+    std::transform(in + part.begin, in + part.end, results.data<Result>() + part.begin, function);
+  });
+  return results.array();
+}
+
+/// One operand of a kernel, a tile at a time in the kernel's dtype.
+class KernelInput {
+ public:
+  KernelInput(const Array& values, Dtype dtype, std::int64_t count)
+      : values_(values), dtype_(dtype), repeats_(values.size() != count), scratch_(1, count, 16) {
+    if (!repeats_) return;
+    const Scalar value = cast_scalar({values.dtype(), values.data()}, dtype);
+    fill(value.data(), scratch_.column(0), itemsize(dtype), std::min(count, tuning.tile));
+  }
+
+  const void* operator[](Range range) const {
+    if (repeats_) return scratch_.column(0);
+    if (values_.dtype() == dtype_) return address_of(values_, range.begin);
+    cast_elements(values_, range, dtype_, scratch_.column(0));
+    return scratch_.column(0);
+  }
+
+ private:
+  const Array& values_;
+  Dtype dtype_;
+  bool repeats_;
+  Scratch scratch_;
+};
+
+std::int64_t result_count(const Array& a, const Array& b) {
+  return a.size() == 1 ? b.size() : a.size();
+}
+
+}  // namespace
+
+Array evaluate(Unary function, const Array& values) {
+  const Array inputs = as_dtype(values, input_dtype(function, values.dtype()));
+  return visit_dtype(inputs.dtype(), [&]<class T>() {
+    return visit_unary<T>(function, [&](auto compute) { return transformed<T>(inputs, compute); });
+  });
+}
+
+Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype) {
+  const Buffer results(dtype, condition.size() == 1 ? result_count(x, y) : condition.size());
+  for_each_part(results.size(), [&](Range part) {
+    const KernelInput flags(condition, Dtype::bool_, results.size());
+    const std::array choices{KernelInput(y, dtype, results.size()),
+                             KernelInput(x, dtype, results.size())};
+    for_each_tile(part, [&](Range range) {
+      visit_width(results.width(), [&](auto size) {
+        using Element = std::array<std::byte, size>;
+        const auto* holds = static_cast<const std::uint8_t*>(flags[range]);
+        const std::array from{static_cast<const Element*>(choices[0][range]),
+                              static_cast<const Element*>(choices[1][range])};
+        Element* to = results.data<Element>() + range.begin;
+        for (std::int64_t i = 0; i < range.size(); ++i) to[i] = from[holds[i] != 0 ? 1 : 0][i];
+      });
+    });
+  });
+  return results.array();
+}
+
+Array are_finite(const Array& values) {
+  return visit_dtype(values.dtype(), [&]<class T>() {
+    return transformed<T>(values, [](T value) { return is_finite(value); });
+  });
+}
+
+BinaryKernel::BinaryKernel(Binary function, Dtype left_given, Dtype right_given)
+    : BinaryDtypes(function, left_given, right_given), loop(binary_loop(*this)) {}
+
+Array BinaryKernel::operator()(const Array& left_values, const Array& right_values) const {
+  const Buffer results(result, result_count(left_values, right_values));
+  for_each_part(results.size(), [&](Range part) {
+    const KernelInput a(left_values, left, results.size());
+    const KernelInput b(right_values, right, results.size());
+    for_each_tile(part, [&](Range range) {
+      loop(a[range], b[range], results.at(range.begin), range.size());
+    });
+  });
+  return results.array();
+}
+
+Scalar BinaryKernel::operator()(const Scalar& left_value, const Scalar& right_value) const {
+  alignas(16) std::array<std::byte, 16> value{};
+  loop(cast_scalar(left_value, left).data(), cast_scalar(right_value, right).data(), value.data(),
+       1);
+  return {result, value.data()};
+}
+
+bool BinaryKernel::always_gives(const Scalar& value, const Array& left_values,
+                                const Array& right_values) const {
+  const std::int64_t count = result_count(left_values, right_values);
+  std::atomic<bool> always = true;
+  for_each_part(count, [&](Range part) {
+    const KernelInput a(left_values, left, count);
+    const KernelInput b(right_values, right, count);
+    const Scratch scratch(1, count, 16);
+    for_each_tile(part, [&](Range range) {
+      if (!always) return;
+      loop(a[range], b[range], scratch.column(0), range.size());
+      if (count_non_fills(scratch.column(0), value, range.size()) > 0) always = false;
+    });
+  });
+  return always;
+}
+
+}  // namespace fibril::cpu

@@ -1,0 +1,219 @@
+// Both ways to sample a product look for triangles. One matrix has a fiber marked. The same fiber
+// of a second is walked, and each of its entries names a fiber of the third, which is probed for
+// the marked coordinates.
+#include "cpu/kernels/masked_product.h"
+
+#include <atomic>
+#include <bit>
+
+#include "cpu/kernels/executor.h"
+#include "cpu/kernels/number_types.h"
+
+namespace fibril::fibers {
+namespace {
+
+/// The coordinates of one fiber as bits, which stay in cache where a table of entries would not.
+struct FiberBits {
+  std::uint64_t* words;
+  Index* first_entries;  ///< Of each word that has a bit set.
+
+  void mark(Pattern pattern, std::int64_t fiber) const {
+    for (Index i = pattern.starts[fiber + 1] - 1, first = pattern.starts[fiber]; i >= first; --i) {
+      const auto coordinate = static_cast<std::uint32_t>(pattern.inner[i]);
+      words[coordinate / 64] |= std::uint64_t{1} << (coordinate % 64);
+      first_entries[coordinate / 64] = i;
+    }
+  }
+
+  void clear(Pattern pattern, std::int64_t fiber) const {
+    for (Index i = pattern.starts[fiber]; i < pattern.starts[fiber + 1]; ++i) {
+      words[static_cast<std::uint32_t>(pattern.inner[i]) / 64] = 0;
+    }
+  }
+
+  std::uint64_t has(std::uint32_t coordinate) const {
+    return (words[coordinate / 64] >> (coordinate % 64)) & 1;
+  }
+
+  Index entry_at(std::uint32_t coordinate) const {
+    const std::uint64_t below = (std::uint64_t{1} << (coordinate % 64)) - 1;
+    return first_entries[coordinate / 64] + std::popcount(words[coordinate / 64] & below);
+  }
+};
+
+/// An entry of each of the three matrices.
+struct Triangle {
+  Index walked;
+  Index probed;
+  Index marked;
+};
+
+struct TrianglePatterns {
+  Pattern marked;
+  Pattern walked;
+  Pattern probed;
+};
+
+/// One thread's search. It gathers what it finds, since a branch on each probe is often
+/// mispredicted.
+class TriangleFinder {
+ public:
+  using Take = FunctionRef<void(std::span<const Triangle>)>;
+
+  TriangleFinder(TrianglePatterns patterns, std::int64_t extent, Take take)
+      : patterns_(patterns),
+        words_(Buffer::zeroed(Dtype::uint64, ceil_div(extent, 64))),
+        first_entries_(Dtype::int32, words_.size()),
+        bits_{words_.data<std::uint64_t>(), first_entries_.data<Index>()},
+        take_(take) {}
+
+  void search(std::int64_t fiber) {
+    const auto [marked, walked, probed] = patterns_;
+    const std::int64_t marks = marked.length(fiber);
+    if (marks == 0 || walked.length(fiber) == 0) return;
+    bits_.mark(marked, fiber);
+    const Index lowest = marked.inner[marked.starts[fiber]];
+    const Index highest = marked.inner[marked.starts[fiber + 1] - 1];
+    for (Index w = walked.starts[fiber], last = walked.starts[fiber + 1]; w < last; ++w) {
+      prefetch_for(w);
+      const Index named = walked.inner[w];
+      Range entries{probed.starts[named], probed.starts[named + 1]};
+      if (entries.size() > worth_trimming) {
+        if (probed.inner[entries.begin + burst] < lowest) {
+          entries.begin = probed.first_at_least(named, lowest);
+        }
+        if (probed.inner[entries.end - burst] > highest) {
+          entries.end = probed.first_at_least(named, highest + 1);
+        }
+      }
+      if (entries.size() > marks * search_price) {
+        look_up_marks(fiber, w, named);
+      } else {
+        probe(w, entries);
+      }
+    }
+    hand_over();
+    bits_.clear(marked, fiber);
+  }
+
+ private:
+  static constexpr std::int64_t room = 1024;
+  static constexpr std::int64_t worth_trimming = 4 * burst;
+  static constexpr std::int64_t search_price = 24;  // In probes.
+
+  /// Probed fibers lie anywhere, and so do their starts.
+  void prefetch_for(std::int64_t entry) const {
+    constexpr std::int64_t ahead = 8;
+    const auto& [marked, walked, probed] = patterns_;
+    if (entry + (2 * ahead) >= walked.entries) return;
+    __builtin_prefetch(probed.starts + walked.inner[entry + (2 * ahead)]);
+    const Index* first = probed.inner + probed.starts[walked.inner[entry + ahead]];
+    __builtin_prefetch(first);
+    __builtin_prefetch(probed.inner + probed.starts[walked.inner[entry + ahead] + 1]);
+  }
+
+  void probe(Index walked, Range entries) {
+    const FiberBits bits = bits_;
+    const Index* inner = patterns_.probed.inner;
+    for (std::int64_t p = entries.begin; p < entries.end;) {
+      if (count_ > room / 2) hand_over();
+      std::int64_t count = count_;
+#pragma GCC unroll 2
+      for (const std::int64_t end = std::min(entries.end, p + (room / 2)); p < end; ++p) {
+        hits_[count] = (static_cast<std::uint64_t>(walked) << 32) + p;
+        count += bits.has(inner[p]);
+      }
+      count_ = count;
+    }
+  }
+
+  /// For a hub, which would cost far more to read through.
+  void look_up_marks(std::int64_t fiber, Index walked, Index named) {
+    const Pattern marked = patterns_.marked;
+    const Pattern probed = patterns_.probed;
+    for (Index m = marked.starts[fiber]; m < marked.starts[fiber + 1]; ++m) {
+      const Index p = probed.first_at_least(named, marked.inner[m]);
+      if (p == probed.starts[named + 1]) return;
+      if (count_ == room) hand_over();
+      hits_[count_] = (static_cast<std::uint64_t>(walked) << 32) + p;
+      count_ += probed.inner[p] == marked.inner[m] ? 1 : 0;
+    }
+  }
+
+  void hand_over() {
+    if (count_ == 0) return;
+    for (std::int64_t k = 0; k < count_; ++k) {
+      const auto p = static_cast<Index>(hits_[k]);
+      found_[k] = {static_cast<Index>(hits_[k] >> 32), p,
+                   bits_.entry_at(patterns_.probed.inner[p])};
+    }
+    take_(std::span(found_.data(), std::exchange(count_, 0)));
+  }
+
+  TrianglePatterns patterns_;
+  Buffer words_;
+  Buffer first_entries_;
+  FiberBits bits_;
+  Take take_;
+  std::int64_t count_ = 0;
+  std::array<std::uint64_t, room> hits_;  // The walked entry above the probed one.
+  std::array<Triangle, room> found_;
+};
+
+/// All triangles of one fiber go to one thread, in the order of the walked and the probed entries.
+void find_triangles(const Fibers& marked, const Fibers& walked, const Fibers& probed,
+                    TriangleFinder::Take take) {
+  const std::int64_t weight = 2 + (probed.entries() / probed.count() / 2);
+  const int threads = threads_for((walked.entries() * weight) + marked.entries());
+  // Hubs make the work hard to foresee, so threads take small shares as they go.
+  const auto count = std::clamp<std::int64_t>(walked.entries() / tuning.tile, threads, 1 << 20);
+  const auto shares =
+      Shares::exactly(static_cast<int>(count), walked.pattern().starts, walked.count(), weight);
+  std::atomic<int> next = 0;
+  parallel_for(threads, threads, [&](std::int64_t) {
+    TriangleFinder finder({marked.pattern(), walked.pattern(), probed.pattern()}, marked.extent,
+                          take);
+    try {
+      for (int share = next++; share < shares.size(); share = next++) {
+        Interruption::poll();
+        cpu::vectorized([&finder, some = shares[share]] {
+          for (std::int64_t fiber = some.begin; fiber < some.end; ++fiber) finder.search(fiber);
+        });
+      }
+    } catch (...) {
+      next = shares.size();
+      throw;
+    }
+  });
+}
+
+template <bool ByDots>
+Samples sample_triangles(const Fibers& mask, const Fibers& left, const Fibers& right) {
+  const Buffer sums = Buffer::zeroed(wide_dtype(left.values.dtype()), mask.entries());
+  const Buffer reached = Buffer::zeroed(Dtype::bool_, mask.entries());
+  NumberTypes{left.values.dtype(), sums.dtype()}.visit([&]<class Value, class Wide>() {
+    const auto add = [to = sums.data<Wide>(), flags = reached.data<bool>(),
+                      scales = elements<Value>(left.values),
+                      values = elements<Value>(right.values)](std::span<const Triangle> found) {
+      for (const auto [walked, probed, marked] : found) {
+        const Index cell = ByDots ? walked : marked;
+        to[cell] += times<Wide>(scales[ByDots ? marked : walked], values[probed]);
+        flags[cell] = true;
+      }
+    };
+    find_triangles(ByDots ? left : mask, ByDots ? mask : left, right, add);
+  });
+  return {sums.array(), reached.array()};
+}
+
+}  // namespace
+
+Samples sample_by_rows(const Fibers& mask, const Fibers& left, const Fibers& right) {
+  return sample_triangles<false>(mask, left, right);
+}
+
+Samples sample_by_dots(const Fibers& mask, const Fibers& left, const Fibers& right) {
+  return sample_triangles<true>(mask, left, right);
+}
+
+}  // namespace fibril::fibers

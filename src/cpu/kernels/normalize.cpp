@@ -1,0 +1,82 @@
+#include "cpu/kernels/normalize.h"
+
+#include <atomic>
+#include <cmath>
+
+#include "cpu/kernels/executor.h"
+#include "functions/sums.h"
+
+namespace fibril::fibers {
+namespace {
+
+/// Deals the terms round 16 totals a burst at a time, so that a short fiber costs no branch that
+/// depends on its length. It reads up to a burst past the last term.
+double sum_of_bursts(const double* terms, std::int64_t count) {
+  using Lanes = cpu::Register<double, 4>::Type;
+  using Places = cpu::Register<std::int64_t, 4>::Type;
+  std::array<Lanes, burst / 4> totals{};
+  do {
+    cpu::unrolled<burst / 4>([&](int k) {
+      Lanes some;
+      cpu::load_lanes<double>(terms + (4 * k), some);
+      totals[k] += Places{0, 1, 2, 3} + (4 * k) < count ? some : Lanes{};
+    });
+    terms += burst;
+    count -= burst;
+  } while (count > 0);
+  const Lanes total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
+  return (total[0] + total[2]) + (total[1] + total[3]);
+}
+
+/// Each fiber's norm is spread over its entries, so that one loop divides a whole batch. Returns
+/// false if some fiber's total was not safe, which no float32 can cause.
+template <class T>
+bool normalize_share(const Fibers& source, Range fibers, bool squares, T* results) {
+  const Index* starts = source.pattern().starts;
+  std::vector<double> room;
+  std::vector<double> norms(std::min(fibers.size(), tuning.tile));
+  for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
+    batch = next_batch(starts, {batch.begin, fibers.end});
+    const Index first = starts[batch.begin];
+    const std::int64_t size = starts[batch.end] - first;
+    if (std::ssize(room) < size + burst) room.resize(size + burst);
+    const bool is_safe =
+        cpu::vectorized([=, each = room.data(), norm = norms.data(), at = starts + batch.begin,
+                         values = elements<T>(source.values) + first] {
+          for (std::int64_t i = 0; i < size; ++i) {
+            const double value = values[i];
+            each[i] = squares ? value * value : std::abs(value);
+          }
+          bool are_safe = true;
+          for (std::int64_t k = 0; k < batch.size(); ++k) {
+            const double total = sum_of_bursts(each + (at[k] - first), at[k + 1] - at[k]);
+            norm[k] = total == 0 ? 1 : squares ? std::sqrt(total) : total;
+            are_safe &= std::same_as<T, float> || is_safe_total(total) || at[k] == at[k + 1];
+          }
+          for (std::int64_t k = 0; k < batch.size(); ++k) {
+            fill_run(norm[k], each, {at[k] - first, at[k + 1] - first}, size + burst);
+          }
+          for (std::int64_t i = 0; i < size; ++i)
+            results[first + i] = static_cast<T>(values[i] / each[i]);
+          return are_safe;
+        });
+    if (!is_safe) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::optional<Array> normalize(const Fibers& source, int order) {
+  const Buffer results(source.values.dtype(), source.entries());
+  std::atomic<bool> has_failed = false;
+  Shares(source.pattern().starts, source.count(), 2).run([&](int, Range fibers) {
+    const bool is_safe = results.dtype() == Dtype::float32
+                             ? normalize_share(source, fibers, order == 2, results.data<float>())
+                             : normalize_share(source, fibers, order == 2, results.data<double>());
+    if (!is_safe) has_failed = true;
+  });
+  return has_failed ? std::nullopt : std::optional(results.array());
+}
+
+}  // namespace fibril::fibers

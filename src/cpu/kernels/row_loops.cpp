@@ -1,0 +1,136 @@
+#include "cpu/kernels/row_loops.h"
+
+#include "cpu/simd/strip.h"
+#include "functions/sums.h"
+
+namespace fibril::fibers {
+namespace {
+
+template <class Value, class Sum>
+class RowLoops {
+ public:
+  explicit RowLoops(const RowOperands& operands)
+      : pattern_(operands.pattern),
+        values_(static_cast<const Value*>(operands.values)),
+        rows_(static_cast<const Value*>(operands.rows)),
+        width_(operands.width),
+        prefetch_end_(operands.is_far ? pattern_.entries - ahead : 0) {}
+
+  /// For rows of one cell. Gathers into vector registers would be slower than these plain loads.
+  void gather_cells(Range fibers, Sum* sums) const {
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      const auto term = [&](std::int64_t i) {
+        return times<Sum>(values_[i], rows_[pattern_.inner[i]]);
+      };
+      const Range entries{pattern_.starts[fiber], pattern_.starts[fiber + 1]};
+      if (entries.size() >= fewest_dealt_terms) {
+        *sums++ = sum_of<Sum>(entries.begin, entries.end, term);
+        continue;
+      }
+      // The same order, with no counter to keep.
+      Sum total{};
+#pragma GCC unroll 16
+      for (int k = 0; k < fewest_dealt_terms - 1; ++k) {
+        if (k == entries.size()) break;
+        total += term(entries.begin + k);
+      }
+      *sums++ = total;
+    }
+  }
+
+  void scatter_cells(Range fibers, const std::optional<Range>& window, Sum* sums) const {
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      const Sum cell = rows_[fiber];
+      const auto add = [&](std::int64_t i) {
+        sums[pattern_.inner[i]] += times<Sum>(values_[i], cell);
+      };
+      auto [i, end] = entries_of(pattern_, fiber, window);
+      if (end - i >= 16) {
+        for (; i + 4 <= end; i += 4) cpu::unrolled<4>([&](int k) { add(i + k); });
+      }
+      for (; i < end; ++i) add(i);
+    }
+  }
+
+  template <class Strip>
+  void gather(Strip strip, std::int64_t column, Range fibers, Sum* sums) const {
+    using Cells = Strip::Cells;
+    const auto add = [&, rows = rows_ + column](Cells& total, std::int64_t i) {
+      if (i < prefetch_end_) strip.prefetch(rows + offset_of(i + ahead));
+      Strip::template add_product<may_fuse<Value>>(total, Strip::repeat(values_[i]),
+                                                   strip.load(rows + offset_of(i)));
+    };
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber, sums += width_) {
+      const Range entries{pattern_.starts[fiber], pattern_.starts[fiber + 1]};
+      if constexpr (Strip::bytes <= widest_dealt_row) {
+        if (width_ * sizeof(Sum) <= widest_dealt_row) {
+          strip.store(deal_terms<Cells>(entries.begin, entries.end, add), sums + column);
+          continue;
+        }
+      }
+      Cells total{};
+      for (std::int64_t i = entries.begin; i < entries.end; ++i) add(total, i);
+      strip.store(total, sums + column);
+    }
+  }
+
+  template <class Strip>
+  void scatter(Strip strip, std::int64_t column, Range fibers, const std::optional<Range>& window,
+               Sum* sums) const {
+    sums += column;
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      const Range entries = entries_of(pattern_, fiber, window);
+      if (entries.size() == 0) continue;
+      const auto row = strip.load(rows_ + (fiber * width_) + column);
+      for (std::int64_t i = entries.begin; i < entries.end; ++i) {
+        if (i < prefetch_end_) strip.prefetch(sums + offset_of(i + ahead));
+        Sum* to = sums + offset_of(i);
+        auto total = strip.load(to);
+        Strip::template add_product<may_fuse<Value>>(total, Strip::repeat(values_[i]), row);
+        strip.store(total, to);
+      }
+    }
+  }
+
+ private:
+  // Rows lie anywhere, so each is asked for this many entries early.
+  static constexpr std::int64_t ahead = 16;
+
+  std::int64_t offset_of(std::int64_t entry) const { return pattern_.inner[entry] * width_; }
+
+  Pattern pattern_;
+  const Value* values_;
+  const Value* rows_;
+  std::int64_t width_;
+  std::int64_t prefetch_end_;
+};
+
+}  // namespace
+
+void gather_loop(const RowOperands& operands, Range fibers, void* sums) {
+  operands.types.visit([&]<class Value, class Sum>() {
+    const RowLoops<Value, Sum> loops(operands);
+    auto* to = static_cast<Sum*>(sums);
+    if (operands.width == 1)
+      return cpu::with_any_processor([=] { loops.gather_cells(fibers, to); });
+    cpu::for_strips<Sum, 8, 7, 6, 5, 4, 3, 2, 1>(
+        operands.width, [=](auto strip, auto column) { loops.gather(strip, column, fibers, to); });
+  });
+}
+
+void scatter_loop(const RowOperands& operands, Range fibers, std::optional<Range> window,
+                  void* sums) {
+  operands.types.visit([&]<class Value, class Sum>() {
+    const RowLoops<Value, Sum> loops(operands);
+    auto* to = static_cast<Sum*>(sums);
+    if (operands.width == 1) {
+      return window ? cpu::vectorized([=] { loops.scatter_cells(fibers, window, to); })
+                    : cpu::vectorized([=] { loops.scatter_cells(fibers, std::nullopt, to); });
+    }
+    cpu::for_strips<Sum, 4, 2, 1>(operands.width, [=](auto strip, auto column) {
+      loops.scatter(strip, column, fibers, window, to);
+    });
+  });
+}
+
+}  // namespace fibril::fibers

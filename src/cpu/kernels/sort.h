@@ -1,0 +1,56 @@
+// Putting the entries of each fiber in order.
+#pragma once
+
+#include <vector>
+
+#include "cpu/kernels/fibers.h"
+#include "cpu/simd/registers.h"
+
+namespace fibril::fibers {
+
+/// Ranks the coordinates of one fiber at a time. Equal ones get the same rank, or consecutive ones.
+class Ranker {
+ public:
+  /// For each coordinate, how many are lower. The result holds until the next call.
+  const Index* rank(const Index* coordinates, Index count) {
+    if (std::ssize(ranks_) < count + burst) ranks_.resize(count + burst);
+    if (count > most_to_compare) return rank_by_digits(coordinates, count);
+    // Comparing every pair takes few vector instructions, and no branch that depends on the data.
+    for (Index first = 0; first < count; first += burst) {
+      std::array<Lanes, burst / lanes> own;
+      std::array<Lanes, burst / lanes> lower{};
+      cpu::unrolled<burst / lanes>(
+          [&](int k) { cpu::load_lanes<Index>(coordinates + first + (k * lanes), own[k]); });
+      for (Index other = 0; other < count; ++other) {
+        // A true comparison is -1.
+        cpu::unrolled<burst / lanes>([&](int k) { lower[k] -= coordinates[other] < own[k]; });
+      }
+      cpu::unrolled<burst / lanes>([&](int k) {
+        const Lanes some = lower[k];
+        std::memcpy(ranks_.data() + first + (k * lanes), &some, sizeof(some));
+      });
+    }
+    return ranks_.data();
+  }
+
+  /// `rank` reads this far past the last coordinate.
+  static constexpr int overrun = burst;
+
+  /// Up to this many, equal coordinates get the same rank.
+  static constexpr Index most_to_compare = 128;
+
+ private:
+  static constexpr int lanes = 8;
+  using Lanes = cpu::Register<Index, lanes>::Type;
+
+  const Index* rank_by_digits(const Index* coordinates, Index count);
+
+  std::vector<Index> ranks_;
+  std::vector<std::uint64_t> items_;
+  std::vector<std::uint64_t> spare_;
+};
+
+/// For fibers that were just built, and that nothing else shares yet.
+void sort_in_place(const Fibers& fibers);
+
+}  // namespace fibril::fibers

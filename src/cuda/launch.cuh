@@ -1,0 +1,93 @@
+// The one kernel: a grid-stride loop over a 64-bit count. No other code computes an index from the
+// grid, or sizes one. Without nvcc, the host runs the same grid a thread at a time.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/any_device.h"
+#include "core/parallel.h"
+#include "cuda/runtime.h"
+
+/// Within a task: declares an array that the block's threads share. It starts out as rubbish.
+#ifdef __CUDA_ARCH__
+#define FIBRIL_BLOCK_ARRAY(Type, name, size)                         \
+  __shared__ __align__(16) char name##_bytes[(size) * sizeof(Type)]; \
+  Type* const name = reinterpret_cast<Type*>(name##_bytes)
+#else
+#define FIBRIL_BLOCK_ARRAY(Type, name, size) Type name[size]
+#endif
+
+namespace fibril::cuda {
+
+inline constexpr int block_size = 256;
+
+template <class Task>
+FIBRIL_KERNEL void run_block(std::int64_t block, std::int64_t blocks, std::int64_t count,
+                             const Task& task) {
+  for (std::int64_t t = block; t < count; t += blocks) task(t);
+}
+
+#ifdef __CUDACC__
+template <class Task>
+__global__ void __launch_bounds__(block_size)
+    run_grid(std::int64_t count, const __grid_constant__ Task task) {
+  run_block(blockIdx.x, gridDim.x, count, task);
+}
+#endif
+
+/// Queues `task(t)` for every t below `count`, in no order. All threads of one block run it
+/// together, so it writes only through `share`.
+template <class Task>
+void for_each_task(std::int64_t count, const Task& task) {
+  if (count == 0) return;
+  const std::int64_t blocks = std::min(count, tuning.grid_blocks);
+#ifdef __CUDACC__
+  const auto stream = static_cast<cudaStream_t>(current_stream);
+  run_grid<<<static_cast<unsigned>(blocks), block_size, 0, stream>>>(count, task);
+  check(cudaGetLastError());
+#else
+  for (std::int64_t block = blocks - 1; block >= 0; --block) run_block(block, blocks, count, task);
+#endif
+}
+
+/// Within a task: has the block's threads take turns to call `body(i)` for the range.
+template <class Body>
+FIBRIL_KERNEL void share(Range range, const Body& body) {
+  const auto run_thread = [&](int thread) {
+    for (std::int64_t i = range.begin + thread; i < range.end; i += block_size) body(i);
+  };
+#ifdef __CUDA_ARCH__
+  run_thread(static_cast<int>(threadIdx.x));
+#else
+  for (int thread = block_size - 1; thread >= 0; --thread) run_thread(thread);
+#endif
+}
+
+/// Within a task: waits until all that was shared out so far is written.
+FIBRIL_KERNEL inline void wait_for_block() {
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#endif
+}
+
+/// Within a kernel: raises a number of `Findings`, which other threads may be raising too.
+FIBRIL_KERNEL inline void raise_to(std::int64_t* finding, std::int64_t number) {
+#ifdef __CUDA_ARCH__
+  if (number > 0 && number > *static_cast<volatile std::int64_t*>(finding)) {
+    atomicMax(reinterpret_cast<long long*>(finding), static_cast<long long>(number));
+  }
+#else
+  *finding = std::max(*finding, number);
+#endif
+}
+
+/// Queues `body(i)` for every i below `count`, in no order.
+template <class Body>
+void for_each_index(std::int64_t count, Body body) {
+  for_each_task(ceil_div(count, block_size), [=] FIBRIL_KERNEL(std::int64_t t) {
+    share({t * block_size, std::min(count, (t + 1) * block_size)}, body);
+  });
+}
+
+}  // namespace fibril::cuda

@@ -1,0 +1,136 @@
+// Reductions: the CPU's folders, on the same pieces of the same runs.
+#include "core/shape.h"
+#include "cuda/runs.cuh"
+#include "cuda/search.cuh"
+#include "functions/folders.h"
+
+namespace fibril::cuda {
+namespace {
+
+/// The entries, a run for each group.
+struct Groups {
+  SortedEntries sorted;
+  Array starts;
+  Array positions;  ///< Of each entry among its group's cells, if the fold needs them.
+  Summation summation;
+};
+
+template <class Folder>
+struct FoldPiece {
+  using State = typename Folder::State;
+
+  FIBRIL_KERNEL State operator()(Range piece) const {
+    if constexpr (!Folder::has_positions) {
+      if (!Folder::reads_values || is_dealt(piece)) {
+        return folder.of_run(values + (Folder::reads_values ? piece.begin : 0), piece.size());
+      }
+    }
+    State state{};
+    for (std::int64_t i = piece.begin; i < piece.end; ++i)
+      folder.add(state, values[i], positions[i]);
+    return state;
+  }
+
+  /// Whether the CPU spreads this piece's terms over several totals, as functions/sums.h says. It
+  /// does so for every chunk, and in a plain sum for a whole tile in which no group starts.
+  FIBRIL_KERNEL bool is_dealt(Range piece) const {
+    if (cuts != Summation::Cuts::tiles) return cuts == Summation::Cuts::chunks;
+    return Folder::is_plain && (piece.size() == tile || piece.end == entries) &&
+           starts[count_below(starts, groups, piece.begin)] != piece.begin;
+  }
+
+  Folder folder;
+  const typename Folder::Input* values;
+  Column positions;
+  Column starts;
+  std::int64_t groups;
+  std::int64_t entries;
+  Summation::Cuts cuts;
+  std::int64_t tile = tuning.tile;
+};
+
+template <class Folder>
+struct MergeStates {
+  FIBRIL_KERNEL void operator()(typename Folder::State& state,
+                                const typename Folder::State& later) const {
+    Folder::merge(state, later);
+  }
+};
+
+template <class Folder>
+struct FinishState {
+  FIBRIL_KERNEL void operator()(std::int64_t group, std::int64_t /*column*/,
+                                const typename Folder::State& state) const {
+    results[group] = folder.finish(state);
+  }
+
+  Folder folder;
+  typename Folder::Result* results;
+};
+
+template <class Folder>
+Array fold_as(const Folder& folder, const Groups& groups, Dtype input, Dtype output) {
+  const Pieces pieces(groups.starts, groups.sorted, groups.summation);
+  const Array& given = groups.sorted.entries.values;
+  const Array values = Folder::reads_values ? as_contiguous(given, input) : given;
+  const Array results = allocate(output, pieces.runs);
+  const FoldPiece<Folder> fold{folder,
+                               address_as<const typename Folder::Input>(values),
+                               groups.positions,
+                               groups.starts,
+                               pieces.runs,
+                               given.size(),
+                               groups.summation.cuts};
+  total_runs<typename Folder::State, MergeStates<Folder>>(
+      pieces, 1, PieceByPiece<FoldPiece<Folder>>{pieces, fold},
+      FinishState<Folder>{folder, address_as<typename Folder::Result>(results)});
+  return results;
+}
+
+struct FoldGroups {
+  template <class Folder>
+  Array operator()(const Folder& folder) const {
+    using Input = typename Folder::Input;
+    if constexpr (!Complex<Input>) {
+      return fold_as(folder, groups, dtype_of<Input>, dtype_of<typename Folder::Result>);
+    } else if constexpr (Folder::is_plain) {
+      const PlainFolder<ComplexParts<double>> of_parts{folder.divisor};
+      return fold_as(of_parts, groups, Dtype::complex128, Dtype::complex128);
+    } else {
+      refuse_on_gpu("reducing complex numbers, but for a sum or a mean with the fill 0,");
+    }
+  }
+
+  const Groups& groups;
+};
+
+}  // namespace
+
+Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options,
+              const Scalar& fill, Summation summation) {
+  const Call call(tensor);
+  const bool has_positions =
+      options.reduction == Reduction::argmin || options.reduction == Reduction::argmax;
+  const bool counts_fill = options.reduction == Reduction::count && options.fill.as<bool>();
+  if ((has_positions || counts_fill) && !options.cells.to_int64()) {
+    refuse_on_gpu("a count or a position among 2^63 cells or more");
+  }
+  const Axes placing = has_positions ? other_axes(kept, tensor.ndim()) : Axes();
+  Groups groups{sorted_on(tensor, joined(kept, placing)), {}, {}, summation};
+  const Entries& entries = groups.sorted.entries;
+  groups.starts = starts_of_runs(entries, kept);
+  if (has_positions) {
+    groups.positions = weighted_sum(items_at(entries.columns, placing),
+                                    strides_of(items_at(tensor.shape(), placing)), entries.size());
+  }
+  const Array wide = visit_folder(options, FoldGroups{groups});
+  Entries results{items_at(entries.columns, kept),
+                  wide.dtype() == fill.dtype() ? wide : cast_array(wide, fill.dtype())};
+  for (Array& column : results.columns) {
+    column = gather(column, part_of(groups.starts, 0, results.size()));
+  }
+  return make_tensor(results.at(list_unless_all(flag_non_fills(results.values, fill))),
+                     {items_at(tensor.shape(), kept), Format()}, fill);
+}
+
+}  // namespace fibril::cuda
