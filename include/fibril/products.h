@@ -28,6 +28,11 @@ struct ProductOptions {
   /// its format. But a boolean mask whose fill is true gives the ordinary product, less the false
   /// cells.
   std::optional<Tensor> mask{};
+
+  /// The order of the multiplications, as NumPy's `einsum_path` gives it. Each step names places in
+  /// the list of operands. Those leave the list, and their product joins its end. Fibril plans
+  /// whatever is left, and all of a product that has a mask or a fill.
+  std::vector<std::vector<int>> path{};
 };
 
 /// NumPy's subscripts, such as "ijk,jr,kr->ir". Fibril chooses the order of the multiplications.

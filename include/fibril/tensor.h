@@ -68,7 +68,7 @@ class Tensor {
   std::int64_t nnz() const;
 
   /// The size of the storage's arrays.
-  std::int64_t nbytes() const;
+  std::int64_t nbytes() const;  ///< It includes any row starts that computing has kept.
 
   /// The entries' coordinates in storage order, one array per axis.
   std::vector<Array> coords() const;

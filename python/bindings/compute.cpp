@@ -129,11 +129,12 @@ void bind_products(nb::module_& module) {
   module.def(
       "einsum",
       [](std::string_view subscripts, const std::vector<Tensor>& operands, MaybeFormat format,
-         MaybeMask mask, Precision precision) {
+         MaybeMask mask, Precision precision, const std::vector<std::vector<int>>& path) {
         return einsum(subscripts, operands,
-                      {.format = format, .precision = precision, .mask = mask});
+                      {.format = format, .precision = precision, .mask = mask, .path = path});
       },
-      "subscripts"_a, "operands"_a, "format"_a.none(), "mask"_a.none(), "precision"_a, Unlocked());
+      "subscripts"_a, "operands"_a, "format"_a.none(), "mask"_a.none(), "precision"_a,
+      "path"_a = std::vector<std::vector<int>>(), Unlocked());
   module.def(
       "matmul",
       [](const Tensor& a, const Tensor& b, MaybeFormat format, MaybeMask mask,

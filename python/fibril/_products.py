@@ -271,7 +271,8 @@ def einsum(
         *arguments: The subscripts and then the operands, or NumPy's form with a list of numbers
             after each operand. Those run from 0 to 4095.
         dtype: A dtype to cast the operands to.
-        optimize: Ignored, since Fibril always chooses the order of the multiplications.
+        optimize: A path such as `np.einsum_path` gives, which orders the multiplications.
+            With anything else, or with a mask or a fill, Fibril chooses the order.
 
     Raises:
         ValueError: The subscripts are malformed, or do not fit the operands.
@@ -294,12 +295,18 @@ def einsum(
     cells = None if mask is None else as_tensor(mask)
 
     def product(each: list[Tensor], format: _core.Format | None) -> Tensor:
-        return _core.einsum(subscripts, each, format, cells, rounding)
+        return _core.einsum(subscripts, each, format, cells, rounding, _path(optimize))
 
     if out is not None:
         _check_out("einsum", out, format)
         return _multiply_into("einsum", out, product, operands)
     return _multiply(product, operands, format, is_masked=mask is not None)
+
+
+def _path(optimize: object) -> list[list[int]]:
+    """NumPy's list starts with "einsum_path". Its other values only name a way to search."""
+    steps = optimize if isinstance(optimize, (list, tuple)) else ()
+    return [list(step) for step in steps if isinstance(step, (list, tuple))]
 
 
 def _spelled(labels: Sequence[Any]) -> str:

@@ -177,9 +177,9 @@ Tensor reduce_by(const Tensor& tensor, int axis, const Array& keys, Reduction re
 /// extent. The old coordinate becomes one more axis, at the end.
 Tensor split_by_keys(const Tensor& tensor, int axis, const Array& keys, std::int64_t extent);
 
-/// The tensor with each fiber divided by its norm, if the plan chooses fibers along that axis and
-/// no value needs scaling first. The fill is zero.
-std::optional<Tensor> normalize(const Tensor& tensor, int axis, double order);
+/// The values, each divided by the norm of its fiber. Nothing unless the last level is that axis
+/// and no value needs scaling first. The values are inexact, and the fill is zero.
+std::optional<Array> normalize(const Tensor& tensor, int axis, double order);
 
 // Along the last level, in a tensor that has no blocks. Results may have any format.
 

@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 #include "core/listing.h"
 #include "cpu/kernels/assemble.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/assemble/points.h"
 #include "cpu/layout/entries/integers.h"
@@ -12,8 +13,7 @@ namespace {
 
 bool is_matrix_of_fibers(const Layout& target, std::int64_t entries) {
   return target.rank() == 2 && entries > 0 && kernel_for(target, entries) == Kernel::fibers &&
-         (stores_fiber_starts(target) || lists_fibers(target)) &&
-         is_worth_a_table(target.level_sizes()[0], entries);
+         fits_32_bits(target, entries) && is_worth_a_table(target.level_sizes()[0], entries);
 }
 
 }  // namespace

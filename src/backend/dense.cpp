@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/shape.h"
 #include "core/text.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/assemble.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/axis_entries.h"
@@ -15,7 +16,7 @@ namespace {
 
 /// The cells are row-major. Those that the tensor does not store are left as they are.
 void write_entries(const Tensor& tensor, void* cells) {
-  if (!fibers::has_fibers(tensor)) {
+  if (!fibers::has_table(tensor)) {
     return cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);
   }
   fibers::write_cells(fibers::fibers_of(tensor), {layout_of(tensor), strides_of(tensor.shape())},

@@ -5,10 +5,11 @@
 #include "core/shape.h"
 #include "core/text.h"
 #include "cpu/kernels/fused_product.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/axis_entries.h"
-#include "cpu/layout/entries/groups.h"
 #include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/outline.h"
 #include "cpu/simd/values.h"
 #include "cuda/backend.h"
 
@@ -90,12 +91,13 @@ class DenseStep {
   ListedRows multiply_listed_rows() const {
     cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
     entries.sort_on(static_cast<int>(rows_.size()));
-    const cpu::Groups groups(entries, static_cast<int>(rows_.size()));
-    DenseProduct product = product_into(groups.size(), {});
+    const cpu::Outline rows = cpu::list_fibers(entries, static_cast<int>(rows_.size()));
+    DenseProduct product = product_into(rows.count(), {});
     product.strides.by_column.push_back(product.row_width);
-    const cpu::ArrayEntries numbered(joined(cpu::collect_columns(entries), {groups.numbers()}),
+    const std::vector<Array> numbers = fibers::outer_of_entries({rows.starts}, Shape{rows.count()});
+    const cpu::ArrayEntries numbered(joined(cpu::collect_columns(entries), numbers),
                                      cpu::collect_values(entries));
-    return {groups.coordinates(), cpu::multiply_rows(numbered, product)};
+    return {rows.outer, cpu::multiply_rows(numbered, product)};
   }
 
   /// For one factor that meets the term's last level, or all its others, while the rest are kept.

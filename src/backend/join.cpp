@@ -6,6 +6,7 @@
 #include "core/shape.h"
 #include "core/text.h"
 #include "cpu/kernels/gather.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/affine_entries.h"
 #include "cpu/layout/entries/axis_entries.h"
@@ -71,8 +72,7 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
 Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target) {
   const Scalar& fill = tensors[0].fill_value();
   const auto lines_up = [&](const Tensor& tensor) {
-    return !is_on_gpu(tensor) && fibers::has_fibers(tensor) &&
-           layout_of(tensor).orders_like(target);
+    return !is_on_gpu(tensor) && fibers::has_table(tensor) && layout_of(tensor).orders_like(target);
   };
   if (kernel_for(target, entries_of(tensors)) == Kernel::fibers &&
       std::ranges::all_of(tensors, lines_up)) {

@@ -5,6 +5,7 @@
 #include "cpu/kernels/blocks.h"
 #include "cpu/kernels/filter.h"
 #include "cpu/kernels/transpose.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/assemble/raw_levels.h"
 #include "cpu/layout/entries/stored_entries.h"
@@ -17,17 +18,21 @@ namespace {
 
 std::optional<Tensor> convert_fibers(const Tensor& tensor, const Layout& target, bool prune) {
   const Layout& source = layout_of(tensor);
-  if (kernel_for(source, target, tensor.nnz()) != Kernel::fibers || !fibers::has_fibers(tensor)) {
-    return std::nullopt;
+  if (prune && source.rank() == 1 && source.is_dense() && target.shape() == source.shape() &&
+      is_lists(target)) {
+    return fibers::tensor_of(fibers::fiber_of_cells(tensor.data(), tensor.fill_value()), target,
+                             tensor.fill_value());
   }
+  if (kernel_for(source, target, tensor.nnz()) != Kernel::fibers) return std::nullopt;
   const bool keeps_order = source.orders_like(target);
-  if (!keeps_order && !fibers::transposes_in_cache(levels_of(tensor).back().coordinates)) {
+  if (!keeps_order && !fibers::transposes_in_cache(
+                          fibers::at_least_32_bits(levels_of(tensor).back().coordinates))) {
     return std::nullopt;
   }
   fibers::Fibers result = fibers::fibers_of(tensor);
   if (prune) result = fibers::prune(result, tensor.fill_value());
-  return fibers::tensor_of(keeps_order ? result : fibers::transpose(result), target,
-                           tensor.fill_value());
+  return fibers::tensor_of(keeps_order ? result : fibers::transpose(fibers::narrowed(result)),
+                           target, tensor.fill_value());
 }
 
 /// To or from blocks, by way of plain fibers that run the same way.
@@ -46,12 +51,12 @@ std::optional<Tensor> convert_blocks(const Tensor& tensor, const Layout& target,
     const Tensor split = fibers::tensor_of(fibers::split_blocks(source), std::move(plain), fill);
     return change_layout(split, target, Order::row_major, prune);
   }
-  if (!makes_blocks || !fibers::has_fibers(tensor) ||
+  if (!makes_blocks || !fibers::has_table(tensor) ||
       !layout_of(tensor).orders_like(without_blocks(target)) ||
       !is_worth_a_table(target.level_sizes()[1], tensor.nnz() / threads_for(tensor.nnz()))) {
     return std::nullopt;
   }
-  const fibers::Fibers source = fibers::fibers_of(tensor);
+  const fibers::Fibers source = fibers::narrowed(fibers::fibers_of(tensor));
   const auto blocks = fibers::join_into_blocks(prune ? fibers::prune(source, fill) : source,
                                                fibers::block_shape_of(target), fill);
   return blocks ? std::optional(fibers::tensor_of(*blocks, target, fill)) : std::nullopt;
@@ -94,6 +99,7 @@ Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prun
   if (auto converted = convert_fibers(tensor, target, prune)) return *std::move(converted);
   if (auto converted = convert_blocks(tensor, target, prune)) return *std::move(converted);
   if (auto relabelled = prune ? std::nullopt : change_unit_axes(tensor, target)) return *relabelled;
+  trace("pipeline");
   const LayoutPlan plan = plan_layout(layout_of(tensor), target, order);
   return cpu::change_layout(tensor, plan, std::move(target),
                             {.fill = prune ? std::optional(tensor.fill_value()) : std::nullopt});

@@ -2,12 +2,14 @@
 
 #include "backend/backend.h"
 #include "core/shape.h"
-#include "cpu/kernels/fibers.h"
+#include "cpu/kernels/filter.h"
 #include "cpu/kernels/quantiles.h"
 #include "cpu/kernels/scan.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/simd/values.h"
+#include "plan/kernels.h"
 
 namespace fibril::backend {
 namespace {
@@ -19,29 +21,30 @@ cpu::Ranking direction(bool descending) {
 }  // namespace
 
 Tensor keep_largest(const Tensor& tensor, std::int64_t count, const KeepLargestOptions& options) {
-  const fibers::Runs runs(tensor);
-  const Array starts = options.group
-                           ? fibers::cut_into_groups(runs.starts(), runs.inner(), *options.group)
-                           : runs.starts_array();
-  const cpu::Ordinals ordinals = cpu::ordinals_of(
-      tensor.data(), tensor.fill_value(),
-      options.by == RankBy::magnitude ? cpu::Ranking::by_magnitude : cpu::Ranking::ascending);
-  return keep_flagged(tensor, fibers::flag_largest(starts.as<std::int64_t>(), ordinals, count));
+  const fibers::Fibers source = fibers::fibers_of(tensor);
+  Array starts = source.starts;
+  if (options.group) {
+    starts = as_dtype(starts, Dtype::int64);
+    starts = fibers::cut_into_groups(starts.as<std::int64_t>(),
+                                     as_dtype(source.inner, Dtype::int64), *options.group);
+  }
+  const cpu::Ranking ranking =
+      options.by == RankBy::magnitude ? cpu::Ranking::by_magnitude : cpu::Ranking::ascending;
+  const Array flags = fibers::flag_largest(starts, source.values, ranking, count);
+  return fibers::tensor_of(fibers::keep_flagged(source, elements<std::uint8_t>(flags)),
+                           without_padding(layout_of(tensor)), tensor.fill_value());
 }
 
 Tensor sort(const Tensor& tensor, bool descending) {
-  const fibers::Runs runs(tensor);
-  const Array values = tensor.data();
+  fibers::Fibers own = fibers::fibers_of(tensor);
   const Scalar& fill = tensor.fill_value();
-  const std::int64_t extent = layout_of(tensor).level_sizes().back();
-  const auto [sources, inner] = fibers::sort_runs(
-      runs.starts(), cpu::ordinals_of(values, fill, direction(descending)), extent);
-  const Array sorted = cpu::pick(values, sources);
-  if (!fibers::has_fibers(tensor))
-    return runs.rebuild(runs.starts_array(), inner, sorted, fill, extent);
-  return fibers::tensor_of(fibers::Fibers{cpu::as_dtype(runs.starts_array(), Dtype::int32),
-                                          cpu::as_dtype(inner, Dtype::int32), sorted, extent},
-                           layout_of(tensor), fill);
+  const Array starts = as_dtype(own.starts, Dtype::int64);
+  const auto [sources, inner] =
+      fibers::sort_runs(starts.as<std::int64_t>(),
+                        cpu::ordinals_of(own.values, fill, direction(descending)), own.extent);
+  own.inner = inner;
+  own.values = cpu::pick(own.values, sources);
+  return fibers::tensor_of(own, without_padding(layout_of(tensor)), fill);
 }
 
 Array argsort(const Array& cells, std::int64_t row_length, const Scalar& fill, bool descending) {
@@ -59,9 +62,10 @@ Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted) {
   // Past 2^53 cells only a place near an end can be an entry's, so the exact number is no matter.
   const double cells = std::min(Natural::product(along).rounded().value(), 0x1p1000);
   const Scalar& fill = tensor.fill_value();
-  const fibers::Runs runs(tensor, levels);
+  const fibers::Outline outline = fibers::outline_of(tensor, kept);
+  const Array starts = as_dtype(outline.starts, Dtype::int64);
   const fibers::RunQuantiles found =
-      fibers::quantiles_of_runs(runs.starts(), tensor.data(), fill, cells, wanted);
+      fibers::quantiles_of_runs(starts.as<std::int64_t>(), tensor.data(), fill, cells, wanted);
   Quantiles first = wanted;
   first.q = wanted.q.first(1);
   const Array of_nothing =
@@ -69,8 +73,8 @@ Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted) {
                                 fill, cells, first)
           .values;
 
-  std::vector<Array> columns{found.numbers};
-  for (const Array& column : runs.outer()) columns.push_back(cpu::repeat(column, found.starts));
+  const std::vector<Array> columns = joined(
+      {found.numbers}, fibers::outer_of_entries({found.starts, outline.outer}, sizes.first(kept)));
   const Shape shape = joined({std::ssize(wanted.q)}, Shape(sizes.begin(), sizes.begin() + kept));
   return from_columns(columns, found.values, {shape, Format()}, first_of(of_nothing));
 }

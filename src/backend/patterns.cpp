@@ -1,21 +1,20 @@
-// Unions, intersections and differences of the cells that tensors store.
-#include <cstring>
-
+// Intersections and differences of the cells that tensors store.
 #include "backend/backend.h"
 #include "core/shape.h"
 #include "cpu/kernels/filter.h"
 #include "cpu/kernels/lookup.h"
 #include "cpu/kernels/masks.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/affine_entries.h"
 #include "cpu/layout/entries/axis_entries.h"
 #include "cpu/layout/entries/search.h"
 #include "cuda/backend.h"
+#include "plan/kernels.h"
 
 namespace fibril::backend {
 namespace {
 
-using cpu::MergedEntries;
 using cpu::StoredEntries;
 
 Tensor marks(std::vector<Array> columns, std::int64_t count, const Layout& lists) {
@@ -43,10 +42,10 @@ Tensor without_entries(const Tensor& tensor, const Array& numbers) {
 }  // namespace
 
 Tensor keep_flagged(const Tensor& tensor, const Array& flags) {
-  if (fibers::has_fibers(tensor)) {
+  if (fibers::has_table(tensor)) {
     return fibers::tensor_of(
         fibers::keep_flagged(fibers::fibers_of(tensor), elements<std::uint8_t>(flags)),
-        layout_of(tensor), tensor.fill_value());
+        without_padding(layout_of(tensor)), tensor.fill_value());
   }
   const Array kept = cpu::where_true(cpu::as_dtype(flags, Dtype::bool_));
   const Layout lists = layout_of(tensor).as_lists();
@@ -85,25 +84,6 @@ Tensor place_in_region(const Tensor& part, const Region& region, Layout target) 
                     std::move(target), part.fill_value(), Duplicates::first);
 }
 
-Tensor overlay(const Tensor& base, const Tensor& top) {
-  const Layout lists = layout_of(base).as_lists();
-  const auto below = StoredEntries::of(base);
-  const auto above = StoredEntries::of(top);
-  const Scalar& fill = base.fill_value();
-  return cpu::build_sorted(
-      MergedEntries({below, fill}, {above, fill}, lists.level_sizes(), base.dtype()), lists, lists,
-      fill);
-}
-
-Tensor cells_of_either(const Tensor& a, const Tensor& b, const Layout& layout) {
-  if (is_on_gpu(a)) return cuda::cells_of_either(a, b, layout);
-  const auto left = StoredEntries::of(a);
-  const auto right = StoredEntries::of(b);
-  const MergedEntries merged({left, a.fill_value()}, {right, b.fill_value()}, layout.level_sizes(),
-                             Dtype::bool_);
-  return marks(cpu::collect_columns(merged), merged.size(), layout.as_lists());
-}
-
 /// This is a join on their shared axes.
 Tensor cells_of_both(const Tensor& a, const Tensor& b) {
   if (is_on_gpu(a)) return cuda::cells_of_both(a, b);
@@ -121,20 +101,6 @@ Tensor cells_of_both(const Tensor& a, const Tensor& b) {
                                          : cpu::pick(columns[axis], from_a);
   }
   return marks(columns, from_a.size(), {broadcast_shapes(a.shape(), b.shape()), Format()});
-}
-
-Array line_up(const Tensor& operand, const Tensor& cells) {
-  if (operand.nnz() == cells.nnz()) return operand.data();
-  if (is_on_gpu(cells)) return backend::values_at(operand, cells);
-  const auto all = StoredEntries::of(cells);
-  const auto own = StoredEntries::of(operand);
-  const auto right_values = [width = itemsize(operand.dtype())](const void*, const void* right,
-                                                                void* results, std::int64_t count) {
-    std::memcpy(results, right, count * width);
-  };
-  return cpu::collect_values(MergedEntries({all, cells.fill_value()}, {own, operand.fill_value()},
-                                           layout_of(cells).level_sizes(), operand.dtype(),
-                                           right_values));
 }
 
 }  // namespace fibril::backend

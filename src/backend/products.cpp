@@ -8,6 +8,7 @@
 #include "cpu/kernels/gather.h"
 #include "cpu/kernels/row_loops.h"
 #include "cpu/kernels/transpose.h"
+#include "cpu/kernels/view.h"
 #include "cpu/simd/values.h"
 #include "cuda/backend.h"
 #include "plan/kernels.h"
@@ -44,17 +45,30 @@ Fibers cast_fibers(Fibers source, Dtype dtype) {
   return source;
 }
 
+bool is_banded(const Tensor& matrix) {
+  return fibers::is_local(fibers::at_least_32_bits(levels_of(matrix).back().coordinates));
+}
+
 bool is_by_rows(const Tensor& matrix) { return layout_of(matrix).levels()[0].axis == 0; }
+
+bool has_narrow_table(const Tensor& tensor) {
+  return fibers::has_table(tensor) && fits_32_bits(layout_of(tensor), tensor.nnz());
+}
 
 /// Whether the matrix can be seen as one fiber for each coordinate of that axis: as rows for 0.
 bool has_fibers_by(int axis, const Tensor& matrix) {
-  return fibers::has_fibers(matrix) && (layout_of(matrix).levels()[0].axis == axis ||
-                                        is_worth_a_table(matrix.shape()[axis], matrix.nnz()));
+  return has_narrow_table(matrix) && (layout_of(matrix).levels()[0].axis == axis ||
+                                      is_worth_a_table(matrix.shape()[axis], matrix.nnz()));
 }
 
 Fibers fibers_by(int axis, const Tensor& matrix) {
-  const Fibers own = fibers::fibers_of(matrix);
+  const Fibers own = fibers::narrowed(fibers::fibers_of(matrix));
   return layout_of(matrix).levels()[0].axis == axis ? own : fibers::transpose(own);
+}
+
+std::int64_t cells_of_other_axes(const Tensor& tensor) {
+  return fiber_count(layout_of(tensor))
+      .value_or(tensor.shape()[layout_of(tensor).levels()[0].axis]);
 }
 
 void multiply_rows_on_gpu(const Tensor& tensor, const Rows& rows, fibers::NumberTypes types,
@@ -85,15 +99,17 @@ bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y
       coordinates.dtype() != Dtype::int32 || tuning.forced_kernel == Kernel::stream) {
     return false;
   }
-  const fibers::Pattern pattern{elements<fibers::Index>(positions),
-                                elements<fibers::Index>(coordinates), state.nnz};
+  const fibers::NarrowPattern pattern{elements<fibers::Index32>(positions),
+                                      elements<fibers::Index32>(coordinates), state.nnz};
   fibers::gather_loop({types, pattern, values.data(), {}, x.data(), 1, false}, {0, y.size()},
                       y.data());
   return true;
 }
 
 bool can_multiply_rows(const Tensor& tensor) {
-  return fibers::has_fibers(tensor) || fibers::has_blocks(tensor);
+  return fibers::has_blocks(tensor) ||
+         (fibers::has_table(tensor) &&
+          layout_of(tensor).level_sizes().back() <= fibers::largest_index32);
 }
 
 int inner_axis_of(const Tensor& tensor) {
@@ -107,7 +123,8 @@ void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& re
   fibers::Blocks source = layout_of(tensor).is_blocked()
                               ? fibers::blocks_of(tensor)
                               : fibers::Blocks{fibers::fibers_of(tensor)};
-  source.grid = cast_fibers(std::move(source.grid), types.value);
+  if (source.grid.values.dtype() == Dtype::int64)
+    source.grid = cast_fibers(source.grid, types.value);
   const Array cells = as_factor(rows.cells, types.value);
   const auto kernel = rows.meet_inner_axis ? fibers::gather_rows : fibers::scatter_rows;
   kernel(source, {cells.data(), rows.width, types}, result);
@@ -115,15 +132,16 @@ void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& re
 
 Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype) {
   const std::int64_t extent = tensor.shape()[inner_axis_of(tensor)];
-  const std::int64_t count = rows.meet_inner_axis ? *cell_count(tensor.shape()) / extent : extent;
+  const std::int64_t count = rows.meet_inner_axis ? cells_of_other_axes(tensor) : extent;
   Array result = allocate_beside(tensor, dtype, count, rows.width, "the product");
   multiply_rows(tensor, rows, {writable(result)});
   return result;
 }
 
 std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target) {
-  if (is_on_gpu(a) || is_on_gpu(b) || !fibers::has_fibers(a) || !fibers::has_fibers(b))
+  if (is_on_gpu(a) || is_on_gpu(b) || !has_narrow_table(a) || !has_narrow_table(b)) {
     return std::nullopt;
+  }
   // The columns of a product are the rows of that of the transposes, in the other order.
   const bool can_turn_b =
       is_far_smaller(b.nnz(), a.nnz()) && is_worth_a_table(b.shape()[1], a.nnz());
@@ -132,26 +150,19 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
                              has_fibers_by(1, a) && has_fibers_by(1, b);
   const bool by_columns = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b));
   const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
-  // Each thread has a dense row, of which it should touch only what fits its cache.
-  const auto is_banded = [](const Tensor& matrix) {
-    return fibers::is_local(levels_of(matrix).back().coordinates);
-  };
+  const auto are_banded = [&] { return is_banded(a) && is_banded(b); };
   if ((!by_columns && !(has_fibers_by(0, a) && has_fibers_by(0, b))) ||
-      !is_worth_a_table(extent, a.nnz() + b.nnz()) ||
-      (extent > tuning.direct_columns / 64 && !(is_banded(a) && is_banded(b)))) {
+      !affords_dense_row(extent, a.nnz() + b.nnz(), are_banded))
     return std::nullopt;
-  }
   const Dtype dtype = promote(a.dtype(), b.dtype());
   const Dtype factor = factor_dtype(dtype);
-  const std::optional<Fibers> product =
+  const Fibers product =
       fibers::multiply(cast_fibers(by_columns ? fibers_by(1, b) : fibers_by(0, a), factor),
                        cast_fibers(by_columns ? fibers_by(1, a) : fibers_by(0, b), factor));
-  if (!product) return std::nullopt;
   const Scalar zero = Scalar(0).to(dtype);
-  const Fibers result = fibers::prune(cast_fibers(*product, dtype), zero);
+  const Fibers result = fibers::prune(cast_fibers(product, dtype), zero);
   const Layout own(target.shape(), listed_format(by_columns ? Axes{1, 0} : Axes{0, 1}, 1));
-  if (fiber_count(target) && target.orders_like(own))
-    return fibers::tensor_of(result, target, zero);
+  if (target.orders_like(own)) return fibers::tensor_of(result, target, zero);
   return change_layout(fibers::tensor_of(result, own, zero), target, Order::row_major, false);
 }
 

@@ -1,5 +1,3 @@
-#include "cpu/kernels/reduce.h"
-
 #include "backend/backend.h"
 #include "core/dtype.h"
 #include "core/shape.h"
@@ -7,16 +5,83 @@
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/filter.h"
 #include "cpu/kernels/fold.h"
-#include "cpu/kernels/runs.h"
-#include "cpu/layout/assemble/pipeline.h"
-#include "cpu/layout/entries/groups.h"
-#include "cpu/layout/entries/stored_entries.h"
+#include "cpu/kernels/view.h"
 #include "cpu/simd/values.h"
 #include "cuda/backend.h"
 #include "plan/kernels.h"
 
 namespace fibril::backend {
 namespace {
+
+/// One result for each cell of the kept axes, or for each that `outer` lists.
+struct Folded {
+  Array results;
+  std::vector<Array> outer{};
+};
+
+/// How a reduction reaches the entries.
+enum class Walk : std::uint8_t {
+  along,   ///< Each group is a fiber, once the entries are in the order of the kept axes.
+  across,  ///< The entries stay as they are, and each goes to its group's place in a table.
+  blocks,  ///< One axis of a block matrix is kept.
+};
+
+Walk walk_for(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
+  if (fold.needs_positions() || leads_with(layout_of(tensor), kept)) return Walk::along;
+  if (kept.size() == 1 && fibers::has_blocks(tensor) &&
+      is_worth_a_table(std::ranges::max(tensor.shape()), tensor.nnz())) {
+    return Walk::blocks;
+  }
+  return affords_totals(items_at(tensor.shape(), kept), tensor.nnz()) ? Walk::across : Walk::along;
+}
+
+/// Each entry's row-major place among the cells of the last few columns, up to `position_limit`.
+Array positions_of(const cpu::Entries& entries, const Shape& extents) {
+  const int first = entries.column_count() - static_cast<int>(extents.size());
+  const std::vector<Array> columns =
+      cpu::collect_columns(entries, other_axes(all_axes(first), entries.column_count()));
+  if (!extents.empty() && cell_count(extents)) {
+    return fibers::Keys(columns, strides_of(extents)).all(Dtype::int64);
+  }
+  const Buffer positions = Buffer::zeroed(Dtype::uint64, entries.size());
+  for (std::size_t c = 0; c < columns.size(); ++c) {
+    const Array column = fibers::at_least_32_bits(columns[c]);
+    for (std::int64_t i = 0;
+         std::uint64_t& place : std::span(positions.data<std::uint64_t>(), entries.size())) {
+      const UInt128 next = (UInt128{place} * extents[c]) + fibers::Indices(column)[i++];
+      place = static_cast<std::uint64_t>(std::min<UInt128>(next, position_limit));
+    }
+  }
+  return positions.array();
+}
+
+Folded fold_along(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold, Dtype dtype) {
+  const int split = static_cast<int>(kept.size());
+  if (!fold.needs_positions() && leads_with(layout_of(tensor), kept)) {
+    auto [starts, outer] = fibers::outline_of(tensor, split);
+    return {fibers::fold_along(starts, tensor.data(), fold, dtype), std::move(outer)};
+  }
+  // Positions must come in order, so the entries are then sorted on the reduced axes too.
+  const Axes placing = fold.needs_positions() ? other_axes(kept, tensor.ndim()) : Axes();
+  cpu::AxisEntries entries(tensor, joined(kept, placing));
+  entries.sort_on(entries.column_count());
+  auto [starts, outer] = leads_with(layout_of(tensor), kept) ? fibers::outline_of(tensor, split)
+                                                             : cpu::list_fibers(entries, split);
+  const Array positions =
+      fold.needs_positions() ? positions_of(entries, items_at(tensor.shape(), placing)) : Array();
+  return {fibers::fold_along(starts, cpu::collect_values(entries), fold, dtype, positions),
+          std::move(outer)};
+}
+
+Folded fold_across(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold, Dtype dtype) {
+  const Layout& layout = layout_of(tensor);
+  const Shape shape = items_at(tensor.shape(), kept);
+  const bool keeps_last = !layout.is_blocked() && kept == Axes{layout.levels().back().axis};
+  const fibers::Keys keys(keeps_last ? fibers::inner_of(tensor, layout.rank() - 1)
+                                     : cpu::collect_columns(cpu::AxisEntries(tensor, kept)),
+                          strides_of(shape));
+  return {fibers::fold_across(keys, *cell_count(shape), tensor.data(), fold, dtype)};
+}
 
 /// The sums of a block matrix along one axis are its product with ones.
 Array sum_blocks(const Tensor& tensor, int kept, const cpu::Fold& fold, Dtype dtype) {
@@ -28,129 +93,63 @@ Array sum_blocks(const Tensor& tensor, int kept, const cpu::Fold& fold, Dtype dt
   return states.merge_chunks(1, tensor.shape()[kept], dtype);
 }
 
-/// How a reduction reaches the entries.
-enum class Walk : std::uint8_t {
-  whole,   ///< Nothing is kept, so any format's values are one run.
-  blocks,  ///< One axis of a block matrix is kept.
-  along,   ///< The first few levels are kept, so each group is a run of fibers.
-  across,  ///< The last level is kept.
-  stream,
-};
-
-Walk walk_for(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
-  if (fold.needs_positions() || tuning.forced_kernel == Kernel::stream) return Walk::stream;
-  if (kept.empty() && tensor.nnz() <= fibers::most_entries) return Walk::whole;
-  if (kept.size() == 1 && fibers::has_blocks(tensor) &&
-      is_worth_a_table(std::ranges::max(tensor.shape()), tensor.nnz())) {
-    return Walk::blocks;
+Folded fold_groups(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold, Dtype dtype) {
+  const Walk walk = walk_for(tensor, kept, fold);
+  if (walk == Walk::along) return fold_along(tensor, kept, fold, dtype);
+  if (walk == Walk::across) return fold_across(tensor, kept, fold, dtype);
+  // A complex infinity times one has a NaN in it.
+  if (fold.is_plain_sum() && !is_complex(tensor.dtype())) {
+    return {sum_blocks(tensor, kept[0], fold, dtype)};
   }
-  if (!fibers::has_fibers(tensor)) return Walk::stream;
-  const std::span levels(layout_of(tensor).levels());
-  if (kept.size() < levels.size() &&
-      std::ranges::equal(kept, levels.first(kept.size()), {}, {}, &Level::axis)) {
-    return Walk::along;
-  }
-  const bool is_across =
-      kept == Axes{levels.back().axis} && is_worth_a_table(tensor.shape()[kept[0]], tensor.nnz());
-  return is_across ? Walk::across : Walk::stream;
+  const Layout plain = without_blocks(layout_of(tensor));
+  return fold_groups(change_layout(tensor, plain, Order::row_major, false), kept, fold, dtype);
 }
 
-/// A result for every cell, unless it takes a stream.
-std::optional<Array> fold_fibers(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold,
-                                 Dtype dtype) {
-  switch (walk_for(tensor, kept, fold)) {
-    case Walk::whole: {
-      const fibers::Fibers all = fibers::single_fiber({}, tensor.data(), 0);
-      return fibers::fold_along(all.starts, all.values, fold, dtype);
-    }
-    case Walk::blocks: {
-      // A complex infinity times one has a NaN in it.
-      if (fold.is_plain_sum() && !is_complex(tensor.dtype()))
-        return sum_blocks(tensor, kept[0], fold, dtype);
-      const Layout plain = without_blocks(layout_of(tensor));
-      return fold_fibers(change_layout(tensor, plain, Order::row_major, false), kept, fold, dtype);
-    }
-    case Walk::along: {
-      const fibers::Fibers all = fibers::fibers_of(tensor);
-      const std::int64_t cells = *cell_count(items_at(tensor.shape(), kept));
-      return fibers::fold_along(fibers::every_nth_start(all.starts, all.count() / cells),
-                                all.values, fold, dtype);
-    }
-    case Walk::across:
-      return fibers::fold_across(levels_of(tensor).back().coordinates, tensor.shape()[kept[0]],
-                                 tensor.storage().values(), fold, dtype);
-    default: return std::nullopt;
-  }
-}
-
-/// Where the CPU's kernel would cut the sums.
+/// Where the CPU's kernel would cut the sums. A count of the entries is exact in any order.
 Summation summation_of(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
-  switch (walk_for(tensor, kept, fold)) {
-    case Walk::blocks: refuse_on_gpu("reducing one axis of a block matrix, unlike one of CSR,");
-    case Walk::across:
-      return {Summation::Cuts::parts,
-              fibers::scatter_chunks(tensor.nnz(), tensor.shape()[kept[0]])};
-    case Walk::stream: return cpu::summation_of(tensor, kept, fold);
-    default: return {Summation::Cuts::chunks};
-  }
-}
-
-/// One result for each run of the values, which stands for cells[run] cells.
-Array fold_runs(fibers::Starts starts, const Array& given, const Array& cells,
-                const FoldOptions& options, Dtype dtype) {
-  const auto fold = cpu::make_fold(options);
-  const Array values = cpu::as_dtype(given, fold->input());
-  const Buffer results(fold->output(), cells.size());
-  fibers::for_runs(starts, [&](std::int64_t run, Range entries) {
-    alignas(16) std::array<std::byte, cpu::largest_state> state;
-    fold->clear(state.data(), 1);
-    fold->add(state.data(), nullptr, address_of(values, entries.begin), nullptr, entries.size());
-    fold->finish_group(state.data(), elements<std::int64_t>(cells)[run], results.at(run));
-  });
-  return cpu::as_dtype(results.array(), dtype);
+  const Walk walk = fold.reads_values() ? walk_for(tensor, kept, fold) : Walk::along;
+  if (walk == Walk::along) return {Summation::Cuts::chunks};
+  if (walk == Walk::blocks)
+    refuse_on_gpu("reducing one axis of a block matrix, unlike one of CSR,");
+  return {Summation::Cuts::parts,
+          fibers::scatter_chunks(tensor.nnz(), *cell_count(items_at(tensor.shape(), kept)))};
 }
 
 }  // namespace
 
 Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells,
                      const FoldOptions& options, Dtype dtype) {
-  const Layout target({tensor.shape().begin(), tensor.shape().begin() + kept}, Format());
-  const auto entries = cpu::StoredEntries::of(tensor);
-  const cpu::Groups groups(entries, kept);
-  const Array starts = groups.starts();
-  const std::vector<Array> columns = groups.coordinates();
-  const Array results = fold_runs(starts.as<std::int64_t>(), tensor.data(),
-                                  values_at(cells, columns, groups.size()), options, dtype);
-  return cpu::build_sorted(cpu::ArrayEntries(columns, results), target, target,
+  const auto [starts, outer] = fibers::list_of(tensor, kept);
+  const Array results =
+      fibers::fold_ragged(starts, tensor.data(), values_at(cells, outer, starts.size() - 1),
+                          *cpu::make_fold(options), dtype);
+  return fibers::tensor_of(outer, results,
+                           {{tensor.shape().begin(), tensor.shape().begin() + kept}, Format()},
                            Scalar(0).to(dtype));
 }
 
 Array reduce_unstored(const Array& cells, const FoldOptions& options, Dtype dtype) {
-  const Array starts = Buffer::zeroed(Dtype::int64, cells.size() + 1).array();
-  return fold_runs(starts.as<std::int64_t>(), Buffer(options.fill.dtype(), 0).array(), cells,
-                   options, dtype);
+  return fibers::fold_ragged(Buffer::zeroed(Dtype::int32, cells.size() + 1).array(),
+                             Buffer(options.fill.dtype(), 0).array(), cells,
+                             *cpu::make_fold(options), dtype);
 }
 
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype) {
   const auto fold = cpu::make_fold(options);
+  const Scalar fill = cpu::result_of_nothing(*fold, dtype);
   if (is_on_gpu(tensor)) {
-    return cuda::reduce(tensor, kept, options, cpu::result_of_nothing(*fold, dtype),
-                        backend::summation_of(tensor, kept, *fold));
+    return cuda::reduce(tensor, kept, options, fill, backend::summation_of(tensor, kept, *fold));
   }
   Layout target(items_at(tensor.shape(), kept), Format());
-  const std::optional<Array> cells = fold_fibers(tensor, kept, *fold, dtype);
-  if (!cells) {
-    const auto [folded, has_fills] = cpu::reduce(tensor, kept, *fold, dtype);
-    if (!has_fills && folded.format() == target.format()) return folded;
-    return change_layout(folded, std::move(target), Order::row_major, has_fills);
+  auto [results, outer] = fold_groups(tensor, kept, *fold, dtype);
+  // The places of the results that are not the fill lead to their coordinates.
+  const fibers::Fibers found = fibers::fiber_of_cells(results, fill);
+  if (!outer.empty() && found.entries() < results.size()) {
+    for (Array& column : outer) column = fibers::look_up(column, found.inner);
+  } else if (outer.empty() && !kept.empty()) {
+    outer = kept.size() == 1 ? std::vector{found.inner} : unravel(found.inner, target.shape());
   }
-  const Scalar fill = cpu::result_of_nothing(*fold, dtype);
-  const fibers::Fibers line = fibers::fiber_of_cells(*cells, fill);
-  if (kept.empty())
-    return TensorState::make(std::move(target), {{}, line.values}, fill, line.entries());
-  if (kept.size() == 1) return fibers::tensor_of(line, std::move(target), fill);
-  return change_layout(fibers::tensor_of(line, {{line.extent}, Format()}, fill), std::move(target),
-                       Order::row_major, false);
+  return fibers::tensor_of(std::move(outer), found.values, std::move(target), fill);
 }
 
 }  // namespace fibril::backend

@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 #include "core/shape.h"
 #include "cpu/kernels/combine.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/simd/values.h"
 #include "plan/kernels.h"
@@ -13,9 +14,10 @@ fibers::Fibers with_inner_keys(const fibers::Fibers& source, const Array& keys,
                                std::int64_t extent) {
   const Array table = cpu::as_dtype(keys, Dtype::int32);
   const Buffer inner(Dtype::int32, source.entries());
-  for_each_part(inner.size(), [&, old = source.pattern().inner](Range part) {
-    std::transform(old + part.begin, old + part.end, inner.data<fibers::Index>() + part.begin,
-                   [key = elements<fibers::Index>(table)](fibers::Index at) { return key[at]; });
+  for_each_part(inner.size(), [&, old = source.narrow_pattern().inner](Range part) {
+    std::transform(
+        old + part.begin, old + part.end, inner.data<fibers::Index32>() + part.begin,
+        [key = elements<fibers::Index32>(table)](fibers::Index32 at) { return key[at]; });
   });
   return {source.starts, inner.array(), source.values, extent};
 }
@@ -34,12 +36,12 @@ std::optional<Tensor> reduce_fibers_by(const Tensor& tensor, int axis, const Arr
   const Layout& layout = layout_of(tensor);
   const Layout target(shape, unpinned_format(tensor));
   const std::optional<std::int64_t> count = fiber_count(target);
-  if (!fibers::has_fibers(tensor) || !count ||
-      !is_worth_a_table(*count, tensor.nnz() + *fiber_count(layout))) {
+  if (!fibers::has_table(tensor) || !fits_32_bits(layout, tensor.nnz()) ||
+      !fits_32_bits(target, 0) || !is_worth_a_table(*count, tensor.nnz() + *fiber_count(layout))) {
     return std::nullopt;
   }
   const auto fold = cpu::make_fold(options);
-  const fibers::Fibers source = fibers::fibers_of(tensor);
+  const fibers::Fibers source = fibers::narrowed(fibers::fibers_of(tensor));
   const std::span sizes(target.level_sizes());
   const int level = target.level_of(axis, AxisPart::whole);
   const bool is_inner = level == target.rank() - 1;

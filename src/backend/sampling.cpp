@@ -5,6 +5,7 @@
 #include "cpu/kernels/sampled_dense.h"
 #include "cpu/kernels/sampled_pair.h"
 #include "cpu/kernels/transpose.h"
+#include "cpu/kernels/view.h"
 #include "cuda/backend.h"
 #include "plan/kernels.h"
 
@@ -22,9 +23,13 @@ void cast_for_sampling(std::span<SampledOperand> operands, Dtype sum) {
   }
 }
 
+bool is_narrow_matrix(const Tensor& tensor) {
+  return tensor.ndim() == 2 && fibers::has_table(tensor) &&
+         fits_32_bits(layout_of(tensor), tensor.nnz());
+}
+
 bool is_keyed_matrix(const SampledOperand& operand) {
-  return operand.tensor.ndim() == 2 && operand.keys.size() == 1 &&
-         fibers::has_fibers(operand.tensor);
+  return operand.keys.size() == 1 && is_narrow_matrix(operand.tensor);
 }
 
 bool has_key_outermost(const SampledOperand& operand) {
@@ -35,8 +40,8 @@ bool has_key_outermost(const SampledOperand& operand) {
 std::optional<Samples> sample_matrices(const Tensor& mask, std::array<SampledOperand, 2> pair,
                                        Dtype wide) {
   auto& [left, right] = pair;
-  if (mask.ndim() != 2 || !fibers::has_fibers(mask) ||
-      !std::ranges::all_of(pair, is_keyed_matrix) || left.mask_axes == right.mask_axes) {
+  if (!is_narrow_matrix(mask) || !std::ranges::all_of(pair, is_keyed_matrix) ||
+      left.mask_axes == right.mask_axes) {
     return std::nullopt;
   }
   if (left.mask_axes[0] != layout_of(mask).levels()[0].axis) std::swap(left, right);
@@ -55,11 +60,12 @@ std::optional<Samples> sample_matrices(const Tensor& mask, std::array<SampledOpe
 
   cast_for_sampling(pair, wide);
   const auto fibers_by = [](const SampledOperand& operand, bool key) {
-    const fibers::Fibers own = fibers::fibers_of(operand.tensor);
+    const fibers::Fibers own = fibers::narrowed(fibers::fibers_of(operand.tensor));
     return has_key_outermost(operand) == key ? own : fibers::transpose(own);
   };
   const auto kernel = takes_dots ? fibers::sample_by_dots : fibers::sample_by_rows;
-  return kernel(fibers::fibers_of(mask), fibers_by(left, true), fibers_by(right, takes_dots));
+  return kernel(fibers::narrowed(fibers::fibers_of(mask)), fibers_by(left, true),
+                fibers_by(right, takes_dots));
 }
 
 }  // namespace

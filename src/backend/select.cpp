@@ -5,6 +5,7 @@
 #include "cpu/kernels/blocks.h"
 #include "cpu/kernels/filter.h"
 #include "cpu/kernels/gather.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/simd/values.h"
@@ -19,8 +20,8 @@ using fibers::Fibers;
 /// The fibers have the shape and order of `rows`, and the target has as many cells.
 Tensor tensor_in(Layout target, const Fibers& found, const Layout& rows, const Scalar& fill) {
   const bool is_vector = target.rank() == 1 && found.count() == 1;
-  if (fiber_count(target) &&
-      (is_vector || (target.shape() == rows.shape() && target.orders_like(rows)))) {
+  if ((is_vector && !target.is_blocked()) ||
+      (target.shape() == rows.shape() && target.orders_like(rows))) {
     return fibers::tensor_of(found, std::move(target), fill);
   }
   return change_layout(fibers::tensor_of(found, with_fiber_starts(rows), fill), std::move(target),
@@ -44,22 +45,23 @@ class FiberSelection {
     if (!count) return std::nullopt;
     const int inner = axis_of(layout_.rank() - 1);
     if (!is_worth_finding_starts(*count) ||
+        (!is_run(inner) && result.shape()[inner] > fibers::largest_index32) ||
         !(stores_fiber_starts(layout_) || is_worth_a_table(*count, tensor_.nnz())) ||
         // A slice with a step is listed, and may be far longer than what it finds.
         (!is_run(inner) && picks_on(inner) == nullptr &&
          !is_worth_a_table(result.shape()[inner],
-                           tensor_.nnz() * std::min(*count, fibers()) / fibers()))) {
+                           static_cast<std::int64_t>(Int128{tensor_.nnz()} *
+                                                     std::min(*count, fibers()) / fibers())))) {
       return std::nullopt;
     }
 
     const Fibers source = fibers::fibers_of(tensor_);
     const Range window = is_run(inner) ? region_.windows[inner].hull() : Range{0, source.extent};
     const std::optional<Range> run = run_of_fibers();
-    std::optional<Fibers> found = run ? fibers::gather(source, *run, window)
-                                      : fibers::gather(source, chosen_fibers(), window);
-    if (found && !is_run(inner)) found = fibers::pick_inner(*found, coordinates_on(inner));
-    if (!found) return std::nullopt;
-    return tensor_in(target, *found, result, tensor_.fill_value());
+    Fibers found = run ? fibers::gather(source, *run, window)
+                       : fibers::gather(source, chosen_fibers(), window);
+    if (!is_run(inner)) found = fibers::pick_inner(found, coordinates_on(inner));
+    return tensor_in(target, found, result, tensor_.fill_value());
   }
 
  private:
@@ -68,8 +70,8 @@ class FiberSelection {
 
   /// Finding them reads every entry, which a small selection must not.
   bool is_worth_finding_starts(std::int64_t fibers_read) const {
-    return stores_fiber_starts(layout_) || is_worth_a_table(tensor_.nnz() / 8, 0) ||
-           fibers_read * 16 >= fibers();
+    return fibers::has_table_at_hand(tensor_) || is_worth_a_table(tensor_.nnz() / 8, 0) ||
+           fibers_read >= fibers() / 16;
   }
 
   const Picks* picks_on(int axis) const {
@@ -110,7 +112,7 @@ class FiberSelection {
   }
 
   std::optional<Tensor> read_cells(const Picks& cells, const Layout& target) const {
-    if (cells.count > fibers::most_entries || !is_worth_finding_starts(cells.count)) {
+    if (!is_worth_finding_starts(cells.count)) {
       return std::nullopt;
     }
     std::vector<Array> outer =
@@ -130,10 +132,35 @@ class FiberSelection {
   const Region& region_;
 };
 
+/// The fibers of blocks that hold a few picks, which are then counted within those.
+std::optional<Tensor> blocks_of_picks(const Tensor& tensor, Region& region, Picks& picks) {
+  const Level& top = layout_of(tensor).levels()[0];
+  const Buffer chosen(Dtype::int64, picks.count);
+  const Buffer within(Dtype::int64, picks.count);
+  for (std::int64_t k = 0; const std::int64_t pick : picks.arrays[0].as<std::int64_t>()) {
+    chosen.data<std::int64_t>()[k] = pick / top.block;
+    within.data<std::int64_t>()[k] = (k * top.block) + (pick % top.block);
+    ++k;
+  }
+  const auto held = fibers::gather(fibers::blocks_of(tensor), chosen.array());
+  if (!held) return std::nullopt;
+  picks.arrays = {within.array()};
+  region.windows[top.axis].count = region.source_shape[top.axis] = picks.count * top.block;
+  return fibers::tensor_of(*held, {region.source_shape, tensor.format()}, tensor.fill_value());
+}
+
 /// Cuts out the blocks that the region touches. Unless those are the region, it is then read from
 /// their cells.
 std::optional<Tensor> select_blocks(const Tensor& tensor, Region region, const Layout& target) {
   const Layout& layout = layout_of(tensor);
+  for (Picks& picks : region.picks) {
+    const Level& top = layout.levels()[0];
+    const bool are_few_fibers = picks.axes == Axes{top.axis} && picks.count > 0 && !picks.mask &&
+                                2 * picks.count * top.block < tensor.shape()[top.axis];
+    if (!are_few_fibers) continue;
+    const std::optional<Tensor> held = blocks_of_picks(tensor, region, picks);
+    return held ? std::optional(select(*held, region, target)) : std::nullopt;
+  }
   std::array<Range, 2> blocks;
   bool is_whole_blocks = region.picks.empty() && region.backwards == 0;
   for (const int level : {0, 1}) {
@@ -186,25 +213,26 @@ Tensor select(const Tensor& tensor, const Region& region, Layout target) {
   for (const Picks& picks : region.picks) {
     require_same_device(picks.mask ? picks.mask->device() : picks.arrays[0].device(), Device::cpu);
   }
-  if (fibers::has_fibers(tensor)) {
+  if (fibers::has_table(tensor)) {
     if (auto found = FiberSelection(tensor, region).read(target)) return *std::move(found);
   }
   if (fibers::has_blocks(tensor)) {
     if (auto found = select_blocks(tensor, region, target)) return *std::move(found);
   }
+  trace("search");
   return cpu::read_region(tensor, region, std::move(target));
 }
 
 Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const Layout& target) {
   const int rows = tensor.ndim() - 2;
-  if (tensor.ndim() != 2 || is_on_gpu(tensor) || !fibers::has_fibers(tensor)) {
+  if (tensor.ndim() != 2 || is_on_gpu(tensor) || !fibers::has_table(tensor)) {
     Tensor found = filter_band(tensor, rows, rows + 1, least, most);
     if (found.format() == target.format()) return found;
     return change_layout(found, target, Order::row_major, false);
   }
   const Layout& layout = layout_of(tensor);
-  const auto [low, high] =
-      std::pair(std::max(least, -fibers::most_entries), std::max(most, -fibers::most_entries));
+  constexpr std::int64_t lowest = -std::numeric_limits<std::int64_t>::max();  // It can be negated.
+  const auto [low, high] = std::pair(std::max(least, lowest), std::max(most, lowest));
   const Fibers source = fibers::fibers_of(tensor);
   const Fibers found = layout.levels()[0].axis == rows ? fibers::band(source, low, high)
                                                        : fibers::band(source, -high, -low);
@@ -213,7 +241,8 @@ Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const L
 
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target) {
   if (is_on_gpu(tensor)) return filter_diagonal(tensor, near, far, offset, target);
-  if (fibers::has_fibers(tensor) && lists_fibers(layout_of(tensor)) && target.shape()[0] > 0) {
+  if (tensor.ndim() == 2 && is_lists(layout_of(tensor)) && fibers::has_table(tensor) &&
+      fits_32_bits(layout_of(tensor), tensor.nnz()) && target.shape()[0] > 0) {
     const auto coordinates = [&](int axis) {
       return cpu::as_dtype(
           levels_of(tensor)[layout_of(tensor).level_of(axis, AxisPart::whole)].coordinates,
@@ -225,7 +254,7 @@ Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, La
   }
   const bool has_blocks =
       fibers::has_blocks(tensor) && is_worth_a_table(target.shape()[0], tensor.nnz());
-  if (tensor.ndim() == 2 && target.shape()[0] > 0 && (has_blocks || fibers::has_fibers(tensor))) {
+  if (tensor.ndim() == 2 && target.shape()[0] > 0 && (has_blocks || fibers::has_table(tensor))) {
     const bool fibers_are_near = layout_of(tensor).levels()[0].axis == near;
     const auto find_in = [&](const auto& source) {
       return fibers::find_diagonal(source, fibers_are_near ? 0 : offset,

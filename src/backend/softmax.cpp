@@ -3,54 +3,49 @@
 #include "backend/backend.h"
 #include "core/shape.h"
 #include "cpu/kernels/fibers.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/entries/axis_entries.h"
-#include "cpu/layout/entries/groups.h"
 #include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/outline.h"
 #include "cpu/simd/columns.h"
 #include "cpu/simd/values.h"
 #include "cuda/backend.h"
+#include "plan/kernels.h"
 
 namespace fibril::backend {
 namespace {
 
 /// The entries, fiber by fiber along some axis.
-struct Runs {
+struct Lines {
   Array starts;
   Array order;  ///< Each one's place in storage. There is none if they are stored in this order.
 };
 
-Runs runs_along(const Tensor& pattern, int axis) {
+Lines lines_along(const Tensor& pattern, int axis) {
   const Layout& layout = layout_of(pattern);
-  if (layout.rank() == 1) {
-    return {cpu::cast_array(std::array<std::int64_t, 2>{0, pattern.nnz()}, Dtype::int64), {}};
-  }
-  if (layout.levels().back().axis == axis && fibers::has_fibers(pattern)) {
-    return {cpu::as_dtype(fibers::fibers_of(pattern).starts, Dtype::int64), {}};
-  }
   const Axes others = layout.in_level_order(other_axes({axis}, layout.rank()));
   const int columns = static_cast<int>(others.size());
-  if (const cpu::AxisEntries stored(pattern, others); stored.is_sorted_on(columns)) {
-    return {cpu::Groups(stored, columns).starts(), {}};
-  }
+  if (leads_with(layout, others)) return {fibers::outline_of(pattern, columns).starts, {}};
   const Scalar none = std::int64_t{0};
   const Array places = spread_over_slots(pattern, cpu::iota(pattern.nnz()), none);
   const Tensor numbered =
       TensorState::make(layout, {levels_of(pattern), places}, none, pattern.nnz());
   cpu::AxisEntries sorted(numbered, others);
   sorted.sort_on(columns);
-  return {cpu::Groups(sorted, columns).starts(), cpu::collect_values(sorted)};
+  return {cpu::list_fibers(sorted, columns).starts, cpu::collect_values(sorted)};
 }
 
 template <class Kernel>
 void apply_along(const Tensor& pattern, int axis, const Array& values, void* out, Kernel kernel) {
   if (pattern.nnz() == 0) return;
-  const Runs runs = runs_along(pattern, axis);
-  const auto starts = runs.starts.as<std::int64_t>();
-  if (!runs.order) return kernel(starts, values, out);
+  const Lines lines = lines_along(pattern, axis);
+  const Array wide_starts = cpu::as_dtype(lines.starts, Dtype::int64);
+  const auto starts = wide_starts.as<std::int64_t>();
+  if (!lines.order) return kernel(starts, values, out);
   const Buffer results(values.dtype(), values.size());
-  kernel(starts, cpu::pick(values, runs.order), results.at(0));
+  kernel(starts, cpu::pick(values, lines.order), results.at(0));
   for_each_part(results.size(), [&](Range part) {
-    cpu::scatter(results.at(part.begin), elements<std::int64_t>(runs.order) + part.begin, out,
+    cpu::scatter(results.at(part.begin), elements<std::int64_t>(lines.order) + part.begin, out,
                  results.width(), part.size());
   });
 }

@@ -1,14 +1,15 @@
-#include <fibril/create.h>
-#include <fibril/layout.h>
-
 #include "backend/steps.h"
 #include "core/shape.h"
+#include "cpu/kernels/keys.h"
 #include "cpu/kernels/lookup.h"
+#include "cpu/kernels/products.h"
+#include "cpu/kernels/transpose.h"
+#include "cpu/kernels/view.h"
 #include "cpu/kernels/wide_product.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/axis_entries.h"
-#include "cpu/layout/entries/groups.h"
 #include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/outline.h"
 #include "cpu/layout/entries/search.h"
 #include "cpu/simd/values.h"
 #include "plan/kernels.h"
@@ -42,7 +43,7 @@ class ColumnNumbers {
   /// Columns for these numbers, and their extents, which have the cells of the axes.
   std::pair<std::vector<Array>, Shape> decode(const Array& some) const {
     if (used_.empty()) return {{some}, {count}};
-    return {cpu::pick(used_, some), extents_};
+    return {cpu::pick(used_, cpu::as_dtype(some, Dtype::int64)), extents_};
   }
 
   Array numbers;
@@ -53,6 +54,50 @@ class ColumnNumbers {
   std::vector<Array> used_;
 };
 
+/// The left operand's entries row by row, and the right's by the keys that those look up.
+struct PairOperands {
+  fibers::Outline rows;
+  std::vector<Array> keys;  ///< Of each of the left's entries.
+  Array values;
+  const Lookup& right;
+  const ColumnNumbers& columns;
+};
+
+/// Where the right's fibers can be a table and a row of the result is short, or else nothing. This
+/// is the kernel of CSR times CSR, so batches cost no more than their block diagonal would.
+std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype dtype) {
+  const Tensor& right = pair.right.table;
+  const int split = static_cast<int>(pair.keys.size());
+  const std::int64_t entries = pair.values.size() + right.nnz();
+  const Shape sizes = items_at(right.shape(), pair.right.keys);
+  if (split == 0 || !affords_table(layout_of(right), split, entries) ||
+      std::max({entries, *cell_count(sizes), pair.rows.count()}) >= fibers::largest_index32) {
+    return std::nullopt;
+  }
+  const Array picks = fibers::Keys(pair.keys, strides_of(sizes)).all(Dtype::int32);
+  const Array numbers = fibers::at_least_32_bits(pair.columns.numbers);
+  const auto are_banded = [&] { return fibers::is_local(picks) && fibers::is_local(numbers); };
+  if (!affords_dense_row(pair.columns.count, entries, are_banded)) return std::nullopt;
+  return fibers::multiply(
+      fibers::narrowed(
+          {pair.rows.starts, picks, cpu::as_dtype(pair.values, dtype), *cell_count(sizes)}),
+      fibers::narrowed({fibers::table_of(right, split), numbers, cpu::as_dtype(right.data(), dtype),
+                        pair.columns.count}));
+}
+
+/// For any others: each entry searches for its fiber, and a row's columns are a tree of bits.
+fibers::Fibers multiply_by_search(const PairOperands& pair, Dtype dtype) {
+  const cpu::Subtrees found(pair.right.table, cpu::ArrayEntries(pair.keys, pair.values.size()));
+  const cpu::ProductRows product =
+      cpu::multiply_sparse({.left_starts = cpu::as_dtype(pair.rows.starts, Dtype::int64),
+                            .fibers = found.slots(),
+                            .left_values = cpu::as_dtype(pair.values, dtype),
+                            .right_values = cpu::as_dtype(pair.right.table.data(), dtype),
+                            .right_columns = fibers::at_least_32_bits(pair.columns.numbers),
+                            .column_count = pair.columns.count});
+  return {product.starts, product.columns, product.values, pair.columns.count};
+}
+
 /// Reads each of the left's entries, and looks up the fiber of the right that it meets.
 Term multiply_from_left(const Term& left, const Term& right, const Contraction& contraction) {
   const Labels shared = labels_in(left.labels, right.labels);
@@ -61,34 +106,34 @@ Term multiply_from_left(const Term& left, const Term& right, const Contraction& 
   const Labels labels = joined(rows, across);
   const Layout target(items_at(contraction.extents, labels), Format());
   if (left.tensor.nnz() == 0 || right.tensor.nnz() == 0) {
-    return {zeros(target.shape(), {contraction.dtype}), labels};
+    const Array none = Buffer(Dtype::int32, 0).array();
+    return {
+        fibers::tensor_of(std::vector(labels.size(), none), Buffer(contraction.dtype, 0).array(),
+                          target, Scalar(0).to(contraction.dtype)),
+        labels};
   }
 
   const Labels left_order = joined(rows, labels_not_in(shared, rows));
   cpu::AxisEntries entries(left.tensor, left.axes_of(left_order));
-  entries.sort_on(static_cast<int>(rows.size()));
-  const cpu::Groups groups(entries, static_cast<int>(rows.size()));
-
   const Lookup lookup(right.tensor, right.axes_of(shared), entries.size());
-  const Axes key_columns = places_of(items_at(right.labels, lookup.keys), left_order);
-  const cpu::Subtrees fibers(
-      lookup.table,
-      cpu::ArrayEntries(items_at(cpu::collect_columns(entries), key_columns), entries.size()));
   const ColumnNumbers numbers(lookup.table, right.axes_of(across));
-  const cpu::ProductRows product = cpu::multiply_sparse(
-      {.left_starts = groups.starts(),
-       .fibers = fibers.slots(),
-       .left_values = cpu::as_dtype(cpu::collect_values(entries), contraction.dtype),
-       .right_values = cpu::as_dtype(lookup.table.data(), contraction.dtype),
-       .right_columns = numbers.numbers,
-       .column_count = numbers.count});
+  const PairOperands pair{
+      fibers::outline_along(left.tensor, left.axes_of(rows), entries),
+      cpu::collect_columns(entries, places_of(items_at(right.labels, lookup.keys), left_order)),
+      cpu::collect_values(entries), lookup, numbers};
+  const bool stays_float = contraction.final_dtype == Dtype::float32 &&
+                           promote(left.tensor.dtype(), right.tensor.dtype()) == Dtype::float32;
+  std::optional<fibers::Fibers> product =
+      multiply_by_table(pair, stays_float ? Dtype::float32 : contraction.dtype);
+  if (!product) product = multiply_by_search(pair, contraction.dtype);
 
-  std::vector<Array> row_columns = groups.coordinates();
-  for (Array& column : row_columns) column = cpu::repeat(column, product.starts);
-  const auto [columns, extents] = numbers.decode(product.columns);
-  const Layout source(joined(items_at(contraction.extents, rows), extents), Format());
-  return {cpu::build_sorted(cpu::ArrayEntries(joined(row_columns, columns), product.values), source,
-                            target, Scalar(0).to(contraction.dtype)),
+  const Shape row_extents = items_at(contraction.extents, rows);
+  const auto [columns, extents] = numbers.decode(product->inner);
+  const cpu::ArrayEntries listed(
+      joined(fibers::outer_of_entries({product->starts, pair.rows.outer}, row_extents), columns),
+      product->values);
+  return {cpu::build_sorted(listed, {joined(row_extents, extents), Format()}, target,
+                            Scalar(0).to(product->values.dtype())),
           labels};
 }
 

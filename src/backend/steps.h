@@ -30,6 +30,7 @@ struct Contraction {
   Precision precision = Precision::exact;
   /// The only cells that are wanted, if any. It has an axis for each kept label.
   const Tensor* mask = nullptr;
+  std::span<const std::vector<int>> path{};  ///< As in `ProductOptions`.
 };
 
 /// The result is dense if asked. Otherwise it stores only the fibers that the term's entries reach.

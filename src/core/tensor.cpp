@@ -19,8 +19,16 @@ Tensor TensorState::make(Layout layout, Arrays arrays, const Scalar& fill, std::
   storage.level_sizes_ = layout.level_sizes();
   storage.levels_ = std::move(arrays.levels);
   storage.values_ = std::move(arrays.values);
-  return Tensor(std::make_shared<const TensorState>(
-      TensorState{std::move(layout), std::move(storage), fill, nnz, std::move(mapped)}));
+  const bool lacks_starts = std::ranges::count(layout.levels(), LevelKind::dense, &Level::kind) <
+                            layout.level_count() - 1;
+  if (lacks_starts && !arrays.kept_starts) arrays.kept_starts = std::make_shared<KeptStarts>();
+  Tensor tensor(std::make_shared<const TensorState>(
+      TensorState{std::move(layout), std::move(storage), fill, nnz, std::move(mapped),
+                  std::move(arrays.kept_starts)}));
+#ifdef FIBRIL_CHECK_RESULTS
+  assert_canonical(tensor);
+#endif
+  return tensor;
 }
 
 void TensorState::check_mapped() const { mapped->check(); }
@@ -64,9 +72,13 @@ const Scalar& Tensor::fill_value() const { return state_->fill; }
 std::int64_t Tensor::nnz() const { return state_->nnz; }
 
 std::int64_t Tensor::nbytes() const {
-  const Storage& arrays = state_->unchecked_storage;
+  return stored_bytes(*this) + (state_->kept_starts ? state_->kept_starts->get().nbytes() : 0);
+}
+
+std::int64_t stored_bytes(const Tensor& tensor) {
+  const Storage& arrays = TensorState::of(tensor).unchecked_storage;
   std::int64_t total = arrays.values().nbytes();
-  for (int level = 0; level < state_->layout.level_count(); ++level) {
+  for (int level = 0; level < layout_of(tensor).level_count(); ++level) {
     total += arrays.positions(level).nbytes() + arrays.coordinates(level).nbytes();
   }
   return total;

@@ -3,6 +3,7 @@
 
 #include <fibril/tensor.h>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -16,10 +17,29 @@ namespace fibril {
 using detail::LevelArrays;
 class MappedArrays;
 
+/// A table of the fibers' starts that a format does not store. It is set once, by whichever thread
+/// first finds it, and tensors with the same levels share it.
+class KeptStarts {
+ public:
+  Array get() const { return is_set_.load(std::memory_order_acquire) ? starts_ : Array(); }
+
+  void keep(const Array& starts) {
+    if (is_claimed_.exchange(true)) return;
+    starts_ = starts;
+    is_set_.store(true, std::memory_order_release);
+  }
+
+ private:
+  std::atomic<bool> is_claimed_ = false;
+  std::atomic<bool> is_set_ = false;
+  Array starts_;
+};
+
 /// The arrays of a tensor, as the kernels take and make them.
 struct Arrays {
   std::vector<LevelArrays> levels;
   Array values;
+  std::shared_ptr<KeptStarts> kept_starts{};  ///< Of another tensor that has these levels.
 };
 
 struct detail::TensorState {
@@ -28,6 +48,7 @@ struct detail::TensorState {
   Scalar fill;
   std::int64_t nnz;
   std::shared_ptr<const MappedArrays> mapped;  ///< If the arrays lie in a file.
+  std::shared_ptr<KeptStarts> kept_starts;     ///< If a level above the last is not dense.
 
   /// Checks nothing: the arrays must be canonical, with `nnz` slots inside the shape.
   [[gnu::visibility("hidden")]] static Tensor make(Layout layout, Arrays arrays, const Scalar& fill,
@@ -76,6 +97,12 @@ inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {
 /// A tensor of dense levels that shares these cells.
 Tensor dense_tensor(const Array& cells, const Shape& shape, const Scalar& fill,
                     Order order = Order::row_major);
+
+/// The bytes of the tensor's own arrays, without any starts that it has kept.
+std::int64_t stored_bytes(const Tensor& tensor);
+
+/// Aborts unless the tensor is canonical. Only a build with sanitizers defines and calls it.
+void assert_canonical(const Tensor& tensor);
 
 /// NumPy's `result_type`, of at least one tensor.
 Dtype common_dtype(std::span<const Tensor> tensors);

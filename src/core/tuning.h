@@ -5,16 +5,17 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
+#include <string_view>
 
 namespace fibril {
 
 /// The ways to hold a flat index, narrowest first. plan/arithmetic.h gives their exact ranges.
 enum class Arithmetic : std::uint8_t { word32, reciprocal, word64, word128, multiword };
 
-/// How an operation reaches the entries. plan/kernels.h chooses.
+/// How an operation moves entries. plan/kernels.h chooses.
 enum class Kernel : std::uint8_t {
-  stream,  ///< As coordinates, a tile at a time: for any tensor, and the oracle for the other.
-  fibers,  ///< In place, a fiber at a time.
+  stream,  ///< As coordinates, a tile at a time, through the layout pipeline.
+  fibers,  ///< Where they lie, by a table of the fibers' starts.
 };
 
 struct Tuning {
@@ -61,13 +62,18 @@ struct Tuning {
   std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
-  /// Used wherever it can run, whatever it costs.
+  /// The most bits of coordinates that a merge packs into one key.
+  int key_bits = 63;
+  /// `fibers` makes tables wherever they are not vast, and `stream` makes none.
   std::optional<Kernel> forced_kernel{};
   /// The widest registers to use, if the processor has them: 16, 32 or 64.
   int vector_bytes = 64;
 
   /// With false, every change sorts whole keys: the plain pipeline, which is the others' oracle.
   bool use_known_order = true;
+
+  /// Told the name of each kernel that runs, so that a test can prove which did.
+  void (*trace)(std::string_view step) = nullptr;
 };
 
 /// Changed only by tests, and never while an operation runs.

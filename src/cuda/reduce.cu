@@ -1,7 +1,6 @@
 // Reductions: the CPU's folders, on the same pieces of the same runs.
 #include "core/shape.h"
 #include "cuda/runs.cuh"
-#include "cuda/search.cuh"
 #include "functions/folders.h"
 
 namespace fibril::cuda {
@@ -21,7 +20,7 @@ struct FoldPiece {
 
   FIBRIL_KERNEL State operator()(Range piece) const {
     if constexpr (!Folder::has_positions) {
-      if (!Folder::reads_values || is_dealt(piece)) {
+      if (!Folder::reads_values || is_dealt) {
         return folder.of_run(values + (Folder::reads_values ? piece.begin : 0), piece.size());
       }
     }
@@ -31,22 +30,10 @@ struct FoldPiece {
     return state;
   }
 
-  /// Whether the CPU spreads this piece's terms over several totals, as functions/sums.h says. It
-  /// does so for every chunk, and in a plain sum for a whole tile in which no group starts.
-  FIBRIL_KERNEL bool is_dealt(Range piece) const {
-    if (cuts != Summation::Cuts::tiles) return cuts == Summation::Cuts::chunks;
-    return Folder::is_plain && (piece.size() == tile || piece.end == entries) &&
-           starts[count_below(starts, groups, piece.begin)] != piece.begin;
-  }
-
   Folder folder;
   const typename Folder::Input* values;
   Column positions;
-  Column starts;
-  std::int64_t groups;
-  std::int64_t entries;
-  Summation::Cuts cuts;
-  std::int64_t tile = tuning.tile;
+  bool is_dealt;  ///< The CPU deals the terms of a chunk, as functions/sums.h says.
 };
 
 template <class Folder>
@@ -74,13 +61,8 @@ Array fold_as(const Folder& folder, const Groups& groups, Dtype input, Dtype out
   const Array& given = groups.sorted.entries.values;
   const Array values = Folder::reads_values ? as_contiguous(given, input) : given;
   const Array results = allocate(output, pieces.runs);
-  const FoldPiece<Folder> fold{folder,
-                               address_as<const typename Folder::Input>(values),
-                               groups.positions,
-                               groups.starts,
-                               pieces.runs,
-                               given.size(),
-                               groups.summation.cuts};
+  const FoldPiece<Folder> fold{folder, address_as<const typename Folder::Input>(values),
+                               groups.positions, groups.summation.cuts == Summation::Cuts::chunks};
   total_runs<typename Folder::State, MergeStates<Folder>>(
       pieces, 1, PieceByPiece<FoldPiece<Folder>>{pieces, fold},
       FinishState<Folder>{folder, address_as<typename Folder::Result>(results)});

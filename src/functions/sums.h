@@ -9,7 +9,7 @@
 //
 // Where many sums advance together, as in a scatter, a block or a row of more than 64 bytes, step 2
 // adds the terms one by one. Dense rows at the entries of a mask are dealt as cpu/simd/dots.h says.
-// Sums over entries that are not fibers are cut in step 1 as plan/summation.h says.
+// The sums of a fused product, such as MTTKRP, are cut in step 1 as plan/summation.h says.
 #pragma once
 
 #include <array>

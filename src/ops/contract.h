@@ -14,8 +14,15 @@ namespace fibril {
 std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
                                      std::int64_t width, Precision precision);
 
+/// Which cells a product must store.
+enum class Storing : std::uint8_t {
+  every_cell,
+  reached_fibers,  ///< Only these, since its zeros are to annihilate in a later product.
+  either,
+};
+
 /// The product of terms whose fills are zero, with an axis for each kept label, in their order.
-Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result);
+Tensor contract(const std::vector<Term>& terms, const Contraction& whole, Storing storing);
 
 /// The same as one value for each entry of the mask. An extent may be zero.
 Array contract_at_mask(std::vector<Term> terms, const Contraction& whole);

@@ -43,7 +43,7 @@ class FilledProduct {
     const Contraction rest{extents_,     whole_.kept,      whole_.dtype,
                            whole_.dtype, Precision::exact, whole_.mask};
     return whole_.mask != nullptr ? contract_at_mask(std::move(terms_), rest)
-                                  : row_major_cells(contract(std::move(terms_), rest, true));
+                                  : row_major_cells(contract(terms_, rest, Storing::every_cell));
   }
 
  private:
@@ -180,7 +180,8 @@ class FilledProduct {
     for (const Term& term : holders) kept = joined(labels_not_in(term.labels, kept), kept);
     std::erase(kept, label);
     const bool is_dense = std::all_of(holders.begin(), holders.end() - 1, is_full);
-    terms_.push_back({contract(holders, {extents_, kept, whole_.dtype}, is_dense), kept});
+    const Storing storing = is_dense ? Storing::every_cell : Storing::reached_fibers;
+    terms_.push_back({contract(holders, {extents_, kept, whole_.dtype}, storing), kept});
   }
 
   std::vector<Term> terms_;

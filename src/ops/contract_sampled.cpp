@@ -71,7 +71,7 @@ Array contract_at_mask(std::vector<Term> terms, const Contraction& whole) {
   // As one more operand, the mask's pattern limits every step that the plan finds it worth joining.
   const Array ones = backend::filled_beside(cells, Scalar(1).to(whole.dtype), cells.nnz());
   terms.push_back({with_entry_values(cells, ones, zero_of(whole.dtype)), whole.kept});
-  const Tensor product = contract(std::move(terms), whole, false);
+  const Tensor product = contract(terms, whole, Storing::either);
   return backend::values_at(product, cells);
 }
 

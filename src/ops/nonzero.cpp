@@ -3,7 +3,6 @@
 
 #include "backend/backend.h"
 #include "core/errors.h"
-#include "core/mapped.h"
 #include "ops/fill.h"
 
 namespace fibril {
@@ -18,10 +17,7 @@ std::vector<Array> nonzero(const Tensor& tensor) {
       return {backend::where_true(mask.storage().values())};
     }
     std::vector<Array> cells = asformat(mask, Format(), {.prune = true}).coords();
-    for (Array& axis : cells) {
-      axis = backend::as_dtype(axis, Dtype::int64);
-      move_into_memory(axis);
-    }
+    for (Array& axis : cells) axis = backend::cast_array(axis, Dtype::int64);
     return cells;
   });
 }

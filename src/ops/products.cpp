@@ -33,13 +33,6 @@ Term term_of(Tensor tensor, Labels labels, Shape& extents) {
   return {std::move(tensor), std::move(labels)};
 }
 
-TermOutline outline_of(const Term& term) {
-  const Tensor& tensor = term.tensor;
-  return {.labels = term.labels,
-          .is_dense = layout_of(tensor).is_dense() && tensor.nnz() > 0,
-          .entries = static_cast<double>(tensor.nnz())};
-}
-
 /// Whether a fill adds to the product. The result is then dense, so an operand must be too.
 bool has_fills_that_count(const std::vector<Tensor>& operands) {
   bool counts = false;
@@ -60,11 +53,28 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
   return counts;
 }
 
+/// A tensor that stores every cell has its values in the order of a dense array's, so it becomes
+/// one at no cost. Its fill is held by no cell, and becomes zero.
+Tensor as_array_if_full(const Tensor& tensor) {
+  const Layout& layout = layout_of(tensor);
+  if (tensor.nnz() == 0 || !stores_every_cell(tensor)) return tensor;
+  if (layout.is_dense() || layout.is_blocked() || layout.is_structured())
+    return without_idle_fill(tensor);
+  const Format dense = listed_format(layout.in_level_order(all_axes(layout.rank())), layout.rank());
+  return TensorState::make({tensor.shape(), dense},
+                           {std::vector<LevelArrays>(layout.rank()), tensor.storage().values()},
+                           zero_of(tensor.dtype()), tensor.nnz());
+}
+
 std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subscripts) {
+  // Where all are full, the largest keeps its format, so that its fibers can drive the product.
+  const auto largest = std::ranges::max_element(operands, {}, &Tensor::nnz);
+  const bool are_all_full = std::ranges::all_of(operands, stores_every_cell);
   std::vector<Term> terms;
-  for (std::size_t k = 0; k < operands.size(); ++k) {
-    terms.push_back(
-        term_of(without_idle_fill(operands[k]), subscripts.operands[k], subscripts.extents));
+  for (std::size_t k = 0; const Tensor& operand : operands) {
+    const bool drives = are_all_full && &operand == &*largest;
+    terms.push_back(term_of(drives ? without_idle_fill(operand) : as_array_if_full(operand),
+                            subscripts.operands[k++], subscripts.extents));
   }
   return terms;
 }
@@ -91,10 +101,11 @@ Tensor multiply_at_entries(const std::vector<Tensor>& operands, Subscripts subsc
   return with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
 }
 
-/// Whether it is `a @ b` for two matrices whose fills are zero.
+/// Whether it is `a @ b` for two sparse matrices whose fills are zero.
 bool is_matrix_product(const std::vector<Tensor>& operands, const Subscripts& subscripts) {
   const auto is_plain = [](const Tensor& operand) {
-    return operand.ndim() == 2 && backend::is_zero(operand.fill_value());
+    return operand.ndim() == 2 && backend::is_zero(operand.fill_value()) &&
+           !stores_every_cell(operand);
   };
   if (operands.size() != 2 || !std::ranges::all_of(operands, is_plain)) return false;
   const Labels& left = subscripts.operands[0];
@@ -104,7 +115,7 @@ bool is_matrix_product(const std::vector<Tensor>& operands, const Subscripts& su
 }
 
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
-                    const Layout& target, Precision precision) {
+                    const Layout& target, const ProductOptions& options) {
   if (is_matrix_product(operands, subscripts)) {
     if (auto product = backend::multiply_matrices(operands[0], operands[1], target)) {
       return *std::move(product);
@@ -122,13 +133,14 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
     return backend::beside(operands[0], zeros(target.shape(), {dtype, target.format()}));
   }
 
-  std::vector<Term> terms = terms_of(operands, subscripts);
+  const std::vector<Term> terms = terms_of(operands, subscripts);
   const Dtype wide = summing_dtype(dtype);
-  const Contraction whole{subscripts.extents, subscripts.result, wide, has_fills ? wide : dtype,
-                          precision};
+  const Contraction whole{
+      subscripts.extents, subscripts.result, wide,        has_fills ? wide : dtype,
+      options.precision,  nullptr,           options.path};
   const Tensor result = astype(
       has_fills ? dense_tensor(contract_with_fills(terms, whole), target.shape(), zero_of(wide))
-                : contract(std::move(terms), whole, is_dense),
+                : contract(terms, whole, is_dense ? Storing::every_cell : Storing::either),
       dtype);
   return is_dense ? relayout(result, target) : relayout_pruned(result, target);
 }
@@ -143,7 +155,7 @@ Tensor multiply_and_erase(const std::vector<Tensor>& operands, const Subscripts&
                           const Tensor& mask, Precision precision) {
   if (is_on_gpu(mask)) refuse_on_gpu("a product with a mask that leaves cells out");
   return in_compressed_format(joined(operands, {mask}), mask.shape(), [&](const Layout& target) {
-    const Tensor product = multiply_out(operands, subscripts, target, precision);
+    const Tensor product = multiply_out(operands, subscripts, target, {.precision = precision});
     return relayout(backend::erase(product, pruned_lists(mask)), target);
   });
 }
@@ -163,8 +175,21 @@ Tensor multiply_masked(const std::vector<Tensor>& operands, const Subscripts& su
                   {mask.shape(), unpinned_format(mask)});
 }
 
+void check_path(const std::vector<std::vector<int>>& path, std::int64_t operands) {
+  for (std::vector<int> group : path) {
+    std::ranges::sort(group);
+    if (group.empty() || group.front() < 0 || group.back() >= operands ||
+        std::ranges::adjacent_find(group) != group.end()) {
+      throw InvalidArgument("a step of the path names the terms ", group,
+                            ", but must name some of the ", operands, " that are left, once each");
+    }
+    operands -= std::ssize(group) - 1;
+  }
+}
+
 Tensor product_of(const std::vector<Tensor>& operands, const Subscripts& subscripts,
                   const ProductOptions& options) {
+  check_path(options.path, std::ssize(operands));
   const Shape shape = items_at(subscripts.extents, subscripts.result);
   if (const std::optional<Tensor>& mask = options.mask) {
     require_same_device(mask->device(), operands[0].device());
@@ -176,38 +201,13 @@ Tensor product_of(const std::vector<Tensor>& operands, const Subscripts& subscri
     return options.format ? relayout(result, {shape, *options.format}) : result;
   }
   const auto compute = [&](const Layout& target) {
-    return multiply_out(operands, subscripts, target, options.precision);
+    return multiply_out(operands, subscripts, target, options);
   };
   return options.format ? compute({shape, *options.format})
                         : in_compressed_format(operands, shape, compute);
 }
 
-Term product_of_step(const std::vector<Term>& terms, const ContractionStep& step,
-                     const Contraction& contraction, bool dense_result) {
-  const Term& term = terms[step.term];
-  const std::vector<Term> others = items_at(terms, step.others);
-  if (is_on_gpu(term.tensor) && step.is_sparse_pair)
-    refuse_on_gpu("a product of two sparse tensors");
-  if (step.is_sparse_pair) return multiply_sparse_pair(term, others[0], contraction);
-  if (step.limits_pair) return multiply_within(term, others, contraction);
-  if (auto scaled = scale_by_samples(term, others, contraction)) return *std::move(scaled);
-  return multiply_by_dense(term, others, contraction, dense_result || outline_of(term).is_dense);
-}
-
 }  // namespace
-
-Tensor contract(std::vector<Term> terms, const Contraction& whole, bool dense_result) {
-  std::vector<TermOutline> outlines(terms.size());
-  std::ranges::transform(terms, outlines.begin(), outline_of);
-  const auto steps = plan_contraction(outlines, whole.kept, whole.extents);
-  for (const ContractionStep& step : steps) {
-    const bool is_last = &step == &steps.back();
-    const Contraction contraction{whole.extents, step.kept, whole.dtype,
-                                  is_last ? whole.final_dtype : whole.dtype, whole.precision};
-    take_step(terms, step, product_of_step(terms, step, contraction, dense_result && is_last));
-  }
-  return transpose(terms[0].tensor, terms[0].axes_of(whole.kept));
-}
 
 Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
               const ProductOptions& options) {

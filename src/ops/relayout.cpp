@@ -62,7 +62,8 @@ Tensor in_order_of(const Tensor& tensor, const Layout& layout) {
 
 Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill) {
   Layout layout(tensor.shape(), unpinned_format(tensor));
-  Arrays arrays{levels_at_widths(tensor, layout), std::move(slots)};
+  Arrays arrays{levels_at_widths(tensor, layout), std::move(slots),
+                TensorState::of(tensor).kept_starts};
   return TensorState::make(std::move(layout), std::move(arrays), fill, tensor.nnz());
 }
 

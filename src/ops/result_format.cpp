@@ -53,10 +53,10 @@ Tensor in_compressed_format(std::span<const Tensor> operands, const Shape& shape
   const std::int64_t fibers = compressed.level_sizes()[0];
   constexpr std::int64_t bytes_per_fiber = 4;
   std::int64_t bytes = 0;
-  for (const Tensor& operand : operands) bytes += operand.nbytes();
+  for (const Tensor& operand : operands) bytes += stored_bytes(operand);
   if (fibers <= bytes / bytes_per_fiber) return compute(compressed);
   Tensor listed = compute({shape, Format()});
-  if (fibers > (bytes + listed.nbytes()) / bytes_per_fiber) return listed;
+  if (fibers > (bytes + stored_bytes(listed)) / bytes_per_fiber) return listed;
   return relayout(listed, compressed);
 }
 

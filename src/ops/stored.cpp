@@ -87,7 +87,9 @@ Tensor normalize(const Tensor& tensor, int axis, double order) {
     const Tensor source = without_idle_fill(astype(tensor, dtype));
     if (cell_count(source.shape()) == 0) return source;
     if (has_fill(source, 0)) {
-      if (auto normalized = backend::normalize(source, axis, order)) return *std::move(normalized);
+      if (const auto values = backend::normalize(source, axis, order)) {
+        return with_entry_values(source, *values, source.fill_value());
+      }
     }
     return in_format_of(tensor, astype(divided_by_norms(source, axis, order), dtype));
   });

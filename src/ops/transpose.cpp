@@ -23,7 +23,8 @@ Tensor transposed_view(const Tensor& tensor, const Axes& axes) {
     throw InvalidArgument("axes ", axes, " must list each axis of shape ", tensor.shape(), " once");
   }
   return TensorState::make({std::move(shape), relabel(tensor.format(), new_axis)},
-                           {TensorState::of(tensor).levels(), tensor.storage().values()},
+                           {TensorState::of(tensor).levels(), tensor.storage().values(),
+                            TensorState::of(tensor).kept_starts},
                            tensor.fill_value(), tensor.nnz(), TensorState::of(tensor).mapped);
 }
 

@@ -12,6 +12,8 @@ constexpr double storing_price = 10;
 constexpr double reading_price = 8;
 // And of asking whether two sparse entries meet.
 constexpr double probing_price = 2;
+// A partial product that outgrows all the operands costs memory too, which is dearer than time.
+constexpr double outgrowing_price = 100;
 
 using Outlines = std::vector<TermOutline>;
 
@@ -25,10 +27,11 @@ Labels united(const Labels& a, const Labels& b) { return joined(a, labels_not_in
 
 class ContractionSearch {
  public:
-  ContractionSearch(const Labels& result, const Shape& extents)
-      : result_(result), extents_(extents) {}
+  ContractionSearch(const Labels& result, const Shape& extents, bool may_densify)
+      : result_(result), extents_(extents), may_densify_(may_densify) {}
 
   std::vector<ContractionStep> run(Outlines terms) && {
+    for (const TermOutline& term : terms) operand_entries_ += term.entries;
     // A label that only one term has is summed first, which can only shrink that term.
     for (int t = 0; t < std::ssize(terms); ++t) {
       const Choice alone = choice(terms, {.term = t});
@@ -73,9 +76,19 @@ class ContractionSearch {
       work = sampling_cost(driver, terms[step.others[0]], terms[step.others[1]]) /
              std::max(driver.entries, 1.0);
     }
+    double given = driver.entries;
+    for (const int other : step.others) given += terms[other].entries;
+    const bool is_by_dense = !step.is_sparse_pair && !step.limits_pair && !step.others.empty();
+    const bool keeps_pattern = std::ranges::is_permutation(step.kept, driver.labels);
+    const bool is_small = cells(step.kept) <= std::min(given, 4 * entries);
+    step.is_dense = driver.is_dense || (may_densify_ && is_by_dense && !keeps_pattern && is_small);
+    if (step.is_dense) entries = cells(step.kept);
+    const bool is_partial = step.others.size() + 1 < terms.size();
+    const double outgrown = is_partial ? std::max(entries - operand_entries_, 0.0) : 0;
     return {.step = step,
-            .product = {step.kept, driver.is_dense, entries},
-            .cost = (driver.entries * work) + (entries * storing_price)};
+            .product = {step.kept, step.is_dense, entries},
+            .cost = (driver.entries * work) + (entries * storing_price) +
+                    (outgrown * outgrowing_price)};
   }
 
   /// For a sparse pair it is never more than that of their whole product, which hubs can make far
@@ -164,6 +177,8 @@ class ContractionSearch {
 
   const Labels& result_;
   const Shape& extents_;
+  bool may_densify_;
+  double operand_entries_ = 0;
   std::vector<ContractionStep> steps_;
   std::vector<ContractionStep> best_;
   double best_cost_ = 0;
@@ -173,8 +188,9 @@ class ContractionSearch {
 }  // namespace
 
 std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
-                                              const Labels& result, const Shape& extents) {
-  return ContractionSearch(result, extents).run(terms);
+                                              const Labels& result, const Shape& extents,
+                                              bool may_densify) {
+  return ContractionSearch(result, extents, may_densify).run(terms);
 }
 
 bool can_sample_pair(const Labels& left, const Labels& right, const Labels& limit,

@@ -25,14 +25,19 @@ struct ContractionStep {
   bool is_sparse_pair = false;
   bool limits_pair = false;
 
+  /// Whether to store every cell of the product, since that is no larger than the terms together.
+  bool is_dense = false;
+
   /// The labels that the result or some later step needs. All others are summed.
   Labels kept{};
 };
 
 /// At least one step, after which one term is left. It searches a few hundred orders for the least
-/// work and the smallest partial products, which for up to four operands is all of them.
+/// work and the smallest partial products, which for up to four operands is all of them. Unless
+/// `may_densify`, the product of a sparse term stores only the fibers that its entries reach.
 std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
-                                              const Labels& result, const Shape& extents);
+                                              const Labels& result, const Shape& extents,
+                                              bool may_densify);
 
 /// Whether the product of two terms can be computed at the entries of a third: the labels that the
 /// third lacks are the same in both, and their cells can be numbered.

@@ -1,31 +1,94 @@
-// Which kernels an operation runs on, from shapes, formats and counts.
+// How an operation reaches a tensor's entries, decided from shapes, formats and counts alone.
 #pragma once
 
+#include <bit>
 #include <optional>
+#include <span>
+#include <string_view>
 
+#include "core/function_ref.h"
 #include "core/layout.h"
 #include "core/tuning.h"
 
 namespace fibril {
 
-/// The cells of all levels but the last, if the layout can be seen as that many fibers: its last
-/// level lists coordinates, nothing is blocked or pinned, and every index fits 32 bits.
-std::optional<std::int64_t> fiber_count(const Layout& layout);
+/// Reports a decision, or a kernel that runs, to `tuning.trace`.
+inline void trace(std::string_view step) {
+  if (tuning.trace != nullptr) [[unlikely]] {
+    tuning.trace(step);
+  }
+}
 
-/// Whether the last level's positions are the fibers' starts, as in CSR and CSC.
+// What a format is like
+
+/// Whether a level has one coordinate for each of its nodes, with no padding and no gaps.
+inline bool lists_coordinates(const Level& level) {
+  return level.kind == LevelKind::compressed || level.kind == LevelKind::singleton;
+}
+
+/// Whether the last level's positions are a table of the fibers' starts, as in CSR and CSC.
 bool stores_fiber_starts(const Layout& layout);
 
 bool is_csr(const Layout& layout);
 
-/// Whether one level lists each entry's fiber, as in a COO matrix.
-bool lists_fibers(const Layout& layout);
+/// Whether each level has one coordinate for each entry, as in COO.
+bool is_lists(const Layout& layout);
 
-/// The same order of levels, so that it stores the fibers' starts.
+/// Whether compressed levels follow any dense ones, as in CSR, DCSR and CSF.
+bool is_tree(const Layout& layout);
+
+/// Whether the first levels are these axes, in this order.
+bool leads_with(const Layout& layout, const Axes& axes);
+
+/// The same order of levels, as dense levels above one that is compressed.
 Layout with_fiber_starts(const Layout& layout);
 
+/// The layout without its pinned widths, or its order of levels as lists if it stores padding.
+Layout without_padding(const Layout& layout);
+
+/// The layout whose plain fibers run as these fibers of blocks do: CSR for BSR.
+Layout without_blocks(const Layout& layout);
+
+/// The cells of all levels but the last. Nothing if the tensor has no cells, blocks or padding, or
+/// if their number does not fit int64.
+std::optional<std::int64_t> fiber_count(const Layout& layout);
+
+// Tables
+
 /// Whether a kernel may set up a table of that length for that many entries. Time and memory then
-/// still follow the entries.
+/// still follow the entries, and the length fits int32.
 bool is_worth_a_table(std::int64_t length, std::int64_t entries);
+
+/// Whether to give a fiber to every cell of the first `split` levels. Otherwise only the fibers
+/// that are stored are listed.
+bool affords_table(const Layout& layout, int split, std::int64_t entries);
+
+/// Whether a reduction of entries in another order should keep a total for each cell of that shape.
+/// Otherwise it sorts them.
+bool affords_totals(const Shape& kept, std::int64_t entries);
+
+/// Whether a sparse product may give each thread a dense row of that extent. It should touch only
+/// what fits in cache, as it does however long the row if both operands are banded.
+bool affords_dense_row(std::int64_t extent, std::int64_t entries, FunctionRef<bool()> are_banded);
+
+/// Whether the entries, the fibers and the last level can all be numbered in 32 bits.
+bool fits_32_bits(const Layout& layout, std::int64_t entries);
+
+// Merging
+
+constexpr int coordinate_bits(std::int64_t size) {
+  return size <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size - 1)));
+}
+
+/// The fewest outer levels that leave the coordinates of the others to fit one key of 63 bits.
+int split_for_keys(std::span<const std::int64_t> sizes);
+
+/// A merge splits before the last level where fibers hold several entries each. A scattered tensor
+/// splits as high as it can, and becomes long fibers of packed keys.
+int split_for_merging(const Layout& layout, std::int64_t entries);
+
+// Moving entries. Selections, joins and changes of layout copy the fibers of a table where they
+// can, and else take the layout pipeline.
 
 /// Whether an operand of a product is so small that it is the one to reorder, and not the other.
 constexpr bool is_far_smaller(std::int64_t entries, std::int64_t others) {
@@ -35,14 +98,11 @@ constexpr bool is_far_smaller(std::int64_t entries, std::int64_t others) {
 /// For reading, or for making, a tensor of this layout with that many entries.
 Kernel kernel_for(const Layout& layout, std::int64_t entries);
 
+/// For a change between these layouts. Fibers can change the kinds of levels, or turn a matrix.
+Kernel kernel_for(const Layout& source, const Layout& target, std::int64_t entries);
+
 /// Whether it is a matrix of whole dense blocks in compressed fibers, as BSR and BSC are, and every
 /// index fits 32 bits.
 bool has_block_fibers(const Layout& layout, std::int64_t entries);
-
-/// The layout whose plain fibers run as these fibers of blocks do: CSR for BSR.
-Layout without_blocks(const Layout& layout);
-
-/// For a change between these layouts. Fibers take a matrix to one of the same shape.
-Kernel kernel_for(const Layout& source, const Layout& target, std::int64_t entries);
 
 }  // namespace fibril

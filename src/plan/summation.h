@@ -23,8 +23,8 @@ struct Summation {
 /// Whether a tensor of this layout stores its entries sorted on these axes.
 bool is_sorted_on(const Layout& layout, const Axes& axes);
 
-/// How a stream sums entries into one row of `row_words` for each cell of some axes. Unsorted
-/// entries are cut into parts, if a set of totals for each costs less than a sort.
+/// How a fused product sums entries into one row of `row_words` for each cell of some axes.
+/// Unsorted entries are cut into parts, if a set of totals for each costs less than a sort.
 Summation stream_summation(const Layout& layout, std::int64_t entries, const Axes& axes,
                            std::int64_t row_words);
 

@@ -23,6 +23,7 @@ Case::Case(int seed) : random_(seed) {
   tuning.use_known_order = !one_in(6);
   tuning.chunk = pick({2, 20, 1 << 15});
   tuning.background_tile = pick({7, 1 << 20});
+  tuning.key_bits = pick({0, 6, 63});
   if (one_in(2)) tuning.forced_kernel = pick({Kernel::stream, Kernel::fibers});
 }
 

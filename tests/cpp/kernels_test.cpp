@@ -1,14 +1,16 @@
-// Each kernel over fibers, forced, against the stream pipeline: array by array, in any rank and
-// format that has fibers. Values are small whole numbers, so sums are exact in any order.
+// Each operation with tables of fibers, against the same with none: array by array, in any rank,
+// format and index width. Values are small whole numbers, so sums are exact in any order.
 #include "plan/kernels.h"
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "cases.h"
 #include "core/shape.h"
 #include "core/tensor.h"
 #include "core/text.h"
+#include "cpu/kernels/executor.h"
 #include "cpu/kernels/functions.h"
 
 namespace fibril::test {
@@ -25,13 +27,43 @@ bool have_same_values(const Array& a, const Array& b) {
   return a.dtype() == b.dtype() && a.size() == b.size() && equal.always_gives(true, a, b);
 }
 
-/// Whether the operation gives the same arrays and fill on both kernels.
+/// The kernels that have run, and how often.
+using Steps = std::map<std::string, int, std::less<>>;
+Steps steps_taken;
+Steps steps_by_tables;
+Steps steps_without_tables;
+
+template <class Operation>
+Tensor run_forced(Kernel kernel, const Operation& operation, Steps& total) {
+  tuning.forced_kernel = kernel;
+  steps_taken.clear();
+  tuning.trace = [](std::string_view step) { ++steps_taken[std::string(step)]; };
+  Tensor result = operation();
+  tuning.trace = nullptr;
+  for (const auto& [step, count] : steps_taken) ++total[step];
+  return result;
+}
+
+/// Proves that a test compared two ways, and not one way with itself. Each of `forced` ran in many
+/// operations with tables and in none without, and each of `general` took its place.
+void expect_both_ways_ran(std::initializer_list<const char*> forced,
+                          std::initializer_list<const char*> general) {
+  for (const char* step : forced) {
+    EXPECT_GE(steps_by_tables[step], 30) << step;
+    EXPECT_EQ(steps_without_tables[step], 0) << step;
+  }
+  for (const char* step : general) {
+    EXPECT_GE(steps_without_tables[step], steps_by_tables[step] + 30) << step;
+  }
+  steps_by_tables.clear();
+  steps_without_tables.clear();
+}
+
+/// Whether the operation gives the same arrays and fill both ways.
 template <class Operation>
 testing::AssertionResult kernels_agree(const Operation& operation) {
-  tuning.forced_kernel = Kernel::stream;
-  const Tensor expected = operation();
-  tuning.forced_kernel = Kernel::fibers;
-  const Tensor actual = operation();
+  const Tensor expected = run_forced(Kernel::stream, operation, steps_without_tables);
+  const Tensor actual = run_forced(Kernel::fibers, operation, steps_by_tables);
   const auto same_level = [](const LevelArrays& a, const LevelArrays& b) {
     return have_same_bytes(a.positions, b.positions) &&
            have_same_bytes(a.coordinates, b.coordinates);
@@ -45,7 +77,7 @@ testing::AssertionResult kernels_agree(const Operation& operation) {
   }
   return testing::AssertionFailure()
          << "they differ for a result of " << actual.nnz() << " entries and fill "
-         << actual.fill_value().to_string() << ", where streams give " << expected.nnz() << " and "
+         << actual.fill_value().to_string() << ", where lists give " << expected.nnz() << " and "
          << expected.fill_value().to_string();
 }
 
@@ -58,10 +90,13 @@ Shape fibered_shape(Case& random, std::int64_t rank) {
 
 Format fibered_format(Case& random, const Shape& shape) {
   const int rank = static_cast<int>(shape.size());
-  if (random.one_in(2)) return listed_format(random.permutation(rank), random.pick({0, rank - 1}));
-  for (;;) {
-    if (Format format = random.format(rank); fiber_count({shape, format})) return format;
+  Format format = listed_format(random.permutation(rank), random.pick({0, rank - 1}));
+  if (random.one_in(2)) {
+    do {
+      format = random.format(rank);
+    } while (!fiber_count({shape, format}));
   }
+  return format.with_widths(random.pick<Widths>({{}, {}, {64, 64}, {64, 32}, {16, 64}, {32, 16}}));
 }
 
 Tensor fibered(Case& random, const Shape& shape, const Format& format, Dtype dtype) {
@@ -99,6 +134,7 @@ TEST(Kernels, ConvertAndDensifyAlike) {
     EXPECT_TRUE(
         kernels_agree([&] { return dense_tensor(to_dense(a), a.shape(), a.fill_value()); }));
   });
+  expect_both_ways_ran({"transpose"}, {"pipeline"});
 }
 
 TEST(Kernels, SelectAlike) {
@@ -124,6 +160,7 @@ TEST(Kernels, SelectAlike) {
     EXPECT_TRUE(kernels_agree([&] { return triu(a, offset); }));
     EXPECT_TRUE(kernels_agree([&] { return diagonal(a, {offset}); }));
   });
+  expect_both_ways_ran({"gather", "find"}, {"search"});
 }
 
 TEST(Kernels, JoinAlike) {
@@ -138,6 +175,7 @@ TEST(Kernels, JoinAlike) {
     EXPECT_TRUE(kernels_agree([&] { return kron(a, small); }));
     EXPECT_TRUE(kernels_agree([&] { return kron(small, a); }));
   });
+  expect_both_ways_ran({"join", "kronecker"}, {});
 }
 
 TEST(Kernels, CombineCellsAlike) {
@@ -154,6 +192,7 @@ TEST(Kernels, CombineCellsAlike) {
     EXPECT_TRUE(kernels_agree([&] { return greater(a, b); }));
     EXPECT_TRUE(kernels_agree([&] { return a * scales; }));
   });
+  expect_both_ways_ran({"read_cells"}, {"list"});
 }
 
 TEST(Kernels, ReduceAlike) {
@@ -168,6 +207,7 @@ TEST(Kernels, ReduceAlike) {
     EXPECT_TRUE(kernels_agree([&] { return min(a + 1, {.axes = axes, .skip_nan = true}); }));
     EXPECT_TRUE(kernels_agree([&] { return count_nonzero(prune(a), {axes, keepdims}); }));
   });
+  expect_both_ways_ran({"fold_across"}, {"list", "fold_along"});
 }
 
 TEST(Kernels, MultiplyAlike) {
@@ -180,10 +220,14 @@ TEST(Kernels, MultiplyAlike) {
     EXPECT_TRUE(kernels_agree([&] {
       return tensordot(a, rows, {axis}, {0}, {.format = "dense", .precision = Precision::fast});
     }));
-    if (a.ndim() != 2) return;
-    const Tensor b = fibered(random, {a.shape()[1], random.pick({1, 9, 300})});
+    if (a.ndim() < 2) return;
+    Shape right = a.shape();
+    right[a.ndim() - 2] = std::exchange(right.back(), random.pick({1, 9, 300}));
+    if (random.one_in(2)) right.erase(right.begin(), right.end() - 2);
+    const Tensor b = fibered(random, right);
     EXPECT_TRUE(kernels_agree([&] { return matmul(a, b); }));
   });
+  expect_both_ways_ran({"gather_rows", "scatter_rows", "multiply"}, {"multiply_by_search"});
 }
 
 TEST(Kernels, TreatBlocksAlike) {
@@ -223,6 +267,7 @@ TEST(Kernels, TreatBlocksAlike) {
     EXPECT_TRUE(kernels_agree([&] { return mean(a, {Axes{axis}}); }));
     EXPECT_TRUE(kernels_agree([&] { return max(a, {Axes{axis}}); }));
   });
+  expect_both_ways_ran({"blocks"}, {"pipeline", "search"});
 }
 
 TEST(Kernels, SumToTheSameBitsOnAnyThreadsAndRegisters) {
@@ -280,8 +325,29 @@ TEST(Kernels, AreChosenSoThatCostFollowsTheEntries) {
   EXPECT_EQ(chosen({1 << 20, 1 << 30}, "coo", 1 << 20), Kernel::fibers);
   EXPECT_EQ(chosen({100, 100, 100}, "csf", 5000), Kernel::fibers);
   EXPECT_EQ(chosen({1 << 20, 1 << 30}, "coo", 10), Kernel::stream);
-  EXPECT_EQ(chosen({10, 1LL << 31}, "csr", 10), Kernel::stream);
+  EXPECT_EQ(chosen({10, 1LL << 40}, "csr", 1LL << 35), Kernel::fibers);
+  EXPECT_EQ(chosen({1000, 100, 100}, "coo", 1 << 20), Kernel::fibers);
   EXPECT_EQ(chosen({10, 10}, "bsr(2,2)", 10), Kernel::stream);
+
+  EXPECT_EQ(split_for_merging({{1000, 100, 100}, "csf"}, 1 << 20), 2);
+  EXPECT_EQ(split_for_merging({{1 << 20, 1 << 20, 1 << 20}, "coo"}, 1 << 20), 0);
+  EXPECT_EQ(split_for_merging({{1 << 22, 1 << 22, 1 << 22}, "coo"}, 1 << 20), 1);
+}
+
+TEST(Kernels, FindTheStartsOfCooOnce) {
+  const Tensor matrix = fibril::random({50, 50}, 400);
+  const std::int64_t stored = matrix.nbytes();
+  EXPECT_EQ(sum(pattern(matrix), {Axes{1}}).nnz(), 50);
+  EXPECT_EQ(matrix.nbytes(), stored + (51 * 4));
+  EXPECT_EQ(transpose(matrix, {1, 0}).nbytes(), matrix.nbytes());
+}
+
+TEST(Kernels, WidenStartsThatOverflow) {
+  const Buffer lengths(Dtype::int32, 4);
+  std::ranges::fill(std::span(lengths.data<std::int32_t>(), 4), 2'000'000'000);
+  const Array starts = fibers::accumulate_lengths(lengths);
+  EXPECT_TRUE(std::ranges::equal(starts.as<std::int64_t>(),
+                                 Indices{0, 2'000'000'000, 4'000'000'000, 6'000'000'000}));
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ TEST(Softmax, AndFiberTotalsFollowTheEntriesInAnyFormat) {
 
     std::vector<double> totals(fibers.size());
     fiber_totals_into(tensor, axis, data, totals);
-    const Array weights = softmax(tensor, axis).data();
+    const Array weights = softmax(with_fill(tensor, 0), axis).data();
     ASSERT_EQ(weights.size(), tensor.nnz());
     for (std::size_t i = 0; i < fibers.size(); ++i) {
       ASSERT_EQ(totals[i], sums[fibers[i]]);

@@ -173,3 +173,38 @@ def test_cp_als_recovers_planted_factors():
     for found, truth in zip(factors, planted, strict=True):
         cosines = abs(found.T @ truth) / np.linalg.norm(truth, axis=0)
         np.testing.assert_allclose(cosines.max(axis=0), 1, atol=1e-4)
+
+
+@pytest.mark.parametrize("special", [1.0, np.inf])
+def test_a_partial_product_that_is_dense_still_annihilates(special):
+    gappy = fb.asarray([[1.0, 2, 3], [0, 0, 0], [4, 5, 6]], format="csr")
+    first = fb.asarray([[1.0, special, 0], [0, special, 2]], format="csr")
+    assert fb.einsum("ab,bc,c->a", first, gappy, np.ones(3)).tolist() == [6, 30]
+
+
+@pytest.mark.parametrize("format", ["coo", "csr", "csc", "csf", "bsr(2,2)"])
+def test_an_operand_that_stores_every_cell_gives_a_tensor(format):
+    a, cells = fb.random((6, 4), 9, seed=0, format="csr"), np.arange(1.0, 9).reshape(4, 2)
+    product = a @ fb.asarray(cells, format=format)
+    assert (product.format, product.nnz) == ("csr", np.count_nonzero(a @ cells))
+    np.testing.assert_allclose(product.todense(), a @ cells)
+
+
+def test_a_path_sets_the_order_of_the_multiplications():
+    huge, tiny = fb.asarray([[1e300, 0], [0, 0]]), fb.asarray([[1e-300, 0], [0, 0]])
+
+    def product(*path):
+        return fb.einsum("ab,bc,cd->ad", huge, huge, tiny, optimize=["einsum_path", *path])[0, 0]
+
+    assert product((0, 1), (0, 1)) == np.inf
+    assert product((1, 2), (0, 1)) == pytest.approx(1e300)
+    with pytest.raises(ValueError, match="a step of the path"):
+        product((0, 1), (1, 2))
+
+
+@pytest.mark.parametrize("format", ["csr", "csc, posWidth = 64, crdWidth = 64", "dcsr"])
+def test_arrays_may_have_any_strides(format):
+    a, cells = fb.random((5, 6), 12, seed=0, format=format), np.arange(72.0).reshape(12, 6)
+    for x in cells[::2, :3], cells[:6].T, cells[:6, 0], np.broadcast_to(cells[0], (6, 6)):
+        np.testing.assert_allclose(a @ x, a.todense() @ x)
+    np.testing.assert_allclose(cells[:5, 1] @ a, cells[:5, 1] @ a.todense())

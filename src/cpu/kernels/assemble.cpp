@@ -6,6 +6,7 @@
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/sort.h"
 #include "cpu/layout/sort/runs.h"
+#include "plan/kernels.h"
 
 namespace fibril::fibers {
 namespace {
@@ -28,35 +29,35 @@ DealtEntries deal_to_fibers(const cpu::Entries& entries, const Layout& target,
   DealtEntries dealt{Buffer(Dtype::int32, count + 1), Buffer(Dtype::int32, entries.size()),
                      Buffer(entries.dtype(), entries.size()), Buffer(Dtype::int32, entries.size())};
   // The caller's arrays may change, so both passes go by this one copy.
-  Index* owners = dealt.spare.data<Index>();
+  Index32* owners = dealt.spare.data<Index32>();
 
   // Each part has a cursor for each fiber, so the entries must outweigh those.
   const Parts parts(entries.size(), static_cast<int>(std::clamp<std::int64_t>(
                                         entries.size() / count, 1, threads_for(entries.size()))));
   const Buffer cursors(Dtype::int32, parts.size() * count);
-  const auto cursors_of = [&](int part) { return cursors.data<Index>() + (part * count); };
+  const auto cursors_of = [&](int part) { return cursors.data<Index32>() + (part * count); };
   parts.run([&](int part, Range some) {
-    Index* counts = cursors_of(part);
+    Index32* counts = cursors_of(part);
     std::fill_n(counts, count, 0);
     cpu::Tile tile(entries);
     for_each_tile(some, [&](Range range) {
       tile.want(outer_axis, owners + range.begin);
       tile.read(range);
       cpu::copy_indices(tile[outer_axis].data, tile[outer_axis].width, owners + range.begin,
-                        sizeof(Index), range.size());
+                        sizeof(Index32), range.size());
 #pragma GCC unroll 4
       for (std::int64_t i = range.begin; i < range.end; ++i) ++counts[owners[i]];
     });
   });
 
-  Index total = 0;
+  Index32 total = 0;
   for (std::int64_t fiber = 0; fiber < count; ++fiber) {
-    dealt.starts.data<Index>()[fiber] = total;
+    dealt.starts.data<Index32>()[fiber] = total;
     for (int part = 0; part < parts.size(); ++part) {
       total += std::exchange(cursors_of(part)[fiber], total);
     }
   }
-  dealt.starts.data<Index>()[count] = total;
+  dealt.starts.data<Index32>()[count] = total;
 
   parts.run([&](int part, Range some) {
     cpu::Tile tile(entries);
@@ -64,14 +65,15 @@ DealtEntries deal_to_fibers(const cpu::Entries& entries, const Layout& target,
     for_each_tile(some, [&](Range range) {
       tile.read(range);
       cpu::visit_width(dealt.values.width(), [&](auto size) {
-        const Output<Bytes<size>> to{dealt.inner.data<Index>(), dealt.values.data<Bytes<size>>()};
+        const NarrowOutput<Bytes<size>> to{dealt.inner.data<Index32>(),
+                                           dealt.values.data<Bytes<size>>()};
         const auto* values = static_cast<const Bytes<size>*>(tile.values(range));
-        const auto* inner = tile[1 - outer_axis].as<Index>();
-        const Index* owner = owners + range.begin;
+        const auto* inner = tile[1 - outer_axis].as<Index32>();
+        const Index32* owner = owners + range.begin;
         std::int64_t* noted = dealt_to == nullptr ? nullptr : dealt_to + range.begin;
-        Index* next = cursors_of(part);
+        Index32* next = cursors_of(part);
         for (std::int64_t i = 0, end = range.size(); i < end; ++i) {
-          const Index place = next[owner[i]]++;
+          const Index32 place = next[owner[i]]++;
           to.inner[place] = inner[i];
           to.values[place] = values[i];
           if (noted != nullptr) noted[i] = place;
@@ -85,18 +87,18 @@ DealtEntries deal_to_fibers(const cpu::Entries& entries, const Layout& target,
 /// Finds the cells of some fibers. Their coordinates go to `spare`, from where the entries begin.
 /// Each entry's coordinate is replaced by the number of its cell, counted from the first of these,
 /// and `ends` gets how many there are up to the end of each fiber.
-void number_cells(const DealtEntries& dealt, Range fibers, Index* ends) {
-  const Index* starts = dealt.starts.data<Index>();
-  Index* cells = dealt.spare.data<Index>() + starts[fibers.begin];
+void number_cells(const DealtEntries& dealt, Range fibers, Index32* ends) {
+  const Index32* starts = dealt.starts.data<Index32>();
+  Index32* cells = dealt.spare.data<Index32>() + starts[fibers.begin];
   Ranker ranker;
-  std::vector<Index> given;
-  std::vector<Index> by_rank;
-  Index count = 0;
+  std::vector<Index32> given;
+  std::vector<Index32> by_rank;
+  Index32 count = 0;
   for (Range batch{0, fibers.begin}; batch.end < fibers.end;) {
     Interruption::poll();
     batch = next_batch(starts, {batch.end, fibers.end});
-    const Index base = starts[batch.begin];
-    Index* numbers = dealt.inner.data<Index>() + base;
+    const Index32 base = starts[batch.begin];
+    Index32* numbers = dealt.inner.data<Index32>() + base;
     given.assign(numbers, numbers + (starts[batch.end] - base));
     given.resize(given.size() + Ranker::overrun);
     // Equal coordinates may share a rank, which leaves the next few ranks unused.
@@ -105,25 +107,25 @@ void number_cells(const DealtEntries& dealt, Range fibers, Index* ends) {
       // Each pass takes the whole batch, so that no load waits for a scattered store just before
       // it.
       for (std::int64_t fiber = batch.begin; fiber < batch.end; ++fiber) {
-        const Index first = starts[fiber] - base;
-        const Index length = starts[fiber + 1] - starts[fiber];
-        const Index* ranks = ranker.rank(coordinates + first, length);
-        for (Index k = 0; k < length; ++k) numbers[first + k] = first + ranks[k];
+        const Index32 first = starts[fiber] - base;
+        const Index32 length = starts[fiber + 1] - starts[fiber];
+        const Index32* ranks = ranker.rank(coordinates + first, length);
+        for (Index32 k = 0; k < length; ++k) numbers[first + k] = first + ranks[k];
       }
-      const Index entries = starts[batch.end] - base;
-      for (Index i = 0; i < entries; ++i) ranked[numbers[i]] = coordinates[i];
-      Index cell = count - 1;
+      const Index32 entries = starts[batch.end] - base;
+      for (Index32 i = 0; i < entries; ++i) ranked[numbers[i]] = coordinates[i];
+      Index32 cell = count - 1;
       for (std::int64_t fiber = batch.begin, i = 0; fiber < batch.end; ++fiber) {
-        const Index end = starts[fiber + 1] - base;
-        for (Index highest = -1; i < end; ++i) {
-          const Index coordinate = std::max(highest, ranked[i]);
-          cell += Index{coordinate > highest};
+        const Index32 end = starts[fiber + 1] - base;
+        for (Index32 highest = -1; i < end; ++i) {
+          const Index32 coordinate = std::max(highest, ranked[i]);
+          cell += Index32{coordinate > highest};
           cells[cell] = highest = coordinate;
           ranked[i] = cell;
         }
         ends[fiber] = cell + 1;
       }
-      for (Index i = 0; i < entries; ++i) numbers[i] = ranked[numbers[i]];
+      for (Index32 i = 0; i < entries; ++i) numbers[i] = ranked[numbers[i]];
       return cell + 1;
     });
   }
@@ -149,7 +151,7 @@ class CellCombiner {
   /// The usual case, with no branch on how many entries a cell has.
   template <class Value>
   void add_up(Range entries, Range cells) {
-    const Index* places = dealt_.inner.data<Index>();
+    const Index32* places = dealt_.inner.data<Index32>();
     const Value* values = dealt_.values.data<Value>();
     sums_.assign(cells.size(), -0.0);  // Adding to it changes nothing, not even a zero's sign.
     for (auto i = entries.begin; i < entries.end; ++i) sums_[places[i] - cells.begin] += values[i];
@@ -158,7 +160,7 @@ class CellCombiner {
 
   template <class Value>
   void move_or_gather(Range entries, Range cells) {
-    const Index* places = dealt_.inner.data<Index>();
+    const Index32* places = dealt_.inner.data<Index32>();
     const Value* values = dealt_.values.data<Value>();
     if (entries.size() == cells.size()) {
       Value* to = values_.data<Value>();
@@ -180,7 +182,7 @@ class CellCombiner {
   }
 
   [[noreturn]] void refuse(std::int64_t cell, std::int64_t count) const {
-    const Pattern pattern = result_.pattern();
+    const NarrowPattern pattern = result_.narrow_pattern();
     const Shape by_level{fiber_of(pattern.starts, result_.count(), cell), pattern.inner[cell]};
     refuse_duplicates(rule_, count, target_.cell_at(by_level), values_.dtype());
   }
@@ -203,7 +205,7 @@ bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
   if (entries.size() / target.level_sizes()[0] > tuning.tile) return false;
   constexpr std::int64_t stretches = 8;
   // Writes stay in cache while they go to a few neighbourhoods of fibers.
-  constexpr Index neighbourhood = 512;
+  constexpr Index32 neighbourhood = 512;
   constexpr std::size_t cached_neighbourhoods = 16;
   const bool fits_cache = entries.size() <= tuning.cached_entries / 4;
   const std::int64_t length =
@@ -215,8 +217,8 @@ bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
   for (std::int64_t k = 0; k < stretches && length > 0; ++k) {
     const std::int64_t first = entries.size() / stretches * k;
     tile.read({first, first + length});
-    const auto* outer = tile[target.levels()[0].axis].as<Index>();
-    const auto* inner = tile[target.levels()[1].axis].as<Index>();
+    const auto* outer = tile[target.levels()[0].axis].as<Index32>();
+    const auto* inner = tile[target.levels()[1].axis].as<Index32>();
     std::int64_t rises = 0;
     std::bitset<1024> visited;
     for (std::int64_t i = 1; i < length; ++i) {
@@ -232,36 +234,38 @@ bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
 
 Fibers assemble_matrix(const cpu::Entries& entries, const Layout& target, Duplicates rule,
                        std::int64_t* inverse) {
+  trace("assemble");
   const DealtEntries dealt = deal_to_fibers(entries, target, inverse);
-  const Index* dealt_starts = dealt.starts.data<Index>();
+  const Index32* dealt_starts = dealt.starts.data<Index32>();
   const Shares shares(dealt_starts, dealt.count(), 4);
   const Buffer starts(Dtype::int32, dealt.count() + 1);
-  Index* ends = starts.data<Index>() + 1;
-  std::vector<Index> before(shares.size() + 1);
+  Index32* ends = starts.data<Index32>() + 1;
+  std::vector<Index32> before(shares.size() + 1);
   shares.run([&](int share, Range fibers) {
     number_cells(dealt, fibers, ends);
     before[share + 1] = fibers.size() > 0 ? ends[fibers.end - 1] : 0;
   });
   std::partial_sum(before.begin(), before.end(), before.begin());
-  starts.data<Index>()[0] = 0;
+  starts.data<Index32>()[0] = 0;
   shares.run([&](int share, Range fibers) {
-    for (Index& end : std::span(ends + fibers.begin, fibers.size())) end += before[share];
+    for (Index32& end : std::span(ends + fibers.begin, fibers.size())) end += before[share];
   });
 
   const Buffer inner(Dtype::int32, before.back());
   const Buffer values(entries.dtype(), before.back());
   Fibers result{starts.array(), inner.array(), values.array(), target.level_sizes()[1]};
-  Index* places = dealt.inner.data<Index>();
+  Index32* places = dealt.inner.data<Index32>();
   shares.run([&](int share, Range fibers) {
-    const Index shift = before[share];
-    std::copy_n(dealt.spare.data<Index>() + dealt_starts[fibers.begin], before[share + 1] - shift,
-                inner.data<Index>() + shift);
+    const Index32 shift = before[share];
+    std::copy_n(dealt.spare.data<Index32>() + dealt_starts[fibers.begin], before[share + 1] - shift,
+                inner.data<Index32>() + shift);
     CellCombiner combiner(dealt, result, values, target, rule);
     for (Range batch{0, fibers.begin}; batch.end < fibers.end;) {
       batch = next_batch(dealt_starts, {batch.end, fibers.end});
       const Range some{dealt_starts[batch.begin], dealt_starts[batch.end]};
-      for (Index& place : std::span(places + some.begin, some.size())) place += shift;
-      combiner.combine(some, {starts.data<Index>()[batch.begin], starts.data<Index>()[batch.end]});
+      for (Index32& place : std::span(places + some.begin, some.size())) place += shift;
+      combiner.combine(some,
+                       {starts.data<Index32>()[batch.begin], starts.data<Index32>()[batch.end]});
     }
   });
   if (inverse != nullptr) {

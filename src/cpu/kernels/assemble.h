@@ -4,6 +4,7 @@
 
 #include <fibril/create.h>
 
+#include "core/layout.h"
 #include "cpu/kernels/fibers.h"
 #include "cpu/layout/entries/entries.h"
 

@@ -14,7 +14,7 @@ struct BlockAxis {
 
 template <class Value, class Sum>
 struct BlockLoops {
-  Pattern pattern;
+  NarrowPattern pattern;
   const Value* values;
   const Value* rows;
   Sum* sums;

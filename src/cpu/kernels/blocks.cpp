@@ -10,19 +10,19 @@
 namespace fibril::fibers {
 namespace {
 
-constexpr Index no_block = -1;
+constexpr Index32 no_block = -1;
 
 /// The same pattern, with each block's number for its value.
 Fibers numbered(const Fibers& grid) {
   return {grid.starts, grid.inner, counting(grid.entries()), grid.extent};
 }
 
-/// Copies the blocks with these numbers, which lie `stride` apart. `no_block` takes `absent`.
-void copy_blocks(const void* blocks, std::int64_t bytes, const void* absent, const Index* numbers,
-                 std::int64_t stride, std::int64_t count, void* to) {
+/// Copies the blocks with these numbers. The number `no_block` stands for `absent`.
+void copy_blocks(const void* blocks, std::int64_t bytes, const void* absent, const Index32* numbers,
+                 std::int64_t count, void* to) {
   const auto copy = [=](auto size) {
     for (std::int64_t k = 0; k < count; ++k) {
-      const Index number = numbers[k * stride];
+      const Index32 number = numbers[k];
       const void* from =
           number == no_block ? absent : static_cast<const std::byte*>(blocks) + (number * size);
       std::memcpy(static_cast<std::byte*>(to) + (k * size), from, size);
@@ -40,7 +40,7 @@ Blocks with_cells(Fibers chosen, const Blocks& source) {
   const Buffer cells(source.grid.values.dtype(), chosen.entries() * each);
   Parts(chosen.entries(), threads_for(cells.size())).run([&](int, Range part) {
     copy_blocks(source.grid.values.data(), each * cells.width(), nullptr,
-                elements<Index>(chosen.values) + part.begin, 1, part.size(),
+                elements<Index32>(chosen.values) + part.begin, part.size(),
                 cells.at(part.begin * each));
   });
   chosen.values = cells.array();
@@ -84,6 +84,7 @@ bool has_blocks(const Tensor& tensor) {
 }
 
 Blocks blocks_of(const Tensor& tensor) {
+  trace("blocks");
   const Layout& layout = layout_of(tensor);
   const auto& [positions, coordinates] = levels_of(tensor)[1];
   return {{positions, coordinates, tensor.storage().values(), layout.level_sizes()[1]},
@@ -116,7 +117,7 @@ Blocks gather(const Blocks& source, Range chosen, Range window) {
     return with_cells(gather(numbered(run.grid), {0, chosen.size()}, window), run);
   }
   if (chosen.size() == source.grid.count()) return source;
-  const Index* starts = source.grid.pattern().starts;
+  const Index32* starts = source.grid.narrow_pattern().starts;
   const std::int64_t first = starts[chosen.begin];
   const std::int64_t count = starts[chosen.end] - first;
   const auto copy = [&](const Array& all, std::int64_t each) {
@@ -127,16 +128,35 @@ Blocks gather(const Blocks& source, Range chosen, Range window) {
           source.shape};
 }
 
-Blocks merge(const MergeSide& left, const MergeSide& right, BlockShape shape, Dtype dtype,
-             MergeLoop loop) {
-  const auto pair_up = [](const void* a, const void* b, void* pairs, std::int64_t count) {
-    for (std::int64_t k = 0; k < count; ++k) {
-      static_cast<Index*>(pairs)[2 * k] = static_cast<const Index*>(a)[k];
-      static_cast<Index*>(pairs)[(2 * k) + 1] = static_cast<const Index*>(b)[k];
+std::optional<Blocks> gather(const Blocks& source, const Array& chosen) {
+  const NarrowPattern pattern = source.grid.narrow_pattern();
+  const auto fibers = chosen.as<std::int64_t>();
+  const Array starts = starts_from(chosen.size(), source.grid.extent, chosen.size(),
+                                   [=](std::int64_t k) { return pattern.length(fibers[k]); });
+  const std::int64_t count = Indices(starts)[chosen.size()];
+  if (count > largest_index32 / source.shape.cells()) return std::nullopt;
+  require_room(count, source.shape.cells() * itemsize(source.grid.values.dtype()), "the blocks");
+  const Buffer inner(Dtype::int32, count);
+  const Buffer numbers(Dtype::int32, inner.size());
+  for (std::int64_t place = 0; const std::int64_t fiber : fibers) {
+    for (Index32 block = pattern.starts[fiber]; block < pattern.starts[fiber + 1]; ++block) {
+      inner.data<Index32>()[place] = pattern.inner[block];
+      numbers.data<Index32>()[place++] = block;
     }
+  }
+  return with_cells({starts, inner.array(), numbers.array(), source.grid.extent}, source);
+}
+
+Blocks merge(const BlockSide& left, const BlockSide& right, BlockShape shape, Dtype dtype,
+             MergeLoop loop) {
+  const auto numbers_of = [](const BlockSide& side) {
+    const Fibers own = numbered(side.grid);
+    return MergeSide{{{own.starts}, {own.inner}, own.values}, no_block, side.keeps_own};
   };
-  Fibers grid = merge({numbered(left.fibers), no_block, left.keeps_own},
-                      {numbered(right.fibers), no_block, right.keeps_own}, Dtype::int64, pair_up);
+  const auto [merged, from_right] =
+      pair_up(numbers_of(left), numbers_of(right), std::array{left.grid.count(), left.grid.extent});
+  const std::array numbers{merged.values, from_right};
+  Fibers grid{merged.outline.starts, merged.inner[0], {}, left.grid.extent};
   const std::int64_t each = shape.cells();
   require_room(grid.entries(), each * itemsize(dtype), "the result");
   const Buffer cells(dtype, grid.entries() * each);
@@ -150,9 +170,8 @@ Blocks merge(const MergeSide& left, const MergeSide& right, BlockShape shape, Dt
     for (std::int64_t first = part.begin; first < part.end; first += step) {
       const std::int64_t count = std::min(step, part.end - first);
       for (const int side : {0, 1}) {
-        copy_blocks(sides[side]->fibers.values.data(), absent[side].nbytes(), absent[side].at(0),
-                    elements<Index>(grid.values) + (2 * first) + side, 2, count,
-                    lined_up[side].at(0));
+        copy_blocks(sides[side]->grid.values.data(), absent[side].nbytes(), absent[side].at(0),
+                    elements<Index32>(numbers[side]) + first, count, lined_up[side].at(0));
       }
       loop(lined_up[0].at(0), lined_up[1].at(0), cells.at(first * each), count * each);
     }
@@ -166,20 +185,20 @@ Fibers find_diagonal(const Blocks& source, std::int64_t outer, std::int64_t inne
   const Buffer slots(Dtype::int32, length);
   const BlockShape shape = source.shape;
   Parts(length, threads_for(8 * length)).run([&](int, Range part) {
-    cpu::vectorized([=, pattern = source.grid.pattern(), to = slots.data<Index>()] {
+    cpu::vectorized([=, pattern = source.grid.narrow_pattern(), to = slots.data<Index32>()] {
       // The diagonal crosses one block after another, and each is searched for once.
       for (std::int64_t k = part.begin; k < part.end;) {
         const auto [fiber, row] =
-            std::div(static_cast<Index>(outer + k), static_cast<Index>(shape.outer));
+            std::div(static_cast<Index32>(outer + k), static_cast<Index32>(shape.outer));
         const auto [wanted, column] =
-            std::div(static_cast<Index>(inner + k), static_cast<Index>(shape.inner));
-        const Index block = pattern.slot_of(fiber, wanted);
+            std::div(static_cast<Index32>(inner + k), static_cast<Index32>(shape.inner));
+        const Index32 block = pattern.slot_of(fiber, wanted);
         std::int64_t slot = (block * shape.cells()) + (row * shape.outer_stride()) +
                             (column * shape.inner_stride());
         const std::int64_t end =
             k + std::min({shape.outer - row, shape.inner - column, part.end - k});
         for (; k < end; ++k, slot += shape.outer_stride() + shape.inner_stride()) {
-          to[k] = block < 0 ? -1 : static_cast<Index>(slot);
+          to[k] = block < 0 ? -1 : static_cast<Index32>(slot);
         }
       }
     });

@@ -1,7 +1,7 @@
 // A matrix of dense blocks, such as BSR or BSC, as fibers whose entries are whole blocks.
 #pragma once
 
-#include "core/parallel.h"
+#include "core/tensor.h"
 #include "cpu/kernels/fibers.h"
 #include "cpu/kernels/merge.h"
 
@@ -34,8 +34,17 @@ Blocks prune(const Blocks& source, const Scalar& fill);
 /// A run of the fibers, and of each the blocks in a window.
 Blocks gather(const Blocks& source, Range chosen, Range window);
 
+/// Whole fibers, one for each of `chosen`, which are int64. Nothing if the cells are too many.
+std::optional<Blocks> gather(const Blocks& source, const Array& chosen);
+
+struct BlockSide {
+  Fibers grid;
+  Scalar fill;
+  bool keeps_own;
+};
+
 /// `fibers::merge` for sides whose values are blocks of this shape.
-Blocks merge(const MergeSide& left, const MergeSide& right, BlockShape shape, Dtype dtype,
+Blocks merge(const BlockSide& left, const BlockSide& right, BlockShape shape, Dtype dtype,
              MergeLoop loop);
 
 /// Plain fibers with an entry for each cell of each block.

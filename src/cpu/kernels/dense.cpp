@@ -1,12 +1,20 @@
 #include "cpu/kernels/dense.h"
 
 #include "cpu/kernels/executor.h"
+#include "plan/kernels.h"
 
 namespace fibril::fibers {
 
-DenseMap::DenseMap(const Layout& layout, const Shape& by_axis) : sizes(layout.level_sizes()) {
-  strides.reserve(sizes.size());
-  for (const Level& level : layout.levels()) strides.push_back(by_axis[level.axis]);
+DenseMap::DenseMap(const Layout& layout, const Shape& by_axis)
+    : inner_stride(by_axis[layout.levels().back().axis]) {
+  std::int64_t size = 1;
+  for (int level = layout.level_count() - 2; level >= 0; --level) {
+    const std::int64_t stride = by_axis[layout.levels()[level].axis];
+    if (size > 1 && stride != size * top_stride)
+      lower.push_back({std::exchange(size, 1), top_stride});
+    if (size == 1) top_stride = stride;
+    size *= layout.level_sizes()[level];
+  }
 }
 
 void write_cells(const Fibers& source, const DenseMap& map, void* cells, std::int64_t count) {
@@ -17,28 +25,29 @@ void write_cells(const Fibers& source, const DenseMap& map, void* cells, std::in
     for_fibers(
         source,
         [&map, pattern = source.pattern(), values = elements<Value>(source.values),
-         to = static_cast<Value*>(cells), step = map.strides.back()](std::int64_t fiber) {
+         to = static_cast<Value*>(cells), step = map.inner_stride](std::int64_t fiber) {
           Value* row = to + map.offset_of(fiber);
-          for (std::int64_t i = pattern.starts[fiber], end = pattern.starts[fiber + 1]; i < end;
-               ++i) {
-            row[pattern.inner[i] * step] = values[i];
-          }
+          pattern.inner.visit([=, entries = pattern[fiber]](const auto* inner) {
+            for (auto i = entries.begin; i < entries.end; ++i) row[inner[i] * step] = values[i];
+          });
         },
         weight);
   });
 }
 
 Array read_cells(const Fibers& source, const DenseMap& map, const Array& cells) {
+  trace("read_cells");
   const Buffer found(cells.dtype(), source.entries());
-  const std::int64_t step = map.strides.back();
-  const bool varies_by_fiber =
-      std::any_of(map.strides.begin(), map.strides.end() - 1, std::identity{});
+  const std::int64_t step = map.inner_stride;
+  const bool varies_by_fiber = map.top_stride != 0 || !map.lower.empty();
   cpu::visit_width(found.width(), [&](auto size) {
     using Value = Bytes<size>;
     const Value* from = elements<Value>(cells);
     Value* to = found.data<Value>();
-    const auto read = [=, inner = source.pattern().inner](const Value* row, Range entries) {
-      for (std::int64_t i = entries.begin; i < entries.end; ++i) to[i] = row[inner[i] * step];
+    const auto read = [=, all = Indices(source.inner)](const Value* row, Range entries) {
+      all.visit([=](const auto* inner) {
+        for (std::int64_t i = entries.begin; i < entries.end; ++i) to[i] = row[inner[i] * step];
+      });
     };
     if (!varies_by_fiber) return for_each_part(found.size(), [=](Range part) { read(from, part); });
     for_pieces(source.starts, [=, &map](std::int64_t fiber, Range entries, std::int64_t limit) {

@@ -1,30 +1,39 @@
 // Between fibers and dense arrays.
 #pragma once
 
+#include "core/layout.h"
 #include "cpu/kernels/fibers.h"
 
 namespace fibril::fibers {
 
-/// Where a tensor's cells lie in a dense array. A stride of 0 repeats the array along a level.
+/// Where a table's cells lie in a dense array. A stride of 0 repeats the array along a level.
 struct DenseMap {
   DenseMap(const Layout& layout, const Shape& by_axis);
 
   std::int64_t offset_of(std::int64_t fiber) const {
     std::int64_t offset = 0;
-    for (std::size_t level = sizes.size() - 1; level-- > 1; fiber /= sizes[level]) {
-      offset += fiber % sizes[level] * strides[level];
+    for (const auto& [size, stride] : lower) {
+      offset += fiber % size * stride;
+      fiber /= size;
     }
-    return offset + (fiber * strides[0]);
+    return offset + (fiber * top_stride);
   }
 
-  std::span<const std::int64_t> sizes;
-  Shape strides;  ///< By level.
+  struct Digit {
+    std::int64_t size;
+    std::int64_t stride;
+  };
+
+  /// The outer levels from the lowest up. Neighbours that are contiguous in the array count as one.
+  std::vector<Digit> lower;
+  std::int64_t top_stride = 0;
+  std::int64_t inner_stride;
 };
 
 /// Writes each entry into its cell, of which there are `count`.
 void write_cells(const Fibers& source, const DenseMap& map, void* cells, std::int64_t count);
 
-/// Each entry's cell.
+/// The value of each entry's cell.
 Array read_cells(const Fibers& source, const DenseMap& map, const Array& cells);
 
 }  // namespace fibril::fibers

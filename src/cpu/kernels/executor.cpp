@@ -4,7 +4,7 @@
 
 namespace fibril::fibers {
 
-Shares::Shares(const Index* starts, std::int64_t count, std::int64_t weight)
+Shares::Shares(Indices starts, std::int64_t count, std::int64_t weight)
     : starts_(starts), count_(count), threads_(threads_for((starts[count] * weight) + count)) {
   // Shares also bound the time until an interruption is noticed.
   constexpr std::int64_t longest = 1 << 24;
@@ -12,7 +12,7 @@ Shares::Shares(const Index* starts, std::int64_t count, std::int64_t weight)
   size_ = static_cast<int>(std::clamp<std::int64_t>(wanted, 1, 1 << 12));
 }
 
-Shares Shares::exactly(int shares, const Index* starts, std::int64_t count, std::int64_t weight) {
+Shares Shares::exactly(int shares, Indices starts, std::int64_t count, std::int64_t weight) {
   Shares exact(starts, count, weight);
   exact.size_ = shares;
   return exact;
@@ -25,25 +25,41 @@ std::int64_t Shares::first_of(int share) const {
   return std::ranges::partition_point(fibers, is_before) - fibers.begin();
 }
 
-Range next_batch(const Index* starts, Range fibers, std::int64_t entries) {
-  const Index* last = starts + std::min(fibers.begin + entries, fibers.end);
+Range next_batch(Indices starts, Range fibers, std::int64_t entries) {
+  const std::int64_t most = std::min(entries, fibers.size());
   const std::int64_t limit = starts[fibers.begin] + entries;
-  const Index* past =
-      *last <= limit ? last + 1 : std::upper_bound(starts + fibers.begin, last, limit);
-  return {fibers.begin, std::max<std::int64_t>(past - starts - 1, fibers.begin + 1)};
+  const std::int64_t fitting = starts[fibers.begin + most] <= limit
+                                   ? most
+                                   : (starts + fibers.begin).count_below(most, limit + 1) - 1;
+  return {fibers.begin, fibers.begin + std::max<std::int64_t>(fitting, 1)};
 }
 
-std::int64_t fiber_of(const Index* starts, std::int64_t count, std::int64_t entry) {
-  return std::upper_bound(starts, starts + count, entry) - starts - 1;
+std::int64_t fiber_of(Indices starts, std::int64_t count, std::int64_t entry) {
+  return starts.count_below(count, entry + 1) - 1;
 }
 
-std::optional<Array> accumulate_lengths(const Buffer& lengths) {
-  Index* starts = lengths.data<Index>();
-  std::int64_t total = starts[0] = 0;
-  for (Index& place : std::span(starts + 1, lengths.size() - 1)) {
-    place = static_cast<Index>(total += place);
-  }
-  return total <= most_entries ? std::optional(lengths.array()) : std::nullopt;
+const Index32* rebase(Indices starts, Range fibers, Buffer& room) {
+  if (room.size() <= fibers.size()) room = Buffer(Dtype::int32, (2 * fibers.size()) + 1);
+  cpu::vectorized([=, to = MutableIndices(room)] {
+    copy_shifted(starts + fibers.begin, fibers.size() + 1, -starts[fibers.begin], to);
+  });
+  return room.data<Index32>();
+}
+
+Array accumulate_lengths(const Buffer& lengths) {
+  const std::int64_t total = MutableIndices(lengths).visit([&]<class Index>(Index* starts) {
+    std::int64_t sum = starts[0] = 0;
+    for (Index& place : std::span(starts + 1, lengths.size() - 1)) {
+      place = static_cast<Index>(sum += place);
+    }
+    return sum;
+  });
+  if (total <= largest_index32 || lengths.dtype() == Dtype::int64) return lengths.array();
+  // The starts have wrapped around, but their differences are still the lengths.
+  const Buffer wide(Dtype::int64, lengths.size());
+  const auto* wrapped = lengths.data<std::uint32_t>();
+  std::adjacent_difference(wrapped, wrapped + lengths.size(), wide.data<std::int64_t>());
+  return accumulate_lengths(wide);
 }
 
 int scatter_chunks(std::int64_t entries, std::int64_t cells) {
@@ -55,7 +71,7 @@ int scatter_chunks(std::int64_t entries, std::int64_t cells) {
   return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(chunks, 1, most)));
 }
 
-std::vector<std::int64_t> long_fibers(const Index* starts, std::int64_t count) {
+std::vector<std::int64_t> long_fibers(Indices starts, std::int64_t count) {
   std::vector<std::int64_t> found;
   for (std::int64_t entry = tuning.chunk; entry < starts[count];) {
     const std::int64_t fiber = fiber_of(starts, count, entry);
@@ -66,23 +82,23 @@ std::vector<std::int64_t> long_fibers(const Index* starts, std::int64_t count) {
 }
 
 std::optional<Chunks> cut_long_fibers(const Array& starts) {
-  const Index* at = elements<Index>(starts);
+  const Indices at = starts;
   const std::int64_t count = starts.size() - 1;
   if (long_fibers(at, count).empty()) return std::nullopt;
 
-  const Buffer cuts(Dtype::int32, count + (at[count] / tuning.chunk) + 1);
+  const Buffer cuts(starts.dtype(), count + (at[count] / tuning.chunk) + 1);
   std::vector<std::int64_t> first_of_fiber;
   std::int64_t chunks = 0;
   for (std::int64_t fiber = 0; fiber < count; ++fiber) {
     first_of_fiber.push_back(chunks);
     std::int64_t begin = at[fiber];
     do {
-      cuts.data<Index>()[chunks++] = static_cast<Index>(begin);
+      MutableIndices(cuts).set(chunks++, begin);
       begin += tuning.chunk;
     } while (begin < at[fiber + 1]);
   }
   first_of_fiber.push_back(chunks);
-  cuts.data<Index>()[chunks] = at[count];
+  MutableIndices(cuts).set(chunks, at[count]);
   return Chunks{cuts.array(chunks + 1), std::move(first_of_fiber)};
 }
 

@@ -1,23 +1,20 @@
-// A tensor as fibers: runs of entries that share every coordinate but that of the last level. A
-// fiber is a row of CSR, a column of CSC, a leaf of CSF or a run of COO.
+// The one view that computing runs on. A fiber is a run of entries that share every coordinate but
+// that of the last level: a row of CSR, a column of CSC, a leaf of CSF or a run of COO.
 //
-// There is one fiber, perhaps empty, for each cell of the outer levels, row-major. So kernels need
-// not know the rank or the format. plan/kernels.h says which tensors can be seen this way.
+// Kernels know neither the rank nor the format. view.h turns tensors into fibers, and back.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <limits>
+#include <vector>
 
-#include "core/buffer.h"
-#include "core/parallel.h"
-#include "core/tensor.h"
+#include "cpu/kernels/indices.h"
+#include "cpu/layout/entries/outline.h"
 
 namespace fibril::fibers {
 
-using Index = std::int32_t;
-inline constexpr std::int64_t most_entries = std::numeric_limits<Index>::max();
+using cpu::Outline;
 
 /// A value of any dtype, for kernels that only move it.
 template <std::size_t Size>
@@ -27,67 +24,84 @@ using Bytes = std::array<std::byte, Size>;
 /// mispredicted branch for each fiber.
 inline constexpr int burst = 16;
 
-/// Where the entries lie, as plain pointers that a kernel can take by value.
-struct Pattern {
-  const Index* starts;  ///< Of each fiber, and last the number of entries.
-  const Index* inner;   ///< Each entry's coordinate within its fiber.
+/// The first of some entries whose coordinate is at least `bound`, or else their end. The
+/// coordinates ascend, and there are `readable` of them in all. O(log(entries)), without a branch
+/// that depends on the coordinates.
+template <class Index>
+constexpr std::int64_t first_at_least(const Index* inner, Range entries, Index bound,
+                                      std::int64_t readable) {
+  std::int64_t first = entries.begin;
+  std::int64_t left = entries.size();
+  for (; left > burst; left -= left / 2)
+    first += inner[first + (left / 2) - 1] < bound ? left / 2 : 0;
+  const Index* near = inner + first;
+  Index below = 0;
+  if (first <= readable - burst) {
+#pragma GCC unroll 1
+    for (Index k = 0, end = left; k < burst; ++k) below += Index{k < end} & Index{near[k] < bound};
+  } else {
+    while (below < left && near[below] < bound) ++below;
+  }
+  return first + below;
+}
+
+/// Where the entries lie, as pointers that a kernel can take by value.
+template <class Pointer>
+struct PatternOf {
+  Pointer starts;  ///< Each fiber's first entry, and last the number of entries.
+  Pointer inner;   ///< Each entry's coordinate within its fiber.
   std::int64_t entries;
 
-  constexpr Index length(std::int64_t fiber) const { return starts[fiber + 1] - starts[fiber]; }
+  Range operator[](std::int64_t fiber) const { return {starts[fiber], starts[fiber + 1]}; }
+  auto length(std::int64_t fiber) const { return starts[fiber + 1] - starts[fiber]; }
 
   /// The first of a fiber's entries whose coordinate is at least `bound`, or else its end.
-  constexpr Index first_at_least(std::int64_t fiber, Index bound) const {
-    Index first = starts[fiber];
-    Index left = length(fiber);
-    for (; left > burst; left -= left / 2) {
-      first += inner[first + (left / 2) - 1] < bound ? left / 2 : 0;
-    }
-    Index below = 0;
-    if (first <= entries - burst) {
-      const Index* near = inner + first;
-#pragma GCC unroll 1
-      for (Index k = 0; k < burst; ++k) below += Index{k < left} & Index{near[k] < bound};
-    } else {
-      while (below < left && inner[first + below] < bound) ++below;
-    }
-    return first + below;
+  std::int64_t first_at_least(std::int64_t fiber, std::int64_t bound) const {
+    return Indices(inner).visit([&]<class Index>(const Index* coordinates) {
+      if (bound > std::numeric_limits<Index>::max()) return (*this)[fiber].end;
+      return fibers::first_at_least(coordinates, (*this)[fiber], static_cast<Index>(bound),
+                                    entries);
+    });
   }
 
   /// The entry of a fiber that has this coordinate, or else -1.
-  constexpr Index slot_of(std::int64_t fiber, Index coordinate) const {
-    const Index slot = first_at_least(fiber, coordinate);
+  std::int64_t slot_of(std::int64_t fiber, std::int64_t coordinate) const {
+    const std::int64_t slot = first_at_least(fiber, coordinate);
     return slot < starts[fiber + 1] && inner[slot] == coordinate ? slot : -1;
   }
 };
 
+using Pattern = PatternOf<Indices>;
+
+/// For the tuned loops that index tables by coordinate. Tables are never longer than 2^31.
+using NarrowPattern = PatternOf<const Index32*>;
+
+/// `starts` and `inner` are each int32 or int64.
 struct Fibers {
   Array starts;
   Array inner;
   Array values;
-  std::int64_t extent = 0;  ///< Of the last level.
+  std::int64_t extent = 0;     ///< Of the last level.
+  std::vector<Array> outer{};  ///< As in `Outline`: there is none if the fibers are a table.
 
   std::int64_t count() const { return starts.size() - 1; }
   std::int64_t entries() const { return inner.size(); }
-  Pattern pattern() const { return {elements<Index>(starts), elements<Index>(inner), entries()}; }
+  Pattern pattern() const { return {starts, inner, entries()}; }
+
+  /// Requires fibers that `narrowed` made.
+  NarrowPattern narrow_pattern() const {
+    return {elements<Index32>(starts), elements<Index32>(inner), entries()};
+  }
 };
 
-/// Whether the plan chooses fibers for the tensor, and its arrays are fit for them.
-bool has_fibers(const Tensor& tensor);
-
-/// The arrays are the tensor's own. Only the starts may have to be found, in one pass.
-Fibers fibers_of(const Tensor& tensor);
-
-/// The fibers must run along the target's last level, with one for each cell of its other levels.
-Tensor tensor_of(const Fibers& fibers, Layout target, const Scalar& fill);
+/// The same fibers with 32-bit indices, which must hold them.
+Fibers narrowed(Fibers source);
 
 /// One fiber of these entries.
 Fibers single_fiber(Array inner, Array values, std::int64_t extent);
 
-/// 0, 1, 2 and so on.
-Array counting(std::int64_t count);
-
 /// The starts of a run of fibers, counted from its first entry.
-Array starts_of_run(const Index* starts, Range fibers);
+Array starts_of_run(Indices starts, Range fibers);
 
 /// The starts of runs of `step` fibers.
 Array every_nth_start(const Array& starts, std::int64_t step);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/numbers.h"
-#include "cpu/kernels/runs.h"
+#include "cpu/kernels/executor.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/simd/columns.h"

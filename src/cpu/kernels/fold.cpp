@@ -2,82 +2,94 @@
 
 #include "cpu/kernels/executor.h"
 #include "cpu/simd/values.h"
+#include "plan/kernels.h"
 
 namespace fibril::fibers {
 namespace {
 
-/// Some values in the dtype that a fold takes: where they lie, or cast into room of its own.
-class FoldInput {
- public:
-  FoldInput(const Array& values, const cpu::Fold& fold, std::int64_t most)
-      : values_(values), casts_(fold.reads_values() && values.dtype() != fold.input()) {
-    if (casts_) room_ = Buffer(fold.input(), std::min(most, values.size()));
-  }
+/// Takes the states of some fibers, which stand in order from the first state on.
+using TakeStates = FunctionRef<void(const cpu::States&, Range fibers)>;
 
-  const void* operator[](Range range) const {
-    if (!casts_) return address_of(values_, range.begin);
-    cpu::cast_elements(values_, range, room_.dtype(), room_.at(0));
-    return room_.at(0);
-  }
+const void* read_input(const cpu::Fold& fold, const Array& values, Range some, Buffer& room) {
+  return read_as(fold.reads_values() ? fold.input() : values.dtype(), values, some, room);
+}
 
- private:
-  const Array& values_;
-  bool casts_;
-  Buffer room_;
-};
-
-/// Calls `take(states, runs)` for batches of runs, none of which is longer than a chunk.
-template <class Take>
-void fold_batches(const Array& starts, const Array& values, const cpu::Fold& fold, Take take) {
-  const Index* at = elements<Index>(starts);
-  Shares(at, starts.size() - 1).run([&](int, Range runs) {
-    const FoldInput input(values, fold, std::max(tuning.chunk, tuning.tile));
-    const cpu::States states(fold, std::min(runs.size(), tuning.tile));
-    for (Range batch{runs.begin, runs.begin}; batch.end < runs.end; batch.begin = batch.end) {
-      batch = next_batch(at, {batch.begin, runs.end});
-      fold.start_runs(states[0], at + batch.begin, input[{at[batch.begin], at[batch.end]}],
-                      batch.size());
+/// No fiber is longer than a chunk.
+void fold_batches(const Array& starts, const Array& values, const Array& positions,
+                  const cpu::Fold& fold, TakeStates take) {
+  const Indices at = starts;
+  Shares(at, starts.size() - 1).run([&](int, Range fibers) {
+    const cpu::States states(fold, std::min(fibers.size(), tuning.tile));
+    Buffer start_room;
+    Buffer value_room;
+    for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
+      batch = next_batch(at, {batch.begin, fibers.end});
+      const Range entries{at[batch.begin], at[batch.end]};
+      fold.start_runs(
+          states[0], at.is_wide() ? rebase(at, batch, start_room) : at.as<Index32>() + batch.begin,
+          read_input(fold, values, entries, value_room),
+          positions ? elements<std::uint64_t>(positions) + entries.begin : nullptr, batch.size());
       take(states, batch);
     }
   });
 }
 
-}  // namespace
-
-Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold, Dtype dtype) {
-  const Buffer results(dtype, starts.size() - 1);
+/// The chunks of a long fiber are folded apart, perhaps by several threads, and merged in order.
+void fold_fibers(const Array& starts, const Array& values, const Array& positions,
+                 const cpu::Fold& fold, TakeStates take) {
+  trace("fold_along");
   const std::optional<Chunks> chunks = cut_long_fibers(starts);
-  if (!chunks) {
-    fold_batches(starts, values, fold, [&](const cpu::States& states, Range runs) {
-      states.finish({0, runs.size()}, results, runs.begin);
-    });
-    return results.array();
-  }
+  if (!chunks) return fold_batches(starts, values, positions, fold, take);
   const cpu::States all(fold, chunks->starts.size() - 1);
-  fold_batches(chunks->starts, values, fold, [&](const cpu::States& states, Range runs) {
-    all.copy_from(runs.begin, states[0], runs.size());
+  fold_batches(chunks->starts, values, positions, fold, [&](const cpu::States& states, Range some) {
+    all.copy_from(some.begin, states[0], some.size());
   });
   const std::vector<std::int64_t>& first = chunks->first_of_fiber;
-  for (std::int64_t run = 0; run < results.size(); ++run) {
-    all.copy_from(run, all[first[run]]);
-    for (std::int64_t chunk = first[run] + 1; chunk < first[run + 1]; ++chunk) {
-      fold.merge(all[run], all[chunk], 1);
+  for (std::int64_t fiber = 0; fiber + 1 < starts.size(); ++fiber) {
+    all.copy_from(fiber, all[first[fiber]]);
+    for (std::int64_t chunk = first[fiber] + 1; chunk < first[fiber + 1]; ++chunk) {
+      fold.merge(all[fiber], all[chunk], 1);
     }
   }
-  all.finish({0, results.size()}, results, 0);
+  take(all, {0, starts.size() - 1});
+}
+
+}  // namespace
+
+Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold, Dtype dtype,
+                 const Array& positions) {
+  const Buffer results(dtype, starts.size() - 1);
+  fold_fibers(starts, values, positions, fold, [&](const cpu::States& states, Range fibers) {
+    states.finish({0, fibers.size()}, results, fibers.begin);
+  });
   return results.array();
 }
 
-Array fold_across(const Array& inner, std::int64_t extent, const Array& values,
+Array fold_ragged(const Array& starts, const Array& values, const Array& cells,
                   const cpu::Fold& fold, Dtype dtype) {
+  const Buffer results(fold.output(), cells.size());
+  fold_fibers(starts, values, {}, fold, [&](const cpu::States& states, Range fibers) {
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      fold.finish_group(states[fiber - fibers.begin], elements<std::int64_t>(cells)[fiber],
+                        results.at(fiber));
+    }
+  });
+  return cpu::as_dtype(results.array(), dtype);
+}
+
+Array fold_across(const Keys& keys, std::int64_t extent, const Array& values, const cpu::Fold& fold,
+                  Dtype dtype) {
+  trace("fold_across");
   const Parts chunks(values.size(), scatter_chunks(values.size(), extent));
   const cpu::States states(fold, chunks.size() * extent);
   parallel_for(chunks.size(), threads_for(values.size()), [&](std::int64_t chunk) {
-    const FoldInput input(values, fold, tuning.tile);
+    Buffer key_room;
+    Buffer value_room;
     fold.clear(states[chunk * extent], extent);
     for_each_tile(chunks[static_cast<int>(chunk)], [&](Range tile) {
-      fold.scatter(states[chunk * extent], elements<Index>(inner) + tile.begin, input[tile],
-                   tile.size());
+      fold.scatter(states[chunk * extent],
+                   static_cast<const Index32*>(keys.read(Dtype::int32, tile, key_room)),
+                   read_input(fold, values, tile, value_room), tile.size());
     });
   });
   return states.merge_chunks(chunks.size(), extent, dtype);

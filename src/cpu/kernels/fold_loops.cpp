@@ -28,42 +28,33 @@ class FolderLoops final : public Fold {
     std::uninitialized_fill_n(static_cast<State*>(states), count, State{});
   }
 
-  void add(void* states, const std::int64_t* groups, const void* values,
-           const std::uint64_t* positions, std::int64_t count) const override {
-    auto* to = static_cast<State*>(states);
-    const auto* in = static_cast<const Input*>(values);
-    if (groups != nullptr) return add_to_groups(to, groups, in, positions, count);
-    if constexpr (Folder::is_plain) {
-      *to += folder_.of_run(in, count);
-    } else {
-      State in_registers = *to;
-      for (std::int64_t i = 0; i < count; ++i) {
-        folder_.add(in_registers, in[i], Folder::has_positions ? positions[i] : 0);
-      }
-      *to = in_registers;
-    }
-  }
-
   void start_runs(void* states, const std::int32_t* starts, const void* values,
-                  std::int64_t count) const override {
-    if constexpr (!Folder::has_positions) {
-      const auto loop = [=, this] {
-        for (std::int64_t run = 0; run < count; ++run) {
-          const std::int64_t first = Folder::reads_values ? starts[run] - starts[0] : 0;
-          static_cast<State*>(states)[run] = folder_.of_run(
-              static_cast<const Input*>(values) + first, starts[run + 1] - starts[run]);
+                  const std::uint64_t* positions, std::int64_t count) const override {
+    const auto loop = [=, this, in = static_cast<const Input*>(values)] {
+      for (std::int64_t run = 0; run < count; ++run) {
+        const Range own{starts[run] - starts[0], starts[run + 1] - starts[0]};
+        State state{};
+        if constexpr (Folder::has_positions) {
+          for (auto i = own.begin; i < own.end; ++i) folder_.add(state, in[i], positions[i]);
+        } else {
+          state = folder_.of_run(in + (Folder::reads_values ? own.begin : 0), own.size());
         }
-      };
-      if constexpr (!Complex<Input> && Folder::starts_runs) return vectorized(loop);
-      loop();
-    }
+        static_cast<State*>(states)[run] = state;
+      }
+    };
+    if constexpr (!Complex<Input> && Folder::starts_runs) return vectorized(loop);
+    loop();
   }
 
   void scatter(void* states, const std::int32_t* groups, const void* values,
                std::int64_t count) const override {
     if constexpr (!Folder::has_positions) {
-      add_to_groups(static_cast<State*>(states), groups, static_cast<const Input*>(values), nullptr,
-                    count);
+      const auto* in = static_cast<const Input*>(values);
+#pragma GCC unroll 4
+      for (std::int64_t i = 0; i < count; ++i) {
+        folder_.add(static_cast<State*>(states)[groups[i]], Folder::reads_values ? in[i] : Input{},
+                    0);
+      }
     }
   }
 
@@ -92,16 +83,6 @@ class FolderLoops final : public Fold {
   using State = Folder::State;
   using Result = Folder::Result;
   static_assert(sizeof(State) <= largest_state);
-
-  template <class Group>
-  void add_to_groups(State* states, const Group* groups, const Input* values,
-                     const std::uint64_t* positions, std::int64_t count) const {
-#pragma GCC unroll 4
-    for (std::int64_t i = 0; i < count; ++i) {
-      folder_.add(states[groups[i]], Folder::reads_values ? values[i] : Input{},
-                  Folder::has_positions ? positions[i] : 0);
-    }
-  }
 
   Folder folder_;
 };

@@ -35,18 +35,14 @@ class Fold {
   /// Whether a state is just the total of its values.
   virtual bool is_plain_sum() const { return false; }
 
-  /// Sets states[r] to that of the values from starts[r] to starts[r + 1]. `values` is at
-  /// starts[0].
+  /// Sets states[r] to that of the entries from starts[r] to starts[r + 1]. `values` and
+  /// `positions` point at entry starts[0].
   virtual void start_runs(void* states, const std::int32_t* starts, const void* values,
-                          std::int64_t count) const = 0;
+                          const std::uint64_t* positions, std::int64_t count) const = 0;
   /// Adds values[i] to states[groups[i]], for a fold that needs no positions.
   virtual void scatter(void* states, const std::int32_t* groups, const void* values,
                        std::int64_t count) const = 0;
   virtual void clear(void* states, std::int64_t count) const = 0;
-
-  /// Adds values[i] to states[groups[i]]. Without `groups`, all go to the first state.
-  virtual void add(void* states, const std::int64_t* groups, const void* values,
-                   const std::uint64_t* positions, std::int64_t count) const = 0;
 
   /// Adds later[i], whose entries follow its own, to states[i].
   virtual void merge(void* states, const void* later, std::int64_t count) const = 0;

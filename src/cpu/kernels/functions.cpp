@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/numbers.h"
+#include "cpu/simd/columns.h"
 #include "cpu/simd/values.h"
 #include "cpu/simd/vectorized.h"
 

@@ -4,10 +4,16 @@
 #include <fibril/array.h>
 #include <fibril/scalar.h>
 
-#include "cpu/kernels/stream_merge.h"
+#include <functional>
+
+#include "core/buffer.h"
 #include "functions/elementwise.h"
 
 namespace fibril::cpu {
+
+/// Computes `count` results from two aligned runs of values.
+using BinaryLoop =
+    std::function<void(const void* left, const void* right, void* results, std::int64_t count)>;
 
 /// The function of each value, in NumPy's dtype for it.
 Array evaluate(Unary function, const Array& values);

@@ -1,17 +1,16 @@
-// Copying fibers, parts of fibers and single entries. The cost follows the result.
+// Copying fibers, parts of fibers and single entries. The sources are tables, and the cost follows
+// the fibers and the entries of the result.
 #pragma once
 
-#include <optional>
 #include <span>
 
-#include "core/parallel.h"
 #include "cpu/kernels/fibers.h"
 
 namespace fibril::fibers {
 
 /// New fibers, one for each of `chosen`, which are int64. Each has the entries whose coordinates
-/// lie in `window`, counted from its start. Nothing if the entries are too many.
-std::optional<Fibers> gather(const Fibers& source, const Array& chosen, Range window);
+/// lie in `window`, counted from its start.
+Fibers gather(const Fibers& source, const Array& chosen, Range window);
 
 /// The same for a run of fibers.
 Fibers gather(const Fibers& source, Range chosen, Range window);

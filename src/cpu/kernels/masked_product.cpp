@@ -15,18 +15,19 @@ namespace {
 /// The coordinates of one fiber as bits, which stay in cache where a table of entries would not.
 struct FiberBits {
   std::uint64_t* words;
-  Index* first_entries;  ///< Of each word that has a bit set.
+  Index32* first_entries;  ///< Of each word that has a bit set.
 
-  void mark(Pattern pattern, std::int64_t fiber) const {
-    for (Index i = pattern.starts[fiber + 1] - 1, first = pattern.starts[fiber]; i >= first; --i) {
+  void mark(NarrowPattern pattern, std::int64_t fiber) const {
+    for (Index32 i = pattern.starts[fiber + 1] - 1, first = pattern.starts[fiber]; i >= first;
+         --i) {
       const auto coordinate = static_cast<std::uint32_t>(pattern.inner[i]);
       words[coordinate / 64] |= std::uint64_t{1} << (coordinate % 64);
       first_entries[coordinate / 64] = i;
     }
   }
 
-  void clear(Pattern pattern, std::int64_t fiber) const {
-    for (Index i = pattern.starts[fiber]; i < pattern.starts[fiber + 1]; ++i) {
+  void clear(NarrowPattern pattern, std::int64_t fiber) const {
+    for (Index32 i = pattern.starts[fiber]; i < pattern.starts[fiber + 1]; ++i) {
       words[static_cast<std::uint32_t>(pattern.inner[i]) / 64] = 0;
     }
   }
@@ -35,7 +36,7 @@ struct FiberBits {
     return (words[coordinate / 64] >> (coordinate % 64)) & 1;
   }
 
-  Index entry_at(std::uint32_t coordinate) const {
+  Index32 entry_at(std::uint32_t coordinate) const {
     const std::uint64_t below = (std::uint64_t{1} << (coordinate % 64)) - 1;
     return first_entries[coordinate / 64] + std::popcount(words[coordinate / 64] & below);
   }
@@ -43,15 +44,15 @@ struct FiberBits {
 
 /// An entry of each of the three matrices.
 struct Triangle {
-  Index walked;
-  Index probed;
-  Index marked;
+  Index32 walked;
+  Index32 probed;
+  Index32 marked;
 };
 
 struct TrianglePatterns {
-  Pattern marked;
-  Pattern walked;
-  Pattern probed;
+  NarrowPattern marked;
+  NarrowPattern walked;
+  NarrowPattern probed;
 };
 
 /// One thread's search. It gathers what it finds, since a branch on each probe is often
@@ -64,7 +65,7 @@ class TriangleFinder {
       : patterns_(patterns),
         words_(Buffer::zeroed(Dtype::uint64, ceil_div(extent, 64))),
         first_entries_(Dtype::int32, words_.size()),
-        bits_{words_.data<std::uint64_t>(), first_entries_.data<Index>()},
+        bits_{words_.data<std::uint64_t>(), first_entries_.data<Index32>()},
         take_(take) {}
 
   void search(std::int64_t fiber) {
@@ -72,11 +73,11 @@ class TriangleFinder {
     const std::int64_t marks = marked.length(fiber);
     if (marks == 0 || walked.length(fiber) == 0) return;
     bits_.mark(marked, fiber);
-    const Index lowest = marked.inner[marked.starts[fiber]];
-    const Index highest = marked.inner[marked.starts[fiber + 1] - 1];
-    for (Index w = walked.starts[fiber], last = walked.starts[fiber + 1]; w < last; ++w) {
+    const Index32 lowest = marked.inner[marked.starts[fiber]];
+    const Index32 highest = marked.inner[marked.starts[fiber + 1] - 1];
+    for (Index32 w = walked.starts[fiber], last = walked.starts[fiber + 1]; w < last; ++w) {
       prefetch_for(w);
-      const Index named = walked.inner[w];
+      const Index32 named = walked.inner[w];
       Range entries{probed.starts[named], probed.starts[named + 1]};
       if (entries.size() > worth_trimming) {
         if (probed.inner[entries.begin + burst] < lowest) {
@@ -107,14 +108,14 @@ class TriangleFinder {
     const auto& [marked, walked, probed] = patterns_;
     if (entry + (2 * ahead) >= walked.entries) return;
     __builtin_prefetch(probed.starts + walked.inner[entry + (2 * ahead)]);
-    const Index* first = probed.inner + probed.starts[walked.inner[entry + ahead]];
+    const Index32* first = probed.inner + probed.starts[walked.inner[entry + ahead]];
     __builtin_prefetch(first);
     __builtin_prefetch(probed.inner + probed.starts[walked.inner[entry + ahead] + 1]);
   }
 
-  void probe(Index walked, Range entries) {
+  void probe(Index32 walked, Range entries) {
     const FiberBits bits = bits_;
-    const Index* inner = patterns_.probed.inner;
+    const Index32* inner = patterns_.probed.inner;
     for (std::int64_t p = entries.begin; p < entries.end;) {
       if (count_ > room / 2) hand_over();
       std::int64_t count = count_;
@@ -128,11 +129,11 @@ class TriangleFinder {
   }
 
   /// For a hub, which would cost far more to read through.
-  void look_up_marks(std::int64_t fiber, Index walked, Index named) {
-    const Pattern marked = patterns_.marked;
-    const Pattern probed = patterns_.probed;
-    for (Index m = marked.starts[fiber]; m < marked.starts[fiber + 1]; ++m) {
-      const Index p = probed.first_at_least(named, marked.inner[m]);
+  void look_up_marks(std::int64_t fiber, Index32 walked, Index32 named) {
+    const NarrowPattern marked = patterns_.marked;
+    const NarrowPattern probed = patterns_.probed;
+    for (Index32 m = marked.starts[fiber]; m < marked.starts[fiber + 1]; ++m) {
+      const Index32 p = probed.first_at_least(named, marked.inner[m]);
       if (p == probed.starts[named + 1]) return;
       if (count_ == room) hand_over();
       hits_[count_] = (static_cast<std::uint64_t>(walked) << 32) + p;
@@ -143,8 +144,8 @@ class TriangleFinder {
   void hand_over() {
     if (count_ == 0) return;
     for (std::int64_t k = 0; k < count_; ++k) {
-      const auto p = static_cast<Index>(hits_[k]);
-      found_[k] = {static_cast<Index>(hits_[k] >> 32), p,
+      const auto p = static_cast<Index32>(hits_[k]);
+      found_[k] = {static_cast<Index32>(hits_[k] >> 32), p,
                    bits_.entry_at(patterns_.probed.inner[p])};
     }
     take_(std::span(found_.data(), std::exchange(count_, 0)));
@@ -167,12 +168,13 @@ void find_triangles(const Fibers& marked, const Fibers& walked, const Fibers& pr
   const int threads = threads_for((walked.entries() * weight) + marked.entries());
   // Hubs make the work hard to foresee, so threads take small shares as they go.
   const auto count = std::clamp<std::int64_t>(walked.entries() / tuning.tile, threads, 1 << 20);
-  const auto shares =
-      Shares::exactly(static_cast<int>(count), walked.pattern().starts, walked.count(), weight);
+  const auto shares = Shares::exactly(static_cast<int>(count), walked.narrow_pattern().starts,
+                                      walked.count(), weight);
   std::atomic<int> next = 0;
   parallel_for(threads, threads, [&](std::int64_t) {
-    TriangleFinder finder({marked.pattern(), walked.pattern(), probed.pattern()}, marked.extent,
-                          take);
+    TriangleFinder finder(
+        {marked.narrow_pattern(), walked.narrow_pattern(), probed.narrow_pattern()}, marked.extent,
+        take);
     try {
       for (int share = next++; share < shares.size(); share = next++) {
         Interruption::poll();
@@ -196,7 +198,7 @@ Samples sample_triangles(const Fibers& mask, const Fibers& left, const Fibers& r
                       scales = elements<Value>(left.values),
                       values = elements<Value>(right.values)](std::span<const Triangle> found) {
       for (const auto [walked, probed, marked] : found) {
-        const Index cell = ByDots ? walked : marked;
+        const Index32 cell = ByDots ? walked : marked;
         to[cell] += times<Wide>(scales[ByDots ? marked : walked], values[probed]);
         flags[cell] = true;
       }

@@ -1,224 +1,302 @@
 #include "cpu/kernels/merge.h"
 
-#include "core/dtype.h"
+#include <ranges>
+
+#include "core/shape.h"
 #include "cpu/kernels/executor.h"
+#include "cpu/kernels/keys.h"
+#include "cpu/kernels/merge_loops.h"
+#include "cpu/kernels/view.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/values.h"
+#include "plan/kernels.h"
 
 namespace fibril::fibers {
 namespace {
 
-/// A value of any dtype as integers, which the compiler can choose between without a branch.
-template <std::size_t Size>
-using Word =
-    std::conditional_t<Size <= 2, std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>,
-                       std::conditional_t<Size == 4, std::uint32_t,
-                                          std::conditional_t<Size == 8, std::uint64_t, UInt128>>>;
-
-template <class Value>
-struct SideReader {
-  explicit SideReader(const MergeSide& side)
-      : pattern(side.fibers.pattern()),
-        values(static_cast<const std::byte*>(side.fibers.values.data())) {
-    std::memcpy(&fill, side.fill.data(), sizeof(Value));
+/// Each coordinate has bits of its own within a key, so that shifts take the key apart again.
+Shape bit_strides(std::span<const std::int64_t> sizes) {
+  Shape strides(sizes.size(), 1);
+  for (auto level = std::ssize(sizes) - 1; level > 0; --level) {
+    strides[level - 1] = strides[level] << coordinate_bits(sizes[level]);
   }
-
-  Value operator[](std::int64_t entry) const {
-    Value value;
-    std::memcpy(&value, values + (entry * sizeof(Value)), sizeof(Value));
-    return value;
-  }
-
-  Pattern pattern;
-  const std::byte* values;
-  Value fill;
-};
-
-/// Lists the merged entries of some fibers: their coordinates, and beside them each side's values.
-/// Those are the cells that either side stores, or with `OnlyShared` that both do.
-template <class Value, bool OnlyShared>
-struct BatchMerger {
-  SideReader<Value> a;
-  SideReader<Value> b;
-  Index* inner;
-  Value* left;
-  Value* right;
-
-  /// Sets where each fiber ends, counting on from `first`. Returns the number of entries.
-  [[gnu::noinline]] std::int64_t run(Range fibers, bool is_regular, Index first,
-                                     Index* ends) const {
-    const BatchMerger own = *this;  // In registers, where no write can change it.
-    std::int64_t count = 0;
-    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
-      const Range i{own.a.pattern.starts[fiber], own.a.pattern.starts[fiber + 1]};
-      const Range j{own.b.pattern.starts[fiber], own.b.pattern.starts[fiber + 1]};
-      count =
-          is_regular ? own.merge_by_branches(i, j, count) : own.merge_without_branches(i, j, count);
-      *ends++ = static_cast<Index>(first + count);
-    }
-    return count;
-  }
-
-  void list(std::int64_t place, Index coordinate, Value from_left, Value from_right) const {
-    inner[place] = coordinate;
-    left[place] = from_left;
-    right[place] = from_right;
-  }
-
-  std::int64_t merge_by_branches(Range in_a, Range in_b, std::int64_t count) const {
-    std::int64_t i = in_a.begin;
-    std::int64_t j = in_b.begin;
-    while (i < in_a.end && j < in_b.end) {
-      const Index x = a.pattern.inner[i];
-      const Index y = b.pattern.inner[j];
-      if (x == y) {
-        list(count++, x, a[i++], b[j++]);
-      } else if (x < y) {
-        if (!OnlyShared) list(count++, x, a[i], b.fill);
-        ++i;
-      } else {
-        if (!OnlyShared) list(count++, y, a.fill, b[j]);
-        ++j;
-      }
-    }
-    if (OnlyShared) return count;
-    for (; i < in_a.end; ++i) list(count++, a.pattern.inner[i], a[i], b.fill);
-    for (; j < in_b.end; ++j) list(count++, b.pattern.inner[j], a.fill, b[j]);
-    return count;
-  }
-
-  std::int64_t merge_without_branches(Range in_a, Range in_b, std::int64_t count) const {
-    std::int64_t i = in_a.begin;
-    std::int64_t j = in_b.begin;
-    const auto either = [](bool is_first, auto first, auto second) {
-      using T = decltype(first);
-      return static_cast<T>(second ^ ((first ^ second) & -static_cast<T>(is_first)));
-    };
-    while (i < in_a.end && j < in_b.end) {
-      const Index x = a.pattern.inner[i];
-      const Index y = b.pattern.inner[j];
-      if constexpr (OnlyShared) {
-        list(count, x, a[i], b[j]);
-        count += x == y;
-      } else {
-        list(count++, std::min(x, y), either(x <= y, a[i], a.fill), either(y <= x, b[j], b.fill));
-      }
-      i += x <= y;
-      j += y <= x;
-    }
-    return OnlyShared ? count : merge_by_branches({i, in_a.end}, {j, in_b.end}, count);
-  }
-};
-
-/// Whether fibers mostly repeat the lengths of those before them, as in a mesh. The processor then
-/// learns the branches of a merge, and is faster with them than without.
-bool is_regular(const Pattern& pattern, Range fibers) {
-  const std::int64_t count = std::min<std::int64_t>(fibers.size() - 1, 32);
-  std::int64_t repeats = 0;
-  for (std::int64_t fiber = fibers.begin; fiber < fibers.begin + count; ++fiber) {
-    repeats += pattern.length(fiber) == pattern.length(fiber + 1) ? 1 : 0;
-  }
-  return 2 * repeats > count;
+  return strides;
 }
 
+/// The first of some numbers for which `is_before` is false.
+template <class Test>
+std::int64_t count_before(Range numbers, Test is_before) {
+  const auto all = std::views::iota(numbers.begin, numbers.end);
+  return numbers.begin + (std::ranges::partition_point(all, is_before) - all.begin());
+}
+
+/// A place in both sides, before which all cells are lower than all after it.
+struct Cut {
+  std::int64_t fiber = 0;
+  std::int64_t left = 0;
+  std::int64_t right = 0;
+
+  std::int64_t passed() const { return left + right; }
+  friend bool operator==(const Cut&, const Cut&) = default;
+};
+
+/// Merges sides whose fibers correspond. Cuts may fall inside long fibers, so threads and batches
+/// get equal work whether there is one fiber or a million.
 class Merge {
  public:
-  Merge(const MergeSide& left, const MergeSide& right, Dtype dtype, MergeLoop loop)
+  Merge(const MergeSide& left, const MergeSide& right, std::span<const std::int64_t> inner_sizes,
+        Dtype dtype, MergeLoop loop)
       : left_(left),
         right_(right),
+        sizes_(inner_sizes),
+        left_keys_(left.entries.inner, bit_strides(inner_sizes)),
+        right_keys_(right.entries.inner, bit_strides(inner_sizes)),
+        left_starts_(left.entries.outline.starts),
+        right_starts_(right.entries.outline.starts),
+        end_{left.entries.outline.count(), left.entries.values.size(), right.entries.values.size()},
         loop_(loop),
-        both_(Dtype::int32, left.fibers.count() + 1),
-        starts_(Dtype::int32, both_.size()) {
-    const Index* a = left.fibers.pattern().starts;
-    std::transform(a, a + both_.size(), right.fibers.pattern().starts, both_.data<Index>(),
-                   std::plus{});
-    const std::int64_t most = left.fibers.entries() + right.fibers.entries();
-    require_room(most, sizeof(Index) + itemsize(dtype), "the result");
-    inner_ = Buffer(Dtype::int32, most);
-    values_ = Buffer(dtype, most);
+        starts_(index_dtype(end_.passed()), end_.fiber + 1) {
+    require_room(end_.passed(), (4 * std::ssize(sizes_)) + itemsize(dtype), "the result");
+    for (const std::int64_t size : sizes_) lanes_.emplace_back(index_dtype(size), end_.passed());
+    lanes_.emplace_back(dtype, end_.passed());
+    MutableIndices(starts_).set(0, 0);
   }
 
   /// Each share writes where its entries would start if none merged, and the gaps are then closed.
-  Fibers run() && {
-    const Shares shares(both_.data<Index>(), left_.fibers.count(), 2);
-    std::vector<Range> written(shares.size());
-    shares.run([&](int share, Range fibers) { written[share] = merge_share(fibers); });
-    return close_gaps(shares, written);
+  SplitEntries run() && {
+    const Parts parts(end_.passed(), threads_for(2 * end_.passed()));
+    std::vector<Share> shares(parts.size());
+    parts.run([&](int part, Range work) {
+      shares[part] =
+          merge_share(part == 0 ? Cut{} : cut_after(work.begin, 0), cut_after(work.end, 0));
+    });
+    return close_gaps(shares);
   }
 
  private:
-  Range merge_share(Range fibers) const {
-    const Index* both = both_.data<Index>();
-    Range written{both[fibers.begin], both[fibers.begin]};
-    Buffer values;
-    for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
-      batch = next_batch(both, {batch.begin, fibers.end}, tuning.tile / 2);
-      const std::int64_t room = both[batch.end] - both[batch.begin];
-      if (values.size() < 2 * room || !values)
-        values = Buffer(left_.fill.dtype(), (2 * room) + (room / 2));
-      const std::int64_t count = list_batch(batch, written.end, values, room);
-      loop_(values.at(0), values.at(room), values_.at(written.end), count);
-      written.end += count;
+  struct Share {
+    Range fibers;  ///< Those that end in it.
+    Range written;
+  };
+
+  /// What one thread keeps between its batches.
+  struct Room {
+    Buffer starts;  ///< Of a batch's fibers: on the left, on the right, and merged.
+    Buffer left_keys;
+    Buffer right_keys;
+    Buffer keys;
+    Buffer values;  ///< The left side's, and from the middle on the right side's.
+  };
+
+  static std::int64_t batch_size() { return ceil_div(tuning.tile, 2); }
+
+  /// A cut with about so many entries before it, in `first_fiber` or later. Only a fiber that is
+  /// longer than a batch is cut inside.
+  Cut cut_after(std::int64_t entries, std::int64_t first_fiber) const {
+    if (entries >= end_.passed()) return end_;
+    const auto start_of = [&](std::int64_t fiber) {
+      return Cut{fiber, left_starts_[fiber], right_starts_[fiber]};
+    };
+    const auto is_before = [&](std::int64_t fiber) { return start_of(fiber).passed() <= entries; };
+    Range fibers{first_fiber, first_fiber};
+    for (std::int64_t step = 128; is_before(fibers.end); step *= 2) {
+      fibers = {fibers.end, std::min(fibers.end + step, end_.fiber)};
     }
-    return written;
+    const Cut next = start_of(count_before(fibers, is_before));
+    const Cut start = start_of(next.fiber - 1);
+    if (next.passed() - start.passed() <= batch_size()) return start;
+    const Range choices{std::max(start.left, entries - next.right),
+                        std::min(next.left, entries - start.right)};
+    const std::int64_t i = count_before(
+        choices, [&](std::int64_t k) { return left_keys_[k] <= right_keys_[entries - k - 1]; });
+    const std::int64_t j = entries - i;
+    const bool parts_a_pair =
+        i > start.left && j < next.right && left_keys_[i - 1] == right_keys_[j];
+    return {start.fiber, i, parts_a_pair ? j + 1 : j};
   }
 
-  /// The left side's values go to the start of `values`, and the right side's `room` later.
-  std::int64_t list_batch(Range batch, std::int64_t first, const Buffer& values,
-                          std::int64_t room) const {
-    const bool regular =
-        is_regular(left_.fibers.pattern(), batch) && is_regular(right_.fibers.pattern(), batch);
-    return cpu::visit_width(values.width(), [&](auto size) {
-      using Value = Word<size>;
-      const auto list = [&]<bool OnlyShared>() {
-        return BatchMerger<Value, OnlyShared>{SideReader<Value>(left_), SideReader<Value>(right_),
-                                              inner_.data<Index>() + first, values.data<Value>(),
-                                              values.data<Value>() + room}
-            .run(batch, regular, static_cast<Index>(first),
-                 starts_.data<Index>() + batch.begin + 1);
-      };
-      return left_.keeps_own || right_.keeps_own ? list.template operator()<false>()
-                                                 : list.template operator()<true>();
+  Share merge_share(Cut from, Cut end) const {
+    Share share{{from.fiber, end.fiber}, {from.passed(), from.passed()}};
+    const std::int64_t most = std::min(end.passed() - from.passed(), batch_size() + 1);
+    Room room{.starts = {},
+              .left_keys = {},
+              .right_keys = {},
+              .keys = sizes_.size() == 1 ? Buffer() : Buffer(Dtype::int64, most),
+              .values = Buffer(left_.entries.values.dtype(), 2 * most)};
+    while (from != end) {
+      Interruption::poll();
+      const std::int64_t goal = from.passed() + batch_size();
+      const Cut to = goal >= end.passed() ? end : cut_after(goal, from.fiber);
+      const std::int64_t count = list_batch(from, to, share.written.end, room);
+      loop_(room.values.at(0), room.values.at(most), lanes_.back().at(share.written.end), count);
+      if (sizes_.size() > 1) unpack(room.keys.data<std::int64_t>(), count, share.written.end);
+      share.written.end += count;
+      from = to;
+    }
+    return share;
+  }
+
+  /// The first and the last fiber may be only pieces.
+  template <class Index, class Value>
+  static SideBatch<Index, Value> batch_of(const MergeSide& side, const Keys& keys, Range fibers,
+                                          Range entries, Index32* starts, Buffer& room) {
+    starts[0] = 0;
+    copy_shifted(Indices(side.entries.outline.starts) + (fibers.begin + 1), fibers.size() - 1,
+                 -entries.begin, starts + 1);
+    starts[fibers.size()] = static_cast<Index32>(entries.size());
+    Value fill{};
+    if (side.fill) std::memcpy(&fill, side.fill->data(), sizeof(Value));
+    return {starts, static_cast<const Index*>(keys.read(dtype_of<Index>, entries, room)),
+            address_of(side.entries.values, entries.begin), fill};
+  }
+
+  /// Returns the number of entries. Keys of one column go straight into the result, from entry
+  /// `first` on.
+  std::int64_t list_batch(Cut from, Cut to, std::int64_t first, Room& room) const {
+    const Range fibers{from.fiber, to.fiber + 1};
+    const std::int64_t each = fibers.size() + 1;
+    if (room.starts.size() < 3 * each) room.starts = Buffer(Dtype::int32, 4 * each);
+    auto* starts = room.starts.data<Index32>();
+    Index32* ends = starts + (2 * each);
+    const MutableIndices keys = sizes_.size() == 1 ? MutableIndices(lanes_[0]) + first : room.keys;
+    keys.visit([&]<class Index>(Index* listed) {
+      cpu::visit_width(room.values.width(), [&](auto size) {
+        using Value = Word<size>;
+        const auto a = batch_of<Index, Value>(left_, left_keys_, fibers, {from.left, to.left},
+                                              starts, room.left_keys);
+        const auto b = batch_of<Index, Value>(right_, right_keys_, fibers, {from.right, to.right},
+                                              starts + each, room.right_keys);
+        const auto list = [&, values = room.values.data<Value>()]<Merged Cells>() {
+          BatchMerger<Index, Value, Cells>{a, b, listed, values, values + (room.values.size() / 2)}
+              .run(fibers.size(), ends);
+        };
+        if (!right_.fill) return list.template operator()<Merged::over_left>();
+        if (left_.keeps_own || right_.keeps_own) return list.template operator()<Merged::either>();
+        list.template operator()<Merged::both>();
+      });
     });
+    copy_shifted(ends, fibers.size() - 1, first, MutableIndices(starts_) + (fibers.begin + 1));
+    return ends[fibers.size() - 1];
   }
 
-  Fibers close_gaps(const Shares& shares, const std::vector<Range>& written) const {
-    std::vector<std::int64_t> before{0};
-    for (const Range own : written) before.push_back(before.back() + own.size());
-    // A result that is far smaller than its room gets its own, so that it holds no more than it
-    // needs.
-    const bool moves_out = before.back() < values_.size() / 2;
-    const std::array<Buffer, 2> from{inner_, values_};
-    std::array<Buffer, 2> to = from;
-    for (Buffer& lane : to) lane = moves_out ? Buffer(lane.dtype(), before.back()) : lane;
-    starts_.data<Index>()[0] = 0;
-    parallel_for(2, threads_for(before.back()), [&](std::int64_t lane) {
-      for (int share = 0; share < shares.size(); ++share) {
-        const std::int64_t gap = written[share].begin - before[share];
-        if (gap == 0 && !moves_out) continue;
-        std::memmove(to[lane].at(before[share]), from[lane].at(written[share].begin),
-                     written[share].size() * to[lane].width());
-        const Range fibers = lane == 0 ? shares[share] : Range{};
-        for (Index& end : std::span(starts_.data<Index>() + fibers.begin + 1, fibers.size())) {
-          end -= static_cast<Index>(gap);
+  void unpack(const std::int64_t* keys, std::int64_t count, std::int64_t first) const {
+    for (int shift = 0, level = static_cast<int>(sizes_.size()); level-- > 0;) {
+      const int bits = coordinate_bits(sizes_[level]);
+      (MutableIndices(lanes_[level]) + first).visit([&]<class Index>(Index* to) {
+        cpu::vectorized([=, mask = (std::uint64_t{1} << bits) - 1] {
+          for (std::int64_t k = 0; k < count; ++k) {
+            to[k] = static_cast<Index>((static_cast<std::uint64_t>(keys[k]) >> shift) & mask);
+          }
+        });
+      });
+      shift += bits;
+    }
+  }
+
+  SplitEntries close_gaps(std::span<const Share> shares) const {
+    std::int64_t total = 0;
+    for (const Share& share : shares) total += share.written.size();
+    // A result that is far smaller than its room gets its own, so that it holds only what it needs.
+    const bool moves_out = total < end_.passed() / 2;
+    std::vector<Array> lanes(lanes_.size());
+    parallel_for(std::ssize(lanes), threads_for(total), [&](std::int64_t lane) {
+      const Buffer& from = lanes_[lane];
+      const Buffer to = moves_out ? Buffer(from.dtype(), total) : from;
+      std::int64_t before = 0;
+      for (const auto& [fibers, written] : shares) {
+        if (before != written.begin || moves_out) {
+          std::memmove(to.at(before), from.at(written.begin), written.size() * to.width());
         }
+        if (before != written.begin && lane == 0) {
+          copy_shifted(Indices(starts_) + (fibers.begin + 1), fibers.size(), before - written.begin,
+                       MutableIndices(starts_) + (fibers.begin + 1));
+        }
+        before += written.size();
       }
+      lanes[lane] = to.array(total);
     });
-    return {starts_.array(), to[0].array(before.back()), to[1].array(before.back()),
-            left_.fibers.extent};
+    Array values = std::move(lanes.back());
+    lanes.pop_back();
+    return {{starts_.array(), left_.entries.outline.outer}, std::move(lanes), std::move(values)};
   }
 
   const MergeSide& left_;
   const MergeSide& right_;
+  std::span<const std::int64_t> sizes_;
+  Keys left_keys_;
+  Keys right_keys_;
+  Indices left_starts_;
+  Indices right_starts_;
+  Cut end_;
   MergeLoop loop_;
-  Buffer both_;  // Where each fiber would start if no entries merged.
   Buffer starts_;
-  Buffer inner_;
-  Buffer values_;
+  std::vector<Buffer> lanes_;  // The result's inner columns, and last its values.
 };
+
+/// The listed fibers as entries of their own, whose values are their lengths.
+MergeSide lengths_of(const Outline& outline, std::span<const std::int64_t> sizes) {
+  const Buffer lengths(Dtype::int64, outline.count());
+  const Indices starts = outline.starts;
+  for (std::int64_t fiber = 0; fiber < lengths.size(); ++fiber) {
+    lengths.data<std::int64_t>()[fiber] = starts[fiber + 1] - starts[fiber];
+  }
+  const int split = split_for_keys(sizes);
+  return {{cpu::list_fibers(cpu::ArrayEntries(outline.outer, outline.count()), split),
+           {outline.outer.begin() + split, outline.outer.end()},
+           lengths.array()},
+          std::int64_t{0}};
+}
+
+/// Gives each list an empty fiber wherever only the other has one. That is itself a merge, of fewer
+/// levels.
+void align(Outline& left, Outline& right, std::span<const std::int64_t> outer_sizes) {
+  const auto [both, right_lengths] =
+      pair_up(lengths_of(left, outer_sizes), lengths_of(right, outer_sizes), outer_sizes);
+  const auto starts_of = [](const Array& lengths) {
+    return cpu::starts_of(lengths.size(),
+                          [all = elements<std::int64_t>(lengths)](auto k) { return all[k]; });
+  };
+  left = {starts_of(both.values), columns_of(both, outer_sizes)};
+  right = {starts_of(right_lengths), left.outer};
+}
 
 }  // namespace
 
-Fibers merge(const MergeSide& left, const MergeSide& right, Dtype dtype, MergeLoop loop) {
-  return Merge(left, right, dtype, loop).run();
+SplitEntries merge(MergeSide left, MergeSide right, std::span<const std::int64_t> sizes,
+                   Dtype dtype, MergeLoop loop) {
+  trace("merge");
+  const std::size_t split = sizes.size() - left.entries.inner.size();
+  if (!left.entries.outline.outer.empty()) {
+    align(left.entries.outline, right.entries.outline, sizes.first(split));
+  }
+  return Merge(left, right, sizes.subspan(split), dtype, loop).run();
+}
+
+std::pair<SplitEntries, Array> pair_up(MergeSide left, MergeSide right,
+                                       std::span<const std::int64_t> sizes) {
+  const Dtype dtype = left.entries.values.dtype();
+  const Dtype twice_as_wide = dtype == Dtype::int64 ? Dtype::complex128 : Dtype::int64;
+  const auto interleave = [&](const void* a, const void* b, void* pairs, std::int64_t count) {
+    cpu::visit_column(itemsize(dtype), [=]<class Index>() {
+      for (std::int64_t k = 0; k < count; ++k) {
+        static_cast<Index*>(pairs)[2 * k] = static_cast<const Index*>(a)[k];
+        static_cast<Index*>(pairs)[(2 * k) + 1] = static_cast<const Index*>(b)[k];
+      }
+    });
+  };
+  SplitEntries merged = merge(std::move(left), std::move(right), sizes, twice_as_wide, interleave);
+  const Array pairs = merged.values;
+  const auto side = [&](int k) {
+    return cpu::cast_array(
+        {dtype, elements<std::byte>(pairs) + (k * itemsize(dtype)), pairs.size(), 2}, dtype);
+  };
+  merged.values = side(0);
+  return {std::move(merged), side(1)};
+}
+
+std::vector<Array> columns_of(const SplitEntries& entries, std::span<const std::int64_t> sizes) {
+  return joined(outer_of_entries(entries.outline, sizes.first(sizes.size() - entries.inner.size())),
+                entries.inner);
 }
 
 }  // namespace fibril::fibers

@@ -1,22 +1,48 @@
-// Merging the fibers of two tensors, which is what an element-wise operation on them does.
+// Merging the entries of two tensors, which is what an element-wise operation on them does.
 #pragma once
+
+#include <fibril/scalar.h>
+
+#include <optional>
+#include <span>
 
 #include "core/function_ref.h"
 #include "cpu/kernels/fibers.h"
 
 namespace fibril::fibers {
 
+/// Canonical entries, split anywhere. The inner coordinates of an entry fit 63 bits together.
+struct SplitEntries {
+  Outline outline;
+  std::vector<Array> inner;  ///< A column for each level below the split.
+  Array values;
+};
+
 struct MergeSide {
-  Fibers fibers;
-  Scalar fill;
-  bool keeps_own;  ///< If not, the cells that only this side stores may be left out.
+  SplitEntries entries;
+
+  /// What the side shows where it stores nothing. Only the right side may lack it, and then shows
+  /// the left side's value.
+  std::optional<Scalar> fill;
+
+  bool keeps_own = true;  ///< If not, the cells that only this side stores may be left out.
 };
 
 /// Computes `count` results from two aligned runs of values.
 using MergeLoop =
     FunctionRef<void(const void* left, const void* right, void* results, std::int64_t count)>;
 
-/// The sides' values have one width. The loop sees a side's fill where that stores nothing.
-Fibers merge(const MergeSide& left, const MergeSide& right, Dtype dtype, MergeLoop loop);
+/// The union of two patterns, with values of `dtype` from the loop. The sides have the same split
+/// of levels with these sizes, both or neither are tables, and their values have one width.
+/// O(fibers + entries).
+SplitEntries merge(MergeSide left, MergeSide right, std::span<const std::int64_t> sizes,
+                   Dtype dtype, MergeLoop loop);
+
+/// The same where the values are integers of one dtype. It gives each side's value at each cell.
+std::pair<SplitEntries, Array> pair_up(MergeSide left, MergeSide right,
+                                       std::span<const std::int64_t> sizes);
+
+/// A column for every level, of which those are the sizes.
+std::vector<Array> columns_of(const SplitEntries& entries, std::span<const std::int64_t> sizes);
 
 }  // namespace fibril::fibers

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "core/numbers.h"
 #include "cpu/kernels/executor.h"
 #include "functions/sums.h"
 
@@ -28,38 +29,43 @@ double sum_of_bursts(const double* terms, std::int64_t count) {
   return (total[0] + total[2]) + (total[1] + total[3]);
 }
 
+double square_of(double value) { return value * value; }
+double square_of(ComplexDouble value) { return square_of(value.real()) + square_of(value.imag()); }
+
 /// Each fiber's norm is spread over its entries, so that one loop divides a whole batch. Returns
 /// false if some fiber's total was not safe, which no float32 can cause.
 template <class T>
 bool normalize_share(const Fibers& source, Range fibers, bool squares, T* results) {
-  const Index* starts = source.pattern().starts;
+  const Indices starts = source.starts;
+  Buffer start_room;
+  using Wide = std::conditional_t<Complex<T>, ComplexDouble, double>;
   std::vector<double> room;
   std::vector<double> norms(std::min(fibers.size(), tuning.tile));
   for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
     batch = next_batch(starts, {batch.begin, fibers.end});
-    const Index first = starts[batch.begin];
+    const std::int64_t first = starts[batch.begin];
     const std::int64_t size = starts[batch.end] - first;
     if (std::ssize(room) < size + burst) room.resize(size + burst);
-    const bool is_safe =
-        cpu::vectorized([=, each = room.data(), norm = norms.data(), at = starts + batch.begin,
-                         values = elements<T>(source.values) + first] {
-          for (std::int64_t i = 0; i < size; ++i) {
-            const double value = values[i];
-            each[i] = squares ? value * value : std::abs(value);
-          }
-          bool are_safe = true;
-          for (std::int64_t k = 0; k < batch.size(); ++k) {
-            const double total = sum_of_bursts(each + (at[k] - first), at[k + 1] - at[k]);
-            norm[k] = total == 0 ? 1 : squares ? std::sqrt(total) : total;
-            are_safe &= std::same_as<T, float> || is_safe_total(total) || at[k] == at[k + 1];
-          }
-          for (std::int64_t k = 0; k < batch.size(); ++k) {
-            fill_run(norm[k], each, {at[k] - first, at[k + 1] - first}, size + burst);
-          }
-          for (std::int64_t i = 0; i < size; ++i)
-            results[first + i] = static_cast<T>(values[i] / each[i]);
-          return are_safe;
-        });
+    const bool is_safe = cpu::vectorized([=, each = room.data(), norm = norms.data(),
+                                          at = rebase(starts, batch, start_room),
+                                          values = elements<T>(source.values) + first] {
+      for (std::int64_t i = 0; i < size; ++i) {
+        const Wide value = values[i];
+        each[i] = squares ? square_of(value) : std::abs(value);
+      }
+      bool are_safe = true;
+      for (std::int64_t k = 0; k < batch.size(); ++k) {
+        const double total = sum_of_bursts(each + at[k], at[k + 1] - at[k]);
+        norm[k] = total == 0 ? 1 : squares ? std::sqrt(total) : total;
+        are_safe &= sizeof(T) < sizeof(Wide) || is_safe_total(total) || at[k] == at[k + 1];
+      }
+      for (std::int64_t k = 0; k < batch.size(); ++k) {
+        fill_run(norm[k], each, {at[k], at[k + 1]}, size + burst);
+      }
+      for (std::int64_t i = 0; i < size; ++i)
+        results[first + i] = static_cast<T>(Wide(values[i]) / each[i]);
+      return are_safe;
+    });
     if (!is_safe) return false;
   }
   return true;
@@ -70,11 +76,15 @@ bool normalize_share(const Fibers& source, Range fibers, bool squares, T* result
 std::optional<Array> normalize(const Fibers& source, int order) {
   const Buffer results(source.values.dtype(), source.entries());
   std::atomic<bool> has_failed = false;
-  Shares(source.pattern().starts, source.count(), 2).run([&](int, Range fibers) {
-    const bool is_safe = results.dtype() == Dtype::float32
-                             ? normalize_share(source, fibers, order == 2, results.data<float>())
-                             : normalize_share(source, fibers, order == 2, results.data<double>());
-    if (!is_safe) has_failed = true;
+  Shares(source.starts, source.count(), 2).run([&](int, Range fibers) {
+    const auto run_as = [&]<class T>(T) {
+      if (results.dtype() != dtype_of<T>) return;
+      if (!normalize_share(source, fibers, order == 2, results.data<T>())) has_failed = true;
+    };
+    run_as(float{});
+    run_as(double{});
+    run_as(std::complex<float>{});
+    run_as(ComplexDouble{});
   });
   return has_failed ? std::nullopt : std::optional(results.array());
 }

@@ -79,20 +79,35 @@ void list_ranked(const cpu::Ordinals& all, Range entries, std::vector<Ranked>& l
 
 }  // namespace
 
-Array flag_largest(Starts starts, const cpu::Ordinals& ordinals, std::int64_t count) {
+Array flag_largest(const Array& starts, const Array& values, cpu::Ranking ranking,
+                   std::int64_t count) {
   constexpr std::int64_t most_to_compare = 12;
-  const Buffer buffer = cpu::filled_buffer(std::uint8_t{count > 0}, starts.back());
-  if (count == 0) return buffer.array();
-  for_runs(starts, [&, largest = std::vector<Ordinal>()](std::int64_t, Range entries) mutable {
-    if (entries.size() <= count) return;
-    cpu::vectorized([count, &largest, run = ordinals_in(ordinals, entries),
-                     flags = buffer.data<std::uint8_t>() + entries.begin] {
-      if (std::ssize(run) <= most_to_compare) return flag_by_comparing(run, count, flags);
-      find_largest(run, count, largest);
-      flag_by_threshold(run, largest, flags);
-    });
+  const Buffer flags = cpu::filled_buffer(std::uint8_t{count > 0}, values.size());
+  if (count == 0) return flags.array();
+  const Indices at = starts;
+  const Scalar unused_fill = Scalar(0).to(values.dtype());
+  Shares(at, starts.size() - 1, 4).run([&](int, Range fibers) {
+    std::vector<Ordinal> largest;
+    for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
+      batch = next_batch(at, {batch.begin, fibers.end}, 4 * tuning.tile);
+      const std::int64_t first = at[batch.begin];
+      const cpu::Ordinals ordinals =
+          cpu::ordinals_of(part_of(values, first, at[batch.end] - first), unused_fill, ranking);
+      cpu::vectorized([=, &largest, &ordinals, all = flags.data<std::uint8_t>()] {
+        for (std::int64_t fiber = batch.begin; fiber < batch.end; ++fiber) {
+          const std::span run = ordinals_in(ordinals, {at[fiber] - first, at[fiber + 1] - first});
+          if (std::ssize(run) <= count) continue;
+          if (std::ssize(run) <= most_to_compare) {
+            flag_by_comparing(run, count, all + at[fiber]);
+          } else {
+            find_largest(run, count, largest);
+            flag_by_threshold(run, largest, all + at[fiber]);
+          }
+        }
+      });
+    }
   });
-  return buffer.array();
+  return flags.array();
 }
 
 Array cut_into_groups(Starts starts, const Array& inner, std::int64_t group) {

@@ -2,14 +2,15 @@
 // they are one gap, between the entries below the fill and the others.
 #pragma once
 
+#include "cpu/kernels/executor.h"
 #include "cpu/kernels/ordinals.h"
-#include "cpu/kernels/runs.h"
 
 namespace fibril::fibers {
 
-/// For each entry, 1 if it is among the `count` largest of its run, and else 0. The first of equals
-/// wins.
-Array flag_largest(Starts starts, const cpu::Ordinals& ordinals, std::int64_t count);
+/// For each entry, 1 if it is among the `count` largest of its fiber, and else 0. The first of
+/// equal values wins. Each thread needs room for a batch, or for the longest fiber.
+Array flag_largest(const Array& starts, const Array& values, cpu::Ranking ranking,
+                   std::int64_t count);
 
 /// The starts of the runs' parts in which the coordinates share their quotient by `group`.
 Array cut_into_groups(Starts starts, const Array& inner, std::int64_t group);

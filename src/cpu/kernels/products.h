@@ -1,15 +1,13 @@
 // Products of fibers with dense rows, and with other fibers.
 #pragma once
 
-#include <optional>
-
 #include "cpu/kernels/blocks.h"
 #include "cpu/kernels/number_types.h"
 #include "cpu/kernels/totals.h"
 
 namespace fibril::fibers {
 
-/// Rows of `width` cells, which have the values' dtype.
+/// Rows of `width` cells of `types.value`. The fibers' values are cast to that as they are read.
 struct DenseRows {
   const void* cells;
   std::int64_t width;
@@ -26,8 +24,8 @@ void gather_rows(const Blocks& source, const DenseRows& rows, const Destination&
 void scatter_rows(const Blocks& source, const DenseRows& rows, const Destination& result);
 
 /// `gather_rows` where the rows are fibers too (Gustavson, 1978). Each thread takes a dense row of
-/// the result. The operands have one dtype, which is also the result's: float32, or a wide one.
-/// Nothing if the entries are too many.
-std::optional<Fibers> multiply(const Fibers& left, const Fibers& right);
+/// the result. The operands are narrowed, `right` is a table, and both have the result's dtype:
+/// float32, or a wide one. O(multiplications + the extent for each thread).
+Fibers multiply(const Fibers& left, const Fibers& right);
 
 }  // namespace fibril::fibers

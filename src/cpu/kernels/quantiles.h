@@ -1,7 +1,7 @@
 // Quantiles of runs of entries, whose unstored cells hold the fill.
 #pragma once
 
-#include "cpu/kernels/runs.h"
+#include "cpu/kernels/executor.h"
 #include "functions/quantiles.h"
 
 namespace fibril::fibers {

@@ -98,7 +98,7 @@ class RowLoops {
 
   std::int64_t offset_of(std::int64_t entry) const { return pattern_.inner[entry] * width_; }
 
-  Pattern pattern_;
+  NarrowPattern pattern_;
   const Value* values_;
   const Value* rows_;
   std::int64_t width_;

@@ -12,7 +12,7 @@ namespace fibril::fibers {
 
 struct RowOperands {
   NumberTypes types;
-  Pattern pattern;
+  NarrowPattern pattern;
   const void* values;
   BlockShape block;  ///< Of each entry. Plain fibers have blocks of one cell.
   const void* rows;
@@ -34,11 +34,11 @@ void gather_blocks_loop(const RowOperands& operands, Range fibers, void* sums);
 void scatter_blocks_loop(const RowOperands& operands, Range fibers, std::optional<Range> window,
                          void* sums);
 
-inline Range entries_of(const Pattern& pattern, std::int64_t fiber,
+inline Range entries_of(const NarrowPattern& pattern, std::int64_t fiber,
                         const std::optional<Range>& window) {
   if (!window) return {pattern.starts[fiber], pattern.starts[fiber + 1]};
-  return {pattern.first_at_least(fiber, static_cast<Index>(window->begin)),
-          pattern.first_at_least(fiber, static_cast<Index>(window->end))};
+  return {pattern.first_at_least(fiber, static_cast<Index32>(window->begin)),
+          pattern.first_at_least(fiber, static_cast<Index32>(window->end))};
 }
 
 }  // namespace fibril::fibers

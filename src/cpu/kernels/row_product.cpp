@@ -2,29 +2,68 @@
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/products.h"
 #include "cpu/kernels/row_loops.h"
+#include "plan/kernels.h"
 
 namespace fibril::fibers {
 namespace {
 
+/// One thread's means to give the loops a batch of fibers with 32-bit indices, and with values of
+/// the dtype that they multiply. Whatever has to be converted for that stays in cache.
+class BatchReader {
+ public:
+  BatchReader(const Blocks& source, const DenseRows& rows) : source_(source), rows_(rows) {}
+
+  static bool converts(const Fibers& grid, Indices starts, Dtype value) {
+    return starts.is_wide() || grid.inner.dtype() != Dtype::int32 || grid.values.dtype() != value;
+  }
+
+  /// The loops number these fibers from 0.
+  RowOperands read(Indices starts, Range fibers) {
+    const Fibers& grid = source_.grid;
+    const Dtype dtype = rows_.types.value;
+    RowOperands batch{.types = rows_.types,
+                      .pattern = {},
+                      .values = grid.values.data(),
+                      .block = source_.shape,
+                      .rows = rows_.cells,
+                      .width = rows_.width,
+                      .is_far = grid.extent * rows_.width > tuning.cached_bytes / itemsize(dtype)};
+    if (!converts(grid, starts, dtype)) {
+      batch.pattern = {starts.as<Index32>() + fibers.begin, elements<Index32>(grid.inner),
+                       grid.entries()};
+      return batch;
+    }
+    const Range own{starts[fibers.begin], starts[fibers.end]};
+    const std::int64_t each = source_.shape.cells();
+    batch.pattern = {rebase(starts, fibers, starts_),
+                     static_cast<const Index32*>(read_as(Dtype::int32, grid.inner, own, inner_)),
+                     own.size()};
+    batch.values = read_as(dtype, grid.values, {own.begin * each, own.end * each}, values_);
+    return batch;
+  }
+
+ private:
+  const Blocks& source_;
+  const DenseRows& rows_;
+  Buffer starts_;
+  Buffer inner_;
+  Buffer values_;
+};
+
 class RowProduct {
  public:
   RowProduct(const Blocks& source, const DenseRows& rows, const Destination& result)
-      : operands_{.types = rows.types,
-                  .pattern = source.grid.pattern(),
-                  .values = source.grid.values.data(),
-                  .block = source.shape,
-                  .rows = rows.cells,
-                  .width = rows.width,
-                  .is_far = source.grid.extent * rows.width >
-                            tuning.cached_bytes / itemsize(rows.types.value)},
+      : source_(source),
+        rows_(rows),
         result_(result),
+        starts_(source.grid.starts),
         count_(source.grid.count()),
         extent_(source.grid.extent),
         weight_(source.shape.cells() * (1 + (rows.width / 8))) {}
 
   void gather() const {
-    const std::vector<std::int64_t> long_ones = long_fibers(operands_.pattern.starts, count_);
-    Shares(operands_.pattern.starts, count_, weight_).run([&](int, Range fibers) {
+    const std::vector<std::int64_t> long_ones = long_fibers(starts_, count_);
+    Shares(starts_, count_, weight_).run([&](int, Range fibers) {
       for (const std::int64_t skipped : long_ones) {
         if (skipped < fibers.begin || skipped >= fibers.end) continue;
         gather_short({std::exchange(fibers.begin, skipped + 1), skipped});
@@ -40,12 +79,12 @@ class RowProduct {
     const std::int64_t cells = result_.cells.size();
     const Buffer own = result_.takes(sum_dtype()) ? Buffer() : Buffer(sum_dtype(), cells);
     auto* sums = static_cast<std::byte*>(own ? own.at(0) : result_.at(0));
-    const std::int64_t entries = operands_.pattern.entries;
+    const std::int64_t entries = source_.grid.entries();
     const int threads = threads_for(entries * weight_);
     const int chunks =
-        scatter_chunks(entries * operands_.block.cells(), extent_ * operands_.block.inner);
+        scatter_chunks(entries * source_.shape.cells(), extent_ * source_.shape.inner);
     if (chunks > 1) {
-      const auto shares = Shares::exactly(chunks, operands_.pattern.starts, count_, weight_);
+      const auto shares = Shares::exactly(chunks, starts_, count_, weight_);
       cpu::sum_chunks(chunks, threads, {sum_dtype(), sums, cells}, [&](int chunk, void* to) {
         scatter_fibers(shares[chunk], std::nullopt, to);
       });
@@ -67,21 +106,23 @@ class RowProduct {
   }
 
  private:
-  Dtype sum_dtype() const { return operands_.types.sum; }
-  bool has_blocks() const { return operands_.block.cells() > 1; }
-  std::int64_t cells_of_fiber() const { return operands_.block.outer * operands_.width; }
+  Dtype sum_dtype() const { return rows_.types.sum; }
+  bool has_blocks() const { return source_.shape.cells() > 1; }
+  std::int64_t cells_of_fiber() const { return source_.shape.outer * rows_.width; }
 
-  /// Loops make several passes over wide rows and high blocks, so their entries must stay in cache.
+  /// A batch must stay in cache if it is converted, or if the loops make several passes over it, as
+  /// they do for wide rows and for blocks.
   Range next_fibers(Range fibers) const {
-    const std::int64_t entries = operands_.width == 1 && !has_blocks()
-                                     ? tuning.cached_entries
-                                     : 4 * tuning.tile / operands_.block.cells();
-    return next_batch(operands_.pattern.starts, fibers, entries);
+    const bool is_read_once = rows_.width == 1 && !has_blocks() &&
+                              !BatchReader::converts(source_.grid, starts_, rows_.types.value);
+    const std::int64_t entries =
+        is_read_once ? tuning.cached_entries : 4 * tuning.tile / source_.shape.cells();
+    return next_batch(starts_, fibers, entries);
   }
 
-  void gather_into(const RowOperands& operands, Range fibers, void* sums) const {
+  void gather_into(const RowOperands& batch, std::int64_t fibers, void* sums) const {
     Interruption::poll();
-    (has_blocks() ? gather_blocks_loop : gather_loop)(operands, fibers, sums);
+    (has_blocks() ? gather_blocks_loop : gather_loop)(batch, {0, fibers}, sums);
   }
 
   void gather_short(Range fibers) const {
@@ -91,11 +132,13 @@ class RowProduct {
     const std::int64_t fitting =
         is_direct ? count_ : std::ssize(nearby) / itemsize(sum_dtype()) / each;
     const Buffer spacious = fitting == 0 ? Buffer(sum_dtype(), each) : Buffer();
+    BatchReader reader(source_, rows_);
     void* room = spacious ? spacious.at(0) : nearby.data();
     for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
       batch = next_fibers(
           {batch.begin, std::min(fibers.end, batch.begin + std::max<std::int64_t>(fitting, 1))});
-      gather_into(operands_, batch, is_direct ? result_.at(batch.begin * each) : room);
+      gather_into(reader.read(starts_, batch), batch.size(),
+                  is_direct ? result_.at(batch.begin * each) : room);
       if (!is_direct)
         cpu::write_sums({sum_dtype(), room, batch.size() * each}, result_, batch.begin * each);
     }
@@ -103,21 +146,19 @@ class RowProduct {
 
   /// Each chunk of a long fiber is a task, and their sums are added in order.
   void gather_long(std::span<const std::int64_t> fibers) const {
-    const Index* starts = operands_.pattern.starts;
-    std::vector<std::array<Index, 2>> chunks;
+    const Indices starts = starts_;
+    std::vector<std::array<std::int64_t, 2>> chunks;
     for (const std::int64_t fiber : fibers) {
       for (std::int64_t begin = starts[fiber]; begin < starts[fiber + 1]; begin += tuning.chunk) {
-        const std::int64_t end = std::min<std::int64_t>(begin + tuning.chunk, starts[fiber + 1]);
-        chunks.push_back({static_cast<Index>(begin), static_cast<Index>(end)});
+        chunks.push_back({begin, std::min(begin + tuning.chunk, starts[fiber + 1])});
       }
     }
     const std::int64_t each = cells_of_fiber();
     const Buffer sums(sum_dtype(), std::ssize(chunks) * each);
     const int threads = threads_for(std::ssize(chunks) * tuning.chunk * weight_);
     parallel_for(std::ssize(chunks), threads, [&](std::int64_t chunk) {
-      RowOperands one = operands_;
-      one.pattern.starts = chunks[chunk].data();
-      gather_into(one, {0, 1}, sums.at(chunk * each));
+      BatchReader reader(source_, rows_);
+      gather_into(reader.read(chunks[chunk].data(), {0, 1}), 1, sums.at(chunk * each));
     });
     for (std::int64_t chunk = 0; const std::int64_t fiber : fibers) {
       const MutableArrayView total(sum_dtype(), sums.at(chunk * each), each);
@@ -127,15 +168,22 @@ class RowProduct {
   }
 
   void scatter_fibers(Range fibers, std::optional<Range> window, void* sums) const {
+    BatchReader reader(source_, rows_);
     for (Range batch{fibers.begin, fibers.begin}; batch.end < fibers.end; batch.begin = batch.end) {
       batch = next_fibers({batch.begin, fibers.end});
       Interruption::poll();
-      (has_blocks() ? scatter_blocks_loop : scatter_loop)(operands_, batch, window, sums);
+      RowOperands operands = reader.read(starts_, batch);
+      operands.rows = static_cast<const std::byte*>(rows_.cells) +
+                      (batch.begin * cells_of_fiber() * itemsize(rows_.types.value));
+      (has_blocks() ? scatter_blocks_loop : scatter_loop)(operands, {0, batch.size()}, window,
+                                                          sums);
     }
   }
 
-  RowOperands operands_;
+  const Blocks& source_;
+  const DenseRows& rows_;
   const Destination& result_;
+  Indices starts_;
   std::int64_t count_;
   std::int64_t extent_;
   std::int64_t weight_;  // The cost of an entry.
@@ -144,10 +192,12 @@ class RowProduct {
 }  // namespace
 
 void gather_rows(const Blocks& source, const DenseRows& rows, const Destination& result) {
+  trace("gather_rows");
   RowProduct(source, rows, result).gather();
 }
 
 void scatter_rows(const Blocks& source, const DenseRows& rows, const Destination& result) {
+  trace("scatter_rows");
   RowProduct(source, rows, result).scatter();
 }
 

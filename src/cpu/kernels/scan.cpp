@@ -4,8 +4,11 @@
 
 #include "core/numbers.h"
 #include "core/text.h"
+#include "cpu/kernels/executor.h"
+#include "cpu/kernels/view.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/simd/values.h"
+#include "plan/kernels.h"
 
 namespace fibril::fibers {
 namespace {
@@ -67,11 +70,12 @@ void require_room_for_totals(std::span<const std::int64_t> lengths, const Tensor
 }  // namespace
 
 Tensor accumulate(const Tensor& tensor, Reduction reduction) {
-  const Runs runs(tensor);
-  const Starts starts = runs.starts();
-  const Array coordinates = runs.inner();
+  const Fibers source = fibers_of(tensor);
+  const Array wide_starts = cpu::as_dtype(source.starts, Dtype::int64);
+  const Starts starts = wide_starts.as<std::int64_t>();
+  const Array coordinates = cpu::as_dtype(source.inner, Dtype::int64);
   const auto* inner = elements<std::int64_t>(coordinates);
-  const std::int64_t extent = layout_of(tensor).level_sizes().back();
+  const std::int64_t extent = source.extent;
 
   const auto scan = [&]<class T>() {
     return totals_of_stretches<T>(tensor, starts, inner, reduction);
@@ -94,8 +98,9 @@ Tensor accumulate(const Tensor& tensor, Reduction reduction) {
   const Array new_starts = cpu::starts_of(std::ssize(starts) - 1, [=](std::int64_t run) {
     return place[2 * starts[run + 1]] - place[2 * starts[run]];
   });
-  return runs.rebuild(new_starts, cells.array(), cpu::repeat(totals, places), tensor.fill_value(),
-                      extent);
+  return tensor_of(
+      Fibers{new_starts, cells.array(), cpu::repeat(totals, places), extent, source.outer},
+      without_padding(layout_of(tensor)), tensor.fill_value());
 }
 
 }  // namespace fibril::fibers

@@ -2,12 +2,13 @@
 // value, and the cost follows the result.
 #pragma once
 
-#include "cpu/kernels/runs.h"
+#include "core/tensor.h"
 #include "functions/reduction.h"
 
 namespace fibril::fibers {
 
-/// As lists, of a sum, product, minimum or maximum along the last level.
+/// The running sum, product, minimum or maximum along the last level, in the order of the tensor's
+/// levels.
 Tensor accumulate(const Tensor& tensor, Reduction reduction);
 
 }  // namespace fibril::fibers

@@ -12,16 +12,16 @@ namespace fibril::fibers {
 class Ranker {
  public:
   /// For each coordinate, how many are lower. The result holds until the next call.
-  const Index* rank(const Index* coordinates, Index count) {
+  const Index32* rank(const Index32* coordinates, Index32 count) {
     if (std::ssize(ranks_) < count + burst) ranks_.resize(count + burst);
     if (count > most_to_compare) return rank_by_digits(coordinates, count);
     // Comparing every pair takes few vector instructions, and no branch that depends on the data.
-    for (Index first = 0; first < count; first += burst) {
+    for (Index32 first = 0; first < count; first += burst) {
       std::array<Lanes, burst / lanes> own;
       std::array<Lanes, burst / lanes> lower{};
       cpu::unrolled<burst / lanes>(
-          [&](int k) { cpu::load_lanes<Index>(coordinates + first + (k * lanes), own[k]); });
-      for (Index other = 0; other < count; ++other) {
+          [&](int k) { cpu::load_lanes<Index32>(coordinates + first + (k * lanes), own[k]); });
+      for (Index32 other = 0; other < count; ++other) {
         // A true comparison is -1.
         cpu::unrolled<burst / lanes>([&](int k) { lower[k] -= coordinates[other] < own[k]; });
       }
@@ -37,20 +37,20 @@ class Ranker {
   static constexpr int overrun = burst;
 
   /// Up to this many, equal coordinates get the same rank.
-  static constexpr Index most_to_compare = 128;
+  static constexpr Index32 most_to_compare = 128;
 
  private:
   static constexpr int lanes = 8;
-  using Lanes = cpu::Register<Index, lanes>::Type;
+  using Lanes = cpu::Register<Index32, lanes>::Type;
 
-  const Index* rank_by_digits(const Index* coordinates, Index count);
+  const Index32* rank_by_digits(const Index32* coordinates, Index32 count);
 
-  std::vector<Index> ranks_;
+  std::vector<Index32> ranks_;
   std::vector<std::uint64_t> items_;
   std::vector<std::uint64_t> spare_;
 };
 
-/// For fibers that were just built, and that nothing else shares yet.
+/// Sorts each fiber by its coordinates, which are int32. Nothing else may share the fibers yet.
 void sort_in_place(const Fibers& fibers);
 
 }  // namespace fibril::fibers

@@ -12,6 +12,7 @@ bool is_local(const Array& inner);
 /// stream's partitioning sort is faster.
 bool transposes_in_cache(const Array& inner);
 
+/// The source is a narrowed table. O(fibers + extent + entries).
 Fibers transpose(const Fibers& source);
 
 }  // namespace fibril::fibers

@@ -7,6 +7,7 @@
 #include "cpu/kernels/product_size.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/simd/vectorized.h"
+#include "plan/kernels.h"
 
 namespace fibril::cpu {
 namespace {
@@ -33,7 +34,7 @@ class RowMultiplier {
                                return count_row(row, set);
                              });
 
-    const Buffer lengths(Dtype::int64, rows_);
+    const Buffer lengths = Buffer::zeroed(Dtype::int64, rows_);  // Empty rows may be passed over.
     for_each_row([&](std::int64_t row, const ColumnSet& set) {
       lengths.data<std::int64_t>()[row] = count_row(row, set);
     });
@@ -139,6 +140,7 @@ class RowMultiplier {
 }  // namespace
 
 ProductRows multiply_sparse(const SparseProduct& product) {
+  trace("multiply_by_search");
   return visit_column(itemsize(product.right_columns.dtype()),
                       [&]<class Index>() { return RowMultiplier<Index>(product).run(); });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <complex>
 #include <concepts>
 #include <cstring>
 #include <utility>
@@ -22,6 +23,29 @@ struct Register<T, 1> {
   using Type = T;
 };
 
+/// Two complex numbers in one register. Their products have the bits of `times` on each alone.
+struct ComplexPair {
+  using Parts = Register<double, 4>::Type;
+  Parts parts;
+
+  ComplexPair& operator+=(const ComplexPair& more) {
+    parts += more.parts;
+    return *this;
+  }
+
+  friend ComplexPair times(const ComplexPair& a, const ComplexPair& b) {
+    const Parts reals = __builtin_shufflevector(a.parts, a.parts, 0, 0, 2, 2);
+    const Parts imaginaries = __builtin_shufflevector(a.parts, a.parts, 1, 1, 3, 3);
+    const Parts swapped = __builtin_shufflevector(b.parts, b.parts, 1, 0, 3, 2);
+    return {(reals * b.parts) + (imaginaries * Parts{-1, 1, -1, 1} * swapped)};
+  }
+};
+
+template <>
+struct Register<std::complex<double>, 2> {
+  using Type = ComplexPair;
+};
+
 /// Calls `work(k)` for each k below `Count`. Unrolled, so that arrays indexed by k become
 /// registers.
 template <int Count, class Work>
@@ -34,6 +58,10 @@ void unrolled(Work work) {
 template <class T, class Vector>
 void spread(T value, Vector& to) {
   to = value - Vector{};  // Subtracting zero keeps the sign of a zero.
+}
+
+inline void spread(std::complex<double> value, ComplexPair& to) {
+  to.parts = ComplexPair::Parts{value.real(), value.imag(), value.real(), value.imag()};
 }
 
 /// Loads the lanes from cells of the same type, or from floats.

@@ -39,8 +39,9 @@ class Strip {
   }
 
   void store(const Cells& cells, Sum* row) const {
-    unrolled<Count>(
-        [&](int k) { std::memcpy(row + offset(k), &cells.registers[k], sizeof(Vector)); });
+    unrolled<Count>([&](int k) {
+      std::memcpy(static_cast<void*>(row + offset(k)), &cells.registers[k], sizeof(Vector));
+    });
   }
 
   /// For a row that starts a cache line. GCC drops a call that does nothing but prefetch.
@@ -101,6 +102,10 @@ struct StripChooser {
 #endif
       return narrow<16, 16 / sizeof(Sum), 4, 2, 1>(width, loop);
     } else {
+#ifdef __x86_64__
+      constexpr int lanes = 32 / sizeof(Sum);
+      if (width >= lanes && has_avx2()) return fill<32, lanes, 4, 2, 1>(width, loop);
+#endif
       return fill<16, 1, 2, 1>(width, loop);
     }
   }

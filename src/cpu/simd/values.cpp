@@ -11,6 +11,22 @@
 namespace fibril::cpu {
 namespace {
 
+/// Whether C++'s own conversion is NumPy's, between types that are worth a vector loop.
+template <class From, class To>
+constexpr bool is_plain_cast = sizeof(From) >= 4 && sizeof(To) >= 4 &&
+                               (std::floating_point<To> ? std::is_arithmetic_v<From>
+                                                        : std::integral<From> && std::integral<To>);
+
+/// Both parts of a complex number are compared without a branch.
+template <class T>
+bool is_unequal(T a, T b) {
+  if constexpr (Complex<T>) {
+    return (int{a.real() != b.real()} | int{a.imag() != b.imag()}) != 0;
+  } else {
+    return a != b;
+  }
+}
+
 /// Calls `visit.operator()<T>(differs)`, where `differs(value)` is false for the fill alone.
 template <class Visit>
 void visit_difference(const Scalar& fill, Visit visit) {
@@ -21,7 +37,7 @@ void visit_difference(const Scalar& fill, Visit visit) {
         return visit.template operator()<T>([=](T value) { return !is_same_value(value, empty); });
       }
     }
-    visit.template operator()<T>([empty](T value) { return value != empty; });
+    visit.template operator()<T>([empty](T value) { return is_unequal(value, empty); });
   });
 }
 
@@ -34,7 +50,7 @@ void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
       const auto* in = reinterpret_cast<const From*>(address_of(from, range.begin));
       auto* out = static_cast<To*>(to);
       const std::int64_t stride = from.stride();
-      if constexpr (std::floating_point<From> && std::floating_point<To>) {
+      if constexpr (is_plain_cast<From, To>) {
         if (stride == 1) return vectorized([=] { std::copy_n(in, range.size(), out); });
       }
       for (std::int64_t i = 0; i < range.size(); ++i) out[i] = cast<To>(in[i * stride]);

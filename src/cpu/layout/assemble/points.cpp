@@ -7,8 +7,8 @@
 #include "core/shape.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/axis_entries.h"
-#include "cpu/layout/entries/groups.h"
 #include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/outline.h"
 #include "cpu/layout/entries/search.h"
 #include "cpu/layout/sort/runs.h"
 #include "cpu/simd/values.h"
@@ -34,9 +34,10 @@ SortedPoints sort_points(const std::vector<ArrayView>& coords, std::int64_t coun
       numbers);
   const int rank = points.column_count();
   const auto grouped = [&](const Entries& sorted) {
-    const Groups groups(sorted, rank);
-    const Array starts = groups.starts();
-    return SortedPoints{groups.coordinates(), collect_values(sorted), starts};
+    const auto [starts, cells] = list_fibers(sorted, rank);
+    // Without points there is no group, even at rank 0.
+    return SortedPoints{cells, collect_values(sorted),
+                        as_dtype(count > 0 ? starts : part_of(starts, 0, 1), Dtype::int64)};
   };
   if (rank == 0 || count == 0) return grouped(points);
   return grouped(SortedEntries::sort(points, {items_at(shape, levels), Format()}, {0, rank}));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 
 #include "core/errors.h"
 #include "core/listing.h"
@@ -212,3 +213,16 @@ bool is_canonical(const Layout& layout, const Arrays& arrays) {
 }
 
 }  // namespace fibril::cpu
+
+#ifdef FIBRIL_CHECK_RESULTS
+void fibril::assert_canonical(const Tensor& tensor) {
+  const TensorState& state = TensorState::of(tensor);
+  if (state.mapped || is_on_gpu(tensor)) return;
+  try {
+    cpu::check_stored(state.layout, {state.levels(), tensor.storage().values()});
+  } catch (const std::logic_error& error) {
+    std::fprintf(stderr, "A kernel made a tensor that is not canonical: %s\n", error.what());
+    std::abort();
+  }
+}
+#endif

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/layout.h"
+#include "core/shape.h"
 #include "cpu/simd/values.h"
 
 namespace fibril::cpu {
@@ -64,19 +65,22 @@ void copy_entries(const Entries& entries, std::span<const Buffer> columns, const
 }
 
 std::vector<Array> collect_columns(const Entries& entries) {
-  std::vector<Array> columns(entries.column_count());
-  std::vector<Buffer> fresh(columns.size());
+  return collect_columns(entries, all_axes(entries.column_count()));
+}
+
+std::vector<Array> collect_columns(const Entries& entries, const std::vector<int>& wanted) {
+  std::vector<Array> columns;
   std::int64_t bytes_per_entry = 0;
-  for (int c = 0; c < entries.column_count(); ++c) {
-    columns[c] = entries.shared_column(c);
-    if (!columns[c]) bytes_per_entry += entries.width(c);
+  for (const int c : wanted) {
+    if (!columns.emplace_back(entries.shared_column(c))) bytes_per_entry += entries.width(c);
   }
   if (bytes_per_entry == 0) return columns;
   require_memory(Natural(entries.size()) * bytes_per_entry, "listing the coordinates");
-  for (int c = 0; c < entries.column_count(); ++c) {
-    if (columns[c]) continue;
-    fresh[c] = Buffer(index_dtype_of_width(entries.width(c)), entries.size());
-    columns[c] = fresh[c].array();
+  std::vector<Buffer> fresh(entries.column_count());
+  for (std::size_t k = 0; k < wanted.size(); ++k) {
+    if (columns[k]) continue;
+    fresh[wanted[k]] = Buffer(index_dtype_of_width(entries.width(wanted[k])), entries.size());
+    columns[k] = fresh[wanted[k]].array();
   }
   copy_entries(entries, fresh, {});
   return columns;

@@ -98,4 +98,7 @@ void copy_entries(const Entries& entries, std::span<const Buffer> columns, const
 std::vector<Array> collect_columns(const Entries& entries);
 Array collect_values(const Entries& entries);
 
+/// The same for only some of the columns, in this order.
+std::vector<Array> collect_columns(const Entries& entries, const std::vector<int>& wanted);
+
 }  // namespace fibril::cpu

@@ -1,0 +1,32 @@
+// Several coordinates of each entry as one number, so that a kernel need not know the rank.
+#pragma once
+
+#include <fibril/shape.h>
+
+#include <vector>
+
+#include "cpu/kernels/indices.h"
+
+namespace fibril::fibers {
+
+/// An entry's key is the sum of its coordinates times their strides, and must fit int64. Keys are
+/// computed a tile at a time, in cache. Those of one column are that column.
+class Keys {
+ public:
+  /// The last stride is 1.
+  Keys(std::vector<Array> columns, Shape strides);
+
+  std::int64_t operator[](std::int64_t entry) const;
+
+  /// Some keys as int32 or int64. They may lie in `room`, which grows to hold them.
+  const void* read(Dtype dtype, Range entries, Buffer& room) const;
+
+  /// All of them, which requires a column.
+  Array all(Dtype dtype) const;
+
+ private:
+  std::vector<Array> columns_;
+  Shape strides_;
+};
+
+}  // namespace fibril::fibers

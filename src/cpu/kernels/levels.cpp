@@ -1,0 +1,120 @@
+// Giving fibers the levels of a format. Trees and lists are made here, around the fibers' own
+// arrays. The layout pipeline makes any other format from lists.
+#include "core/shape.h"
+#include "cpu/kernels/executor.h"
+#include "cpu/kernels/view.h"
+#include "cpu/layout/assemble/pipeline.h"
+#include "cpu/layout/entries/lists.h"
+#include "cpu/simd/values.h"
+#include "plan/kernels.h"
+
+namespace fibril::fibers {
+namespace {
+
+/// Each fiber's coordinate, once for each of its entries. Without `coordinates`, its number.
+Array repeat_over_fibers(const Array& starts, const Array& coordinates, Dtype dtype) {
+  const Buffer repeated(dtype, Indices(starts)[starts.size() - 1]);
+  MutableIndices(repeated).visit([&]<class Index>(Index* to) {
+    const Array own = coordinates ? cpu::as_dtype(coordinates, dtype) : Array();
+    for_pieces(starts, [to, from = elements<Index>(own)](auto fiber, Range entries, auto limit) {
+      fill_run(from != nullptr ? from[fiber] : static_cast<Index>(fiber), to, entries, limit);
+    });
+  });
+  return repeated.array();
+}
+
+/// A compressed level of some size, which has the fibers of a table that are not empty.
+struct CompressedLevel {
+  Array coordinates;
+  Array child_starts;   ///< The table's starts for those fibers alone.
+  Array parent_starts;  ///< A table for the levels above.
+};
+
+/// O(fibers), without a branch that depends on them.
+CompressedLevel compress(const Array& table, std::int64_t size) {
+  const std::int64_t count = table.size() - 1;
+  const std::int64_t most = std::min(count, Indices(table)[count]);
+  const Buffer coordinates(index_dtype(size), most + 1);
+  const Buffer children(table.dtype(), most + 1);
+  const Buffer parents(index_dtype(most), (count / size) + 1);
+  std::int64_t kept = 0;
+  Indices(table).visit([&]<class Start>(const Start* starts) {
+    MutableIndices(coordinates).visit([&]<class Index>(Index* coordinate) {
+      Start* child = children.data<Start>();
+      std::int64_t next = 0;
+      for (std::int64_t parent = 0; parent + 1 < parents.size(); ++parent) {
+        MutableIndices(parents).set(parent, next);
+        for (std::int64_t k = 0, end = size; k < end; ++k, ++starts) {
+          coordinate[next] = static_cast<Index>(k);
+          child[next] = starts[0];
+          next += starts[1] > starts[0] ? 1 : 0;
+        }
+      }
+      child[kept = next] = *starts;
+    });
+  });
+  MutableIndices(parents).set(parents.size() - 1, kept);
+  return {coordinates.array(kept), children.array(kept + 1), parents.array()};
+}
+
+/// Casts each array to the width that the layout gives it.
+Tensor tensor_of_levels(std::vector<LevelArrays> levels, const Array& values, Layout layout,
+                        const Scalar& fill) {
+  const auto cast = [](Array& indices, Dtype dtype) {
+    if (indices.dtype() != dtype) indices = cpu::cast_array(indices, dtype);
+  };
+  for (int level = 0; auto& [positions, coordinates] : levels) {
+    if (positions) cast(positions, layout.position_dtype(level, coordinates.size()));
+    if (coordinates) cast(coordinates, layout.coordinate_dtype(level));
+    ++level;
+  }
+  return TensorState::make(std::move(layout), {std::move(levels), values}, fill, values.size());
+}
+
+}  // namespace
+
+std::vector<Array> outer_of_entries(const Outline& outline, std::span<const std::int64_t> sizes) {
+  std::vector<Array> columns = outline.outer;
+  if (columns.empty() && sizes.size() > 1) {
+    columns = cpu::unravel(counting(outline.count()), {sizes.begin(), sizes.end()});
+  }
+  columns.resize(sizes.size());
+  for (std::size_t level = 0; level < sizes.size(); ++level) {
+    columns[level] = repeat_over_fibers(outline.starts, columns[level], index_dtype(sizes[level]));
+  }
+  return columns;
+}
+
+Tensor tensor_of(std::vector<Array> columns, const Array& values, Layout target,
+                 const Scalar& fill) {
+  if (!is_lists(target)) {
+    const Layout lists = target.as_lists();
+    const Tensor listed = tensor_of(std::move(columns), values, lists, fill);
+    return cpu::change_layout(listed, plan_layout(lists, target), target);
+  }
+  std::vector<LevelArrays> levels(columns.size());
+  for (std::size_t k = 0; k < columns.size(); ++k) levels[k].coordinates = std::move(columns[k]);
+  if (!levels.empty()) levels[0].positions = cpu::one_run_of(values.size());
+  return tensor_of_levels(std::move(levels), values, std::move(target), fill);
+}
+
+Tensor tensor_of(const Fibers& fibers, Layout target, const Scalar& fill) {
+  const int last = target.level_count() - 1;
+  if (!fibers.outer.empty() || !is_tree(target)) {
+    std::vector<Array> columns = outer_of_entries({fibers.starts, fibers.outer},
+                                                  std::span(target.level_sizes()).first(last));
+    columns.push_back(fibers.inner);
+    return tensor_of(std::move(columns), fibers.values, std::move(target), fill);
+  }
+  std::vector<LevelArrays> levels(last + 1);
+  levels[last] = {fibers.starts, fibers.inner};
+  for (int level = last - 1; level >= 0 && target.levels()[level].kind != LevelKind::dense;
+       --level) {
+    const CompressedLevel own = compress(levels[level + 1].positions, target.level_sizes()[level]);
+    levels[level + 1].positions = own.child_starts;
+    levels[level] = {own.parent_starts, own.coordinates};
+  }
+  return tensor_of_levels(std::move(levels), fibers.values, std::move(target), fill);
+}
+
+}  // namespace fibril::fibers
