@@ -111,11 +111,14 @@ bool is_numpy_scalar(nb::handle object) {
   return nb::isinstance(object, cached(generic, "numpy", "generic"));
 }
 
-std::optional<PlainArray> PlainArray::of(nb::handle object) {
+bool is_numpy_array(nb::handle object) {
   static nb::handle ndarray;
+  return object.type().is(cached(ndarray, "numpy", "ndarray"));
+}
+
+std::optional<PlainArray> PlainArray::of(nb::handle object) {
   PlainArray plain;
-  if (!object.type().is(cached(ndarray, "numpy", "ndarray")) ||
-      !nb::try_cast(object, plain.array_, false)) {
+  if (!is_numpy_array(object) || !nb::try_cast(object, plain.array_, false)) {
     return std::nullopt;
   }
   const std::optional<Dtype> dtype = dtype_of_dlpack(plain.array_.dtype());

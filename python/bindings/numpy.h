@@ -21,6 +21,9 @@ nb::object to_numpy(const Array& array, std::span<const std::int64_t> shape, boo
 
 bool is_numpy_scalar(nb::handle object);
 
+/// Whether it is exactly a NumPy array, and not of a subclass.
+bool is_numpy_array(nb::handle object);
+
 /// An array of the caller's that needs no conversion, for the length of one call.
 class PlainArray {
  public:

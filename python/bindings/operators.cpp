@@ -1,4 +1,4 @@
-// A tensor's operators. With tensors, Python's numbers and plain NumPy arrays of real values, each
+// A tensor's operators. With tensors, Python's numbers and plain NumPy arrays, each
 // is one call. Any other operand goes to the package's `Tensor._operate`.
 #include <variant>
 
@@ -43,6 +43,16 @@ bool is_plain_real(Dtype dtype) {
   return dtype != Dtype::bool_ && dtype != Dtype::bfloat16 && !is_complex(dtype);
 }
 
+/// Whether the built-in loop gives NumPy's answer. A caller's array of booleans may hold bytes
+/// other than 0 and 1, so it is left to NumPy too.
+bool is_built_in(Binary function, const Argument& operand) {
+  const Dtype dtype = dtype_of_argument(operand);
+  if (dtype == Dtype::bool_)
+    return function != Binary::subtract && std::holds_alternative<Tensor>(operand);
+  if (!is_complex(dtype)) return is_plain_real(dtype);
+  return function <= Binary::multiply || function == Binary::equal || function == Binary::not_equal;
+}
+
 /// An operand, and whatever keeps it alive.
 struct Given {
   Argument argument;
@@ -67,14 +77,14 @@ std::optional<Given> given_operand(nb::handle object, const Tensor& beside, Bina
 /// These give an invalid object where the package has to take over.
 nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
   const Tensor* tensor = tensor_in(left) != nullptr ? tensor_in(left) : tensor_in(right);
-  if (tensor == nullptr || !is_plain_real(tensor->dtype())) return {};
+  if (tensor == nullptr || !is_built_in(op.function, *tensor)) return {};
   const auto given = [&](nb::handle operand) {
     return as_operation(op.ufunc, [&] { return given_operand(operand, *tensor, op.function); });
   };
   const auto a = given(op.swaps ? right : left);
   const auto b = given(op.swaps ? left : right);
-  if (!a || !b || !is_plain_real(dtype_of_argument(a->argument)) ||
-      !is_plain_real(dtype_of_argument(b->argument))) {
+  if (!a || !b || !is_built_in(op.function, a->argument) ||
+      !is_built_in(op.function, b->argument)) {
     return {};
   }
   bool makes_nan = false;
@@ -87,19 +97,24 @@ nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
   return result;
 }
 
-/// A matrix times a vector or a row-major matrix on its right, or a vector on its left.
-nb::object try_matrix_product(const Tensor& matrix, const PlainArray& array, bool is_on_right,
+/// A matrix times a vector or a matrix on its right, summed over one of the matrix's axes. An array
+/// that is strided or column-major is first copied.
+nb::object try_matrix_product(const Tensor& matrix, int summed, nb::handle operand,
                               Precision precision) {
-  const auto shape = array.shape();
-  const int summed = is_on_right ? 1 : 0;
-  if (matrix.ndim() != 2 || shape.empty() || std::ssize(shape) > 1 + summed ||
-      !array.is_row_major() || shape[0] != matrix.shape()[summed]) {
-    return {};
+  std::optional<PlainArray> array = PlainArray::of(operand);
+  const auto fits = [&](std::span<const std::int64_t> shape) {
+    return !shape.empty() && shape.size() <= 2 && shape[0] == matrix.shape()[summed];
+  };
+  if (!array || !array->is_row_major()) {
+    if (!fits(nb::cast<Shape>(operand.attr("shape")))) return {};
+    array = PlainArray::of(operand.attr("copy")());
   }
+  if (!array || array->dtype() == Dtype::bool_ || !fits(array->shape())) return {};
+  const auto shape = array->shape();
   const std::array result{matrix.shape()[1 - summed], shape.size() == 2 ? shape[1] : 1};
   const std::optional<Array> cells = unlocked([&] {
     return as_operation("matmul", [&] {
-      return multiply_matrix(matrix, summed, array.cells(), result[1], precision);
+      return multiply_matrix(matrix, summed, array->cells(), result[1], precision);
     });
   });
   return cells ? to_numpy(*cells, std::span(result).first(shape.size()), true) : nb::object();
@@ -112,9 +127,14 @@ nb::object try_matmul(nb::handle left, nb::handle right, Precision precision) {
     const Tensor product = unlocked([&] { return matmul(*a, *b, {.precision = precision}); });
     return product.ndim() > 0 ? nb::cast(product) : to_numpy(at(product, {}));
   }
-  const auto array = PlainArray::of(a != nullptr ? right : left);
-  if ((a == nullptr && b == nullptr) || !array || array->dtype() == Dtype::bool_) return {};
-  return try_matrix_product(a != nullptr ? *a : *b, *array, a != nullptr, precision);
+  if (a != nullptr && a->ndim() == 2 && is_numpy_array(right)) {
+    return try_matrix_product(*a, 1, right, precision);
+  }
+  if (b == nullptr || b->ndim() != 2 || !is_numpy_array(left)) return {};
+  if (nb::cast<int>(left.attr("ndim")) == 1) return try_matrix_product(*b, 0, left, precision);
+  // This is the transpose of the product of the transposes.
+  const nb::object turned = try_matrix_product(*b, 0, nb::object(left.attr("T")), precision);
+  return turned.is_valid() ? nb::object(turned.attr("T")) : turned;
 }
 
 /// False, with nothing written, unless a matrix and two plain arrays fit together as they are.

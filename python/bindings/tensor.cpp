@@ -97,7 +97,9 @@ void bind_tensor(nb::module_& module) {
       .def_prop_ro("device", &device_name, "Where it is: 'cpu', 'cuda', 'cuda:1' and so on.")
       .def_prop_ro("nnz", &Tensor::nnz,
                    "Stored entries, counting stored zeros and the padding inside the shape.")
-      .def_prop_ro("nbytes", &Tensor::nbytes, "The size of the storage's arrays.")
+      .def_prop_ro(
+          "nbytes", &Tensor::nbytes,
+          "The size of the storage's arrays, and of any row starts that computing has kept.")
       .def_prop_ro(
           "T", [](const Tensor& self) { return transpose(self); },
           "A view with the axes reversed.");

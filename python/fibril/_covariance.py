@@ -34,8 +34,8 @@ def _observation_weights(given: Any, count: int) -> Array:
 
 
 def _are_finite(rows: Tensor) -> Array:
-    """Whether each row is, throughout."""
-    return np.isfinite(rows).all(1).todense()  # type: ignore[no-any-return]
+    """Whether each row is finite throughout."""
+    return np.asarray(np.isfinite(rows).all(1))
 
 
 def _weighted_sums(rows: Tensor, weights: Array | None) -> Array:

@@ -64,11 +64,28 @@ def _apply(
             lined_up[place] = array.shared()
         return view(np.ascontiguousarray(function(*lined_up)))
 
+    return _run(name, call, [_argument(given[k]) for k in places], mask)
+
+
+def _run(
+    name: str, call: Callable[..., _core.View], arguments: list[Any], mask: Any
+) -> tuple[Tensor, bool]:
     # The function also meets fills that no cell holds, so its own warnings would mislead.
     complaints: list[str] = []
     with np.errstate(all="ignore", invalid="call", call=lambda kind, _: complaints.append(kind)):
-        result, makes_nan = _core.apply(name, call, [_argument(given[k]) for k in places], mask)
+        result, makes_nan = _core.apply(name, call, arguments, mask)
     return result, makes_nan and bool(complaints)
+
+
+def call_unary(ufunc: np.ufunc, tensor: Tensor) -> Any:
+    """A ufunc of one tensor, which has no operands to adapt. A GPU has functions of its own."""
+    if tensor.device != "cpu":
+        return NotImplemented
+    name = ufunc.__name__
+    result, makes_nan = _run(name, lambda one: view(ufunc(one[0].shared())), [tensor], None)
+    if makes_nan:
+        report_nan(name)
+    return result
 
 
 def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:

@@ -198,7 +198,8 @@ def multi_dot(arrays: Iterable[TensorLike], *, out: Array | None = None) -> Any:
     labels = [[k, k + 1] for k in range(len(chain))]
     labels[0], labels[-1] = labels[0][-chain[0].ndim :], labels[-1][: chain[-1].ndim]
     operands = [item for pair in zip(chain, labels, strict=True) for item in pair]
-    return einsum(*operands, labels[0][:-1] + labels[-1][1:], out=out)
+    options: dict[str, Any] = {"out": out}
+    return einsum(*operands, labels[0][:-1] + labels[-1][1:], **options)
 
 
 def cross(

@@ -9,7 +9,7 @@ import numpy as np
 from fibril import _core
 from fibril._arrays import Array
 from fibril._core import Tensor
-from fibril._devices import handed_out
+from fibril._devices import handed_over
 from fibril._elementwise import choose_by
 from fibril._operands import as_tensor
 from fibril._shapes import ravel
@@ -30,8 +30,7 @@ def nonzero(a: TensorLike) -> tuple[Array, ...]:
         >>> fb.nonzero(t)
         (array([0, 1, 1]), array([1, 0, 2]))
     """
-    cells = map(handed_out, _core.nonzero(as_tensor(a)))
-    return tuple(axis.copy() if isinstance(axis, np.ndarray) else axis for axis in cells)
+    return tuple(handed_over(axis, (axis.size,)) for axis in _core.nonzero(as_tensor(a)))
 
 
 def argwhere(a: TensorLike) -> Array:

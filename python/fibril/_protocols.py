@@ -22,7 +22,7 @@ from fibril import (
 )
 from fibril._arrays import is_on_gpu
 from fibril._core import Tensor
-from fibril._elementwise import apply, call_ufunc
+from fibril._elementwise import apply, call_ufunc, call_unary
 from fibril._hosts import asarray, deferred, is_sparse, pandas
 from fibril._operands import tensor_or_array
 from fibril._products import matmul
@@ -34,12 +34,39 @@ _UFUNC_METHODS: dict[str, Callable[..., Any]] = {
     "reduceat": _ufunc_methods.reduceat,
 }
 
-_DIRECT = {
-    getattr(np, name.removeprefix("try_")): function
-    for name, function in vars(_core).items()
-    if name.startswith("try_")
+
+def _square(x: Any) -> Any:
+    """NumPy squares booleans as int8, which a product would not."""
+    return _core.try_multiply(x, x) if x.dtype != bool else NotImplemented
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    return _square(base) if type(exponent) is int and exponent == 2 else NotImplemented
+
+
+def _on_booleans(function: Callable[..., Any], a: Any, b: Any) -> Any:
+    are_masks = all(isinstance(x, Tensor) and x.dtype == bool for x in (a, b))
+    return function(a, b) if are_masks else NotImplemented
+
+
+_DIRECT: dict[np.ufunc, Callable[..., Any]] = {
+    **{
+        ufunc: partial(call_unary, ufunc)
+        for ufunc in vars(np).values()
+        if isinstance(ufunc, np.ufunc) and ufunc.nin == ufunc.nout == 1
+    },
+    **{
+        getattr(np, name.removeprefix("try_")): function
+        for name, function in vars(_core).items()
+        if name.startswith("try_")
+    },
+    **dict.fromkeys((np.bitwise_and, np.logical_and), partial(_on_booleans, _core.try_multiply)),
+    **dict.fromkeys((np.bitwise_or, np.logical_or), partial(_on_booleans, _core.try_add)),
+    **dict.fromkeys((np.bitwise_xor, np.logical_xor), partial(_on_booleans, _core.try_not_equal)),
+    np.square: _square,
+    np.power: _power,
 }
-"""The core's own operators, which say NotImplemented to an operand that needs adapting."""
+"""Calls that go straight to the core. Each says NotImplemented to operands that need adapting."""
 
 _NUMPY_UFUNCS = np.ndarray.__array_ufunc__
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__dlpack__")

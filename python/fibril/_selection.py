@@ -125,7 +125,8 @@ class Selection:
             wide, (_core.pattern(wide) & ~self.entries).asformat("coo", prune=True)
         )
         kept = [axis for axis in range(wide.ndim) if axis not in self.axes]
-        cells = np.minimum(self.selected, 2**62).astype(np.int64).squeeze(tuple(self.axes))
+        counts: Any = np.minimum(self.selected, 2**62)
+        cells = counts.astype(np.int64).squeeze(tuple(self.axes))
         ordered = chosen.transpose(kept + self.axes)
         total = _core.ragged_prod(ordered, len(kept), cells, core_dtype(wide.dtype))
         if initial is not None:

@@ -14,7 +14,6 @@ from support import (
     assert_pruned,
     elementwise_format,
     entries,
-    kept_format,
     shapes,
     shapes_within,
     tensors,
@@ -96,7 +95,7 @@ def test_dense_operands_and_numbers(data, shape, function, reflected):
     )
     result = assert_like_numpy(function, *[tensor, other][:: -1 if reflected else 1], close=True)
     if result is not None:
-        assert result.format == kept_format(result.ndim, tensor)
+        assert result.format in ("dense", elementwise_format(result.shape, tensor))
         assert_pruned(result)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,15 +38,20 @@ class Compressed:
     by_columns: bool = False
     block: tuple[int, ...] = ()
 
-    @classmethod
-    def of(cls, tensor: Tensor) -> "Compressed | None":
-        levels = tensor.format.levels
+    @staticmethod
+    def of(tensor: Tensor) -> "Compressed | None":
+        return Compressed._of_format(tensor.format, tensor.ndim)
+
+    @staticmethod
+    @lru_cache
+    def _of_format(format: Format, ndim: int) -> "Compressed | None":
+        levels = format.levels
         batch = next((k for k, level in enumerate(levels) if level.kind != "dense"), 0) - 1
-        if not 0 <= batch <= tensor.ndim - 2:
+        if not 0 <= batch <= ndim - 2:
             return None
         block = tuple(level.block for level in levels if level.part == "mod")
-        guess = cls(batch, tensor.ndim - batch - 2, levels[batch].axis != batch, block)
-        return guess if len(block) in (0, 2) and guess.format == tensor.format else None
+        guess = Compressed(batch, ndim - batch - 2, levels[batch].axis != batch, block)
+        return guess if len(block) in (0, 2) and guess.format == format else None
 
     @property
     def name(self) -> str:

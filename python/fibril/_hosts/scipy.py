@@ -70,6 +70,10 @@ def members_of(tensor: Tensor) -> tuple[str, dict[str, Any]]:
     return "coo", {"data": listed.data, "coords": coords}
 
 
+def _copied(arrays: Array | tuple[Array, ...]) -> Any:
+    return tuple(map(np.array, arrays)) if isinstance(arrays, tuple) else arrays.copy()
+
+
 def export(tensor: Tensor, copy: bool, format: FormatLike | None = None) -> Any:
     sparse = require("scipy.sparse", extra="scipy")
     require_zero_fill(tensor, "SciPy")
@@ -88,9 +92,7 @@ def export(tensor: Tensor, copy: bool, format: FormatLike | None = None) -> Any:
     # Given the arrays, the constructors would scan them, and copy some.
     blocks = {"blocksize": members["data"].shape[1:]} if name == "bsr" else {}
     result = getattr(sparse, f"{name}_array")(tensor.shape, dtype=tensor.dtype, **blocks)
-    for member, array in members.items():
-        setattr(result, member, array)
-    if copy:
-        result = result.copy()
+    for member, arrays in members.items():
+        setattr(result, member, _copied(arrays) if copy else arrays)
     result.has_canonical_format = True
     return result
