@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BUILD ?= build/release
+TOPIC ?= elementwise
 FUZZ_SECONDS ?= 600
 FUZZ_TARGETS ?= format einsum mtx tns table fib mapped assemble csv labels parquet
 CLANG ?= clang++-19
@@ -26,7 +27,7 @@ fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=$(BUILD) \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo test test-hosts test-large cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
+.PHONY: demo quick test test-hosts test-large cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -42,6 +43,11 @@ test: $(VENV)/ready
 	ctest --test-dir build/examples --output-on-failure
 	$(python) -m pytest -q
 	$(python) tests/typing/user_script.py
+
+quick: BUILD = build/quick
+quick: $(VENV)/ready
+	$(call install,[test],CMAKE_CXX_COMPILER_LAUNCHER=ccache $(OPTIONS))
+	$(python) -m pytest -q -x tests/python/test_$(TOPIC).py
 
 # JAX has a process of its own: XLA has crashed while compiling in one that also held Numba and PyTorch.
 test-hosts: $(VENV)/ready
