@@ -110,7 +110,7 @@ int split_for_keys(std::span<const std::int64_t> sizes) {
   int split = static_cast<int>(sizes.size());
   for (int bits = 0; split > 0; --split) {
     bits += coordinate_bits(sizes[split - 1]);
-    if (bits > tuning.key_bits && split < std::ssize(sizes)) break;
+    if (bits > 2 * tuning.key_bits && split < std::ssize(sizes)) break;
   }
   return split;
 }

@@ -80,7 +80,7 @@ constexpr int coordinate_bits(std::int64_t size) {
   return size <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size - 1)));
 }
 
-/// The fewest outer levels that leave the coordinates of the others to fit one key of 63 bits.
+/// The fewest outer levels that leave the coordinates of the others to fit a key of two words.
 int split_for_keys(std::span<const std::int64_t> sizes);
 
 /// A merge splits before the last level where fibers hold several entries each. A scattered tensor

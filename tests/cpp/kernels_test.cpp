@@ -331,7 +331,7 @@ TEST(Kernels, AreChosenSoThatCostFollowsTheEntries) {
 
   EXPECT_EQ(split_for_merging({{1000, 100, 100}, "csf"}, 1 << 20), 2);
   EXPECT_EQ(split_for_merging({{1 << 20, 1 << 20, 1 << 20}, "coo"}, 1 << 20), 0);
-  EXPECT_EQ(split_for_merging({{1 << 22, 1 << 22, 1 << 22}, "coo"}, 1 << 20), 1);
+  EXPECT_EQ(split_for_merging({{1LL << 50, 1LL << 50, 1LL << 50}, "coo"}, 1 << 20), 1);
 }
 
 TEST(Kernels, FindTheStartsOfCooOnce) {

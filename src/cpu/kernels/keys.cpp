@@ -13,13 +13,6 @@ Keys::Keys(std::vector<Array> columns, Shape strides)
   for (Array& column : columns_) column = at_least_32_bits(column);
 }
 
-std::int64_t Keys::operator[](std::int64_t entry) const {
-  std::int64_t key = 0;
-  for (std::size_t c = 0; c < columns_.size(); ++c)
-    key += cpu::index_at(columns_[c], entry) * strides_[c];
-  return key;
-}
-
 const void* Keys::read(Dtype dtype, Range entries, Buffer& room) const {
   if (columns_.size() == 1) return read_as(dtype, columns_[0], entries, room);
   const std::int64_t count = entries.size();

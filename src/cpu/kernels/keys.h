@@ -16,8 +16,6 @@ class Keys {
   /// The last stride is 1.
   Keys(std::vector<Array> columns, Shape strides);
 
-  std::int64_t operator[](std::int64_t entry) const;
-
   /// Some keys as int32 or int64. They may lie in `room`, which grows to hold them.
   const void* read(Dtype dtype, Range entries, Buffer& room) const;
 

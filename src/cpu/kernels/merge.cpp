@@ -3,8 +3,8 @@
 #include <ranges>
 
 #include "core/shape.h"
+#include "cpu/kernels/bit_keys.h"
 #include "cpu/kernels/executor.h"
-#include "cpu/kernels/keys.h"
 #include "cpu/kernels/merge_loops.h"
 #include "cpu/kernels/view.h"
 #include "cpu/layout/entries/lists.h"
@@ -14,20 +14,17 @@
 namespace fibril::fibers {
 namespace {
 
-/// Each coordinate has bits of its own within a key, so that shifts take the key apart again.
-Shape bit_strides(std::span<const std::int64_t> sizes) {
-  Shape strides(sizes.size(), 1);
-  for (auto level = std::ssize(sizes) - 1; level > 0; --level) {
-    strides[level - 1] = strides[level] << coordinate_bits(sizes[level]);
-  }
-  return strides;
-}
-
 /// The first of some numbers for which `is_before` is false.
 template <class Test>
 std::int64_t count_before(Range numbers, Test is_before) {
   const auto all = std::views::iota(numbers.begin, numbers.end);
   return numbers.begin + (std::ranges::partition_point(all, is_before) - all.begin());
+}
+
+template <class Visit>
+void visit_keys(int width, void* keys, Visit visit) {
+  if (width == 4) return visit(static_cast<Word<4>*>(keys));
+  width == 8 ? visit(static_cast<Word<8>*>(keys)) : visit(static_cast<Word<16>*>(keys));
 }
 
 /// A place in both sides, before which all cells are lower than all after it.
@@ -49,8 +46,7 @@ class Merge {
       : left_(left),
         right_(right),
         sizes_(inner_sizes),
-        left_keys_(left.entries.inner, bit_strides(inner_sizes)),
-        right_keys_(right.entries.inner, bit_strides(inner_sizes)),
+        keys_(inner_sizes),
         left_starts_(left.entries.outline.starts),
         right_starts_(right.entries.outline.starts),
         end_{left.entries.outline.count(), left.entries.values.size(), right.entries.values.size()},
@@ -68,7 +64,7 @@ class Merge {
     std::vector<Share> shares(parts.size());
     parts.run([&](int part, Range work) {
       shares[part] =
-          merge_share(part == 0 ? Cut{} : cut_after(work.begin, 0), cut_after(work.end, 0));
+          merge_share(part == 0 ? Cut{} : cut_after(work.begin, {}), cut_after(work.end, {}));
     });
     return close_gaps(shares);
   }
@@ -90,28 +86,30 @@ class Merge {
 
   static std::int64_t batch_size() { return ceil_div(tuning.tile, 2); }
 
-  /// A cut with about so many entries before it, in `first_fiber` or later. Only a fiber that is
-  /// longer than a batch is cut inside.
-  Cut cut_after(std::int64_t entries, std::int64_t first_fiber) const {
+  /// A cut with about so many entries before it, which is searched for from an earlier one on. Only
+  /// a fiber that is longer than a batch is cut inside.
+  Cut cut_after(std::int64_t entries, Cut earlier) const {
     if (entries >= end_.passed()) return end_;
     const auto start_of = [&](std::int64_t fiber) {
       return Cut{fiber, left_starts_[fiber], right_starts_[fiber]};
     };
     const auto is_before = [&](std::int64_t fiber) { return start_of(fiber).passed() <= entries; };
-    Range fibers{first_fiber, first_fiber};
+    Range fibers{earlier.fiber, earlier.fiber};
     for (std::int64_t step = 128; is_before(fibers.end); step *= 2) {
       fibers = {fibers.end, std::min(fibers.end + step, end_.fiber)};
     }
     const Cut next = start_of(count_before(fibers, is_before));
     const Cut start = start_of(next.fiber - 1);
     if (next.passed() - start.passed() <= batch_size()) return start;
-    const Range choices{std::max(start.left, entries - next.right),
-                        std::min(next.left, entries - start.right)};
+    const Range choices{std::max({start.left, earlier.left, entries - next.right}),
+                        std::min(next.left, entries - std::max(start.right, earlier.right))};
+    const auto order = [&](std::int64_t i, std::int64_t j) {
+      return keys_.key_at(left_.entries.inner, i) <=> keys_.key_at(right_.entries.inner, j);
+    };
     const std::int64_t i = count_before(
-        choices, [&](std::int64_t k) { return left_keys_[k] <= right_keys_[entries - k - 1]; });
+        choices, [&](std::int64_t k) { return std::is_lteq(order(k, entries - k - 1)); });
     const std::int64_t j = entries - i;
-    const bool parts_a_pair =
-        i > start.left && j < next.right && left_keys_[i - 1] == right_keys_[j];
+    const bool parts_a_pair = i > start.left && j < next.right && std::is_eq(order(i - 1, j));
     return {start.fiber, i, parts_a_pair ? j + 1 : j};
   }
 
@@ -121,32 +119,47 @@ class Merge {
     Room room{.starts = {},
               .left_keys = {},
               .right_keys = {},
-              .keys = sizes_.size() == 1 ? Buffer() : Buffer(Dtype::int64, most),
+              .keys = sizes_.size() == 1 ? Buffer() : Buffer(keys_.dtype(), most),
               .values = Buffer(left_.entries.values.dtype(), 2 * most)};
     while (from != end) {
       Interruption::poll();
       const std::int64_t goal = from.passed() + batch_size();
-      const Cut to = goal >= end.passed() ? end : cut_after(goal, from.fiber);
+      const Cut to = goal >= end.passed() ? end : cut_after(goal, from);
+      if (to.fiber == from.fiber) prefetch_after(to);
       const std::int64_t count = list_batch(from, to, share.written.end, room);
       loop_(room.values.at(0), room.values.at(most), lanes_.back().at(share.written.end), count);
-      if (sizes_.size() > 1) unpack(room.keys.data<std::int64_t>(), count, share.written.end);
+      if (sizes_.size() > 1)
+        keys_.unpack(room.keys, lanes_, {share.written.end, share.written.end + count});
       share.written.end += count;
       from = to;
     }
     return share;
   }
 
+  /// The search for the next cut in a long fiber would wait for one cache miss after another. GCC
+  /// drops a call that does nothing but prefetch.
+  [[gnu::always_inline]] void prefetch_after(Cut cut) const {
+    for (const auto& [side, first] : {std::pair(&left_, cut.left), {&right_, cut.right}}) {
+      for (const Array& column : side->entries.inner) {
+        const std::int64_t end = std::min(first + (3 * batch_size() / 4), column.size());
+        const std::int64_t per_line = 64 / itemsize(column.dtype());
+        for (std::int64_t k = first; k < end; k += per_line)
+          __builtin_prefetch(address_of(column, k));
+      }
+    }
+  }
+
   /// The first and the last fiber may be only pieces.
-  template <class Index, class Value>
-  static SideBatch<Index, Value> batch_of(const MergeSide& side, const Keys& keys, Range fibers,
-                                          Range entries, Index32* starts, Buffer& room) {
+  template <class Key, class Value>
+  SideBatch<Key, Value> batch_of(const MergeSide& side, Range fibers, Range entries,
+                                 Index32* starts, Buffer& room) const {
     starts[0] = 0;
     copy_shifted(Indices(side.entries.outline.starts) + (fibers.begin + 1), fibers.size() - 1,
                  -entries.begin, starts + 1);
     starts[fibers.size()] = static_cast<Index32>(entries.size());
     Value fill{};
     if (side.fill) std::memcpy(&fill, side.fill->data(), sizeof(Value));
-    return {starts, static_cast<const Index*>(keys.read(dtype_of<Index>, entries, room)),
+    return {starts, static_cast<const Key*>(keys_.pack(side.entries.inner, entries, room)),
             address_of(side.entries.values, entries.begin), fill};
   }
 
@@ -158,16 +171,16 @@ class Merge {
     if (room.starts.size() < 3 * each) room.starts = Buffer(Dtype::int32, 4 * each);
     auto* starts = room.starts.data<Index32>();
     Index32* ends = starts + (2 * each);
-    const MutableIndices keys = sizes_.size() == 1 ? MutableIndices(lanes_[0]) + first : room.keys;
-    keys.visit([&]<class Index>(Index* listed) {
+    void* keys = sizes_.size() == 1 ? lanes_[0].at(first) : room.keys.at(0);
+    visit_keys(itemsize(keys_.dtype()), keys, [&]<class Key>(Key* listed) {
       cpu::visit_width(room.values.width(), [&](auto size) {
         using Value = Word<size>;
-        const auto a = batch_of<Index, Value>(left_, left_keys_, fibers, {from.left, to.left},
-                                              starts, room.left_keys);
-        const auto b = batch_of<Index, Value>(right_, right_keys_, fibers, {from.right, to.right},
-                                              starts + each, room.right_keys);
+        const auto a =
+            batch_of<Key, Value>(left_, fibers, {from.left, to.left}, starts, room.left_keys);
+        const auto b = batch_of<Key, Value>(right_, fibers, {from.right, to.right}, starts + each,
+                                            room.right_keys);
         const auto list = [&, values = room.values.data<Value>()]<Merged Cells>() {
-          BatchMerger<Index, Value, Cells>{a, b, listed, values, values + (room.values.size() / 2)}
+          BatchMerger<Key, Value, Cells>{a, b, listed, values, values + (room.values.size() / 2)}
               .run(fibers.size(), ends);
         };
         if (!right_.fill) return list.template operator()<Merged::over_left>();
@@ -177,20 +190,6 @@ class Merge {
     });
     copy_shifted(ends, fibers.size() - 1, first, MutableIndices(starts_) + (fibers.begin + 1));
     return ends[fibers.size() - 1];
-  }
-
-  void unpack(const std::int64_t* keys, std::int64_t count, std::int64_t first) const {
-    for (int shift = 0, level = static_cast<int>(sizes_.size()); level-- > 0;) {
-      const int bits = coordinate_bits(sizes_[level]);
-      (MutableIndices(lanes_[level]) + first).visit([&]<class Index>(Index* to) {
-        cpu::vectorized([=, mask = (std::uint64_t{1} << bits) - 1] {
-          for (std::int64_t k = 0; k < count; ++k) {
-            to[k] = static_cast<Index>((static_cast<std::uint64_t>(keys[k]) >> shift) & mask);
-          }
-        });
-      });
-      shift += bits;
-    }
   }
 
   SplitEntries close_gaps(std::span<const Share> shares) const {
@@ -223,8 +222,7 @@ class Merge {
   const MergeSide& left_;
   const MergeSide& right_;
   std::span<const std::int64_t> sizes_;
-  Keys left_keys_;
-  Keys right_keys_;
+  BitKeys keys_;
   Indices left_starts_;
   Indices right_starts_;
   Cut end_;
@@ -265,6 +263,9 @@ void align(Outline& left, Outline& right, std::span<const std::int64_t> outer_si
 SplitEntries merge(MergeSide left, MergeSide right, std::span<const std::int64_t> sizes,
                    Dtype dtype, MergeLoop loop) {
   trace("merge");
+  for (MergeSide* side : {&left, &right}) {
+    for (Array& column : side->entries.inner) column = at_least_32_bits(column);
+  }
   const std::size_t split = sizes.size() - left.entries.inner.size();
   if (!left.entries.outline.outer.empty()) {
     align(left.entries.outline, right.entries.outline, sizes.first(split));

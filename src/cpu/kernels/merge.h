@@ -11,7 +11,7 @@
 
 namespace fibril::fibers {
 
-/// Canonical entries, split anywhere. The inner coordinates of an entry fit 63 bits together.
+/// Canonical entries, split anywhere. The inner coordinates of an entry fit 126 bits together.
 struct SplitEntries {
   Outline outline;
   std::vector<Array> inner;  ///< A column for each level below the split.

@@ -16,10 +16,10 @@ using Word =
                                           std::conditional_t<Size == 8, std::uint64_t, UInt128>>>;
 
 /// One side's entries within a batch, which are counted from its first.
-template <class Index, class Value>
+template <class Key, class Value>
 struct SideBatch {
   const Index32* starts;
-  const Index* keys;
+  const Key* keys;
   const std::byte* values;
   Value fill;
 
@@ -47,13 +47,14 @@ enum class Merged : std::uint8_t {
 };
 
 /// Lists the merged entries of a batch: their keys, and beside them each side's values.
-template <class Index, class Value, Merged Cells>
+template <class Key, class Value, Merged Cells>
 struct BatchMerger {
   static constexpr bool only_shared = Cells == Merged::both;
+  static constexpr std::int64_t worth_halving = 64;
 
-  SideBatch<Index, Value> a;
-  SideBatch<Index, Value> b;
-  Index* keys;
+  SideBatch<Key, Value> a;
+  SideBatch<Key, Value> b;
+  Key* keys;
   Value* left;
   Value* right;
 
@@ -64,13 +65,18 @@ struct BatchMerger {
     for (std::int64_t fiber = 0, count = 0; fiber < fibers; ++fiber) {
       const Range i{own.a.starts[fiber], own.a.starts[fiber + 1]};
       const Range j{own.b.starts[fiber], own.b.starts[fiber + 1]};
-      count = has_branches ? own.merge_by_branches(i, j, count)
-                           : own.merge_without_branches(i, j, count);
+      if (has_branches) {
+        count = own.merge_by_branches(i, j, count);
+      } else if (std::min(i.size(), j.size()) < worth_halving) {
+        count = own.merge_without_branches({i, j, count});
+      } else {
+        count = merge_by_halves(i, j, count);
+      }
       ends[fiber] = static_cast<Index32>(count);
     }
   }
 
-  void list(std::int64_t place, Index key, Value from_left, Value from_right) const {
+  void list(std::int64_t place, Key key, Value from_left, Value from_right) const {
     keys[place] = key;
     left[place] = from_left;
     right[place] = from_right;
@@ -82,8 +88,8 @@ struct BatchMerger {
     std::int64_t i = in_a.begin;
     std::int64_t j = in_b.begin;
     while (i < in_a.end && j < in_b.end) {
-      const Index x = a.keys[i];
-      const Index y = b.keys[j];
+      const Key x = a.keys[i];
+      const Key y = b.keys[j];
       if (x == y) {
         list(count++, x, a[i++], b[j++]);
       } else if (x < y) {
@@ -100,26 +106,63 @@ struct BatchMerger {
     return count;
   }
 
-  std::int64_t merge_without_branches(Range in_a, Range in_b, std::int64_t count) const {
-    std::int64_t i = in_a.begin;
-    std::int64_t j = in_b.begin;
-    const auto either = [](bool is_first, Value first, Value second) {
-      return static_cast<Value>(second ^ ((first ^ second) & -static_cast<Value>(is_first)));
+  /// What is left of two runs of entries, and where their next merged entry goes.
+  struct Cursor {
+    Range i;
+    Range j;
+    std::int64_t place;
+
+    std::int64_t sure_steps() const { return std::min(i.size(), j.size()); }
+  };
+
+  void step(Cursor& at) const {
+    const auto either = []<class T>(bool is_first, T first, T second) {
+      return static_cast<T>(second ^ ((first ^ second) & -static_cast<T>(is_first)));
     };
-    while (i < in_a.end && j < in_b.end) {
-      const Index x = a.keys[i];
-      const Index y = b.keys[j];
-      if constexpr (only_shared) {
-        list(count, x, a[i], b[j]);
-        count += x == y;
-      } else {
-        list(count++, std::min(x, y), either(x <= y, a[i], a.fill),
-             either(y <= x, b[j], absent_right(i)));
-      }
-      i += x <= y;
-      j += y <= x;
+    const std::int64_t i = at.i.begin;
+    const std::int64_t j = at.j.begin;
+    const bool takes_left = a.keys[i] <= b.keys[j];
+    const bool takes_right = b.keys[j] <= a.keys[i];
+    if constexpr (only_shared) {
+      list(at.place, a.keys[i], a[i], b[j]);
+      at.place += int{takes_left} & int{takes_right};
+    } else {
+      const Key lower = sizeof(Key) <= 8 ? std::min(a.keys[i], b.keys[j])
+                                         : either(takes_left, a.keys[i], b.keys[j]);
+      list(at.place++, lower, either(takes_left, a[i], a.fill),
+           either(takes_right, b[j], absent_right(i)));
     }
-    return only_shared ? count : merge_by_branches({i, in_a.end}, {j, in_b.end}, count);
+    at.i.begin += takes_left;
+    at.j.begin += takes_right;
+  }
+
+  std::int64_t merge_without_branches(Cursor at) const {
+    while (at.i.begin < at.i.end && at.j.begin < at.j.end) step(at);
+    return only_shared ? at.place : merge_by_branches(at.i, at.j, at.place);
+  }
+
+  /// Each step waits for the one before it, so the two halves of long runs take turns. The upper
+  /// half is written where it would start if nothing merged, and is then moved down.
+  [[gnu::noinline]] std::int64_t merge_by_halves(Range in_a, Range in_b, std::int64_t count) const {
+    const BatchMerger own = *this;
+    const std::int64_t i = in_a.begin + (in_a.size() / 2);
+    const std::int64_t j =
+        std::lower_bound(b.keys + in_b.begin, b.keys + in_b.end, a.keys[i]) - b.keys;
+    Cursor lower{{in_a.begin, i}, {in_b.begin, j}, count};
+    const std::int64_t middle = count + lower.i.size() + lower.j.size();
+    Cursor upper{{i, in_a.end}, {j, in_b.end}, middle};
+    while (std::int64_t steps = std::min(lower.sure_steps(), upper.sure_steps())) {
+      for (; steps > 0; --steps) {
+        own.step(lower);
+        own.step(upper);
+      }
+    }
+    count = own.merge_without_branches(lower);
+    const std::int64_t moved = own.merge_without_branches(upper) - middle;
+    std::memmove(keys + count, keys + middle, moved * sizeof(Key));
+    for (Value* side : {left, right})
+      std::memmove(side + count, side + middle, moved * sizeof(Value));
+    return count + moved;
   }
 };
 
