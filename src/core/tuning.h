@@ -62,7 +62,7 @@ struct Tuning {
   std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
-  /// The most bits of coordinates that a merge packs into one key.
+  /// The most bits of coordinates in each of the two words that a merge may pack into a key.
   int key_bits = 63;
   /// `fibers` makes tables wherever they are not vast, and `stream` makes none.
   std::optional<Kernel> forced_kernel{};

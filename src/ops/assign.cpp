@@ -39,7 +39,7 @@ class Assignment {
 
   Tensor run() const {
     const Scalar fill = chosen_fill();
-    const Tensor base = backend::same_value(fill, tensor_.fill_value()) ? kept_ : kept_under(fill);
+    Tensor base = backend::same_value(fill, tensor_.fill_value()) ? kept_ : kept_under(fill);
     const Shape own = key_.shape_of_value(value_.shape());
     Tensor fresh = relayout_pruned_if(true, refill(value_, fill), {own, Format()});
     if (fresh.nnz() == 0) return base;

@@ -36,7 +36,7 @@ class FilledProduct {
     }
     for (auto filled = terms_.end();
          (filled = std::ranges::find_if(terms_, is_filled)) != terms_.end();) {
-      const Term term = *filled;
+      const Term term = std::move(*filled);
       terms_.erase(filled);
       add_as_boxes(term);
     }
@@ -172,10 +172,10 @@ class FilledProduct {
   /// the nodes have nearly all of the members, and might multiply the boxes out.
   void sum_into_nodes(int label) {
     const auto lacks_label = [&](const Term& term) { return !has_label(term.labels, label); };
-    const auto rest = std::ranges::stable_partition(terms_, lacks_label);
-    const std::vector<Term> holders(rest.begin(), rest.end());
+    std::vector<Term> holders = terms_;
+    std::erase_if(holders, lacks_label);
     if (has_label(whole_.kept, label) || std::ranges::any_of(holders, is_filled)) return;
-    terms_.erase(rest.begin(), rest.end());
+    std::erase_if(terms_, std::not_fn(lacks_label));
     Labels kept;
     for (const Term& term : holders) kept = joined(labels_not_in(term.labels, kept), kept);
     std::erase(kept, label);

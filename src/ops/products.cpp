@@ -67,8 +67,10 @@ Tensor as_array_if_full(const Tensor& tensor) {
 }
 
 std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subscripts) {
-  // Where all are full, the largest keeps its format, so that its fibers can drive the product.
-  const auto largest = std::ranges::max_element(operands, {}, &Tensor::nnz);
+  // Where all are full, the largest that is no array keeps its format, and drives the product.
+  const auto largest = std::ranges::max_element(operands, {}, [](const Tensor& operand) {
+    return layout_of(operand).is_dense() ? 0 : operand.nnz();
+  });
   const bool are_all_full = std::ranges::all_of(operands, stores_every_cell);
   std::vector<Term> terms;
   for (std::size_t k = 0; const Tensor& operand : operands) {

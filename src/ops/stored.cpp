@@ -84,7 +84,7 @@ Tensor normalize(const Tensor& tensor, int axis, double order) {
     if (!(order > 0)) throw InvalidArgument("the order must be positive, not ", Scalar(order));
     axis = normalize_axis(axis, tensor.ndim());
     const Dtype dtype = average_dtype(tensor.dtype());
-    const Tensor source = without_idle_fill(astype(tensor, dtype));
+    Tensor source = without_idle_fill(astype(tensor, dtype));
     if (cell_count(source.shape()) == 0) return source;
     if (has_fill(source, 0)) {
       if (const auto values = backend::normalize(source, axis, order)) {

@@ -29,7 +29,7 @@ DealtEntries deal_to_fibers(const cpu::Entries& entries, const Layout& target,
   DealtEntries dealt{Buffer(Dtype::int32, count + 1), Buffer(Dtype::int32, entries.size()),
                      Buffer(entries.dtype(), entries.size()), Buffer(Dtype::int32, entries.size())};
   // The caller's arrays may change, so both passes go by this one copy.
-  Index32* owners = dealt.spare.data<Index32>();
+  auto* owners = dealt.spare.data<Index32>();
 
   // Each part has a cursor for each fiber, so the entries must outweigh those.
   const Parts parts(entries.size(), static_cast<int>(std::clamp<std::int64_t>(
@@ -254,7 +254,7 @@ Fibers assemble_matrix(const cpu::Entries& entries, const Layout& target, Duplic
   const Buffer inner(Dtype::int32, before.back());
   const Buffer values(entries.dtype(), before.back());
   Fibers result{starts.array(), inner.array(), values.array(), target.level_sizes()[1]};
-  Index32* places = dealt.inner.data<Index32>();
+  auto* places = dealt.inner.data<Index32>();
   shares.run([&](int share, Range fibers) {
     const Index32 shift = before[share];
     std::copy_n(dealt.spare.data<Index32>() + dealt_starts[fibers.begin], before[share + 1] - shift,

@@ -53,7 +53,7 @@ void write_blocks(const Fibers& source, BlockShape shape, Range groups, const In
   BlockFinder finder(source, shape);
   Ranker ranker;
   const Buffer table(Dtype::int32, source.extent / shape.inner);
-  Index32* places = table.data<Index32>();
+  auto* places = table.data<Index32>();
   for (std::int64_t group = groups.begin; group < groups.end; ++group) {
     const std::span<const Index32> found = finder.find(group);
     const Index32* ranks = cpu::vectorized(
