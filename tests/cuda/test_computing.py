@@ -76,6 +76,7 @@ def assert_same(found, wanted, **tolerance):
         (lambda t, x: fb.tensordot(t, x, (1, 0), format="coo"), (CUBE, X)),
     ],
 )
+@pytest.mark.filterwarnings("ignore:invalid value encountered in divide")
 def test_results_are_the_cpus_and_stay_on_the_gpu(call, operands):
     assert_same(call(*map(send, operands)), call(*operands))
 

@@ -201,7 +201,7 @@ def test_what_cannot_be_taken_is_refused_with_the_way_out():
             fbt.einsum("ij,j->i", t, operand)
     with pytest.raises(TypeError, match=r"must be a fibril\.Tensor"):
         fbt.einsum("ij,j->i", t.to_scipy(), x)
-    with pytest.raises(ValueError, match="with_fill"):
+    with pytest.raises(ValueError, match="no fill but 0"):
         fbt.einsum("ij,j->i", t + 1, x)
     with pytest.raises(ValueError, match=r"must have shape \(8,\)"):
         fbt.einsum("ij,j->i", t, x, values=x)
