@@ -123,8 +123,10 @@ void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& re
   fibers::Blocks source = layout_of(tensor).is_blocked()
                               ? fibers::blocks_of(tensor)
                               : fibers::Blocks{fibers::fibers_of(tensor)};
-  if (source.grid.values.dtype() == Dtype::int64)
+  // The kernels cast values as they read them, but int64 already has the bits of uint64.
+  if (source.grid.values.dtype() == Dtype::int64 && types.value == Dtype::uint64) {
     source.grid = cast_fibers(source.grid, types.value);
+  }
   const Array cells = as_factor(rows.cells, types.value);
   const auto kernel = rows.meet_inner_axis ? fibers::gather_rows : fibers::scatter_rows;
   kernel(source, {cells.data(), rows.width, types}, result);

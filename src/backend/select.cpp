@@ -185,7 +185,7 @@ std::optional<Tensor> select_blocks(const Tensor& tensor, Region region, const L
   return select(change_layout(touched, plain, Order::row_major, false), region, target);
 }
 
-/// The entries of a band, by the stream.
+/// The entries of a band, found by the layout pipeline.
 Tensor filter_band(const Tensor& tensor, int rows, int columns, std::int64_t least,
                    std::int64_t most) {
   if (is_on_gpu(tensor)) return cuda::band(tensor, rows, columns, least, most);

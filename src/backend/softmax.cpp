@@ -2,7 +2,6 @@
 
 #include "backend/backend.h"
 #include "core/shape.h"
-#include "cpu/kernels/fibers.h"
 #include "cpu/kernels/view.h"
 #include "cpu/layout/entries/axis_entries.h"
 #include "cpu/layout/entries/lists.h"

@@ -85,7 +85,8 @@ std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype 
                         pair.columns.count}));
 }
 
-/// For any others: each entry searches for its fiber, and a row's columns are a tree of bits.
+/// Multiplies any pair of operands. Each entry searches for its fiber, and a row's columns are a
+/// tree of bits.
 fibers::Fibers multiply_by_search(const PairOperands& pair, Dtype dtype) {
   const cpu::Subtrees found(pair.right.table, cpu::ArrayEntries(pair.keys, pair.values.size()));
   const cpu::ProductRows product =

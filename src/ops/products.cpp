@@ -67,7 +67,8 @@ Tensor as_array_if_full(const Tensor& tensor) {
 }
 
 std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subscripts) {
-  // Where all are full, the largest that is no array keeps its format, and drives the product.
+  // If every operand stores all of its cells, the largest one in a sparse format stays in it. The
+  // kernels for a sparse tensor times arrays are faster than the one for arrays alone.
   const auto largest = std::ranges::max_element(operands, {}, [](const Tensor& operand) {
     return layout_of(operand).is_dense() ? 0 : operand.nnz();
   });

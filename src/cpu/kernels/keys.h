@@ -19,7 +19,7 @@ class Keys {
   /// Some keys as int32 or int64. They may lie in `room`, which grows to hold them.
   const void* read(Dtype dtype, Range entries, Buffer& room) const;
 
-  /// All of them, which requires a column.
+  /// The keys of all the entries. There must be at least one column.
   Array all(Dtype dtype) const;
 
  private:

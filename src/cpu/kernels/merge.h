@@ -38,11 +38,12 @@ using MergeLoop =
 SplitEntries merge(MergeSide left, MergeSide right, std::span<const std::int64_t> sizes,
                    Dtype dtype, MergeLoop loop);
 
-/// The same where the values are integers of one dtype. It gives each side's value at each cell.
+/// The union of two patterns whose values are both int32 or both int64. The entries have the left
+/// side's values, and the array has the right side's.
 std::pair<SplitEntries, Array> pair_up(MergeSide left, MergeSide right,
                                        std::span<const std::int64_t> sizes);
 
-/// A column for every level, of which those are the sizes.
+/// Each entry's coordinate on every level. `sizes` has the size of each level.
 std::vector<Array> columns_of(const SplitEntries& entries, std::span<const std::int64_t> sizes);
 
 }  // namespace fibril::fibers
