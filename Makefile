@@ -53,7 +53,7 @@ quick: $(VENV)/ready
 test-hosts: $(VENV)/ready
 	$(call install,[test$(comma)torch$(comma)jax],FIBRIL_TESTS=OFF $(OPTIONS))
 	$(python) -m pytest -q $(addprefix tests/python/test_,hosts.py docs.py \
-		promises.py::test_the_reference_pins_each_frameworks_functions)
+		public_names.py::test_the_reference_pins_each_frameworks_functions)
 	$(python) -m pytest -q tests/python/test_torch.py
 	$(python) -m pytest -q tests/python/test_docstrings.py -k torch
 	$(python) -m pytest -q tests/python/test_jax.py tests/python/test_jax_arrays.py

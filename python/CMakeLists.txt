@@ -14,11 +14,6 @@ else()
 endif()
 # The extension exports only its entry point, so its calls to the library are direct.
 target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
-# The stub names fibril._methods, so its generator imports the package. An empty one stands in: an
-# installed Fibril would load a second copy of the extension.
-foreach(module __init__ _methods)
-  file(CONFIGURE OUTPUT fibril/${module}.py CONTENT "")
-endforeach()
 nanobind_add_stub(stubs MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core>
                   PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/bindings/stubs.txt DEPENDS _core)
 

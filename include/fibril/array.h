@@ -94,6 +94,19 @@ class MutableArrayView {
   Device device_;
 };
 
+/// A span that keeps its elements alive, so it may outlive the array or the tensor that it came
+/// from.
+template <Element T>
+class Elements : public std::span<const T> {
+ public:
+  Elements() = default;
+  Elements(std::span<const T> elements, std::shared_ptr<const void> owner)
+      : std::span<const T>(elements), owner_(std::move(owner)) {}
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
 /// Contiguous, immutable elements. Copies share them and keep them alive.
 class Array {
  public:
@@ -123,9 +136,9 @@ class Array {
 
   /// The elements. Throws std::invalid_argument unless `T` is their type.
   template <Element T>
-  std::span<const T> as() const {
+  Elements<T> as() const {
     detail::require_dtype(dtype_, dtype_of<T>);
-    return {static_cast<const T*>(data()), static_cast<std::size_t>(size_)};
+    return {{static_cast<const T*>(data()), static_cast<std::size_t>(size_)}, data_};
   }
 
  private:
@@ -138,3 +151,7 @@ class Array {
 
 }  // namespace fibril
 #pragma GCC visibility pop
+
+/// As with a span, iterators are valid for as long as any array shares the elements.
+template <class T>
+inline constexpr bool std::ranges::enable_borrowed_range<fibril::Elements<T>> = true;

@@ -78,6 +78,11 @@ Tensor zeros(const Shape& shape, const CreateOptions& options = {});
 /// A tensor with no entries, whose fill is `value`.
 Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& options = {});
 
+/// The same with the shape and device of `model`, and by default its dtype. The value is cast.
+Tensor full_like(const Tensor& model, const Scalar& value, const CreateOptions& options = {});
+Tensor zeros_like(const Tensor& model, const CreateOptions& options = {});
+Tensor ones_like(const Tensor& model, const CreateOptions& options = {});
+
 /// The identity matrix.
 Tensor eye(std::int64_t size, const CreateOptions& options = {});
 

@@ -11,6 +11,8 @@ namespace fibril {
 
 struct CumulativeOptions {
   std::optional<Dtype> dtype{};  ///< Of the result. The values are cast to it first.
+  bool skip_nan = false;         ///< A sum takes NaN as 0, and a product takes it as 1.
+  bool include_initial = false;  ///< A sum starts with a 0 of its own, and a product with a 1.
 };
 
 Tensor cumsum(const Tensor& tensor, int axis, const CumulativeOptions& options = {});

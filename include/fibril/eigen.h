@@ -1,9 +1,10 @@
-// Exchanging sparse matrices with Eigen 3.4, and solving with its iterative solvers. Only a program
+// Exchanging matrices with Eigen 3.4, and solving with its iterative solvers. Only a program
 // that includes this header needs Eigen.
 #pragma once
 
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
+#include <fibril/errors.h>
 #include <fibril/indexing.h>
 #include <fibril/layout.h>
 #include <fibril/products.h>
@@ -20,18 +21,38 @@ namespace detail {
 template <Element T>
 void require_matrix_of(const Tensor& tensor, const std::string& operation) {
   if (tensor.ndim() != 2) {
-    throw std::invalid_argument(operation + ": the tensor has " + std::to_string(tensor.ndim()) +
-                                " axes, and Eigen takes 2; unfold or reshape it first");
+    throw detail::ErrorLike<std::invalid_argument>(
+        operation + ": the tensor has " + std::to_string(tensor.ndim()) +
+        " axes, and Eigen takes 2; unfold or reshape it first");
   }
   if (tensor.dtype() != dtype_of<T>) {
-    throw std::invalid_argument(operation + ": the tensor is " +
-                                std::string(to_string(tensor.dtype())) + ", not " +
-                                std::string(to_string(dtype_of<T>)) + "; use astype first");
+    throw detail::ErrorLike<std::invalid_argument>(
+        operation + ": the tensor is " + std::string(to_string(tensor.dtype())) + ", not " +
+        std::string(to_string(dtype_of<T>)) + "; use astype first");
   }
   require_cpu(tensor.device());
 }
 
 }  // namespace detail
+
+/// Views a dense matrix, array, map or block where it lies, as an operand or as a product's result.
+/// A vector has one axis. Throws if there are gaps between the cells, as in most blocks.
+template <class Dense, class Plain = std::remove_cvref_t<Dense>>
+  requires std::derived_from<Plain, Eigen::DenseBase<Plain>> &&
+           // A temporary that owns its cells would be gone before the view is used.
+           (std::is_lvalue_reference_v<Dense> ||
+            !std::derived_from<Plain, Eigen::PlainObjectBase<Plain>>)
+auto view(Dense&& dense) {
+  const bool has_gaps = (dense.innerSize() > 1 && dense.innerStride() != 1) ||
+                        (dense.outerSize() > 1 && dense.outerStride() != dense.innerSize());
+  if (has_gaps) {
+    throw detail::ErrorLike<std::invalid_argument>(
+        "view: the cells are not contiguous; copy them into a matrix first");
+  }
+  const Shape shape =
+      Plain::IsVectorAtCompileTime ? Shape{dense.size()} : Shape{dense.rows(), dense.cols()};
+  return view(dense.data(), shape, Plain::IsRowMajor ? Order::row_major : Order::column_major);
+}
 
 /// Copies a sparse matrix, stored zeros too. It is CSR if that is row-major, and else CSC.
 template <Element T, int Options, class StorageIndex>
@@ -65,14 +86,15 @@ Eigen::SparseMatrix<T, Options, StorageIndex> to_eigen(const Tensor& matrix) {
   const std::int64_t columns = matrix.shape()[1];
   const bool stores_every_cell = columns == 0 || matrix.nnz() / columns == rows;
   if (matrix.fill_value().as<T>() != T{} && !stores_every_cell) {
-    throw std::invalid_argument("to_eigen: Eigen cannot hold the fill " +
-                                matrix.fill_value().to_string() +
-                                "; the \"dense\" format stores every cell, and needs no fill");
+    throw detail::ErrorLike<std::invalid_argument>(
+        "to_eigen: Eigen cannot hold the fill " + matrix.fill_value().to_string() +
+        "; the \"dense\" format stores every cell, and needs no fill");
   }
   if (const std::int64_t most = std::max({rows, columns, matrix.nnz()});
       most > std::numeric_limits<StorageIndex>::max()) {
-    throw std::overflow_error("to_eigen: Eigen's index cannot count to " + std::to_string(most) +
-                              "; ask for a wider StorageIndex");
+    throw detail::ErrorLike<std::overflow_error>("to_eigen: Eigen's index cannot count to " +
+                                                 std::to_string(most) +
+                                                 "; ask for a wider StorageIndex");
   }
   constexpr int bits = 8 * sizeof(StorageIndex);
   const Format format = Format(Result::IsRowMajor ? "csr" : "csc").with_widths({bits, bits});
@@ -129,8 +151,7 @@ class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
   /// The conjugate transpose. It shares a real matrix.
   EigenOperator adjoint() const {
     if constexpr (Eigen::NumTraits<T>::IsComplex) {
-      const auto conjugate = [](T value) { return std::conj(value); };
-      return EigenOperator(transpose(map<T>(matrix_, conjugate)), precision_);
+      return EigenOperator(transpose(conj(matrix_)), precision_);
     } else {
       return EigenOperator(transpose(matrix_), precision_);
     }
@@ -140,8 +161,9 @@ class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
   template <class Factor>
   auto operator*(const Eigen::MatrixBase<Factor>& x) const {
     if (x.rows() != cols()) {
-      throw std::invalid_argument("EigenOperator: a matrix of " + std::to_string(cols()) +
-                                  " columns cannot multiply " + std::to_string(x.rows()) + " rows");
+      throw detail::ErrorLike<std::invalid_argument>(
+          "EigenOperator: a matrix of " + std::to_string(cols()) + " columns cannot multiply " +
+          std::to_string(x.rows()) + " rows");
     }
     return Eigen::Product<EigenOperator, Factor>(*this, x.derived());
   }

@@ -3,45 +3,152 @@
 // docs/computing.md has the rules for fills and formats.
 #pragma once
 
-#include <fibril/tensor.h>
+#include <fibril/views.h>
 
-#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <functional>
+#include <optional>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// A tensor or a number. As in NumPy, a number takes the tensor's dtype if it is of no higher kind.
-using Operand = std::variant<Tensor, Scalar>;
+/// A tensor, dense cells or a number. As in NumPy, a number takes the dtype of the other operands
+/// if it is of no higher kind. To keep a number's own dtype, give a view of rank 0.
+using Operand = std::variant<Tensor, DenseView, Scalar>;
+
+struct Where {
+  /// Booleans, which broadcast. Only the true cells are computed, and the others are zero.
+  std::optional<Operand> where{};
+};
 
 /// `divide` is true division, and NaN wins in `minimum` and `maximum`.
-Tensor add(const Operand& a, const Operand& b);
-Tensor subtract(const Operand& a, const Operand& b);
-Tensor multiply(const Operand& a, const Operand& b);
-Tensor divide(const Operand& a, const Operand& b);
-Tensor minimum(const Operand& a, const Operand& b);
-Tensor maximum(const Operand& a, const Operand& b);
+Tensor add(const Operand& a, const Operand& b, const Where& options = {});
+Tensor subtract(const Operand& a, const Operand& b, const Where& options = {});
+Tensor multiply(const Operand& a, const Operand& b, const Where& options = {});
+Tensor divide(const Operand& a, const Operand& b, const Where& options = {});
+Tensor minimum(const Operand& a, const Operand& b, const Where& options = {});
+Tensor maximum(const Operand& a, const Operand& b, const Where& options = {});
 
 /// Each gives a tensor of booleans.
-Tensor equal(const Operand& a, const Operand& b);
-Tensor not_equal(const Operand& a, const Operand& b);
-Tensor less(const Operand& a, const Operand& b);
-Tensor less_equal(const Operand& a, const Operand& b);
-Tensor greater(const Operand& a, const Operand& b);
-Tensor greater_equal(const Operand& a, const Operand& b);
+Tensor equal(const Operand& a, const Operand& b, const Where& options = {});
+Tensor not_equal(const Operand& a, const Operand& b, const Where& options = {});
+Tensor less(const Operand& a, const Operand& b, const Where& options = {});
+Tensor less_equal(const Operand& a, const Operand& b, const Where& options = {});
+Tensor greater(const Operand& a, const Operand& b, const Where& options = {});
+Tensor greater_equal(const Operand& a, const Operand& b, const Where& options = {});
+Tensor logical_and(const Operand& a, const Operand& b);
+Tensor logical_or(const Operand& a, const Operand& b);
+Tensor logical_xor(const Operand& a, const Operand& b);
+Tensor logical_not(const Tensor& tensor);
+Tensor isnan(const Tensor& tensor);
+Tensor isfinite(const Tensor& tensor);
 
-Tensor negative(const Tensor& tensor);
-Tensor abs(const Tensor& tensor);
-Tensor sqrt(const Tensor& tensor);
-Tensor exp(const Tensor& tensor);
-Tensor log(const Tensor& tensor);
+Tensor negative(const Tensor& tensor, const Where& options = {});
+Tensor abs(const Tensor& tensor, const Where& options = {});
+Tensor sqrt(const Tensor& tensor, const Where& options = {});
+Tensor exp(const Tensor& tensor, const Where& options = {});
+Tensor log(const Tensor& tensor, const Where& options = {});
+
+/// These take real numbers only.
+Tensor expm1(const Tensor& tensor, const Where& options = {});
+Tensor log1p(const Tensor& tensor, const Where& options = {});
+Tensor sin(const Tensor& tensor, const Where& options = {});
+Tensor cos(const Tensor& tensor, const Where& options = {});
+Tensor tanh(const Tensor& tensor, const Where& options = {});
+
+/// The parts of complex numbers. `angle` is in radians.
+Tensor real(const Tensor& tensor);
+Tensor imag(const Tensor& tensor);
+Tensor conj(const Tensor& tensor);
+Tensor angle(const Tensor& tensor);
 
 /// `x` where the condition is not zero, and else `y`.
 Tensor where(const Tensor& condition, const Operand& x, const Operand& y);
+
+/// Limits each cell to a range. Either end may be `std::nullopt`.
+Tensor clip(const Tensor& tensor, const std::optional<Operand>& min,
+            const std::optional<Operand>& max);
+
+/// Halves go to the even neighbour. Negative decimals lie before the point.
+Tensor round(const Tensor& tensor, int decimals = 0);
+
+struct NanToNumOptions {
+  Operand nan = 0;
+  std::optional<Operand> posinf{};  ///< By default, the greatest finite number.
+  std::optional<Operand> neginf{};  ///< By default, the least.
+};
+
+/// Replaces NaN and the infinities, in each part of a complex number on its own.
+Tensor nan_to_num(const Tensor& tensor, const NanToNumOptions& options = {});
+
+struct Tolerance {
+  Operand rtol = 1e-5;
+  Operand atol = 1e-8;
+  bool equal_nan = false;
+};
+
+/// Whether abs(a - b) <= atol + rtol * abs(b).
+Tensor isclose(const Operand& a, const Operand& b, const Tolerance& tolerance = {});
+
+struct InterpOptions {
+  std::optional<Scalar> left{};    ///< The value before the first point. By default, its own.
+  std::optional<Scalar> right{};   ///< The value past the last point. By default, its own.
+  std::optional<double> period{};  ///< With a period, the points may come in any order.
+};
+
+/// Each cell through the piecewise linear function that has the values `fp` at the ascending `xp`.
+Tensor interp(const Tensor& x, ArrayView xp, ArrayView fp, const InterpOptions& options = {});
+
+namespace detail {
+
+/// Computes `count` results from as many values of each operand.
+using CellLoop = std::function<void(const void* const* values, void* results, std::int64_t count)>;
+
+template <class... Values, class Function>
+auto cell_loop(Function function) {
+  return [function](const void* const* values, void* results, std::int64_t count) {
+    auto* to =
+        static_cast<std::remove_cvref_t<std::invoke_result_t<Function, Values...>>*>(results);
+    const auto loop = [&](const Values*... from) {
+      for (std::int64_t i = 0; i < count; ++i) to[i] = function(from[i]...);
+    };
+    [&]<std::size_t... K>(std::index_sequence<K...>) {
+      loop(static_cast<const Values*>(values[K])...);
+    }(std::index_sequence_for<Values...>{});
+  };
+}
+
+Tensor elemwise(std::string_view name, const CellLoop& loop, const std::vector<Operand>& operands,
+                const std::vector<Dtype>& dtypes, Dtype result, const Where& options);
+
+}  // namespace detail
+
+/// Applies a function to the fills and to the values of some operands, on several threads at once.
+/// The operands are cast to the types `Values`, and the result's is what the function returns.
+template <Element... Values, std::invocable<Values...> Function>
+Tensor elemwise(Function function, const std::vector<Operand>& operands,
+                const Where& options = {}) {
+  using Result = std::remove_cvref_t<std::invoke_result_t<Function, Values...>>;
+  return detail::elemwise("elemwise", detail::cell_loop<Values...>(function), operands,
+                          {dtype_of<Values>...}, dtype_of<Result>, options);
+}
+
+/// `elemwise` of one tensor, whose element type must be `T`.
+template <Element T, std::invocable<T> Function>
+Tensor map(const Tensor& tensor, Function function) {
+  using Result = std::remove_cvref_t<std::invoke_result_t<Function, T>>;
+  detail::require_dtype(tensor.dtype(), dtype_of<T>);
+  return detail::elemwise("map", detail::cell_loop<T>(std::ref(function)), {tensor}, {dtype_of<T>},
+                          dtype_of<Result>, {});
+}
+
+// All operators are element-wise. The product of matrices is `matmul`.
 
 namespace detail {
 
@@ -49,23 +156,14 @@ template <class A, class B>
 concept Operands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
                    (std::same_as<A, Tensor> || std::same_as<B, Tensor>);
 
-using UnaryLoop = std::function<void(const void* values, void* results, std::int64_t count)>;
+/// Rebinds `tensor` to the result, which keeps the old dtype unless it is of a higher kind.
+Tensor& replace(Tensor& tensor, const Tensor& result);
 
-Tensor map(const Tensor& tensor, Dtype from, Dtype to, const UnaryLoop& loop);
+/// Throws unless the operand is boolean, since `&`, `|` and `~` do not work on the bits of
+/// integers.
+Operand require_mask(const Operand& operand);
 
 }  // namespace detail
-
-/// Applies a function to the fill and to each value, on several threads at once. `T` is the
-/// tensor's element type, and the result's is what the function returns.
-template <Element T, std::invocable<T> Function>
-Tensor map(const Tensor& tensor, Function function) {
-  using Result = std::remove_cvref_t<std::invoke_result_t<Function, T>>;
-  const auto loop = [&](const void* values, void* results, std::int64_t count) {
-    const auto* first = static_cast<const T*>(values);
-    std::transform(first, first + count, static_cast<Result*>(results), function);
-  };
-  return detail::map(tensor, dtype_of<T>, dtype_of<Result>, loop);
-}
 
 template <class A, class B>
   requires detail::Operands<A, B>
@@ -79,7 +177,6 @@ Tensor operator-(const A& a, const B& b) {
   return subtract(a, b);
 }
 
-/// Element-wise. The product of matrices is `matmul`.
 template <class A, class B>
   requires detail::Operands<A, B>
 Tensor operator*(const A& a, const B& b) {
@@ -92,7 +189,82 @@ Tensor operator/(const A& a, const B& b) {
   return divide(a, b);
 }
 
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator==(const A& a, const B& b) {
+  return equal(a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator!=(const A& a, const B& b) {
+  return not_equal(a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator<(const A& a, const B& b) {
+  return less(a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator<=(const A& a, const B& b) {
+  return less_equal(a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator>(const A& a, const B& b) {
+  return greater(a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator>=(const A& a, const B& b) {
+  return greater_equal(a, b);
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator&(const A& a, const B& b) {
+  return logical_and(detail::require_mask(a), detail::require_mask(b));
+}
+
+template <class A, class B>
+  requires detail::Operands<A, B>
+Tensor operator|(const A& a, const B& b) {
+  return logical_or(detail::require_mask(a), detail::require_mask(b));
+}
+
+template <std::same_as<Tensor> Mask>
+Tensor operator~(const Mask& mask) {
+  return equal(detail::require_mask(mask), false);
+}
+
 inline Tensor operator-(const Tensor& tensor) { return negative(tensor); }
+
+// These rebind the variable. Other copies of the tensor stay as they were.
+
+template <std::convertible_to<Operand> B>
+Tensor& operator+=(Tensor& a, const B& b) {
+  return detail::replace(a, add(a, b));
+}
+
+template <std::convertible_to<Operand> B>
+Tensor& operator-=(Tensor& a, const B& b) {
+  return detail::replace(a, subtract(a, b));
+}
+
+template <std::convertible_to<Operand> B>
+Tensor& operator*=(Tensor& a, const B& b) {
+  return detail::replace(a, multiply(a, b));
+}
+
+template <std::convertible_to<Operand> B>
+Tensor& operator/=(Tensor& a, const B& b) {
+  return detail::replace(a, divide(a, b));
+}
 
 }  // namespace fibril
 #pragma GCC visibility pop

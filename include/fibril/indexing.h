@@ -13,17 +13,6 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// As in Python: ends past the axis are clipped, and a negative step runs backwards.
-struct Slice {
-  std::optional<std::int64_t> start{};
-  std::optional<std::int64_t> stop{};
-  std::int64_t step = 1;
-};
-
-/// A number drops its axis. Arrays of integers, all of one length, together make one axis, which
-/// comes first in the result.
-using Index = std::variant<std::int64_t, Slice, ArrayView>;
-
 /// What one cell holds. It searches the levels, and allocates nothing.
 Scalar at(const Tensor& tensor, std::span<const std::int64_t> cell);
 Scalar at(const Tensor& tensor, const std::vector<std::int64_t>& cell);
@@ -52,6 +41,19 @@ Tensor assign_grid(const Tensor& tensor, const std::vector<Index>& indices, cons
 
 /// The same for the cells where a mask on the first axes is true, row-major.
 Tensor assign_where(const Tensor& tensor, const Tensor& mask, const Tensor& value);
+
+/// From each fiber along an axis, the cells that the same fiber of `indices` names. The two have
+/// one rank, and their other axes broadcast.
+Tensor take_along_axis(const Tensor& tensor, const Tensor& indices, int axis);
+
+/// The coordinates of the cells that are not zero, row-major, as one int64 array for each axis.
+std::vector<Array> nonzero(const Tensor& tensor);
+
+/// The same coordinates as one row-major array, with a row for each cell.
+Array argwhere(const Tensor& tensor);
+
+/// The row-major positions of those cells.
+Array flatnonzero(const Tensor& tensor);
 
 }  // namespace fibril
 #pragma GCC visibility pop

@@ -4,6 +4,8 @@
 
 #include <fibril/tensor.h>
 
+#include <concepts>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -41,6 +43,29 @@ Tensor transpose(const Tensor& tensor, const Axes& axes, const LayoutOptions& op
 /// Reverses the axes.
 Tensor transpose(const Tensor& tensor);
 
+/// Views with two axes swapped, and with some axes in new places and the others in their order.
+Tensor swapaxes(const Tensor& tensor, int first, int second);
+Tensor moveaxis(const Tensor& tensor, const Axes& sources, const Axes& destinations);
+inline Tensor moveaxis(const Tensor& tensor, std::integral auto source, int destination) {
+  return moveaxis(tensor, Axes{static_cast<int>(source)}, Axes{destination});
+}
+
+/// All the cells, as a vector.
+Tensor ravel(const Tensor& tensor, Order order = Order::row_major);
+
+/// Drops some axes of extent 1, or else all such. The result is COO.
+Tensor squeeze(const Tensor& tensor);
+Tensor squeeze(const Tensor& tensor, const Axes& axes);
+inline Tensor squeeze(const Tensor& tensor, std::integral auto axis) {
+  return squeeze(tensor, Axes{static_cast<int>(axis)});
+}
+
+/// Adds axes of extent 1, at these places in the result. The result is COO.
+Tensor expand_dims(const Tensor& tensor, const Axes& axes);
+inline Tensor expand_dims(const Tensor& tensor, std::integral auto axis) {
+  return expand_dims(tensor, Axes{static_cast<int>(axis)});
+}
+
 /// The matrix of `axis` by all the other axes, in order. COO by default.
 Tensor unfold(const Tensor& tensor, int axis, const LayoutOptions& options = {});
 
@@ -63,8 +88,17 @@ Tensor with_shape(const Tensor& tensor, const Shape& shape);
 /// Casts the values and the fill, as NumPy's `astype` does.
 Tensor astype(const Tensor& tensor, Dtype dtype);
 
+struct WithValuesOptions {
+  /// With false the values are borrowed: they must be contiguous, and must not change while any
+  /// call reads them. A format that stores padding outside its shape copies them regardless.
+  bool copy = true;
+
+  /// Held for as long as borrowed values are in use. Without it, they must outlive that use.
+  std::shared_ptr<const void> owner{};
+};
+
 /// One new value for each of `tensor.data()`. The fill is cast to their dtype.
-Tensor with_values(const Tensor& tensor, ArrayView values);
+Tensor with_values(const Tensor& tensor, ArrayView values, const WithValuesOptions& options = {});
 
 /// The same entries, with `value` in the unstored cells.
 Tensor with_fill(const Tensor& tensor, const Scalar& value);

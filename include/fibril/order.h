@@ -61,5 +61,15 @@ struct QuantileOptions {
 std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
                              const QuantileOptions& options = {});
 
+/// The same for `q` from 0 to 100.
+std::vector<Tensor> percentile(const Tensor& tensor, std::vector<double> q,
+                               const QuantileOptions& options = {});
+
+/// Which of the places that keep the order `searchsorted` gives: the first, or the last.
+enum class Side : std::uint8_t { left, right };
+
+/// Where each cell of `values` would go in an ascending vector, as int64.
+Tensor searchsorted(const Tensor& sorted, const Tensor& values, Side side = Side::left);
+
 }  // namespace fibril
 #pragma GCC visibility pop

@@ -28,6 +28,24 @@ struct KeepLargestOptions {
 Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
                     const KeepLargestOptions& options = {});
 
+/// Both have the tensor's shape, but for an extent of `count` on the ranked axis, and are
+/// row-major.
+struct Ranked {
+  Array values;   ///< Largest first. A fiber with too few entries ends in the fill.
+  Array indices;  ///< The coordinates of those values on the axis, as int64, or else -1.
+};
+
+/// The `count` largest entries of each fiber, as `keep_largest` chooses them, in order.
+Ranked topk(const Tensor& tensor, std::int64_t count, int axis = -1);
+
+struct Compacted {
+  Tensor tensor;
+  Array kept;  ///< The old coordinate of each slice that is left, as int64.
+};
+
+/// The tensor without the slices of an axis that store no entry.
+Compacted compact(const Tensor& tensor, int axis);
+
 /// Divides each fiber by its norm of a positive order, which may be infinite. A fiber of zeros
 /// stays as it is, and so does the format. Integers and booleans give float64.
 Tensor normalize(const Tensor& tensor, int axis, double order = 2);

@@ -9,8 +9,10 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -50,10 +52,24 @@ class Storage {
   Array values_;
 };
 
+/// As in Python: ends past the axis are clipped, and a negative step runs backwards.
+struct Slice {
+  std::optional<std::int64_t> start{};
+  std::optional<std::int64_t> stop{};
+  std::int64_t step = 1;
+};
+
+/// A number drops its axis. Arrays of integers, all of one length, together make one axis, which
+/// comes first in the result.
+using Index = std::variant<std::int64_t, Slice, ArrayView>;
+
 /// An immutable sparse tensor: sorted in the order of its levels, with each cell stored at most
 /// once. Copies are cheap, and any number of threads may share one.
 class Tensor {
  public:
+  /// A boolean zero of rank 0. Adding a tensor to it gives that tensor's cells and dtype.
+  Tensor();
+
   const Shape& shape() const;
   int ndim() const { return static_cast<int>(shape().size()); }
   Dtype dtype() const { return fill_value().dtype(); }
@@ -76,6 +92,25 @@ class Tensor {
   /// The entries' values in storage order.
   Array data() const;
 
+  /// The only cell, converted as by `Scalar::to`. Throws unless there is exactly one.
+  template <Element T>
+  T item() const {
+    return only_cell().to(dtype_of<T>).template as<T>();
+  }
+
+  /// `t(i, j)` is `index(t, {i, j})`. In a loop over cells, `at` is far quicker.
+  template <class... Indices>
+  Tensor operator()(const Indices&... indices) const {
+    const auto as_index = []<class Given>(const Given& given) -> Index {
+      if constexpr (std::integral<Given>) {
+        return static_cast<std::int64_t>(given);
+      } else {
+        return given;
+      }
+    };
+    return indexed({as_index(indices)...});
+  }
+
   /// Calls `visit(coord, value)` on each entry, in storage order, on the calling thread.
   template <Element T, class Visit>
   void for_each(Visit visit) const {
@@ -92,6 +127,8 @@ class Tensor {
   friend struct detail::TensorState;
   explicit Tensor(std::shared_ptr<const detail::TensorState> state) : state_(std::move(state)) {}
 
+  Scalar only_cell() const;
+  Tensor indexed(const std::vector<Index>& indices) const;
   void for_each_batch(
       const std::function<void(const std::int64_t*, const void*, std::size_t)>& visit) const;
 

@@ -9,6 +9,8 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 #include <nanobind/typing.h>
 
@@ -20,6 +22,27 @@
 #include "gil.h"
 
 namespace nb = nanobind;
+
+namespace fibril::python {
+
+/// `fibril.Tensor`. It is written in Python, as a subclass of the type that is bound here.
+inline nb::handle tensor_class;
+
+}  // namespace fibril::python
+
+/// Every tensor that reaches Python is an instance of that subclass.
+template <>
+struct nb::detail::type_caster<fibril::Tensor> : type_caster_base<fibril::Tensor> {
+  static constexpr auto Name = const_name("Tensor");  // NOLINT(readability-identifier-naming)
+
+  static handle from_cpp(fibril::Tensor tensor, rv_policy /*unused*/,
+                         cleanup_list* /*unused*/) noexcept {
+    object instance = inst_alloc(fibril::python::tensor_class);
+    new (inst_ptr<fibril::Tensor>(instance)) fibril::Tensor(std::move(tensor));
+    inst_mark_ready(instance);
+    return instance.release();
+  }
+};
 
 namespace fibril::python {
 
@@ -65,6 +88,15 @@ auto unlocked(Work work) {
   return work();
 }
 
+using MaybeAxes = const std::optional<Axes>&;
+using MaybeTensor = const std::optional<Tensor>&;
+using MaybeFormat = const std::optional<Format>&;
+using MaybeDtype = std::optional<Dtype>;
+
+inline std::optional<ArrayView> elements_of(const std::optional<View>& view) {
+  return view ? std::optional(view->elements) : std::nullopt;
+}
+
 using TensorClass = nb::class_<Tensor>;
 
 void bind_operators(nb::module_& module, TensorClass& tensor);
@@ -75,7 +107,10 @@ void bind_format(nb::module_& module);
 void bind_tensor(nb::module_& module);
 void bind_create(nb::module_& module);
 void bind_layout(nb::module_& module);
-void bind_compute(nb::module_& module);
+void bind_elementwise(nb::module_& module);
+void bind_reductions(nb::module_& module);
+void bind_products(nb::module_& module);
+void bind_sets(nb::module_& module);
 void bind_frameworks(nb::module_& module);
 void bind_joins(nb::module_& module);
 void bind_verbs(nb::module_& module);

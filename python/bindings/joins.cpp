@@ -6,20 +6,62 @@
 #include "ops/move.h"
 
 namespace fibril::python {
+namespace {
+
+using End = std::optional<std::int64_t>;
+
+/// An index, the three numbers of a slice, or an array.
+using Slices = std::variant<std::int64_t, std::tuple<End, End, std::int64_t>, View>;
+
+Index index_of(const Slices& given) {
+  if (const auto* one = std::get_if<std::int64_t>(&given)) return *one;
+  if (const auto* array = std::get_if<View>(&given)) return array->elements;
+  const auto& [start, stop, step] = std::get<1>(given);
+  return Slice{start, stop, step};
+}
+
+void bind_repeats(nb::module_& module) {
+  module.def("repeat", nb::overload_cast<const Tensor&, const Tensor&, int>(&repeat), Unlocked());
+  module.def("tile", &tile, Unlocked());
+  module.def("sliding_window_view", &sliding_window_view, Unlocked());
+  module.def("broadcast_to", &broadcast_to, Unlocked());
+  module.def("broadcast_arrays", &broadcast_arrays, Unlocked());
+  module.def(
+      "delete",
+      [](const Tensor& tensor, const Slices& slices, int axis) {
+        return delete_(tensor, index_of(slices), axis);
+      },
+      Unlocked());
+  module.def(
+      "insert",
+      [](const Tensor& tensor, const Slices& before, const Tensor& values, int axis) {
+        return insert(tensor, index_of(before), values, axis);
+      },
+      Unlocked());
+}
+
+}  // namespace
+
 void bind_joins(nb::module_& module) {
-  using End = std::optional<std::int64_t>;
+  bind_repeats(module);
   module.def("refill", nb::overload_cast<const Tensor&, const Scalar&>(&refill), Unlocked());
   module.def("majority_fill", [](const std::vector<Tensor>& parts) {
     return majority_fill(parts, common_dtype(parts));
   });
-  module.def("erase", nb::overload_cast<const Tensor&, const Tensor&>(&backend::erase), Unlocked());
   module.def("nonzero", &nonzero, Unlocked());
   module.def("stack", &stack, Unlocked());
   module.def("split", &split, Unlocked());
   module.def("flip", &flip, "tensor"_a, "axes"_a.none(), Unlocked());
   module.def("roll", &roll, Unlocked());
   module.def("roll_cells", &roll_cells, Unlocked());
-  module.def("kron", &kron, Unlocked());
+  module.def("argwhere", &argwhere, Unlocked());
+  module.def("take_along_axis", &take_along_axis, Unlocked());
+  module.def("vstack", &vstack, Unlocked());
+  module.def("hstack", &hstack, Unlocked());
+  module.def("block", &block, Unlocked());
+  module.def("block_diag", &block_diag, Unlocked());
+  module.def("unstack", &unstack, Unlocked());
+  module.def("diag", &diag, Unlocked());
   nb::enum_<PadMode>(module, "PadMode")
       .value("constant", PadMode::constant)
       .value("edge", PadMode::edge)
@@ -48,7 +90,6 @@ void bind_joins(nb::module_& module) {
       },
       Unlocked());
   module.def("concatenate", &concatenate, Unlocked());
-  module.def("broadcast_to", &broadcast_to, Unlocked());
   module.def(
       "diagonal",
       [](const Tensor& tensor, std::int64_t offset, int axis1, int axis2) {

@@ -6,7 +6,6 @@
 namespace fibril::python {
 
 void bind_layout(nb::module_& module) {
-  using MaybeFormat = const std::optional<Format>&;
   const auto format = "format"_a.none();
 
   module.def(
@@ -58,6 +57,18 @@ void bind_layout(nb::module_& module) {
         return asformat(tensor, format, {prune});
       },
       Unlocked());
+  using WithAxes = Tensor (*)(const Tensor&, const Axes&);
+  module.def(
+      "squeeze",
+      [](const Tensor& tensor, MaybeAxes axes) {
+        return axes ? squeeze(tensor, *axes) : squeeze(tensor);
+      },
+      Unlocked());
+  module.def("expand_dims", WithAxes{expand_dims}, Unlocked());
+  module.def("swapaxes", &swapaxes);
+  module.def("moveaxis", [](const Tensor& tensor, const Axes& from, const Axes& to) {
+    return moveaxis(tensor, from, to);
+  });
   module.def("is_mapped",
              [](const Tensor& tensor) { return TensorState::of(tensor).mapped != nullptr; });
   module.def("copy", &copy, Unlocked());

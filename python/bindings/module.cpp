@@ -5,6 +5,7 @@
 
 #include "bindings.h"
 #include "core/buffer.h"
+#include "core/errors.h"
 #include "core/thread_count.h"
 
 namespace fibril::python {
@@ -15,29 +16,33 @@ void raise(PyObject* type, const std::exception& error) {
   PyErr_SetObject(type, nb::steal(PyUnicode_DecodeFSDefault(error.what())).ptr());
 }
 
-template <class Error>
+template <class Thrown>
 void translate(nb::handle type) {
   nb::register_exception_translator(
       [](const std::exception_ptr& thrown, void* python_type) {
         try {
           std::rethrow_exception(thrown);
-        } catch (const Error& error) {
+        } catch (const Thrown& error) {
           raise(static_cast<PyObject*>(python_type), error);
         }
       },
       type.ptr());
 }
 
-template <class Error>
+template <class Thrown>
 void bind_error(nb::module_& module, const char* name, PyObject* base, const char* doc) {
   const std::string qualified = std::string("fibril.") + name;
   PyObject* type = PyErr_NewExceptionWithDoc(qualified.c_str(), doc, base, nullptr);
   module.attr(name) = nb::handle(type);
-  translate<Error>(type);
+  translate<Thrown>(type);
 }
 
 void bind_errors(nb::module_& module) {
   translate<std::invalid_argument>(PyExc_ValueError);
+  translate<WrongType>(PyExc_TypeError);
+  translate<ZeroDivision>(PyExc_ZeroDivisionError);
+  translate<BadAxis>(
+      nb::object(nb::module_::import_("numpy.exceptions").attr("AxisError")).release());
   bind_error<ParseError>(module, "ParseError", PyExc_ValueError,
                          "A file is malformed or ambiguous.");
   bind_error<CapacityError>(module, "CapacityError", PyExc_ValueError,
@@ -70,7 +75,10 @@ NB_MODULE(_core, module) {
   bind_tensor(module);
   bind_create(module);
   bind_layout(module);
-  bind_compute(module);
+  bind_elementwise(module);
+  bind_reductions(module);
+  bind_products(module);
+  bind_sets(module);
   bind_frameworks(module);
   bind_joins(module);
   bind_verbs(module);

@@ -85,7 +85,7 @@ nb::object to_numpy(Dtype dtype) {
   static std::array<nb::handle, dtype_count> known;
   static nb::handle named;
   nb::handle& slot = known.at(static_cast<std::size_t>(dtype));
-  if (!slot) slot = cached(named, "fibril._arrays", "as_dtype")(to_string(dtype)).release();
+  if (!slot) slot = cached(named, "fibril._adapt.arrays", "as_dtype")(to_string(dtype)).release();
   return nb::borrow(slot);
 }
 

@@ -1,7 +1,5 @@
 // A tensor's operators. With tensors, Python's numbers and plain NumPy arrays, each
 // is one call. Any other operand goes to the package's `Tensor._operate`.
-#include <variant>
-
 #include "bindings.h"
 #include "core/errors.h"
 #include "numpy.h"
@@ -45,8 +43,8 @@ bool is_plain_real(Dtype dtype) {
 
 /// Whether the built-in loop gives NumPy's answer. A caller's array of booleans may hold bytes
 /// other than 0 and 1, so it is left to NumPy too.
-bool is_built_in(Binary function, const Argument& operand) {
-  const Dtype dtype = dtype_of_argument(operand);
+bool is_built_in(Binary function, const Operand& operand) {
+  const Dtype dtype = dtype_of_operand(operand);
   if (dtype == Dtype::bool_)
     return function != Binary::subtract && std::holds_alternative<Tensor>(operand);
   if (!is_complex(dtype)) return is_plain_real(dtype);
@@ -55,7 +53,7 @@ bool is_built_in(Binary function, const Argument& operand) {
 
 /// An operand, and whatever keeps it alive.
 struct Given {
-  Argument argument;
+  Operand argument;
   std::optional<PlainArray> array{};
 };
 
@@ -71,7 +69,7 @@ std::optional<Given> given_operand(nb::handle object, const Tensor& beside, Bina
   const auto array = PlainArray::of(is_scalar ? object.attr("__array__")() : nb::borrow(object));
   if (!array) return std::nullopt;
   if (array->shape().empty()) return Given{Scalar(array->dtype(), array->cells().data())};
-  return Given{DenseArray{array->tensor()}, array};
+  return Given{DenseView{array->tensor()}, array};
 }
 
 /// These give an invalid object where the package has to take over.
@@ -187,9 +185,9 @@ void bind_operator(nb::module_& module, TensorClass& tensor, const Operator& op,
 }
 
 void bind_unary(TensorClass& tensor, const char* method, const char* ufunc,
-                Tensor (*function)(const Tensor&)) {
+                Tensor (*function)(const Tensor&, const Where&)) {
   tensor.def(method, [=](nb::pointer_and_handle<Tensor> self) {
-    if (is_plain_real(self.p->dtype())) return unlocked([&] { return function(*self.p); });
+    if (is_plain_real(self.p->dtype())) return unlocked([&] { return function(*self.p, {}); });
     return nb::cast<Tensor>(self.h.attr("_operate")(ufunc, self.h));
   });
 }

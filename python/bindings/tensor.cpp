@@ -1,5 +1,5 @@
-// The type `fibril.Tensor`, and looking at one. fibril/_methods.py adds the methods that only adapt
-// their arguments.
+// The base of `fibril.Tensor`, and looking at a tensor. The subclass has the methods that only
+// adapt their arguments.
 #include "core/tensor.h"
 
 #include "bindings.h"
@@ -10,19 +10,11 @@
 namespace fibril::python {
 namespace {
 
-constexpr const char* tensor_doc =
-    R"(An immutable sparse tensor: sorted in the order of its levels, each cell stored once.
-
-Make one with `from_coords`, `asarray`, `assemble` or `read`. It has an array's operators and
-indexing.
-
-Examples:
-    >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
-    >>> (2 * t)[1].todense()
-    array([2, 0, 8]))";
-
 /// Pickles hold a .fib file, in any number of pieces.
-void set_state(Tensor* self, const nb::tuple& state) {
+void set_state(nb::handle self, const nb::tuple& state) {
+  if (!nb::isinstance<Tensor>(self) || nb::inst_ready(self)) {
+    throw nb::type_error("only a tensor that is being unpickled takes a state");
+  }
   using Bytes = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
   const auto buffers = nb::cast<std::vector<Bytes>>(state);
   std::vector<std::string_view> pieces;
@@ -30,7 +22,9 @@ void set_state(Tensor* self, const nb::tuple& state) {
   for (const Bytes& bytes : buffers) {
     pieces.emplace_back(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   }
-  new (self) Tensor(unlocked([&] { return io::from_fib_pieces(pieces, "pickle"); }));
+  new (nb::inst_ptr<Tensor>(self))
+      Tensor(unlocked([&] { return io::from_fib_pieces(pieces, "pickle"); }));
+  nb::inst_mark_ready(self);
 }
 
 std::string device_name(const Tensor& tensor) {
@@ -73,8 +67,10 @@ void bind_densifying(nb::module_& module) {
 }  // namespace
 
 void bind_tensor(nb::module_& module) {
-  TensorClass tensor(module, "Tensor", nb::is_weak_referenceable(),
-                     nb::sig("class Tensor(fibril._methods.Methods)"), tensor_doc);
+  TensorClass tensor(module, "TensorBase", nb::is_weak_referenceable());
+  tensor_class = tensor;
+  module.def("set_tensor_class",
+             [](nb::type_object subclass) { tensor_class = subclass.release(); });
   tensor
       .def(
           "__init__",

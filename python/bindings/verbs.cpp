@@ -52,10 +52,11 @@ void bind_cumulative(nb::module_& module) {
                                        {"cummax", &cummax}}) {
     module.def(
         name,
-        [call = function](const Tensor& tensor, int axis, std::optional<Dtype> dtype) {
-          return call(tensor, axis, {dtype});
+        [call = function](const Tensor& tensor, int axis, MaybeDtype dtype, bool skip_nan,
+                          bool include_initial) {
+          return call(tensor, axis, {dtype, skip_nan, include_initial});
         },
-        "tensor"_a, "axis"_a, "dtype"_a.none(), Unlocked());
+        Unlocked());
   }
 }
 
@@ -81,6 +82,7 @@ void bind_stored(nb::module_& module) {
       },
       Unlocked());
   module.def("pattern", &pattern, Unlocked());
+  module.def("softmax", &softmax, Unlocked());
   module.def("normalize", &normalize, Unlocked());
   module.def(
       "keep_largest",

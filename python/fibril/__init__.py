@@ -2,12 +2,19 @@
 
 import numpy as _np
 
-from fibril import _chunk_type, _imports, _methods, _protocols
-from fibril._builder import Builder
-from fibril._core import CapacityError, ParseError, Tensor, __version__
-from fibril._covariance import corrcoef, cov
-from fibril._create import assemble, eye, from_coords, full, random, zeros
-from fibril._cumulative import (
+from fibril._adapt.devices import DeviceArray, devices
+from fibril._core import CapacityError, ParseError, __version__
+from fibril._interop import chunk_type as _chunk_type
+from fibril._interop import protocols as _protocols
+from fibril._interop.frames import from_frame
+from fibril._interop.hosts import asarray
+from fibril._interop.protocols import can_cast
+from fibril._io import read, read_labelled, write
+from fibril._ops.algebra import cross, inner, kron, matrix_power, multi_dot, outer, vdot, vecdot
+from fibril._ops.cell_functions import angle, clip, imag, interp, isclose, nan_to_num, real, round
+from fibril._ops.covariance import corrcoef, cov
+from fibril._ops.create import assemble, eye, from_coords, full, random, zeros
+from fibril._ops.cumulative import (
     cumprod,
     cumsum,
     cumulative_prod,
@@ -15,45 +22,25 @@ from fibril._cumulative import (
     nancumprod,
     nancumsum,
 )
-from fibril._devices import DeviceArray, devices
-from fibril._diagonals import diags
-from fibril._differences import diff, gradient
-from fibril._elementwise import (
-    angle,
-    clip,
-    elemwise,
-    imag,
-    interp,
-    isclose,
-    nan_to_num,
-    real,
-    round,
-)
-from fibril._files import read, read_labelled, write
-from fibril._format import Format, Level
-from fibril._frames import from_frame
-from fibril._hosts import asarray
-from fibril._indexing import take, take_along_axis
-from fibril._join import (
+from fibril._ops.diagonals import diag, diagonal, diags, trace, tril, triu
+from fibril._ops.differences import diff, gradient
+from fibril._ops.elementwise import elemwise
+from fibril._ops.indexing import take, take_along_axis
+from fibril._ops.join import (
     append,
     block,
     block_diag,
     concatenate,
-    diagonal,
     hstack,
-    kron,
     split,
     stack,
-    tril,
-    triu,
     unstack,
     vstack,
 )
-from fibril._like import full_like, ones_like, zeros_like
-from fibril._linalg import cross, diag, inner, matrix_power, multi_dot, outer, trace, vdot, vecdot
-from fibril._moves import broadcast_arrays, broadcast_to, flip, pad, roll
-from fibril._nonzero import argwhere, flatnonzero, nonzero, where
-from fibril._order import (
+from fibril._ops.like import full_like, ones_like, zeros_like
+from fibril._ops.moves import broadcast_arrays, broadcast_to, flip, pad, roll
+from fibril._ops.nonzero import argwhere, flatnonzero, nonzero, where
+from fibril._ops.order import (
     argsort,
     median,
     nanmedian,
@@ -64,10 +51,8 @@ from fibril._order import (
     searchsorted,
     sort,
 )
-from fibril._plans import Plan
-from fibril._products import dot, einsum, matmul, tensordot
-from fibril._protocols import can_cast
-from fibril._reduce import (
+from fibril._ops.products import dot, einsum, matmul, tensordot
+from fibril._ops.reduce import (
     all,
     allclose,
     any,
@@ -95,8 +80,8 @@ from fibril._reduce import (
     var,
     vector_norm,
 )
-from fibril._repeats import delete, insert, repeat, sliding_window_view, tile
-from fibril._sets import (
+from fibril._ops.repeats import delete, insert, repeat, sliding_window_view, tile
+from fibril._ops.sets import (
     bincount,
     histogram,
     isin,
@@ -106,12 +91,25 @@ from fibril._sets import (
     unique_inverse,
     unique_values,
 )
-from fibril._shapes import expand_dims, fold, moveaxis, ravel, reshape, squeeze, swapaxes, transpose
-from fibril._softmax import softmax
-from fibril._statistics import average, ptp
-from fibril._storage import Storage
-from fibril._stored import keep_largest, normalize, reduce_by
+from fibril._ops.shapes import (
+    expand_dims,
+    fold,
+    moveaxis,
+    ravel,
+    reshape,
+    squeeze,
+    swapaxes,
+    transpose,
+)
+from fibril._ops.softmax import softmax
+from fibril._ops.statistics import average, ptp
+from fibril._ops.stored import keep_largest, normalize, reduce_by
 from fibril._threads import get_num_threads, set_num_threads
+from fibril._types.builder import Builder
+from fibril._types.format import Format, Level
+from fibril._types.plans import Plan
+from fibril._types.storage import Storage
+from fibril._types.tensor import Tensor
 
 __all__ = [
     "Builder",
@@ -264,10 +262,8 @@ __all__ = [
 ]
 
 
-_methods.add_to_tensor()
 _protocols.stand_in_for_numpy({name: globals()[name] for name in __all__})
-_imports.when_imported("dask.array", _chunk_type.register)
-_imports.when_imported("distributed", _chunk_type.shards.register)
+_chunk_type.register()
 
 
 def __getattr__(name: str) -> _np.ufunc:

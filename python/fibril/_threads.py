@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import SupportsIndex
 
 from fibril import _core
-from fibril._arguments import integer
+from fibril._adapt.arguments import integer
 
 
 def set_num_threads(n: SupportsIndex) -> None:

@@ -4,16 +4,22 @@ A type checker sees neither a tensor's rank nor its dtype. So a reduction along 
 product, is typed by what it gives when an axis is left. When none is, it gives a NumPy scalar.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from types import EllipsisType
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from fibril._arguments import Integers
-from fibril._arrays import Number
-from fibril._core import Tensor
+from fibril._adapt.arguments import Integers
+from fibril._adapt.arrays import Number
+
+if TYPE_CHECKING:
+    from fibril._types.tensor import Tensor as Tensor
+else:
+    # The class has the package's functions as its methods, so those cannot import it. They only
+    # test for instances, and every tensor is an instance of its base.
+    from fibril._core import TensorBase as Tensor
 
 
 class SupportsToDense(Protocol):
@@ -51,3 +57,10 @@ Widths: TypeAlias = ArrayLike | Mapping[int, int | tuple[int, int]]
 
 Integer: TypeAlias = int | np.integer[Any]
 Index: TypeAlias = SupportsIndex | slice | EllipsisType | TensorLike | None
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def typed_like(model: Function) -> Callable[[Callable[..., Any]], Function]:
+    """Gives a function the overloads of another that has the same signature."""
+    return lambda function: cast(Function, function)

@@ -33,23 +33,30 @@ from numpy import (
 )
 from numpy.typing import DTypeLike
 
-from fibril import _create, _elementwise, _hosts, _like, _nonzero, _protocols, _sets
-from fibril._arguments import Integers, choose
-from fibril._arrays import Array, Number, is_on_gpu
-from fibril._core import Tensor
-from fibril._cumulative import cumulative_prod, cumulative_sum
-from fibril._devices import devices
-from fibril._differences import diff
-from fibril._elementwise import imag, real, round
-from fibril._indexing import take, take_along_axis
-from fibril._join import concatenate as concat
-from fibril._join import stack, tril, triu, unstack
-from fibril._linalg import vecdot
-from fibril._moves import broadcast_arrays, broadcast_to, flip, roll
-from fibril._order import argsort, searchsorted, sort
-from fibril._products import matmul, tensordot
-from fibril._protocols import can_cast, result_type
-from fibril._reduce import (
+from fibril._adapt.arguments import Integers, choose
+from fibril._adapt.arrays import Array, Number, is_on_gpu
+from fibril._adapt.devices import devices
+from fibril._interop import hosts as _hosts
+from fibril._interop import protocols as _protocols
+from fibril._interop.protocols import can_cast, result_type
+from fibril._ops import cell_functions as _cell_functions
+from fibril._ops import create as _create
+from fibril._ops import elementwise as _elementwise
+from fibril._ops import like as _like
+from fibril._ops import nonzero as _nonzero
+from fibril._ops import sets as _sets
+from fibril._ops.algebra import vecdot
+from fibril._ops.cell_functions import imag, real, round
+from fibril._ops.cumulative import cumulative_prod, cumulative_sum
+from fibril._ops.diagonals import tril, triu
+from fibril._ops.differences import diff
+from fibril._ops.indexing import take, take_along_axis
+from fibril._ops.join import concatenate as concat
+from fibril._ops.join import stack, unstack
+from fibril._ops.moves import broadcast_arrays, broadcast_to, flip, roll
+from fibril._ops.order import argsort, searchsorted, sort
+from fibril._ops.products import matmul, tensordot
+from fibril._ops.reduce import (
     all,
     any,
     argmax,
@@ -63,11 +70,11 @@ from fibril._reduce import (
     sum,
     var,
 )
-from fibril._repeats import repeat, tile
-from fibril._sets import isin
-from fibril._shapes import broadcast_shapes, expand_dims, moveaxis, squeeze
-from fibril._shapes import transpose as permute_dims
-from fibril._typing import Casting, MaybeDtype, SupportsDLPack, TensorLike
+from fibril._ops.repeats import repeat, tile
+from fibril._ops.sets import isin
+from fibril._ops.shapes import broadcast_shapes, expand_dims, moveaxis, squeeze
+from fibril._ops.shapes import transpose as permute_dims
+from fibril._typing import Casting, MaybeDtype, SupportsDLPack, Tensor, TensorLike
 
 __array_api_version__ = "2025.12"
 
@@ -345,7 +352,7 @@ def meshgrid(*arrays: TensorLike, indexing: str = "xy") -> tuple[Tensor, ...]:
         [line.size if k == axis else 1 for k in range(len(axes))]
         for line, axis in zip(lines, axes, strict=True)
     ]
-    return broadcast_arrays(*map(Tensor.reshape, lines, shapes))
+    return broadcast_arrays(*map(reshape, lines, shapes))
 
 
 def astype(
@@ -380,7 +387,7 @@ def clip(
     x: Tensor | Array | np.generic, /, min: TensorLike | None = None, max: TensorLike | None = None
 ) -> Tensor:
     """Limits each cell to a range, and keeps the dtype unless the limits are of a higher kind."""
-    clipped = _elementwise.clip(x, min, max)
+    clipped = _cell_functions.clip(x, min, max)
     return clipped.astype(x.dtype) if np.can_cast(clipped.dtype, x.dtype, "same_kind") else clipped
 
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fibril import _stored
-from fibril._arguments import choose
-from fibril._core import Tensor
+from fibril._adapt.arguments import choose
 from fibril._extras import require
-from fibril._hosts import asarray
+from fibril._interop.hosts import asarray
+from fibril._ops import stored as _stored
+from fibril._typing import Tensor
 
 _xarray = require("xarray", extra="xarray")
 _Resample = require("xarray.core.resample", extra="xarray").Resample

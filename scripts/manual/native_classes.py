@@ -10,7 +10,7 @@ import re
 import griffe
 
 import fibril
-from fibril._indexing import At
+from fibril._ops.indexing import At
 
 
 class NativeClasses(griffe.Extension):

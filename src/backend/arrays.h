@@ -3,13 +3,16 @@
 
 #include "backend/dense_product.h"
 #include "core/tensor.h"
+#include "cpu/kernels/copies.h"
 #include "cpu/kernels/filled_product.h"
 #include "cpu/kernels/functions.h"
+#include "cpu/kernels/tally.h"
 #include "cpu/kernels/votes.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/layout/entries/packed_coordinates.h"
 #include "cpu/layout/entries/random.h"
 #include "cpu/simd/values.h"
+#include "cpu/simd/vectorized.h"
 
 namespace fibril::backend {
 
@@ -18,8 +21,10 @@ namespace fibril::backend {
 using cpu::add_with_carry, cpu::are_finite, cpu::BinaryKernel, cpu::filled_buffer, cpu::iota;
 using cpu::all_but, cpu::progression, cpu::ravel;
 using cpu::boxes_of, cpu::members_of_nodes, cpu::multiply_filled_rows;
+using cpu::cast_elements, cpu::copies_of, cpu::evaluate_loop, cpu::vectorized;
 using cpu::derive_seed, cpu::random_distinct, cpu::random_integers, cpu::random_values;
 using cpu::is_zero, cpu::same_value;
+using cpu::keys_of_values, cpu::tally_bins;
 using cpu::majority_candidate, cpu::total_of, cpu::total_where_equal;
 using cpu::pack_coordinates, cpu::unpack_coordinates;
 

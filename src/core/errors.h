@@ -1,6 +1,8 @@
 // Errors that learn which operation they came from on their way out.
 #pragma once
 
+#include <fibril/errors.h>
+
 #include <new>
 #include <stdexcept>
 #include <string>
@@ -12,7 +14,7 @@
 
 namespace fibril {
 
-class Failure {
+class Failure : public Error {
  public:
   const std::string& reason() const { return reason_; }
   void name_operation(std::string_view operation) { message_ = cat(operation, ": ", reason_); }
@@ -27,10 +29,11 @@ class Failure {
 };
 
 template <class Standard>
-class Error : public Standard, public Failure {
+class Failed : public Standard, public Failure {
  public:
   template <class... Parts>
-  [[gnu::cold]] explicit Error(const Parts&... parts) : Standard(blank()), Failure(cat(parts...)) {}
+  [[gnu::cold]] explicit Failed(const Parts&... parts)
+      : Standard(blank()), Failure(cat(parts...)) {}
 
   const char* what() const noexcept override { return message(); }
 
@@ -44,10 +47,24 @@ class Error : public Standard, public Failure {
   }
 };
 
-using InvalidArgument = Error<std::invalid_argument>;
-using OutOfRange = Error<std::out_of_range>;
-using Overflow = Error<std::overflow_error>;
-using OutOfMemory = Error<std::bad_alloc>;
+using InvalidArgument = Failed<std::invalid_argument>;
+using OutOfRange = Failed<std::out_of_range>;
+using Overflow = Failed<std::overflow_error>;
+using OutOfMemory = Failed<std::bad_alloc>;
+
+// In C++ these are plain invalid arguments. Python raises the errors that NumPy has for them.
+
+struct BadAxis : InvalidArgument {
+  using InvalidArgument::InvalidArgument;
+};
+
+struct WrongType : InvalidArgument {
+  using InvalidArgument::InvalidArgument;
+};
+
+struct ZeroDivision : InvalidArgument {
+  using InvalidArgument::InvalidArgument;
+};
 
 /// Runs a public operation. Its errors carry the outermost name, which is the one the user called.
 template <class Body>
@@ -64,6 +81,8 @@ auto as_operation(std::string_view name, Body body) {
   } catch (Failure& failure) {
     failure.name_operation(name);
     throw;
+  } catch (const std::bad_alloc&) {
+    throw detail::ErrorLike<std::bad_alloc>();
   }
 }
 

@@ -1,5 +1,6 @@
 #include "core/pool.h"
 
+#include <fibril/errors.h>
 #include <fibril/threads.h>
 #include <sys/resource.h>
 
@@ -190,7 +191,8 @@ void Pool::close(Job& job) {
     if (*link == nullptr) {
       // A task forked, and this is the child. What its helpers had begun will never end here.
       if (job.helpers > 0)
-        throw std::runtime_error("the process forked in the middle of this call");
+        throw detail::ErrorLike<std::runtime_error>(
+            "the process forked in the middle of this call");
       return;
     }
     *link = job.next;

@@ -44,7 +44,7 @@ std::int64_t wrap_index(std::int64_t index, std::int64_t extent, int axis) {
 
 int normalize_axis(int axis, int rank) {
   if (axis < -rank || axis >= rank) {
-    throw InvalidArgument("axis ", axis, " is out of range for a tensor of rank ", rank);
+    throw BadAxis("axis ", axis, " is out of range for a tensor of rank ", rank);
   }
   return axis < 0 ? axis + rank : axis;
 }

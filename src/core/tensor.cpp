@@ -42,7 +42,7 @@ void detail::refuse_device() { refuse_on_gpu("this"); }
 
 void refuse_on_gpu(std::string_view what) {
   throw InvalidArgument(what, " runs on the CPU only, and the data is on the GPU; ",
-                        "move it there first with to_device('cpu')");
+                        "move it there first with to_device");
 }
 
 Tensor dense_tensor(const Array& cells, const Shape& shape, const Scalar& fill, Order order) {

@@ -24,7 +24,7 @@
 
 namespace fibril::cuda {
 
-using DeviceError = Error<std::runtime_error>;
+using DeviceError = Failed<std::runtime_error>;
 
 // Devices and streams
 

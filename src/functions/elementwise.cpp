@@ -18,7 +18,7 @@ BinaryDtypes::BinaryDtypes(Binary function, Dtype left_given, Dtype right_given)
     : function(function) {
   Dtype common = promote(left_given, right_given);
   if (function == Binary::subtract && common == Dtype::bool_) {
-    throw InvalidArgument("booleans cannot be subtracted; use not_equal, or cast them");
+    throw WrongType("booleans cannot be subtracted; use not_equal, or cast them");
   }
   if (function == Binary::divide && !is_inexact(common)) common = Dtype::float64;
   const bool compares = function >= Binary::equal;

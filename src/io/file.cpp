@@ -43,7 +43,8 @@ void sync_folder(const Path& folder) {
 }  // namespace
 
 void throw_system_error(const char* operation, const Path& path) {
-  throw fs::filesystem_error(operation, path, std::error_code(errno, std::generic_category()));
+  throw detail::ErrorLike<fs::filesystem_error>(operation, path,
+                                                std::error_code(errno, std::generic_category()));
 }
 
 InputFile::InputFile(Path path)

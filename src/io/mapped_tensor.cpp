@@ -213,7 +213,8 @@ Tensor mapped_tensor(std::shared_ptr<const MappedFile> file, const Layout& layou
   cpu::check_stored_lengths(layout, arrays);
   // Only the arrays can tell how much of the padding lies outside the shape.
   if (layout.pads_outside()) mapped->check();
-  const std::int64_t nnz = cpu::make_tensor(layout, arrays, fill).nnz();
+  const std::int64_t nnz =
+      layout.pads_outside() ? cpu::make_tensor(layout, arrays, fill).nnz() : arrays.values.size();
   return TensorState::make(layout, std::move(arrays), fill, nnz, std::move(mapped));
 }
 

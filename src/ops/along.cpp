@@ -8,6 +8,8 @@
 #include "backend/backend.h"
 #include "core/dtype.h"
 #include "core/shape.h"
+#include "ops/apply.h"
+#include "ops/cellwise.h"
 #include "ops/relayout.h"
 
 namespace fibril {
@@ -19,6 +21,35 @@ Tensor with_axes_last(const Tensor& tensor, const Axes& axes) {
   const Axes order =
       joined(layout.in_level_order(other_axes(axes, tensor.ndim())), layout.in_level_order(axes));
   return in_order_of(tensor, {tensor.shape(), listed_format(order)});
+}
+
+Tensor with_rank(const Tensor& tensor, int rank) {
+  return tensor.ndim() < rank ? reshape(tensor, with_rank(tensor.shape(), rank)) : tensor;
+}
+
+Shape with_extent(Shape shape, int axis, std::int64_t extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
+Axes reduced_axes(const Tensor& tensor, const std::optional<Axes>& axes) {
+  return axes ? normalize_axes(*axes, tensor.ndim()) : all_axes(tensor.ndim());
+}
+
+Tensor without_nan(const Tensor& tensor, const Scalar& number) {
+  if (!is_inexact(tensor.dtype())) return tensor;
+  const auto replace = [stand_in = array_of(number)](const std::vector<Array>& values) {
+    const Array& own = values[0];
+    return backend::select(compute(Binary::equal, own, own), own, stand_in, own.dtype());
+  };
+  return apply_function(replace, std::array{Operand(tensor)});
+}
+
+Tensor raised(const Tensor& base, double power) {
+  if (power == 1) return base;
+  if (power == 2) return base * base;
+  if (power == 0.5) return sqrt(base);
+  return map<double>(base, [=](double value) { return std::pow(value, power); });
 }
 
 Tensor fill_of(const Tensor& tensor) { return full({}, tensor.fill_value()); }

@@ -9,6 +9,21 @@ namespace fibril {
 /// wherever that is so already.
 Tensor with_axes_last(const Tensor& tensor, const Axes& axes);
 
+/// The tensor with axes of extent 1 put in front, if it has fewer than `rank`.
+Tensor with_rank(const Tensor& tensor, int rank);
+
+/// A shape with another extent on one axis.
+Shape with_extent(Shape shape, int axis, std::int64_t extent);
+
+/// The axes that a reduction takes away, counted from the front. By default they are all.
+Axes reduced_axes(const Tensor& tensor, const std::optional<Axes>& axes);
+
+/// The tensor with a number in the place of each NaN.
+Tensor without_nan(const Tensor& tensor, const Scalar& number);
+
+/// Each cell of a float64 tensor to a power.
+Tensor raised(const Tensor& base, double power);
+
 bool has_fill(const Tensor& tensor, int value);
 
 /// As a tensor of rank 0, which keeps its dtype in an element-wise function.

@@ -6,6 +6,7 @@
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/cellwise.h"
 #include "ops/fill.h"
 #include "ops/majority.h"
 #include "ops/relayout.h"
@@ -13,16 +14,12 @@
 namespace fibril {
 namespace {
 
-Array array_of(const Scalar& value) { return backend::filled_buffer(value, 1).array(); }
-
-Tensor first_tensor(std::span<const Argument> arguments) {
-  const auto is_tensor = [](const Argument& one) { return std::holds_alternative<Tensor>(one); };
+Tensor first_tensor(std::span<const Operand> arguments) {
+  const auto is_tensor = [](const Operand& one) { return std::holds_alternative<Tensor>(one); };
   return std::get<Tensor>(*std::ranges::find_if(arguments, is_tensor));
 }
 
-Array are_nan(const Array& values) {
-  return backend::evaluate({Binary::not_equal, values.dtype(), values.dtype()}, values, values);
-}
+Array are_nan(const Array& values) { return compute(Binary::not_equal, values, values); }
 
 bool holds_nan(const Array& values) {
   return is_inexact(values.dtype()) && backend::holds_fill(are_nan(values), true);
@@ -49,14 +46,14 @@ bool shares_structure(const Tensor& a, const Tensor& b) {
          std::ranges::equal(TensorState::of(a).levels(), TensorState::of(b).levels(), same);
 }
 
-Application::Application(const ArrayFunction& function, std::span<const Argument> arguments,
+Application::Application(const ArrayFunction& function, std::span<const Operand> arguments,
                          Layout target, const Gate& gate)
     : function_(function),
       target_(std::move(target)),
       first_(first_tensor(arguments)),
       has_array_(gate.was_array) {
   inputs_.reserve(arguments.size());
-  for (const Argument& argument : arguments) inputs_.push_back(input_of(argument));
+  for (const Operand& argument : arguments) inputs_.push_back(input_of(argument));
   // A tensor that stores every cell acts as an array does, but only beside one that does not.
   for (std::size_t k = 0; k < inputs_.size() && !has_sparse_; ++k) {
     const auto* tensor = std::get_if<Tensor>(&arguments[k]);
@@ -66,11 +63,11 @@ Application::Application(const ArrayFunction& function, std::span<const Argument
   close_gate(gate.shut_out);
 }
 
-Application::Input Application::input_of(const Argument& argument) {
+Application::Input Application::input_of(const Operand& argument) {
   if (const auto* number = std::get_if<Scalar>(&argument)) {
     return {Role::constant, array_of(*number)};
   }
-  const auto* array = std::get_if<DenseArray>(&argument);
+  const auto* array = std::get_if<DenseView>(&argument);
   const Tensor& tensor = array != nullptr ? array->cells : std::get<Tensor>(argument);
   require_same_device(tensor.device(), first_.device());
   const Array fill = array_of(tensor.fill_value());
@@ -335,7 +332,7 @@ bool Application::has_made_nan() const {
     }
     return flags;
   };
-  std::vector<Argument> arguments;
+  std::vector<Operand> arguments;
   Gate gate;
   Shape shape;
   for (const Input& input : inputs_) {

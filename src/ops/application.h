@@ -26,7 +26,7 @@ struct Gate {
 
 class Application {
  public:
-  Application(const ArrayFunction& function, std::span<const Argument> arguments, Layout target,
+  Application(const ArrayFunction& function, std::span<const Operand> arguments, Layout target,
               const Gate& gate = {});
 
   /// Call it once.
@@ -53,7 +53,7 @@ class Application {
     bool is_shut_out = false;
   };
 
-  Input input_of(const Argument& argument);
+  Input input_of(const Operand& argument);
   void close_gate(const std::vector<int>& shut_out);
   bool is_whole(const Tensor& tensor) const;
   bool has_role(Role role) const;

@@ -14,17 +14,11 @@
 namespace fibril {
 namespace {
 
-Shape shape_of_argument(const Argument& argument) {
-  if (const auto* array = std::get_if<DenseArray>(&argument)) return array->shape;
-  const auto* tensor = std::get_if<Tensor>(&argument);
-  return tensor != nullptr ? tensor->shape() : Shape();
-}
-
-Layout result_layout(std::span<const Argument> arguments) {
+Layout result_layout(std::span<const Operand> arguments) {
   Shape shape;
   std::vector<Tensor> tensors;
-  for (const Argument& argument : arguments) {
-    shape = broadcast_shapes(shape, shape_of_argument(argument));
+  for (const Operand& argument : arguments) {
+    shape = broadcast_shapes(shape, shape_of_operand(argument));
     if (const auto* tensor = std::get_if<Tensor>(&argument)) tensors.push_back(*tensor);
   }
   return elementwise_layout(tensors, std::move(shape));
@@ -63,19 +57,19 @@ Array evaluate_where(const ArrayFunction& function, const std::vector<Array>& ar
 }
 
 /// The mask is one more operand. Under a fill of false it shuts out all the others.
-Tensor apply_where(const ArrayFunction& function, std::span<const Argument> operands,
+Tensor apply_where(const ArrayFunction& function, std::span<const Operand> operands,
                    const ApplyOptions& options) {
-  const Argument& given = *options.where;
-  if (dtype_of_argument(given) != Dtype::bool_) {
-    throw InvalidArgument("where must be boolean, not ", dtype_of_argument(given),
-                          "; compare it with 0, or give a tensor's pattern");
+  const Operand& given = *options.where;
+  if (dtype_of_operand(given) != Dtype::bool_) {
+    throw WrongType("where must be boolean, not ", dtype_of_operand(given),
+                    "; compare it with 0, or give a tensor's pattern");
   }
-  std::vector<Argument> arguments(operands.begin(), operands.end());
+  std::vector<Operand> arguments(operands.begin(), operands.end());
   arguments.push_back(given);
   Layout target = result_layout(arguments);
   arguments.pop_back();
 
-  const auto* array = std::get_if<DenseArray>(&given);
+  const auto* array = std::get_if<DenseView>(&given);
   Tensor mask = array != nullptr ? array->cells : std::get<Tensor>(given);
   if (is_on_gpu(mask)) refuse_on_gpu("where=");
   Gate gate{.was_array = stores_every_cell(mask)};
@@ -108,19 +102,25 @@ bool fills_make_nan(const Scalar& result, const Tensor& a, const Tensor& b, cons
 
 }  // namespace
 
-Dtype dtype_of_argument(const Argument& argument) {
-  if (const auto* array = std::get_if<DenseArray>(&argument)) return array->cells.dtype();
+Shape shape_of_operand(const Operand& argument) {
+  if (const auto* array = std::get_if<DenseView>(&argument)) return array->shape;
+  const auto* tensor = std::get_if<Tensor>(&argument);
+  return tensor != nullptr ? tensor->shape() : Shape();
+}
+
+Dtype dtype_of_operand(const Operand& argument) {
+  if (const auto* array = std::get_if<DenseView>(&argument)) return array->cells.dtype();
   const auto* tensor = std::get_if<Tensor>(&argument);
   return tensor != nullptr ? tensor->dtype() : std::get<Scalar>(argument).dtype();
 }
 
-Tensor apply_function(const ArrayFunction& function, std::span<const Argument> arguments,
+Tensor apply_function(const ArrayFunction& function, std::span<const Operand> arguments,
                       const ApplyOptions& options) {
   if (options.where != nullptr) return apply_where(function, arguments, options);
   return run_and_report({function, arguments, result_layout(arguments)}, options);
 }
 
-Tensor choose(const Argument& condition, const Argument& x, const Argument& y, Dtype dtype) {
+Tensor choose(const Operand& condition, const Operand& x, const Operand& y, Dtype dtype) {
   const ArrayFunction select = [&](const std::vector<Array>& values) {
     return backend::select(values[0], values[1], values[2], dtype);
   };
@@ -133,14 +133,14 @@ Tensor choose(const Argument& condition, const Argument& x, const Argument& y, D
   return Application(select, arguments, result_layout(arguments), gate).run();
 }
 
-Tensor apply_function(Unary function, const Tensor& tensor) {
+Tensor apply_function(Unary function, const Tensor& tensor, const ApplyOptions& options) {
   return apply_function([&](const auto& values) { return backend::evaluate(function, values[0]); },
-                        std::array{Argument(tensor)});
+                        std::array{Operand(tensor)}, options);
 }
 
-Tensor apply_function(Binary function, const Argument& first, const Argument& second,
+Tensor apply_function(Binary function, const Operand& first, const Operand& second,
                       const ApplyOptions& options) {
-  const backend::BinaryKernel kernel(function, dtype_of_argument(first), dtype_of_argument(second));
+  const backend::BinaryKernel kernel(function, dtype_of_operand(first), dtype_of_operand(second));
   if (options.where != nullptr ||
       !can_merge(std::get_if<Tensor>(&first), std::get_if<Tensor>(&second))) {
     return apply_function(

@@ -1,5 +1,8 @@
-// Element-wise functions of tensors, arrays and numbers.
+// Element-wise functions of tensors, arrays and numbers. At least one operand of a call must be a
+// tensor, and numbers keep their own dtypes.
 #pragma once
+
+#include <fibril/elementwise.h>
 
 #include <functional>
 #include <span>
@@ -11,41 +14,39 @@
 
 namespace fibril {
 
-/// A caller's array as a tensor of dense levels. It has no fill, and no say in the result's format.
-struct DenseArray {
-  Tensor cells;
-  /// What the cells are broadcast to, where the caller's array repeats them.
-  Shape shape = cells.shape();
-};
-
-/// An operand of an element-wise function. At least one of a call's must be a tensor.
-using Argument = std::variant<Tensor, DenseArray, Scalar>;
-
-Dtype dtype_of_argument(const Argument& argument);
+Dtype dtype_of_operand(const Operand& argument);
+Shape shape_of_operand(const Operand& argument);
 
 /// As in NumPy, a plain number takes the other operand's dtype if it is of no higher kind.
 Scalar number_beside(const Scalar& number, Dtype other, Binary function);
+
+/// NumPy's `result_type` of a caller's operands, among which numbers count only by their kind.
+Dtype result_dtype(std::span<const Operand> operands);
+
+/// A caller's operands as this engine takes them. Views of rank 0 become numbers, and the first
+/// operand becomes a tensor if no other is one.
+std::vector<Operand> with_a_tensor(std::vector<Operand> operands);
 
 /// Gets one array for each argument. Those of one element stand for all cells.
 using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
 
 struct ApplyOptions {
   /// A tensor or an array of booleans. Only its true cells are computed, and the others are zero.
-  const Argument* where = nullptr;
+  const Operand* where = nullptr;
   /// Is set if some cell that no operand stores becomes NaN, although no operand is NaN there.
   bool* makes_nan = nullptr;
 };
 
-Tensor apply_function(const ArrayFunction& function, std::span<const Argument> arguments,
+Tensor apply_function(const ArrayFunction& function, std::span<const Operand> arguments,
                       const ApplyOptions& options = {});
 
-Tensor apply_function(Unary function, const Tensor& tensor);
+Tensor apply_function(Unary function, const Tensor& tensor, const ApplyOptions& options = {});
 
 /// Tensors of one shape are merged and computed in the same pass.
-Tensor apply_function(Binary function, const Argument& first, const Argument& second,
+Tensor apply_function(Binary function, const Operand& first, const Operand& second,
                       const ApplyOptions& options = {});
 
 /// `x` where the condition holds, and else `y`, both cast to `dtype`.
-Tensor choose(const Argument& condition, const Argument& x, const Argument& y, Dtype dtype);
+Tensor choose(const Operand& condition, const Operand& x, const Operand& y, Dtype dtype);
 
 }  // namespace fibril

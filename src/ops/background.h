@@ -11,7 +11,7 @@ namespace fibril {
 
 /// The way out of an element-wise result that is too dense to fit.
 inline constexpr std::string_view advice_for_dense_results =
-    "where= computes only the cells of a mask, as in np.divide(t, totals, where=t.pattern)";
+    "the option where= computes only the cells of a mask, such as the pattern of an operand";
 
 /// Throws unless a caller's function gave so many values of that dtype.
 void require_cells(const Array& results, std::int64_t count, Dtype dtype);

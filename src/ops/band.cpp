@@ -1,12 +1,15 @@
 // Diagonals and triangles.
-#include <fibril/join.h>
+#include <fibril/diagonals.h>
 #include <fibril/layout.h>
+#include <fibril/moves.h>
+#include <fibril/reduce.h>
 
 #include <limits>
 
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/cellwise.h"
 #include "ops/fill.h"
 #include "ops/result_format.h"
 
@@ -48,6 +51,25 @@ Tensor tril(const Tensor& tensor, std::int64_t offset) {
 
 Tensor triu(const Tensor& tensor, std::int64_t offset) {
   return as_operation("triu", [&] { return triangle(tensor, offset, far_off); });
+}
+
+Tensor trace(const Tensor& tensor, const DiagonalOptions& options) {
+  return as_operation("trace", [&] { return sum(diagonal(tensor, options), -1); });
+}
+
+Tensor diag(const Tensor& tensor, std::int64_t offset) {
+  return as_operation("diag", [&] {
+    if (tensor.ndim() == 2) return diagonal(tensor, {offset});
+    if (tensor.ndim() != 1)
+      throw InvalidArgument("give a vector or a matrix, not shape ", tensor.shape());
+    const std::int64_t distance = std::abs(std::max(offset, -far_off));
+    const std::int64_t extent = as_extent(Natural(tensor.shape()[0]) += distance);
+    const Tensor line = refill(tensor, zero_of(tensor.dtype()));
+    const Array near = line.coords()[0];
+    const Array far = compute(Binary::add, near, array_of(distance));
+    return backend::from_columns(offset < 0 ? std::vector{far, near} : std::vector{near, far},
+                                 line.data(), {{extent, extent}, Format()}, line.fill_value());
+  });
 }
 
 }  // namespace fibril

@@ -1,6 +1,7 @@
 #include <fibril/cumulative.h>
 #include <fibril/elementwise.h>
 #include <fibril/layout.h>
+#include <fibril/moves.h>
 
 #include "backend/backend.h"
 #include "core/errors.h"
@@ -32,32 +33,45 @@ Tensor running(Reduction reduction, const Tensor& tensor, int axis, Dtype dtype)
                   kept_layout({&tensor, 1}, tensor.shape()));
 }
 
+Tensor running_total(Reduction reduction, const Tensor& tensor, int axis,
+                     const CumulativeOptions& options) {
+  const Scalar neutral = reduction == Reduction::prod;
+  Tensor totals = running(reduction, options.skip_nan ? without_nan(tensor, neutral) : tensor, axis,
+                          options.dtype.value_or(total_dtype(tensor.dtype())));
+  if (!options.include_initial) return totals;
+  std::vector<std::array<Margin, 2>> margins(tensor.ndim());
+  margins[normalize_axis(axis, tensor.ndim())][0] = {1, neutral};
+  return pad(totals, margins);
+}
+
+Tensor running_extreme(Reduction reduction, const Tensor& tensor, int axis,
+                       const CumulativeOptions& options) {
+  if (options.skip_nan || options.include_initial) {
+    throw InvalidArgument("skip_nan and include_initial are for sums and products only");
+  }
+  return running(reduction, tensor, axis, options.dtype.value_or(tensor.dtype()));
+}
+
 }  // namespace
 
 Tensor cumsum(const Tensor& tensor, int axis, const CumulativeOptions& options) {
-  return as_operation("cumsum", [&] {
-    return running(Reduction::sum, tensor, axis,
-                   options.dtype.value_or(total_dtype(tensor.dtype())));
-  });
+  return as_operation("cumsum",
+                      [&] { return running_total(Reduction::sum, tensor, axis, options); });
 }
 
 Tensor cumprod(const Tensor& tensor, int axis, const CumulativeOptions& options) {
-  return as_operation("cumprod", [&] {
-    return running(Reduction::prod, tensor, axis,
-                   options.dtype.value_or(total_dtype(tensor.dtype())));
-  });
+  return as_operation("cumprod",
+                      [&] { return running_total(Reduction::prod, tensor, axis, options); });
 }
 
 Tensor cummin(const Tensor& tensor, int axis, const CumulativeOptions& options) {
-  return as_operation("cummin", [&] {
-    return running(Reduction::min, tensor, axis, options.dtype.value_or(tensor.dtype()));
-  });
+  return as_operation("cummin",
+                      [&] { return running_extreme(Reduction::min, tensor, axis, options); });
 }
 
 Tensor cummax(const Tensor& tensor, int axis, const CumulativeOptions& options) {
-  return as_operation("cummax", [&] {
-    return running(Reduction::max, tensor, axis, options.dtype.value_or(tensor.dtype()));
-  });
+  return as_operation("cummax",
+                      [&] { return running_extreme(Reduction::max, tensor, axis, options); });
 }
 
 }  // namespace fibril

@@ -67,4 +67,21 @@ Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options
   });
 }
 
+Tensor full_like(const Tensor& model, const Scalar& value, const CreateOptions& options) {
+  return as_operation("full_like", [&] {
+    const Scalar fill = cast_scalar(value, options.dtype.value_or(model.dtype()));
+    return backend::beside(model, full(model.shape(), fill, options));
+  });
+}
+
+Tensor zeros_like(const Tensor& model, const CreateOptions& options) {
+  return full_like(model, 0, options);
+}
+
+Tensor ones_like(const Tensor& model, const CreateOptions& options) {
+  return full_like(model, 1, options);
+}
+
+Tensor::Tensor() : Tensor(full({}, false)) {}
+
 }  // namespace fibril

@@ -146,4 +146,15 @@ Tensor assign_where(const Tensor& tensor, const Tensor& mask, const Tensor& valu
   });
 }
 
+Tensor Tensor::indexed(const std::vector<Index>& indices) const { return index(*this, indices); }
+
+Scalar Tensor::only_cell() const {
+  return as_operation("item", [&] {
+    if (cell_count(shape()) != 1) {
+      throw InvalidArgument("a tensor of shape ", shape(), " is not one value; use any or all");
+    }
+    return at(*this, Shape(shape().size(), 0));
+  });
+}
+
 }  // namespace fibril

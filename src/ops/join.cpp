@@ -4,6 +4,7 @@
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/along.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
 #include "ops/result_format.h"
@@ -24,6 +25,31 @@ Shape concatenated_shape(const std::vector<Tensor>& tensors, int axis) {
   }
   shape[axis] = as_extent(length);
   return shape;
+}
+
+std::vector<Tensor> each_with_rank(std::vector<Tensor> tensors, int rank) {
+  for (Tensor& tensor : tensors) tensor = with_rank(tensor, rank);
+  return tensors;
+}
+
+using BlockRow = std::vector<std::optional<Tensor>>;
+using BlockRows = std::vector<BlockRow>;
+
+/// Zeros as high as the matrices of a row, and as wide as those of a column. They are booleans, so
+/// that they raise no dtype.
+Tensor zero_block(const BlockRows& rows, const BlockRow& row, std::size_t column) {
+  const auto is_matrix = [](const std::optional<Tensor>& part) {
+    return part && part->ndim() == 2;
+  };
+  const auto beside = std::ranges::find_if(row, is_matrix);
+  const auto above = std::ranges::find_if(rows, [&](const BlockRow& other) {
+    return column < other.size() && is_matrix(other[column]);
+  });
+  if (beside == row.end() || above == rows.end()) {
+    throw InvalidArgument("a block of zeros needs a matrix in its row and one in its column");
+  }
+  return zeros({(*beside)->shape()[0], (*above)[column]->shape()[1]},
+               {Dtype::bool_, unpinned_format(**beside)});
 }
 
 }  // namespace
@@ -51,14 +77,57 @@ Tensor stack(const std::vector<Tensor>& tensors, int axis) {
   });
 }
 
-Tensor broadcast_to(const Tensor& tensor, const Shape& shape) {
-  return as_operation("broadcast_to", [&] {
-    const Layout target(shape, Format());
-    if (broadcast_shapes(tensor.shape(), shape) != shape) {
-      throw InvalidArgument("shape ", tensor.shape(), " does not broadcast to ", shape);
+Tensor vstack(const std::vector<Tensor>& tensors) {
+  return as_operation("vstack", [&] { return concatenate(each_with_rank(tensors, 2), 0); });
+}
+
+Tensor hstack(const std::vector<Tensor>& tensors) {
+  const auto has_columns = [](const Tensor& tensor) { return tensor.ndim() > 1; };
+  return as_operation("hstack", [&] {
+    return concatenate(each_with_rank(tensors, 1),
+                       std::ranges::any_of(tensors, has_columns) ? 1 : 0);
+  });
+}
+
+Tensor append(const Tensor& tensor, const Tensor& values, std::optional<int> axis) {
+  return as_operation("append", [&] {
+    return axis ? concatenate({tensor, values}, *axis)
+                : concatenate({ravel(tensor), ravel(values)});
+  });
+}
+
+Tensor block(const BlockRows& rows) {
+  return as_operation("block", [&] {
+    int rank = 2;
+    for (const auto& row : rows) {
+      for (const auto& part : row) rank = std::max(rank, part ? part->ndim() : 0);
     }
-    Tensor source = relayout(tensor, {with_rank(tensor.shape(), target.rank()), Format()});
-    return source.shape() == shape ? source : backend::broadcast(source, shape);
+    std::vector<Tensor> bands;
+    for (const auto& row : rows) {
+      std::vector<Tensor> parts;
+      for (const auto& part : row)
+        parts.push_back(part ? *part : zero_block(rows, row, parts.size()));
+      bands.push_back(concatenate(each_with_rank(parts, rank), -1));
+    }
+    return concatenate(bands, -2);
+  });
+}
+
+Tensor block_diag(const std::vector<Tensor>& blocks) {
+  return as_operation("block_diag", [&] {
+    if (blocks.empty()) throw InvalidArgument("there must be one or more matrices");
+    const std::vector<Tensor> matrices = each_with_rank(blocks, 2);
+    std::vector<Shape> corners;
+    Shape end{0, 0};
+    for (const Tensor& matrix : matrices) {
+      if (matrix.ndim() > 2)
+        throw InvalidArgument("the blocks must be matrices, unlike one of shape ", matrix.shape());
+      corners.push_back(end);
+      for (const int axis : {0, 1})
+        end[axis] = as_extent(Natural(end[axis]) += matrix.shape()[axis]);
+    }
+    const Scalar zero = zero_of(common_dtype(matrices));
+    return backend::place(refill(matrices, zero), corners, {end, Format()}, zero);
   });
 }
 

@@ -1,10 +1,11 @@
-// A matrix times dense rows: the commonest product, which needs no planning.
+// Products into a caller's memory. The commonest, a matrix times dense rows, needs no planning.
 #include <fibril/products.h>
 
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/footprint.h"
 #include "core/numbers.h"
+#include "ops/along.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
 
@@ -37,18 +38,45 @@ std::int64_t common_width(const Shape& shape, ArrayView x, MutableArrayView y) {
   return width;
 }
 
-void check_destination(const TensorState& a, ArrayView x, MutableArrayView y) {
-  if (const Dtype dtype = promote(a.fill.dtype(), x.dtype()); y.dtype() != dtype) {
-    throw InvalidArgument("the product is ", dtype, ", but the array for it is ", y.dtype());
-  }
+void require_apart(const TensorState& operand, MutableArrayView y, ArrayView another = Array()) {
   const Footprint written(y);
   const auto holds_indices = [&](const LevelArrays& level) {
     return written.overlaps(level.positions) || written.overlaps(level.coordinates);
   };
-  if (written.overlaps(x) || written.overlaps(a.storage().values()) ||
-      std::ranges::any_of(a.levels(), holds_indices)) {
+  if (written.overlaps(another) || written.overlaps(operand.storage().values()) ||
+      std::ranges::any_of(operand.levels(), holds_indices)) {
     throw InvalidArgument("the array for the product overlaps an operand; use another");
   }
+}
+
+void check_destination(const TensorState& a, ArrayView x, MutableArrayView y) {
+  if (const Dtype dtype = promote(a.fill.dtype(), x.dtype()); y.dtype() != dtype) {
+    throw InvalidArgument("the product is ", dtype, ", but the array for it is ", y.dtype());
+  }
+  require_apart(a, y, x);
+}
+
+/// Computes a product in the "dense" format, and then writes it, so that an error changes nothing.
+template <class Product>
+void write_product(const std::vector<Tensor>& operands, const MutableDenseView& out,
+                   ProductOptions options, Product product) {
+  if (options.format)
+    throw InvalidArgument("out takes a dense result, and format asks for a tensor");
+  for (const Tensor& operand : operands) require_apart(TensorState::of(operand), out.destination);
+  options.format = "dense";
+  const Tensor result = product(options);
+  if (result.shape() != out.shape || result.dtype() != out.destination.dtype()) {
+    throw InvalidArgument("the product is ", result.dtype(), " of shape ", result.shape(),
+                          ", but out is ", out.destination.dtype(), " of shape ", out.shape);
+  }
+  to_dense(out.order == Order::row_major ? result : transpose(result), out.destination);
+}
+
+/// Whether `multiply_into` can compute a @ b where `out` lies, with no copy.
+bool fits_directly(const Tensor& a, const Tensor& b, const MutableDenseView& out) {
+  if (a.ndim() != 2 || b.ndim() == 0 || b.ndim() > 2 || b.shape()[0] != a.shape()[1]) return false;
+  return out.shape == with_extent(b.shape(), 0, a.shape()[0]) &&
+         (b.ndim() == 1 || out.order == Order::row_major) && b.format() == "dense";
 }
 
 }  // namespace
@@ -89,6 +117,26 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
     const Tensor factor =
         dense_tensor(backend::as_dtype(rows, unrounded), {a.shape()[1], width}, zero_of(unrounded));
     backend::write_sums(row_major_cells(matmul(a, factor, {.format = "dense"})), wide, result);
+  });
+}
+
+void einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
+            const MutableDenseView& out, const ProductOptions& options) {
+  as_operation("einsum", [&] {
+    write_product(operands, out, options,
+                  [&](const auto& dense) { return einsum(subscripts, operands, dense); });
+  });
+}
+
+void matmul(const Tensor& a, const Tensor& b, const MutableDenseView& out,
+            const ProductOptions& options) {
+  as_operation("matmul", [&] {
+    const bool is_whole = !options.format && !options.mask && !options.keep && !options.threshold;
+    if (is_whole && fits_directly(a, b, out)) {
+      return multiply_into(a, b.storage().values(), out.destination,
+                           {.precision = options.precision});
+    }
+    write_product({a, b}, out, options, [&](const auto& dense) { return matmul(a, b, dense); });
   });
 }
 

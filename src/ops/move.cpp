@@ -5,6 +5,7 @@
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/along.h"
 #include "ops/result_format.h"
 
 namespace fibril {
@@ -23,6 +24,24 @@ Tensor slice_along(const Tensor& tensor, int axis, const Slice& slice) {
   std::vector<Index> indices(axis + 1, Slice{});
   indices.back() = slice;
   return index(tensor, indices);
+}
+
+int bytes_to_move(const Tensor& tensor) {
+  return 2 * (itemsize(tensor.dtype()) + (8 * (tensor.ndim() + 1)));
+}
+
+Tensor send_slices(const Tensor& tensor, int axis, std::int64_t extent,
+                   FunctionRef<Range(std::int64_t)> destinations) {
+  if (is_on_gpu(tensor)) refuse_on_gpu("repeating, inserting or deleting slices");
+  std::vector<Array> columns = tensor.coords();
+  const auto [sources, moved] =
+      backend::copies_of(columns[axis], destinations, bytes_to_move(tensor));
+  for (int other = 0; other < tensor.ndim(); ++other) {
+    columns[other] = other == axis ? moved : backend::pick(columns[other], sources);
+  }
+  return backend::from_columns(std::move(columns), backend::pick(tensor.data(), sources),
+                               {with_extent(tensor.shape(), axis, extent), Format()},
+                               tensor.fill_value());
 }
 
 std::vector<Tensor> split(const Tensor& tensor, const std::vector<std::int64_t>& cuts, int axis) {
@@ -44,6 +63,18 @@ std::vector<Tensor> split(const Tensor& tensor, const std::vector<std::int64_t>&
       parts.push_back(index(source, indices, {format}));
     }
     return parts;
+  });
+}
+
+std::vector<Tensor> unstack(const Tensor& tensor, int axis) {
+  return as_operation("unstack", [&] {
+    const std::int64_t extent = tensor.shape()[normalize_axis(axis, tensor.ndim())];
+    if (extent == 0) return std::vector<Tensor>();
+    require_room(extent, sizeof(TensorState), "a tensor for each slice");
+    const auto cuts = backend::iota(extent - 1, 1).as<std::int64_t>();
+    std::vector<Tensor> slices = split(tensor, {cuts.begin(), cuts.end()}, axis);
+    for (Tensor& slice : slices) slice = squeeze(slice, axis);
+    return slices;
   });
 }
 

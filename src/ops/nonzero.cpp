@@ -1,4 +1,4 @@
-#include <fibril/join.h>
+#include <fibril/indexing.h>
 #include <fibril/layout.h>
 
 #include "backend/backend.h"
@@ -20,6 +20,26 @@ std::vector<Array> nonzero(const Tensor& tensor) {
     for (Array& axis : cells) axis = backend::cast_array(axis, Dtype::int64);
     return cells;
   });
+}
+
+Array argwhere(const Tensor& tensor) {
+  return as_operation("argwhere", [&] {
+    if (tensor.ndim() == 0) return Buffer(Dtype::int64, 0).array();
+    const std::vector<Array> axes = nonzero(tensor);
+    const Buffer rows(Dtype::int64, axes[0].size() * tensor.ndim());
+    for_each_part(axes[0].size(), [&, rank = tensor.ndim()](Range part) {
+      for (int axis = 0; axis < rank; ++axis) {
+        const auto* from = elements<std::int64_t>(axes[axis]);
+        std::int64_t* to = rows.data<std::int64_t>() + axis;
+        for (std::int64_t i = part.begin; i < part.end; ++i) to[i * rank] = from[i];
+      }
+    });
+    return rows.array();
+  });
+}
+
+Array flatnonzero(const Tensor& tensor) {
+  return as_operation("flatnonzero", [&] { return nonzero(ravel(tensor))[0]; });
 }
 
 }  // namespace fibril

@@ -9,6 +9,7 @@
 #include "core/errors.h"
 #include "core/memory.h"
 #include "core/shape.h"
+#include "functions/search.h"
 #include "ops/along.h"
 #include "ops/fill.h"
 #include "ops/relayout.h"
@@ -35,7 +36,7 @@ std::vector<Tensor> each_quantile(const Tensor& tensor, int levels, Quantiles wa
 std::vector<Tensor> run_quantiles(const Tensor& tensor, const std::optional<Axes>& axes,
                                   bool keepdims, const Quantiles& wanted, Dtype dtype) {
   detail::require_cpu(tensor.device());
-  const Axes reduced = axes ? normalize_axes(*axes, tensor.ndim()) : all_axes(tensor.ndim());
+  const Axes reduced = reduced_axes(tensor, axes);
   const Axes stored = layout_of(tensor).in_level_order(other_axes(reduced, tensor.ndim()));
   std::vector<Tensor> results;
   if (cell_count(items_at(tensor.shape(), reduced)) != 0) {
@@ -105,6 +106,38 @@ std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
         is_discrete(options.method) ? tensor.dtype() : average_dtype(tensor.dtype());
     return run_quantiles(tensor, options.axes, options.keepdims,
                          {q, options.method, options.skip_nan}, options.dtype.value_or(usual));
+  });
+}
+
+std::vector<Tensor> percentile(const Tensor& tensor, std::vector<double> q,
+                               const QuantileOptions& options) {
+  return as_operation("percentile", [&] {
+    for (double& share : q) {
+      if (!(share >= 0 && share <= 100))
+        throw InvalidArgument("q must be from 0 to 100, not ", Scalar(share));
+      share /= 100;
+    }
+    return quantile(tensor, q, options);
+  });
+}
+
+Tensor searchsorted(const Tensor& sorted, const Tensor& values, Side side) {
+  return as_operation("searchsorted", [&] {
+    if (sorted.ndim() != 1)
+      throw InvalidArgument("a must be a vector, but has shape ", sorted.shape());
+    return visit_ordered(promote(sorted.dtype(), values.dtype()), [&]<class T>() {
+      const Tensor line = astype(sorted, dtype_of<T>);
+      const Elements<T> entries = line.data().as<T>();
+      const auto place = [side, stored = std::span<const T>(entries),
+                          fill = line.fill_value().as<T>(),
+                          unstored = line.shape()[0] - line.nnz()](T value) {
+        const auto precedes = [&](T other) {
+          return side == Side::left ? sorts_before(other, value) : !sorts_before(value, other);
+        };
+        return count_leading(stored, precedes) + (precedes(fill) ? unstored : 0);
+      };
+      return elemwise<T>(place, {values});
+    });
   });
 }
 

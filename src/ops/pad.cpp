@@ -9,6 +9,7 @@
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
+#include "ops/along.h"
 #include "ops/fill.h"
 #include "ops/move.h"
 
@@ -16,11 +17,6 @@ namespace fibril {
 namespace {
 
 using Margins = std::array<Margin, 2>;
-
-Shape with_extent(Shape shape, int axis, std::int64_t extent) {
-  shape[axis] = extent;
-  return shape;
-}
 
 Scalar constant_as(const Scalar& value, Dtype dtype) {
   if (dtype == Dtype::bool_) return cast_scalar(value, dtype);

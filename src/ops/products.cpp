@@ -190,6 +190,12 @@ void check_path(const std::vector<std::vector<int>>& path, std::int64_t operands
   }
 }
 
+std::vector<Shape> shapes_of(const std::vector<Tensor>& operands) {
+  std::vector<Shape> shapes;
+  for (const Tensor& operand : operands) shapes.push_back(operand.shape());
+  return shapes;
+}
+
 Tensor product_of(const std::vector<Tensor>& operands, const Subscripts& subscripts,
                   const ProductOptions& options) {
   check_path(options.path, std::ssize(operands));
@@ -215,9 +221,7 @@ Tensor product_of(const std::vector<Tensor>& operands, const Subscripts& subscri
 Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
               const ProductOptions& options) {
   return as_operation("einsum", [&] {
-    std::vector<Shape> shapes;
-    for (const Tensor& operand : operands) shapes.push_back(operand.shape());
-    return product_of(operands, parse_einsum(subscripts, shapes), options);
+    return product_of(operands, parse_einsum(subscripts, shapes_of(operands)), options);
   });
 }
 
@@ -232,6 +236,11 @@ Tensor tensordot(const Tensor& a, const Tensor& b, const Axes& a_axes, const Axe
   return as_operation("tensordot", [&] {
     return product_of({a, b}, tensordot_subscripts(a.shape(), b.shape(), a_axes, b_axes), options);
   });
+}
+
+Tensor multi_dot(const std::vector<Tensor>& chain, const ProductOptions& options) {
+  return as_operation(
+      "multi_dot", [&] { return product_of(chain, chain_subscripts(shapes_of(chain)), options); });
 }
 
 }  // namespace fibril

@@ -14,7 +14,7 @@ Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells, Reduct
       backend::reduce_ragged(asformat(tensor, Format()), kept, cells, options, dtype);
   const Tensor unstored = apply_function(
       [&](const auto& counts) { return backend::reduce_unstored(counts[0], options, dtype); },
-      std::array{Argument(cells)});
+      std::array{Operand(cells)});
   return choose(pattern(stored), stored, unstored, dtype);
 }
 

@@ -2,21 +2,23 @@
 #include <fibril/layout.h>
 #include <fibril/reduce.h>
 
+#include <limits>
+
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/numbers.h"
 #include "core/shape.h"
 #include "ops/along.h"
+#include "ops/apply.h"
+#include "ops/cellwise.h"
+#include "ops/selection.h"
 
 namespace fibril {
 namespace {
 
-Axes reduced_axes(const Tensor& tensor, const std::optional<Axes>& axes) {
-  return axes ? normalize_axes(*axes, tensor.ndim()) : all_axes(tensor.ndim());
-}
-
 /// The options' dtype must be set.
 Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOptions& options) {
+  if (options.where) return reduce_selected(reduction, tensor, options, std::nullopt);
   const Axes reduced = reduced_axes(tensor, options.axes);
   const Axes kept = other_axes(reduced, tensor.ndim());
   const Natural cells = Natural::product(items_at(tensor.shape(), reduced));
@@ -44,13 +46,17 @@ Tensor reduce_as(Reduction reduction, const Tensor& tensor, const ReduceOptions&
     }
     // No NaN survives the cast, so each first becomes the value that changes no total.
     const Scalar neutral = reduction == Reduction::prod;
-    return reduce_as(reduction, where(equal(tensor, tensor), tensor, neutral),
-                     {options.axes, options.keepdims, dtype}, otherwise);
+    return reduce_as(reduction, without_nan(tensor, neutral),
+                     {options.axes, options.keepdims, dtype, false, options.where, options.initial},
+                     otherwise);
   }
   const bool widens =
       promote(tensor.dtype(), dtype) == dtype && wide_dtype(tensor.dtype()) == wide_dtype(dtype);
-  return run_reduction(reduction, options.dtype && !widens ? astype(tensor, dtype) : tensor,
-                       {options.axes, options.keepdims, dtype, options.skip_nan});
+  const Tensor source = options.dtype && !widens ? astype(tensor, dtype) : tensor;
+  const VarianceOptions all{options.axes, options.keepdims, dtype, options.skip_nan, 0,
+                            options.where};
+  return options.initial ? reduce_selected(reduction, source, all, options.initial)
+                         : run_reduction(reduction, source, all);
 }
 
 Tensor variance(Reduction reduction, const Tensor& tensor, VarianceOptions options) {
@@ -62,38 +68,43 @@ Tensor variance(Reduction reduction, const Tensor& tensor, VarianceOptions optio
 }
 
 Tensor position(Reduction reduction, const Tensor& tensor, const AxisOptions& options) {
-  const auto axes = options.axis ? std::optional(Axes{*options.axis}) : std::nullopt;
-  return run_reduction(reduction, tensor, {axes, options.keepdims, Dtype::int64});
+  const Axes axes = options.axis ? Axes{*options.axis} : all_axes(tensor.ndim());
+  if (!options.skip_nan || !is_inexact(tensor.dtype())) {
+    return run_reduction(reduction, tensor, {axes, options.keepdims, Dtype::int64});
+  }
+  if (cell_count(tensor.shape()) != 0 && any(all(isnan(tensor), {axes})).item<bool>()) {
+    throw InvalidArgument("a slice holds nothing but NaN");
+  }
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  return position(reduction,
+                  without_nan(tensor, reduction == Reduction::argmin ? infinity : -infinity),
+                  {options.axis, options.keepdims});
 }
 
 }  // namespace
 
 Tensor any(const Tensor& tensor, const AxesOptions& options) {
-  return as_operation("any",
-                      [&] { return sum(tensor, {options.axes, options.keepdims, Dtype::bool_}); });
+  return as_operation("any", [&] {
+    return sum(tensor, {options.axes, options.keepdims, Dtype::bool_, false, options.where});
+  });
 }
 
 Tensor all(const Tensor& tensor, const AxesOptions& options) {
-  return as_operation("all",
-                      [&] { return prod(tensor, {options.axes, options.keepdims, Dtype::bool_}); });
+  return as_operation("all", [&] {
+    return prod(tensor, {options.axes, options.keepdims, Dtype::bool_, false, options.where});
+  });
 }
 
 Tensor count_nonzero(const Tensor& tensor, const AxesOptions& options) {
   return as_operation("count_nonzero", [&] {
     const Scalar& fill = tensor.fill_value();
-    if (backend::is_zero(fill) && !backend::holds_fill(tensor.storage().values(), fill)) {
+    if (!options.where && backend::is_zero(fill) &&
+        !backend::holds_fill(tensor.storage().values(), fill)) {
       return run_reduction(Reduction::entries, tensor,
                            {options.axes, options.keepdims, Dtype::int64});
     }
-    return sum(astype(tensor, Dtype::bool_), {options.axes, options.keepdims});
-  });
-}
-
-Tensor norm(const Tensor& tensor, const AxesOptions& options) {
-  return as_operation("norm", [&] {
-    const Tensor lengths = abs(astype(tensor, promote(tensor.dtype(), Dtype::float64)));
-    const Tensor result = sqrt(sum(lengths * lengths, {options.axes, options.keepdims}));
-    return prune(astype(result, real_dtype(average_dtype(tensor.dtype()))));
+    return sum(astype(tensor, Dtype::bool_),
+               {options.axes, options.keepdims, {}, false, options.where});
   });
 }
 
@@ -141,6 +152,33 @@ Tensor argmin(const Tensor& tensor, const AxisOptions& options) {
 
 Tensor argmax(const Tensor& tensor, const AxisOptions& options) {
   return as_operation("argmax", [&] { return position(Reduction::argmax, tensor, options); });
+}
+
+Tensor ptp(const Tensor& tensor, const AxesOptions& options) {
+  return as_operation("ptp", [&] {
+    const ReduceOptions along{
+        .axes = options.axes, .keepdims = options.keepdims, .where = options.where};
+    return max(tensor, along) - min(tensor, along);
+  });
+}
+
+bool array_equal(const Operand& a, const Operand& b, bool equal_nan) {
+  return as_operation("array_equal", [&] {
+    if (shape_of_operand(a) != shape_of_operand(b)) return false;
+    if (!equal_nan) return all(equal(a, b)).item<bool>();
+    const auto are_same = [](const std::vector<Array>& pair) {
+      const auto is_nan = [](const Array& values) {
+        return compute(Binary::not_equal, values, values);
+      };
+      return compute(Binary::maximum, compute(Binary::equal, pair[0], pair[1]),
+                     compute(Binary::minimum, is_nan(pair[0]), is_nan(pair[1])));
+    };
+    return all(apply_function(are_same, with_a_tensor({a, b}))).item<bool>();
+  });
+}
+
+bool allclose(const Operand& a, const Operand& b, const Tolerance& tolerance) {
+  return as_operation("allclose", [&] { return all(isclose(a, b, tolerance)).item<bool>(); });
 }
 
 }  // namespace fibril

@@ -80,7 +80,8 @@ class Grouping {
     const Reduction reduction = least ? Reduction::min : Reduction::max;
     if (fill_never_wins(least)) return fold(reduction, tensor_.fill_value(), dtype);
     const Tensor stored = fold(reduction, never_extreme(dtype, least), dtype);
-    const Tensor with_fills = (least ? minimum : maximum)(stored, fill_of(tensor_));
+    const Tensor with_fills =
+        least ? minimum(stored, fill_of(tensor_)) : maximum(stored, fill_of(tensor_));
     return where(equal(count(), sizes(-1)), stored, with_fills);
   }
 

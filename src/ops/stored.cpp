@@ -20,13 +20,6 @@ Tensor in_format_of(const Tensor& tensor, const Tensor& result) {
   return relayout(result, {tensor.shape(), unpinned_format(tensor)});
 }
 
-Tensor raised(const Tensor& base, double power) {
-  if (power == 1) return base;
-  if (power == 2) return base * base;
-  if (power == 0.5) return sqrt(base);
-  return map<double>(base, [=](double value) { return std::pow(value, power); });
-}
-
 /// Each cell divided by its fiber's divisor, which is not zero. Under a fill of zero, the same
 /// cells stay stored.
 Tensor divided(const Tensor& tensor, const Tensor& divisors) {
@@ -49,7 +42,7 @@ Tensor divided_by_norms(Tensor tensor, int axis, double order) {
   const Tensor is_finite = less(largest, std::numeric_limits<double>::infinity());
   const Tensor is_risky =
       minimum(greater(abs(log(largest)), 300 / std::max(order, 1.0)), is_finite);
-  if (at(any(is_risky), {}).as<bool>()) {
+  if (any(is_risky).item<bool>()) {
     tensor = divided(tensor, where(is_risky, largest, 1));
     sizes = abs(tensor);
   }

@@ -41,7 +41,7 @@ Aggregate aggregate_for(Update how) {
 
 Tensor combine(Update how, const Tensor& a, const Tensor& b) {
   constexpr std::array functions{&add, &multiply, &minimum, &maximum};
-  return functions[static_cast<int>(how)](a, b);
+  return functions[static_cast<int>(how)](a, b, {});
 }
 
 Tensor fold_repeats(Tensor value, Aggregate how, const std::vector<Destinations>& lists,

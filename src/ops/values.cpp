@@ -16,15 +16,19 @@ Tensor astype(const Tensor& tensor, Dtype dtype) {
   });
 }
 
-Tensor with_values(const Tensor& tensor, ArrayView values) {
+Tensor with_values(const Tensor& tensor, ArrayView values, const WithValuesOptions& options) {
   return as_operation("with_values", [&] {
     require_same_device(tensor.device(), values.device());
     if (values.size() != tensor.nnz()) {
       throw InvalidArgument("the tensor has ", tensor.nnz(), " entries, but there are ",
                             values.size(), " values; give one for each");
     }
-    return with_entry_values(tensor, backend::cast_array(values, values.dtype()),
-                             cast_scalar(tensor.fill_value(), values.dtype()));
+    if (!options.copy && values.stride() != 1) {
+      throw InvalidArgument("only contiguous values can be borrowed; let them be copied");
+    }
+    const Array held =
+        options.copy ? backend::cast_array(values, values.dtype()) : borrow(values, options.owner);
+    return with_entry_values(tensor, held, cast_scalar(tensor.fill_value(), values.dtype()));
   });
 }
 

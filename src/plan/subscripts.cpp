@@ -203,4 +203,30 @@ Subscripts tensordot_subscripts(const Shape& a, const Shape& b, Axes a_axes, Axe
   return {{all_axes(a_rank), b_labels}, result, joined(a, b)};
 }
 
+Subscripts chain_subscripts(std::span<const Shape> shapes) {
+  const int count = static_cast<int>(shapes.size());
+  const auto refusal = [&] {
+    return InvalidArgument("shapes ", shapes, " do not form a chain of 2 to ", max_operands,
+                           " matrices");
+  };
+  if (count < 2 || count > max_operands) throw refusal();
+  Subscripts chain;
+  const auto new_label = [&](std::int64_t extent) {
+    chain.extents.push_back(extent);
+    return static_cast<int>(chain.extents.size()) - 1;
+  };
+  for (int k = 0; k < count; ++k) {
+    const Shape& shape = shapes[k];
+    const bool may_be_vector = k == 0 || k == count - 1;
+    if (shape.size() != 2 && (shape.size() != 1 || !may_be_vector)) throw refusal();
+    if (k > 0 && shape[0] != chain.extents.back()) throw refusal();
+    Labels labels{k == 0 ? new_label(shape[0]) : chain.operands.back().back()};
+    if (shape.size() == 2) labels.push_back(new_label(shape[1]));
+    chain.operands.push_back(labels);
+  }
+  if (shapes.front().size() == 2) chain.result.push_back(0);
+  if (shapes.back().size() == 2) chain.result.push_back(chain.operands.back().back());
+  return chain;
+}
+
 }  // namespace fibril

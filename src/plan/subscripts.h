@@ -25,5 +25,6 @@ inline constexpr int max_operands = 64;
 Subscripts parse_einsum(std::string_view text, std::span<const Shape> shapes);
 Subscripts matmul_subscripts(const Shape& a, const Shape& b);
 Subscripts tensordot_subscripts(const Shape& a, const Shape& b, Axes a_axes, Axes b_axes);
+Subscripts chain_subscripts(std::span<const Shape> shapes);
 
 }  // namespace fibril

@@ -83,7 +83,7 @@ class Trial {
       check(cat("broadcast function ", code), apply, skewed(narrow, other.dtype(), 0));
       check(
           cat("function ", code, " of an array"),
-          [=](T a, T b) { return apply_function(function, a, DenseArray{b}); },
+          [=](T a, T b) { return apply_function(function, a, DenseView{b}); },
           dense(narrow, other.dtype()));
     }
     parity_.may_refuse = false;

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import fibril as fb
-from fibril._frameworks import kernels
-from fibril._frameworks.product import Product
+from fibril._interop.frameworks import kernels
+from fibril._interop.frameworks.product import Product
 
 A = (fb.random((30, 20), 150, seed=0, format="csr") - 0.25).with_fill(0)
 B = fb.random((30, 20), 100, seed=1, format="csr")

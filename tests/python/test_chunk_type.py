@@ -24,7 +24,7 @@ def one_thread():
 
 @pytest.fixture(params=[0, 4096], ids=["as if vast", "small"])
 def few_cells(request, monkeypatch):
-    monkeypatch.setattr("fibril._chunk_type.layers.FEW_CELLS", request.param)
+    monkeypatch.setattr("fibril._interop.chunk_type.layers.FEW_CELLS", request.param)
 
 
 def uneven(fill, dtype="float64"):

@@ -21,7 +21,7 @@ from support import assert_same, dense, tensors
 
 import fibril as fb
 import fibril.dask as fbd
-from fibril._files.common import replacing
+from fibril._io.common import replacing
 
 HUGE = (4_821_207, 4_774_269, 1_805_187)
 

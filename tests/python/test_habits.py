@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import assert_cells
 
 import fibril as fb
-from fibril._counterparts import COUNTERPARTS
+from fibril._interop.counterparts import COUNTERPARTS
 
 CELLS = np.array([[1.0, 0, 2], [0, 3, 0], [4, 5, 0]])
 CSR = fb.asarray(CELLS, format="csr")

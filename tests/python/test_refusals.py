@@ -74,7 +74,7 @@ REFUSALS = {
         "offset 1 is given twice": lambda: fb.diags([1, 2], [1, 1], (3, 3)),
         "has 2 cells, but there are 3": lambda: fb.diags([1, 2, 3], 1, (3, 3)),
         "needs an inverse": lambda: fb.matrix_power(fb.eye(2), -1),
-        "None needs a matrix": lambda: fb.block([[M, None]]),
+        "zeros needs a matrix": lambda: fb.block([[M, None]]),
         "has no NaN to say so": lambda: fb.quantile(np.zeros(0, int), 0.5, method="lower"),
     },
     TypeError: {

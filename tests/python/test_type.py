@@ -93,6 +93,10 @@ def test_a_subclass_can_be_made_and_used():
     assert (type(slim), slim.nnz) == (Slim, 2)
 
 
+def is_for_type_checkers(node):
+    return isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
+
+
 def test_the_package_has_no_import_cycle():
     root = Path(fb.__file__).parent
     files = {
@@ -103,7 +107,9 @@ def test_the_package_has_no_import_cycle():
     }
     imports = {name: set() for name in files}
     for name, path in files.items():
-        for node in ast.walk(ast.parse(path.read_text())):
+        module = ast.parse(path.read_text())
+        module.body = [node for node in module.body if not is_for_type_checkers(node)]
+        for node in ast.walk(module):
             if isinstance(node, ast.Import):
                 imports[name] |= {alias.name for alias in node.names}
             elif isinstance(node, ast.ImportFrom):
@@ -111,7 +117,7 @@ def test_the_package_has_no_import_cycle():
                 imports[name] |= {
                     x if x in (*files, "fibril._core") else node.module for x in parts
                 }
-    assert "fibril._methods" in graphlib.TopologicalSorter(imports).static_order()
+    assert "fibril._types.tensor" in graphlib.TopologicalSorter(imports).static_order()
 
 
 def test_operations_reach_a_device_only_through_the_back_end():

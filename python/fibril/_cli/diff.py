@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 import fibril
-from fibril._arrays import Array
+from fibril._adapt.arrays import Array
 from fibril._cli.files import load
 
 _CELLS_SHOWN = 10

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from fibril import _core
 from fibril._cli.terminal import note, printable
-from fibril._core import Tensor
-from fibril._files import reading, writing
-from fibril._files.common import Progress
-from fibril._files.places import DELIMITED, TABLES, kind_of, readable
-from fibril._files.request import Column, Request
-from fibril._labels import Contents, Labels, is_numbering
+from fibril._interop.labels import Contents, Labels, is_numbering
+from fibril._io import reading, writing
+from fibril._io.common import Progress
+from fibril._io.places import DELIMITED, TABLES, kind_of, readable
+from fibril._io.request import Column, Request
+from fibril._typing import Tensor
 
 _MATRIX_MARKET = ("mtx", "mm", "ttx")
 

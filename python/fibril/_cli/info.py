@@ -6,10 +6,10 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import fibril
-from fibril._arrays import Array
+from fibril._adapt.arrays import Array
 from fibril._cli.files import load
-from fibril._display import count_text, density, size_text
-from fibril._labels import Labels
+from fibril._interop.labels import Labels
+from fibril._types.display import count_text, density, size_text
 
 _LABELS_SHOWN = 4
 

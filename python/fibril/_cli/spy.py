@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 import fibril
-from fibril._arrays import Array
+from fibril._adapt.arrays import Array
 from fibril._cli.files import load, unwinding_on_sigterm
 from fibril._extras import require
-from fibril._files.common import replacing
+from fibril._io.common import replacing
 
 # Few enough that a lone entry is a visible dot.
 _MOST_BINS = 256

@@ -3,7 +3,10 @@
 import sys as _sys
 
 from fibril._extras import require as _require
+from fibril._interop import chunk_type
 
+_require("dask.array", extra="dask")
+chunk_type.register()
 _config = _require("dask.config", extra="dask")
 
 # The other method, which a cluster may pick, needs a buffer protocol that 3.11 has only in C.

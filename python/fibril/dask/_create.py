@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from fibril._hosts import asarray
+from fibril._interop.hosts import asarray
 from fibril._typing import TensorLike
 from fibril.dask._chunks import boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of

@@ -15,8 +15,8 @@ import dask
 import numpy as np
 
 import fibril
-from fibril._files.common import blaming, replacing
-from fibril._files.places import DELIMITED, PathLike, kind_of
+from fibril._io.common import blaming, replacing
+from fibril._io.places import DELIMITED, PathLike, kind_of
 from fibril.dask._chunks import Shape, boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._layout import reshape

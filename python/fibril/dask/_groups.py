@@ -13,14 +13,14 @@ import dask.array
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from fibril import _core, _stored
-from fibril._arguments import as_axis
-from fibril._arrays import Array, core_scalar
-from fibril._core import Tensor
-from fibril._create import full
-from fibril._hosts import asarray
-from fibril._join import concatenate
-from fibril._typing import TensorLike
+from fibril import _core
+from fibril._adapt.arguments import as_axis
+from fibril._adapt.arrays import Array, core_scalar
+from fibril._interop.hosts import asarray
+from fibril._ops import stored
+from fibril._ops.create import full
+from fibril._ops.join import concatenate
+from fibril._typing import Tensor, TensorLike
 from fibril.dask._chunks import bounds_of
 from fibril.dask._graph import FAN, Graph, meta_of
 
@@ -43,11 +43,11 @@ def reduce_by(
         >>> fbd.reduce_by(x, [0, 1, 0, 1], 0).compute().todense()
         array([3, 5])
     """
-    codes, size = _stored.group_keys(keys, size)
+    codes, size = stored.group_keys(keys, size)
     along, groups = normalize_axis_index(as_axis(axis), x.ndim), np.asarray(codes)
     fill = asarray(x._meta).astype(x.dtype).fill_value
     # The operation itself checks the arguments, and settles the dtype.
-    trial = _stored.reduce_by(full((x.shape[along], 0), fill), groups, 0, how=how, size=size)
+    trial = stored.reduce_by(full((x.shape[along], 0), fill), groups, 0, how=how, size=size)
     if how == "mean":
         return _mean(x, groups, along, trial)
 
@@ -66,7 +66,7 @@ def reduce_by(
         places = [_replaced(column, along, k) for k in range(len(slabs))]
         own_fill = graph.add("fill", _fill_of, (x.name, *column))
         tree = _Tree(graph, along, "sum" if how == "count" else how, own_fill)
-        within = partial(_stored.reduce_by, axis=along, how=how)
+        within = partial(stored.reduce_by, axis=along, how=how)
         shares = [
             _Share(graph.add("within", within, (x.name, *place), numbers), own)
             for place, numbers, own in zip(places, held, present, strict=True)
@@ -112,7 +112,7 @@ def _variance(
 def _reduce_chunk(
     keys: tuple[Array, ...], axis: int, how: str, chunk: Any, block_id: tuple[int, ...] = ()
 ) -> Tensor:
-    return _stored.reduce_by(chunk, keys[block_id[axis]], axis, how=how)
+    return stored.reduce_by(chunk, keys[block_id[axis]], axis, how=how)
 
 
 def _lazy_fill(x: Any) -> Any:
@@ -183,9 +183,9 @@ def _reduce_together(
 ) -> Tensor:
     joined = concatenate(shares, axis)
     if how not in ("min", "max"):
-        return _stored.reduce_by(joined, numbers, axis, how=how, size=size)
+        return stored.reduce_by(joined, numbers, axis, how=how, size=size)
     # An empty group holds the fill, which counts only while some cell holds it. So one slice does.
     grown = _replaced(joined.shape, axis, len(numbers) + 1)
     joined = _core.refill(joined, core_scalar(fill)).with_shape(grown)
-    extremes = _stored.reduce_by(joined, np.append(numbers, size), axis, how=how, size=size + 1)
+    extremes = stored.reduce_by(joined, np.append(numbers, size), axis, how=how, size=size + 1)
     return extremes.with_shape(_replaced(joined.shape, axis, size))

@@ -7,10 +7,10 @@ from typing import Any, SupportsIndex
 import dask.array
 import numpy as np
 
-from fibril._arguments import Integers, as_axis
-from fibril._core import Tensor
-from fibril._create import from_coords, zeros
-from fibril._hosts import asarray
+from fibril._adapt.arguments import Integers, as_axis
+from fibril._interop.hosts import asarray
+from fibril._ops.create import from_coords, zeros
+from fibril._typing import Tensor
 from fibril.dask._chunks import Chunks, Shape, boxes_of, chunk_bytes, even_chunks, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._routing import Piece, Router, flat_index, placed

@@ -8,9 +8,9 @@ from typing import Any
 
 import fibril
 from fibril import _core
-from fibril._core import Tensor
-from fibril._files.places import CORE_TEXT, FileType, readable
-from fibril._files.request import Request
+from fibril._io.places import CORE_TEXT, FileType, readable
+from fibril._io.request import Request
+from fibril._typing import Tensor
 from fibril.dask._chunks import Shape, chunk_bytes
 from fibril.dask._samples import Sample
 

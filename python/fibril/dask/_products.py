@@ -9,9 +9,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from fibril._arguments import as_axis
-from fibril._arrays import Array
-from fibril._products import einsum
+from fibril._adapt.arguments import as_axis
+from fibril._adapt.arrays import Array
+from fibril._ops.products import einsum
 from fibril.dask._chunks import bounds_of, boxes_of
 from fibril.dask._graph import FAN, Graph
 

@@ -9,8 +9,8 @@ from operator import itemgetter
 from typing import Any, TypeAlias
 
 from fibril import _core
-from fibril._arrays import core_scalar
-from fibril._core import Tensor
+from fibril._adapt.arrays import core_scalar
+from fibril._typing import Tensor
 from fibril.dask._chunks import Chunks, Shape, bounds_of
 from fibril.dask._graph import FAN, Graph
 from fibril.dask._samples import Sample

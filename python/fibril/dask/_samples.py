@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fibril._arrays import Array
-from fibril._core import Tensor
+from fibril._adapt.arrays import Array
+from fibril._typing import Tensor
 from fibril.dask._chunks import Chunks, Shape, between, chunk_bytes
 
 _PER_CHUNK = 512

@@ -10,19 +10,18 @@ import jax.numpy as jnp
 import numpy as np
 
 from fibril import _core
-from fibril._arguments import as_axis
-from fibril._arrays import as_array
-from fibril._core import Tensor
-from fibril._frameworks.checks import (
+from fibril._adapt.arguments import as_axis
+from fibril._adapt.arrays import as_array
+from fibril._interop.frameworks.checks import (
     check_is_pattern,
     check_multipliable,
     check_on_cpu,
     check_values,
     checked_axis,
 )
-from fibril._frameworks.subscripts import Call, plan_einsum, plan_sampled
-from fibril._hosts import is_sparse
-from fibril._typing import TensorLike
+from fibril._interop.frameworks.subscripts import Call, plan_einsum, plan_sampled
+from fibril._interop.hosts import is_sparse
+from fibril._typing import Tensor, TensorLike
 from fibril.jax._primitives import Pattern, product_p, softmax_p
 
 

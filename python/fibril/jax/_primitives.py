@@ -11,10 +11,10 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 from jax.sharding import NamedSharding, PartitionSpec
 
-from fibril._arrays import Array
-from fibril._core import Tensor
-from fibril._frameworks import kernels
-from fibril._frameworks.product import Product, Shape
+from fibril._adapt.arrays import Array
+from fibril._interop.frameworks import kernels
+from fibril._interop.frameworks.product import Product, Shape
+from fibril._typing import Tensor
 
 
 class Pattern:

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.sparse import BCOO
 
-from fibril._arguments import Integers, as_axes, as_shape
+from fibril._adapt.arguments import Integers, as_axes, as_shape
 from fibril.jax._regroup import regroup
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch.autograd import forward_ad
 
-from fibril._frameworks.product import Product, Shape
+from fibril._interop.frameworks.product import Product, Shape
 from fibril.torch import _operators
 
 

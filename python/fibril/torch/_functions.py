@@ -11,14 +11,14 @@ from typing import Any, SupportsIndex
 
 import torch
 
-from fibril._core import Tensor
-from fibril._frameworks.checks import (
+from fibril._interop.frameworks.checks import (
     check_is_pattern,
     check_multipliable,
     check_values,
     checked_axis,
 )
-from fibril._frameworks.subscripts import Call, plan_einsum, plan_sampled
+from fibril._interop.frameworks.subscripts import Call, plan_einsum, plan_sampled
+from fibril._typing import Tensor
 from fibril.torch import _operators
 from fibril.torch._autograd import Job, Multiply, Softmax
 from fibril.torch._handles import address_of, key_at, pattern_of

@@ -13,7 +13,7 @@ import weakref
 import numpy as np
 import torch
 
-from fibril._core import Tensor
+from fibril._typing import Tensor
 
 _keys: dict[int, int] = {}
 _patterns: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()

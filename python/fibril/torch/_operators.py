@@ -7,11 +7,11 @@ from typing import Any
 import torch
 
 from fibril import _core
-from fibril._arrays import as_dtype
-from fibril._core import Tensor
-from fibril._devices import gpu_named
-from fibril._frameworks import kernels
-from fibril._frameworks.product import Product
+from fibril._adapt.arrays import as_dtype
+from fibril._adapt.devices import gpu_named
+from fibril._interop.frameworks import kernels
+from fibril._interop.frameworks.product import Product
+from fibril._typing import Tensor
 from fibril.torch._handles import handle_for, pattern_of
 
 _library = torch.library.Library("fibril", "DEF")

@@ -109,6 +109,25 @@ Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype
   return results.array();
 }
 
+Array evaluate_loop(const detail::CellLoop& loop, std::span<const Array> arrays,
+                    std::span<const Dtype> dtypes, Dtype result) {
+  std::int64_t count = 1;
+  for (const Array& array : arrays) count = array.size() == 1 ? count : array.size();
+  const Buffer results(result, count);
+  for_each_part(count, [&](Range part) {
+    std::vector<KernelInput> inputs;
+    inputs.reserve(arrays.size());
+    for (std::size_t k = 0; k < arrays.size(); ++k)
+      inputs.emplace_back(arrays[k], dtypes[k], count);
+    std::vector<const void*> values(arrays.size());
+    for_each_tile(part, [&](Range tile) {
+      for (std::size_t k = 0; k < inputs.size(); ++k) values[k] = inputs[k][tile];
+      loop(values.data(), results.at(tile.begin), tile.size());
+    });
+  });
+  return results.array();
+}
+
 Array are_finite(const Array& values) {
   return visit_dtype(values.dtype(), [&]<class T>() {
     return transformed<T>(values, [](T value) { return is_finite(value); });

@@ -1,8 +1,7 @@
 // The element-wise functions that are built in, as loops over values.
 #pragma once
 
-#include <fibril/array.h>
-#include <fibril/scalar.h>
+#include <fibril/elementwise.h>
 
 #include <functional>
 
@@ -20,6 +19,11 @@ Array evaluate(Unary function, const Array& values);
 
 /// x where the condition is not zero, and else y. An array of one element stands for all.
 Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype);
+
+/// Runs a loop over some arrays, which it reads as `dtypes`. An array of one element stands for
+/// all.
+Array evaluate_loop(const detail::CellLoop& loop, std::span<const Array> arrays,
+                    std::span<const Dtype> dtypes, Dtype result);
 
 /// Whether each value is neither NaN nor infinite.
 Array are_finite(const Array& values);

@@ -1,0 +1,1 @@
+"""Users' arguments, arrays and operands, in the exact types that the core takes."""

@@ -1,0 +1,79 @@
+"""What computing functions take and give."""
+
+from __future__ import annotations
+
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from fibril import _core
+from fibril._adapt.arguments import as_axis
+from fibril._adapt.arrays import Array, as_array, core_scalar, is_on_gpu, view, without_repeats
+from fibril._adapt.devices import GpuOperand
+from fibril._interop.hosts import asarray, is_sparse
+from fibril._typing import Tensor, TensorLike
+
+
+def as_tensor(x: TensorLike) -> Tensor:
+    return x if isinstance(x, Tensor) else asarray(x)
+
+
+def tensor_or_array(x: TensorLike) -> Tensor | Array:
+    return asarray(x) if is_sparse(x) else as_array(x)
+
+
+def operand(x: Any) -> Tensor | Array | GpuOperand:
+    """The same for an operation that a GPU has too."""
+    if is_sparse(x):
+        return asarray(x)
+    if isinstance(x, GpuOperand):
+        return x
+    return GpuOperand.of(x) if is_on_gpu(x) else as_array(x)
+
+
+def dense_argument(x: TensorLike) -> Array:
+    """Of an argument that is a list by nature, such as keys, weights or the edges of bins."""
+    return asarray(x).todense() if is_sparse(x) else as_array(x)
+
+
+def along(a: TensorLike, axis: SupportsIndex | None) -> tuple[Tensor, int]:
+    """The tensor and the axis, counted from the front. Without an axis, all its cells in a line."""
+    tensor = as_tensor(a)
+    if axis is None:
+        return (tensor if tensor.ndim == 1 else tensor.reshape(-1)), 0
+    return tensor, normalize_axis_index(as_axis(axis), tensor.ndim)
+
+
+def borrowed(array: Array | GpuOperand) -> Tensor:
+    """A tensor of dense levels, for the length of one call."""
+    if isinstance(array, GpuOperand):
+        return array.tensor
+    if np.isfortran(array):
+        return _core.borrow_dense(view(array.ravel("F")), array.shape, _core.Order.F)
+    return _core.borrow_dense(view(array.ravel()), array.shape, _core.Order.C)
+
+
+def tensor_or_scalar(tensor: Tensor) -> Any:
+    return tensor if tensor.ndim > 0 else tensor[()]
+
+
+def refuse_out(name: str, out: object) -> None:
+    if out is not None:
+        raise TypeError(f"{name}: tensors are immutable, so there is no out; use the result")
+
+
+def core_operand(x: Any) -> Tensor | _core.DenseView | _core.Scalar:
+    """An operand of an element-wise function. NumPy's scalars keep their dtypes, as arrays do."""
+    if type(x) in (bool, int, float, complex):
+        return core_scalar(x)
+    given = operand(x)
+    if isinstance(given, Tensor):
+        return given
+    cells = given if isinstance(given, GpuOperand) or given.ndim == 0 else without_repeats(given)
+    return _core.DenseView(borrowed(cells), given.shape)
+
+
+def cells_of(x: TensorLike) -> Tensor:
+    """An operand for the length of one call. An array is read where it lies, and stays dense."""
+    return asarray(x) if is_sparse(x) else borrowed(as_array(x))

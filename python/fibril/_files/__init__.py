@@ -1,6 +1,0 @@
-"""Reading and writing files, by extension. The core has .fib and the text formats of tensors."""
-
-from fibril._files.reading import read, read_labelled
-from fibril._files.writing import write
-
-__all__ = ["read", "read_labelled", "write"]

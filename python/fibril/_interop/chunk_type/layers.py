@@ -1,0 +1,146 @@
+"""The partial results of a reduction, side by side but not joined.
+
+Dask concatenates its chunks' results, and reduces those. But sums of 3 and of 5 cells of a fill of
+1 have fills of 3 and 5, and one tensor that holds both stores every cell of one of them.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from functools import partialmethod, reduce
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from fibril._adapt.arrays import same_value, without_repeats
+from fibril._interop.hosts.deferred import Deferred
+from fibril._interop.workarounds import is_joining_chunks
+from fibril._ops import join
+from fibril._ops.create import full
+from fibril._typing import Tensor
+
+FEW_CELLS = 4096
+"""So many cost less to store than a task costs to run."""
+
+_FOLDS: dict[Any, np.ufunc] = {
+    np.all: np.logical_and,
+    np.any: np.logical_or,
+    np.max: np.maximum,
+    np.min: np.minimum,
+    np.nanmax: np.fmax,
+    np.nanmin: np.fmin,
+    np.nanprod: np.multiply,
+    np.nansum: np.add,
+    np.prod: np.multiply,
+    np.sum: np.add,
+}
+
+
+def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
+    """Layers where a reduction would make a dense tensor."""
+    arrays = list(map(_unrepeated, arrays))
+    is_thin = all(x.shape[axis] == 1 and x.size > FEW_CELLS for x in arrays)
+    if is_thin and not _share_a_fill(arrays) and not is_joining_chunks():
+        return Layers(arrays, axis)
+    return join.concatenate(arrays, axis)
+
+
+def _unrepeated(x: Any) -> Any:
+    """Dask's constant chunks, such as a margin, are one NumPy cell that is broadcast."""
+    is_constant = type(x) is np.ndarray and x.size > FEW_CELLS and without_repeats(x).size == 1
+    return full(x.shape, x.flat[0]) if is_constant else x
+
+
+def _share_a_fill(arrays: Sequence[Any]) -> bool:
+    if any(isinstance(x, Layers) for x in arrays):
+        return False
+    fills = [x.fill_value for x in arrays if isinstance(x, Tensor)]
+    return all(same_value(fill, fills[0]) for fill in fills)
+
+
+def _joined(x: Any) -> Any:
+    if isinstance(x, list | tuple):
+        return type(x)(map(_joined, x))
+    return x.tensor() if isinstance(x, Layers) else x
+
+
+class Layers(Deferred, NDArrayOperatorsMixin):
+    """Stands for the concatenation of arrays of extent 1 on `axis`, which may be layers again.
+
+    It reduces and computes layer by layer. For anything else, it becomes the tensor.
+    """
+
+    __array_priority__ = 13.0  # Above a tensor's: Dask picks an implementation by it.
+
+    def __init__(self, layers: Sequence[Any], axis: int) -> None:
+        self.layers, self.axis = list(layers), axis
+        first = self.layers[0]
+        self.shape = (*first.shape[:axis], len(self.layers), *first.shape[axis + 1 :])
+        self.ndim, self.size, self.dtype = first.ndim, math.prod(self.shape), first.dtype
+
+    def tensor(self) -> Tensor:
+        return join.concatenate(self.layers, self.axis)
+
+    def __sizeof__(self) -> int:
+        return sum(map(sys.getsizeof, self.layers))
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if any(getattr(x, "__array_priority__", 0) > self.__array_priority__ for x in inputs):
+            return NotImplemented
+        if method == "__call__" and ufunc.signature is None and ufunc.nout == 1:
+            return self._map(ufunc, inputs, options)
+        return getattr(ufunc, method)(*_joined(inputs), **options)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        if function in _FOLDS and len(args) == 1:
+            return self._reduce(function, **kwargs)
+        if function is np.where and len(args) == 3:
+            return self._map(function, args, kwargs)
+        return function(*_joined(args), **{name: _joined(x) for name, x in kwargs.items()})
+
+    def __getitem__(self, key: Any) -> Any:
+        match key:
+            case (first, int()) if first is ... and self.axis < self.ndim - 1:
+                return Layers([layer[key] for layer in self.layers], self.axis)
+        return self.tensor()[key]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(full((), 0), name):
+            raise AttributeError(name)
+        return getattr(self.tensor(), name)
+
+    def _map(self, function: Callable[..., Any], operands: Sequence[Any], options: Any) -> Any:
+        if not all(map(self._lines_up_with, operands)):
+            return function(*_joined(operands), **options)
+        places = range(len(self.layers))
+        layers = [function(*(_layer(x, self.axis, k) for x in operands), **options) for k in places]
+        return Layers(layers, self.axis)
+
+    def _lines_up_with(self, x: Any) -> bool:
+        if getattr(x, "ndim", None) != self.ndim:
+            return np.isscalar(x)
+        return x.shape[self.axis] in (1, len(self.layers))
+
+    def _reduce(
+        self, function: Any, axis: Any = None, keepdims: bool = False, **options: Any
+    ) -> Any:
+        axes = normalize_axis_tuple(range(self.ndim) if axis is None else axis, self.ndim)
+        if self.axis not in axes or options.keys() - {"dtype"}:
+            return function(self.tensor(), axis=axis, keepdims=keepdims, **options)
+        parts = (function(x, axis=axes, keepdims=keepdims, **options) for x in self.layers)
+        return reduce(_FOLDS[function], parts)
+
+    sum = partialmethod(_reduce, np.sum)
+
+
+def _layer(x: Any, axis: int, k: int) -> Any:
+    """What an operand holds, once broadcast, at one place of an axis."""
+    if getattr(x, "ndim", 0) == 0 or x.shape[axis] == 1:
+        return x.layers[0] if isinstance(x, Layers) and x.axis == axis else x
+    if not isinstance(x, Layers):
+        return x[(*[slice(None)] * axis, slice(k, k + 1))]
+    if x.axis == axis:
+        return x.layers[k]
+    return Layers([_layer(one, axis, k) for one in x.layers], x.axis)

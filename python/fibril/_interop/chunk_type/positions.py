@@ -1,0 +1,68 @@
+"""Dask's `argmin`, `argmax` and their relatives.
+
+Each chunk gives its extremes and their positions. Dask joins both, finds the best of the extremes,
+and picks from both by an index of every cell. Here the pick is a choice between layers.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from fibril._interop.chunk_type.layers import Layers
+from fibril._interop.hosts import asarray
+from fibril._interop.workarounds import is_writing_a_position
+from fibril._ops import join, nonzero
+from fibril._typing import Tensor
+
+EXTREMES: dict[Any, np.ufunc] = {
+    np.argmax: np.maximum,
+    np.argmin: np.minimum,
+    np.nanargmax: np.fmax,
+    np.nanargmin: np.fmin,
+}
+
+
+class Candidates(dict[str, Any]):
+    """The extremes and their positions, where NumPy would use a structured array."""
+
+
+def empty_like(function: Callable[..., Any], a: Any, *args: Any, **options: Any) -> Any:
+    fields = options.get("dtype")
+    if isinstance(fields, list) and [field[0] for field in fields] == ["vals", "arg"]:
+        return Candidates()
+    return function(a, *args, **options)
+
+
+def position(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
+    """Dask writes into the one position that it finds among all of a chunk's cells."""
+    found = function(*args, **options)
+    is_one = isinstance(found, Tensor) and found.size == 1
+    return found.todense() if is_one and is_writing_a_position() else found
+
+
+def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
+    return join.concatenate(arrays, axis) if arrays[0].size <= 1 else _Rivals(arrays, axis)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    are_best: list[Tensor]
+    """For each layer."""
+    shape = (0,)
+    """Dask counts through each extent of this, for an index that is not needed."""
+
+
+class _Rivals(Layers):
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        best = reduce(EXTREMES[function], self.layers)
+        return _Choice([(x == best) | ((x != x) & (best != best)) for x in self.layers])
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Any:
+        [choice] = (item for item in key if isinstance(item, _Choice))
+        chosen = self.layers[-1]
+        for is_best, layer in zip(choice.are_best[-2::-1], self.layers[-2::-1], strict=True):
+            chosen = nonzero.where(is_best, layer, chosen)
+        return asarray(chosen).squeeze(self.axis)

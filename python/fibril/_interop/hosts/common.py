@@ -1,0 +1,54 @@
+"""What the hosts share."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril._adapt.arrays import Array, as_dtype
+from fibril._typing import Tensor
+
+
+def cast(values: Array, dtype: DTypeLike | None) -> Array:
+    """Comes before duplicates are summed, so that a wider dtype can hold their total."""
+    return values if dtype is None else values.astype(as_dtype(dtype), copy=False)
+
+
+def require_flat_indices(tensor: Tensor, host: str) -> None:
+    if math.prod(filter(None, tensor.shape)) >= 2**63:
+        raise ValueError(
+            f"{host} holds fewer than 2^63 cells, and shape {tensor.shape} has {tensor.size}; "
+            "hand it the coords and data, or a slice"
+        )
+
+
+def require_zero_fill(tensor: Tensor, host: str) -> None:
+    """A fill that no cell holds does not matter."""
+    if tensor.fill_value != 0 and tensor.nnz != tensor.size:
+        raise ValueError(
+            f"{host} has no fill but 0, and this tensor's is {tensor.fill_value}; "
+            "todense() gives every cell, and asformat('dense') a tensor that stores them all"
+        )
+
+
+def require_dtype(
+    tensor: Tensor, host: str, *, lacks: Collection[str], takes_gpu: bool = False
+) -> None:
+    if tensor.dtype.name in lacks:
+        raise ValueError(f"{host} cannot hold {tensor.dtype}; use astype to widen the values")
+    if tensor.device != "cpu" and not takes_gpu:
+        raise ValueError(f"a tensor goes to {host} from the CPU; call to_device('cpu') first")
+
+
+def index_dtype(tensor: Tensor) -> type[np.signedinteger]:
+    """For hosts whose positions and coordinates have one dtype."""
+    return np.int32 if max(*tensor.shape, tensor.nnz, 0) < 2**31 else np.int64
+
+
+def compressed_arrays(tensor: Tensor, index: DTypeLike, level: int = 1) -> tuple[Array, Array]:
+    """The positions and coordinates of a level that is compressed."""
+    positions, coordinates = tensor.storage.positions(level), tensor.storage.coordinates(level)
+    assert positions is not None
+    assert coordinates is not None
+    return positions.astype(index, copy=False), coordinates.astype(index, copy=False)

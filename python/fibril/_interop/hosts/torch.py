@@ -1,0 +1,123 @@
+"""PyTorch's sparse tensors."""
+
+import sys
+import warnings
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril._adapt.arrays import Array, as_array, as_dtype, is_torch, refuse_gradient
+from fibril._extras import require
+from fibril._interop.hosts.common import (
+    cast,
+    compressed_arrays,
+    index_dtype,
+    require_dtype,
+    require_flat_indices,
+    require_zero_fill,
+)
+from fibril._interop.hosts.levels import Compressed, arrays_on_gpu, from_fibers, listed_format
+from fibril._typing import Tensor
+
+
+def owns(x: Any) -> bool:
+    return is_torch(x) and str(x.layout).startswith("torch.sparse_")
+
+
+def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
+    on_gpu = x.device.type == "cuda"
+    if x.device.type != "cpu" and not on_gpu:
+        raise ValueError(
+            f"asarray: a sparse tensor on {x.device} is not copied unasked; call its cpu()"
+        )
+    refuse_gradient(x)
+    x, layout = x.detach(), str(x.layout).removeprefix("torch.sparse_")
+
+    def taken(array: Any, dtype: DTypeLike | None = None) -> Any:
+        if not on_gpu:
+            return cast(as_array(array), dtype)
+        return (
+            array
+            if dtype is None
+            else array.to(getattr(sys.modules["torch"], as_dtype(dtype).name))
+        )
+
+    if layout == "coo":  # Unlike indices() and values(), these do not need it coalesced.
+        return from_fibers(x.shape, taken(x._indices()), taken(x._values(), dtype))
+    by_columns = layout.endswith("c")
+    starts = x.ccol_indices() if by_columns else x.crow_indices()
+    indices = x.row_indices() if by_columns else x.col_indices()
+    values, batch = taken(x.values(), dtype), starts.ndim - 1
+    if batch and on_gpu:
+        raise ValueError("asarray: on the GPU, batches come in as COO; call to_sparse_coo()")
+    block = tuple(values.shape[batch + 1 : batch + 3]) if layout.startswith("b") else ()
+    kind = Compressed(batch, x.dense_dim(), by_columns, block)
+    return kind.load(x.shape, taken(starts), taken(indices), values)
+
+
+def _export_on_gpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
+    def take(array: Any) -> Any:
+        return torch.from_dlpack(array).clone() if copy else torch.from_dlpack(array)
+
+    name, values, indices = arrays_on_gpu(tensor, take)
+    if name != "coo":
+        index = getattr(torch, index_dtype(tensor).__name__)
+        arrays = (*(x.to(index) for x in indices), values)
+        layout = getattr(torch, f"sparse_{name}")
+        return torch.sparse_compressed_tensor(
+            *arrays, tensor.shape, layout=layout, device=values.device, check_invariants=False
+        )
+    listed = values.new_empty((tensor.ndim, tensor.nnz), dtype=torch.int64)
+    for axis, coordinates in enumerate(indices):
+        listed[axis] = coordinates
+    return torch.sparse_coo_tensor(
+        listed, values, tensor.shape, check_invariants=False, is_coalesced=True
+    )
+
+
+def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
+    if array.dtype.name == "bfloat16":
+        return _from_numpy(torch, array.view(np.int16), copy).view(torch.bfloat16)
+    if array.size == 0:  # NumPy gives it strides of 0, and PyTorch's invariants ask for 1.
+        return torch.empty(array.shape, dtype=getattr(torch, array.dtype.name))
+    with warnings.catch_warnings():  # The caller has promised not to write to a shared array.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        return torch.from_numpy(np.array(array, copy=copy))
+
+
+def export(tensor: Tensor, copy: bool) -> Any:
+    torch = require("torch", extra="torch")
+    require_zero_fill(tensor, "PyTorch")
+    require_dtype(
+        tensor, "PyTorch's sparse tensors", lacks=("uint16", "uint32", "uint64"), takes_gpu=True
+    )
+    require_flat_indices(tensor, "PyTorch")
+    if tensor.device != "cpu":
+        return _export_on_gpu(torch, tensor, copy)
+    shape, kind = tensor.shape, Compressed.of(tensor)
+
+    # Its batches must store equally many entries.
+    if kind and not kind.batch and kind.divides(shape):
+        starts, indices = compressed_arrays(tensor, index_dtype(tensor))
+        values = tensor.storage.values.reshape(len(indices), *kind.block, *shape[2:])
+        layout = f"sparse_{kind.name}"
+        arrays = (_from_numpy(torch, array, copy) for array in (starts, indices, values))
+        return torch.sparse_compressed_tensor(
+            *arrays, shape, layout=getattr(torch, layout), check_invariants=False
+        )
+
+    hybrids = (
+        n for n in range(tensor.ndim) if tensor.format == listed_format(tensor.ndim, dense=n)
+    )
+    sparse = tensor.ndim - (dense := next(hybrids, 0))
+    listed = tensor.asformat(listed_format(tensor.ndim, dense=dense))
+    columns: list[Any] = [listed.storage.coordinates(level) for level in range(sparse)]
+    count = len(columns[0]) if columns else listed.nnz
+    return torch.sparse_coo_tensor(
+        torch.from_numpy(np.array(columns, np.int64).reshape(sparse, count)),
+        _from_numpy(torch, listed.storage.values.reshape(count, *shape[sparse:]), copy),
+        shape,
+        check_invariants=False,
+        is_coalesced=True,
+    )

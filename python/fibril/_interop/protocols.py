@@ -1,0 +1,272 @@
+"""How NumPy's own functions reach Fibril's. The others take vectors as arrays, and no more."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril import _core
+from fibril._adapt.arrays import is_on_gpu
+from fibril._adapt.operands import tensor_or_array
+from fibril._interop.hosts import asarray, deferred, is_sparse, pandas
+from fibril._ops import algebra, diagonals, like, nonzero, products, reduce, repeats, ufunc_methods
+from fibril._ops.elementwise import apply, call_ufunc, call_unary
+from fibril._ops.products import matmul
+from fibril._typing import Casting, Tensor
+
+_UFUNC_METHODS: dict[str, Callable[..., Any]] = {
+    "accumulate": ufunc_methods.accumulate,
+    "reduce": ufunc_methods.reduce,
+    "reduceat": ufunc_methods.reduceat,
+}
+
+
+def _square(x: Any) -> Any:
+    """NumPy squares booleans as int8, which a product would not."""
+    return _core.try_multiply(x, x) if x.dtype != bool else NotImplemented
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    return _square(base) if type(exponent) is int and exponent == 2 else NotImplemented
+
+
+def _on_booleans(function: Callable[..., Any], a: Any, b: Any) -> Any:
+    are_masks = all(isinstance(x, Tensor) and x.dtype == bool for x in (a, b))
+    return function(a, b) if are_masks else NotImplemented
+
+
+_DIRECT: dict[np.ufunc, Callable[..., Any]] = {
+    **{
+        ufunc: partial(call_unary, ufunc)
+        for ufunc in vars(np).values()
+        if isinstance(ufunc, np.ufunc) and ufunc.nin == ufunc.nout == 1
+    },
+    **{
+        getattr(np, name.removeprefix("try_")): function
+        for name, function in vars(_core).items()
+        if name.startswith("try_")
+    },
+    **dict.fromkeys((np.bitwise_and, np.logical_and), partial(_on_booleans, _core.try_multiply)),
+    **dict.fromkeys((np.bitwise_or, np.logical_or), partial(_on_booleans, _core.try_add)),
+    **dict.fromkeys((np.bitwise_xor, np.logical_xor), partial(_on_booleans, _core.try_not_equal)),
+    np.square: _square,
+    np.power: _power,
+}
+"""Calls that go straight to the core. Each says NotImplemented to operands that need adapting."""
+
+_NUMPY_UFUNCS = np.ndarray.__array_ufunc__
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__dlpack__")
+
+
+def is_operand(x: object) -> bool:
+    """Whatever NumPy takes as an array is one. But a type with ufuncs of its own gets its turn,
+    since it may hold tensors, labels or units, as xarray's, Dask's and Pint's do."""
+    if isinstance(x, (Tensor, float, int, complex, np.generic)) or is_sparse(x):
+        return not deferred.owns(x)
+    if getattr(type(x), "__array_ufunc__", _NUMPY_UFUNCS) is not _NUMPY_UFUNCS:
+        return pandas.is_array(x) or is_on_gpu(x)
+    if isinstance(x, Sequence):
+        return not isinstance(x, str | bytes)
+    return any(hasattr(type(x), name) for name in _ARRAY_PROTOCOLS) or is_on_gpu(x)
+
+
+def _compare(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
+    """`==` and `!=`. Where both sides decline, Python would answer by their identity."""
+    if is_operand(other):
+        return call_ufunc(ufunc, tensor, other)
+    name = "__eq__" if ufunc is np.equal else "__ne__"
+    if (answer := getattr(type(other), name)(other, tensor)) is not NotImplemented:
+        return answer
+    boxed = np.empty((), object)
+    boxed[()] = other
+    return apply(ufunc.__name__, lambda values: ufunc(values, boxed), tensor)
+
+
+def operate(name: str, *operands: Any) -> Any:
+    """An operator whose operands the core does not take as they are."""
+    ufunc = getattr(np, name)
+    if ufunc in (np.equal, np.not_equal):
+        return _compare(ufunc, *operands)
+    return array_ufunc(ufunc, "__call__", *operands)
+
+
+def in_place(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
+    """`t *= x` keeps the dtype wherever NumPy would allow that cast."""
+    result = array_ufunc(ufunc, "__call__", tensor, other)
+    if getattr(result, "dtype", tensor.dtype) == tensor.dtype:
+        return result
+    if not np.can_cast(result.dtype, tensor.dtype, "same_kind"):
+        return result
+    narrowed = result.astype(tensor.dtype)
+    return narrowed.prune() if isinstance(narrowed, Tensor) else narrowed
+
+
+def _call_on_vectors(function: Callable[..., Any], args: Any, kwargs: Mapping[str, Any]) -> Any:
+    """Calls a function that Fibril lacks, with arrays for its tensors if none has two axes."""
+    tensors: list[Tensor] = []
+
+    def converted(x: Any) -> Any:
+        if type(x) in (list, tuple):
+            return type(x)(map(converted, x))
+        if not isinstance(x, Tensor):
+            return x
+        tensors.append(x)
+        if x.ndim > 1:
+            return x
+        cells = np.asarray(x)
+        cells.flags.writeable = False  # Whatever was written into it would be lost.
+        return cells
+
+    args, options = converted(tuple(args)), {name: converted(x) for name, x in kwargs.items()}
+    if not tensors or any(x.ndim > 1 for x in tensors):
+        return NotImplemented
+    return function(*args, **options)
+
+
+def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    direct = _DIRECT.get(ufunc) if method == "__call__" and not options else None
+    if direct and (result := direct(*inputs)) is not NotImplemented:
+        return result
+    if not all(map(is_operand, (*inputs, *(x for x in options.get("out", ()) if x is not None)))):
+        return NotImplemented
+    if ufunc is np.matmul and options.keys() <= {"out"}:
+        return matmul(*inputs, out=options["out"][0] if options else None)
+    if ufunc is np.vecdot:
+        return algebra.vecdot(*inputs, **options)
+    if method == "__call__" and ufunc.signature is None:
+        return call_ufunc(ufunc, *inputs, **options)
+    if method == "outer":
+        left = asarray(inputs[0]).reshape(np.shape(inputs[0]) + (1,) * np.ndim(inputs[1]))
+        return call_ufunc(ufunc, left, asarray(inputs[1]), **options)
+    if method in _UFUNC_METHODS:
+        return _UFUNC_METHODS[method](ufunc, *inputs, **options)
+    if method == "at" and isinstance(inputs[0], Tensor):
+        return NotImplemented
+    return _call_on_vectors(getattr(ufunc, method), inputs, options)
+
+
+def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
+    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another.
+
+    Args:
+        from_: A dtype or a tensor.
+        to: A dtype.
+        casting: "no", "equiv", "safe", "same_kind" or "unsafe".
+
+    Raises:
+        ValueError: There is no such rule.
+
+    Examples:
+        >>> fb.can_cast(fb.eye(2), "float32")
+        False
+    """
+    return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
+
+
+def result_type(*items: Any) -> Any:
+    """The dtype that these tensors, dtypes and numbers are promoted to."""
+    return np.result_type(*(x.dtype if isinstance(x, Tensor) else x for x in items))
+
+
+def _at_least(rank: int, *arrays: Any) -> Any:
+    """SciPy's solvers pass a matrix through this."""
+    raised = tuple(
+        x if x.ndim >= rank else x[(None,) * (rank - x.ndim)] for x in map(tensor_or_array, arrays)
+    )
+    return raised[0] if len(raised) == 1 else raised
+
+
+_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    **like.MAKERS,
+    np.astype: lambda x, dtype, copy=True: x.astype(dtype),
+    np.copy: lambda a, order="K", subok=False: a.copy(),
+    np.iscomplexobj: lambda x: x.dtype.kind == "c",
+    np.isrealobj: lambda x: x.dtype.kind != "c",
+    np.atleast_1d: partial(_at_least, 1),
+    np.atleast_2d: partial(_at_least, 2),
+    np.lib.stride_tricks.sliding_window_view: repeats.sliding_window_view,
+    np.linalg.cross: algebra.cross,
+    np.linalg.diagonal: lambda x, offset=0: diagonals.diagonal(x, offset, -2, -1),
+    np.linalg.matmul: matmul,
+    np.linalg.matrix_norm: reduce.matrix_norm,
+    np.linalg.matrix_power: algebra.matrix_power,
+    np.linalg.matrix_transpose: lambda x: x.mT,
+    np.linalg.multi_dot: algebra.multi_dot,
+    np.linalg.norm: reduce.norm,
+    np.linalg.outer: algebra.outer,
+    np.linalg.tensordot: products.tensordot,
+    np.linalg.trace: lambda x, offset=0, dtype=None: diagonals.trace(x, offset, -2, -1, dtype),
+    np.linalg.vecdot: algebra.vecdot,
+    np.linalg.vector_norm: reduce.vector_norm,
+    np.matrix_transpose: lambda x: x.mT,
+    np.ndim: lambda a: a.ndim,
+    np.result_type: result_type,
+    np.shape: lambda a: a.shape,
+    np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
+}
+
+
+_WRITTEN_ARGUMENTS: dict[Any, str] = {
+    np.copyto: "dst",
+    np.fill_diagonal: "a",
+    np.place: "arr",
+    np.put: "a",
+    np.put_along_axis: "arr",
+    np.putmask: "a",
+}
+
+
+def _where(condition: Any, *choices: Any) -> Any:
+    """Between NumPy's dates, names or objects, which no tensor holds, it gives a NumPy array."""
+    if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
+        cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
+        return np.where(*cells)
+    return nonzero.where(condition, *choices)
+
+
+def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
+    """Has each of NumPy's functions reach the public one of its name."""
+    # These take other arguments than NumPy's, or would hide a request for a dense array.
+    unlike = ("asarray", "eye", "full", "random", "zeros")
+    aliases = {"amax": "max", "amin": "min", "around": "round", "empty_like": "zeros_like"}
+    for name in (*public, *aliases):
+        if callable(getattr(np, name, None)) and name not in unlike:
+            _FUNCTIONS[getattr(np, name)] = public[aliases.get(name, name)]
+    _FUNCTIONS[np.where] = _where
+
+
+def wrap_function(function: Any, wrapper: Callable[..., Any]) -> None:
+    """Has a function of NumPy's reach `wrapper`, which is given ours and then the arguments."""
+    _FUNCTIONS[function] = partial(wrapper, _FUNCTIONS[function])
+
+
+def takes_tensors(function: object) -> bool:
+    """Whether this is a function of NumPy's that reaches one of ours."""
+    if not callable(function) or function in like.MAKERS:
+        return False
+    return isinstance(function, np.ufunc) or function in _FUNCTIONS
+
+
+def _has_no_functions_of_its_own(kind: Any) -> bool:
+    return issubclass(kind, Tensor) or kind.__array_function__ is np.ndarray.__array_function__
+
+
+def array_function(
+    function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
+) -> Any:
+    if not all(map(_has_no_functions_of_its_own, types)):
+        return NotImplemented
+    if function in _FUNCTIONS:
+        return _FUNCTIONS[function](*args, **kwargs)
+    written = kwargs.get("out")
+    if function in _WRITTEN_ARGUMENTS:
+        written = args[0] if args else kwargs.get(_WRITTEN_ARGUMENTS[function])
+    if isinstance(written, Tensor):
+        raise TypeError(
+            f"{function.__name__}: a tensor is immutable; t.at[index].set(value) gives a new one"
+        )
+    return _call_on_vectors(function, args, kwargs)

@@ -1,0 +1,186 @@
+"""Binsparse, in HDF5 or in any other container of named arrays."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fibril import _core
+from fibril._adapt.arguments import as_axes, as_shape, choose, integer
+from fibril._adapt.arrays import Array
+from fibril._interop.hosts.common import require_dtype
+from fibril._io import hdf5
+from fibril._ops.create import assemble
+from fibril._types.format import Format, from_levels, listed_kinds
+from fibril._typing import Tensor
+
+_NAMED = {
+    "CVEC": Format("coo", 1),
+    "CSR": Format("csr"),
+    "CSC": Format("csc"),
+    "DCSR": Format("dcsr"),
+    "DCSC": Format("dcsc"),
+    "COOR": Format("coo", 2),
+    "COOC": from_levels([1, 0], listed_kinds(2)),
+    "DVEC": Format("dense", 1),
+    "DMATR": Format("dense", 2),
+    "DMATC": from_levels([1, 0], ["dense"] * 2),
+}
+_ALIASES = {"COO": _NAMED["COOR"], "DMAT": _NAMED["DMATR"], "VEC": _NAMED["CVEC"]}
+_STRUCTURES = {
+    f"{name}_{triangle}": symmetry
+    for name, symmetry in _core.Symmetry.__members__.items()
+    for triangle in ("lower", "upper")
+}
+_MAX_RANK = 64
+
+
+def from_hdf5(file: Any, path: Path) -> Tensor:
+    group = file if "binsparse" in file.attrs else _find_group(file)
+    return from_arrays(group.attrs["binsparse"], partial(hdf5.array_of, group), path)
+
+
+def from_arrays(descriptor: str | bytes, load: Callable[[str], Array], path: Path) -> Tensor:
+    return _Reader(load, json.loads(descriptor)["binsparse"]).tensor(path)
+
+
+def _find_group(file: Any) -> Any:
+    names: list[str] = []
+    file.visititems(lambda name, item: names.append(name) if "binsparse" in item.attrs else None)
+    if len(names) != 1:
+        raise ValueError(f"expected one group with a 'binsparse' attribute, but found {names}")
+    return file[names[0]]
+
+
+class _Reader(NamedTuple):
+    load: Callable[[str], Array]
+    descriptor: dict[str, Any]
+
+    def tensor(self, path: Path) -> Tensor:
+        version = str(self.descriptor["version"])
+        if version.split(".")[0] != "0":
+            raise ValueError(f"Binsparse version {version!r} is later than 0.1, which Fibril reads")
+        format = self.format()
+        tensor = self.stored(format)
+        if tensor.ndim > 0 and all(level.kind == "dense" for level in format.levels):
+            tensor = tensor.asformat("coo", prune=True)
+        structure = self.descriptor.get("structure", "general")
+        if structure == "general":
+            return tensor
+        symmetry = choose(_STRUCTURES, structure, "the structure")
+        if tensor.ndim != 2 or tensor.shape[0] != tensor.shape[1]:
+            raise ValueError(f"a {structure} matrix must be square, not {tensor.shape}")
+        return _core.mirror(tensor, symmetry, path).asformat(tensor.format)
+
+    def format(self) -> Format:
+        name = self.descriptor.get("format", "custom")
+        custom = self.descriptor.get("custom", self.descriptor.get("tensor"))
+        if name != "custom" or custom is None:
+            return choose(_NAMED | _ALIASES, name, "the format")
+        kinds: list[str] = []
+        level = custom["level"]
+        while (kind := level.get("level_desc", level.get("level_kind"))) != "element":
+            rank = integer(level["rank"], "a level's rank")
+            if kind not in ("dense", "sparse") or not 0 < rank <= _MAX_RANK - len(kinds):
+                raise ValueError(f"there is no level of kind {kind!r} and rank {rank}")
+            kinds += ["dense"] * rank if kind == "dense" else listed_kinds(rank)
+            level = level["level"]
+        return from_levels(as_axes(custom.get("transpose", range(len(kinds)))), kinds)
+
+    def stored(self, format: Format) -> Tensor:
+        positions, coordinates = {}, {}
+        for depth, level in enumerate(format.levels):
+            if level.kind != "dense":
+                coordinates[depth] = self.array(f"indices_{depth}")
+            if level.kind == "compressed":
+                root = np.array([0, coordinates[depth].size])
+                positions[depth] = self.array(f"pointers_to_{depth}") if depth > 0 else root
+        fill: Any = self.typed("fill_value").reshape(1)[0] if self.descriptor.get("fill") else 0
+        shape = as_shape(self.descriptor["shape"])
+        return assemble(shape, format, positions, coordinates, self.values(), fill_value=fill)
+
+    def values(self) -> Array:
+        values = self.typed("values")
+        count = integer(self.descriptor["number_of_stored_values"], "number_of_stored_values")
+        if self.descriptor["data_types"]["values"].startswith("iso["):
+            return np.broadcast_to(values.reshape(()), count)
+        if values.size != count:
+            raise ValueError(f"it declares {count} stored values, but has {values.size}")
+        return values
+
+    def typed(self, name: str) -> Array:
+        """An array of values, in the type that the descriptor gives it."""
+        types = self.descriptor["data_types"]
+        declared = types.get(name, types["values"]).removeprefix("iso[").rstrip("]")
+        array = self.array(name)
+        if declared == "bint8":
+            return array.astype(bool)
+        dtype = np.dtype(declared.removeprefix("complex["))
+        with np.errstate(all="ignore"):
+            typed = array.astype(dtype, copy=False)
+        if typed is not array and not np.array_equal(typed, array, equal_nan=True):
+            raise ValueError(f"{name!r} is declared as {declared}, which cannot hold its values")
+        return typed.view(f"c{2 * dtype.itemsize}") if declared.startswith("complex[") else typed
+
+    def array(self, name: str) -> Array:
+        return self.load(name).reshape(-1)
+
+
+def write(path: Path, tensor: Tensor) -> None:
+    require_dtype(tensor, "Binsparse", lacks=("float16", "bfloat16"))
+    if not _can_name(tensor.format):
+        tensor = tensor.asformat("coo")
+    arrays = _arrays_of(tensor)
+    descriptor = {
+        "version": "0.1.0",
+        **_describe(tensor.format),
+        "shape": tensor.shape,
+        "number_of_stored_values": tensor.nnz,
+        "data_types": {name: _type_name(array) for name, array in arrays.items()},
+    }
+    if "fill_value" in arrays:
+        descriptor["fill"] = True
+    with hdf5.writing(path) as file:
+        file.attrs["binsparse"] = json.dumps({"binsparse": descriptor})
+        for name, array in arrays.items():
+            file[name] = array.view(np.uint8 if array.dtype == bool else array.real.dtype)
+
+
+def _can_name(format: Format) -> bool:
+    """A dense file would lose its stored zeros on reading, so dense levels alone do not count."""
+    kinds = {level.kind if level.part == "whole" else "blocked" for level in format.levels}
+    return "compressed" in kinds and kinds <= {"dense", "compressed", "singleton"}
+
+
+def _arrays_of(tensor: Tensor) -> dict[str, Array]:
+    storage, fill = tensor.storage, np.array([tensor.fill_value])
+    arrays = {"values": storage.values, "fill_value": fill if any(fill.tobytes()) else None}
+    for depth in range(tensor.ndim):
+        arrays[f"pointers_to_{depth}"] = storage.positions(depth) if depth > 0 else None
+        arrays[f"indices_{depth}"] = storage.coordinates(depth)
+    return {name: array for name, array in arrays.items() if array is not None}
+
+
+def _describe(format: Format) -> dict[str, Any]:
+    for name, known in _NAMED.items():
+        if format == known:
+            return {"format": name}
+    tree: dict[str, Any] = {"level_desc": "element"}
+    rank = 0
+    for level in reversed(format.levels):
+        rank += 1
+        if level.kind != "singleton":
+            kind = "dense" if level.kind == "dense" else "sparse"
+            tree, rank = {"level_desc": kind, "rank": rank, "level": tree}, 0
+    axes = [level.axis for level in format.levels]
+    custom = {"level": tree} if axes == sorted(axes) else {"level": tree, "transpose": axes}
+    return {"format": "custom", "custom": custom}
+
+
+def _type_name(array: Array) -> str:
+    if array.dtype.kind == "c":
+        return f"complex[{array.real.dtype}]"
+    return "bint8" if array.dtype == bool else array.dtype.name

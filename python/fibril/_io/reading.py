@@ -1,0 +1,208 @@
+"""Choosing the reader for a file."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import DTypeLike
+
+from fibril import _core
+from fibril._adapt.arguments import Integers
+from fibril._interop.labels import Contents, Labels, labels_for
+from fibril._io import anndata, binsparse, hdf5, label_files, label_json, matlab, npz, tenx
+from fibril._io.common import Progress, blaming
+from fibril._io.places import TABLES, TENX_FOLDER, Source, readable
+from fibril._io.request import Column, Request
+from fibril._io.tables import delimited, parquet
+from fibril._types.format import FormatLike
+from fibril._typing import Tensor
+
+
+def read(
+    path: Source,
+    *,
+    axes: Sequence[Column] | None = None,
+    values: Column | None = None,
+    header: bool | None = None,
+    index_base: int | None = None,
+    pattern: bool = False,
+    filetype: str | None = None,
+    mmap: bool = False,
+    format: FormatLike | None = None,
+    shape: Integers | None = None,
+    dtype: DTypeLike | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    total_row: bool | None = None,
+    progress: Progress | None = None,
+) -> Tensor:
+    """Reads a tensor from a file.
+
+    It takes .fib, .npz, .h5, .h5ad, .zarr, .mat, .parquet and a 10x Genomics folder, and .mtx, .mm,
+    .ttx, .tns, .txt, .csv and .tsv with or without .gz, .bz2 or .xz.
+
+    Args:
+        path: A path or an open file.
+        axes: In a table, the column of each axis's coordinates. By default, all but the values.
+        values: In a table, the column of values, which by default is the one called "value". In a
+            file of several matrices, the one to read, such as "obsp/connectivities".
+        header: Whether a table starts with its columns' names. If not, columns go by position, and
+            the values are the last by default. For .tns and .txt, whether it starts with sizes.
+        index_base: Whether coordinates start at 0 or 1. A table needs it, unless it holds a 0 or
+            Fibril wrote it. Other text files count from 1 by default.
+        pattern: For text and tables, that rows have no value, and every entry is 1.
+        filetype: Such as "mtx", in place of the extension.
+        mmap: Map a .fib file, and read only what is used.
+        format: How to store the result.
+        shape: In place of the file's. Every entry must lie inside it.
+        dtype: In place of the file's. An integer one must hold every value.
+        decimal: A text table's decimal mark.
+        encoding: A text table's encoding.
+        total_row: Whether a text table's last row holds totals, and so is left out.
+        progress: A function that is told the share of a text file that is read.
+
+    Raises:
+        ParseError: The file is malformed or ambiguous, or of an unknown type.
+        ValueError: An option does not suit the file's type.
+        OSError: It cannot be opened.
+
+    Examples:
+        >>> fb.write("eye.mtx", fb.eye(3))
+        >>> fb.read("eye.mtx", format="csr")
+        <fibril.Tensor shape=(3, 3) dtype=float64 nnz=3 format='csr' fill_value=0.0>
+    """
+    return load(Request(**locals()))[0]
+
+
+def read_labelled(
+    path: Source,
+    *,
+    axes: Sequence[Column] | None = None,
+    values: Column | None = None,
+    header: bool = True,
+    labels: Mapping[Any, Any] | None = None,
+    index_base: int | None = None,
+    pattern: bool = False,
+    filetype: str | None = None,
+    mmap: bool = False,
+    format: FormatLike | None = None,
+    dtype: DTypeLike | None = None,
+    duplicates: str = "sum",
+    dates: bool = True,
+    day_first: bool | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    total_row: bool | None = None,
+    shared_labels: Sequence[Column] = (),
+) -> tuple[Tensor, dict[Any, Any]]:
+    """A file's tensor, and each axis's labels as a pandas index, by the axis's name.
+
+    It takes .csv, .tsv and .parquet tables, files that have their own labels (.fib, .h5ad, .zarr,
+    and 10x Genomics' folder or .h5), and with `labels` any other. Axes without labels are numbered
+    from 0.
+
+    Args:
+        path: A path or an open file.
+        axes: In a table, the column of each axis. In other files, another order for the axes.
+        values: In a table, the column of values. With `axes` alone rows are counted, and with
+            neither it is the column "value". In a file of several matrices, the one to read.
+        header: Whether a table starts with its columns' names. If not, columns go by position.
+        labels: For each axis in order, its name and a file with a label on each line. For a file
+            of several columns, give a pair: the path, and a column or a list of them.
+        index_base: As in `read`, for a file of coordinates.
+        pattern: As in `read`.
+        filetype: Such as "csv", in place of the extension.
+        mmap: Map a .fib file, and read only what is used.
+        format: How to store the result.
+        dtype: In place of the file's.
+        duplicates: How rows of the same cell are combined, as in `from_coords`.
+        dates: Whether labels that are spelt as dates become dates.
+        day_first: Whether a text table's dates have the day before the month.
+        decimal: A text table's decimal mark.
+        encoding: The encoding of a text table, and of files of labels.
+        total_row: Whether a text table's last row holds totals, and so is left out.
+        shared_labels: A table's axes that all get the labels that any of them has, as the two ends
+            of a graph's edges need.
+
+    Raises:
+        ParseError: The file is malformed or ambiguous, or lacks a column or an axis that is named.
+        OSError: It cannot be opened.
+
+    Examples:
+        >>> fb.write("sales.csv", fb.asarray([5, 3]), labels={"shop": ["a", "b"]})
+        >>> t, labels = fb.read_labelled("sales.csv", axes=["shop"], values="value")
+        >>> t.todense(), list(labels["shop"])
+        (array([5, 3]), ['a', 'b'])
+    """
+    request = Request(**locals(), labelled=True)
+    # True is the default here, and must not tell a .tns file that it starts with sizes.
+    tensor, found = load(request._replace(header=None if header else False))
+    return tensor, _named(tensor, found)
+
+
+def load(request: Request) -> Contents:
+    """The tensor, and its labels if it has any. `read` asks for none, and so may get none."""
+    if request.axes is not None:
+        axes = [request.axes] if isinstance(request.axes, str) else list(request.axes)
+        request = request._replace(axes=axes)
+    options = request.core_options()
+    with readable(request.path, request.filetype) as (path, kind):
+        if request.mmap and kind != "fib":
+            raise ValueError(f"read: only a .fib file can be mapped; convert this .{kind} file")
+        tensor, labels = _contents_of(path, kind, request)
+        if request.labels is not None:
+            labels = label_files.read(request.labels, tensor.shape, request.encoding)
+        if request.axes is not None and kind not in TABLES:
+            with blaming(path):
+                tensor, labels = _in_order(tensor, _named(tensor, labels), list(request.axes))
+        tensor = _core.conform(tensor, path, options)
+        with blaming(path):
+            return tensor, labels and _named(tensor, labels)
+
+
+def _contents_of(path: Path, kind: str, request: Request) -> Contents:
+    if kind in TABLES:
+        return (parquet.read if kind == "parquet" else delimited.read)(path, request)
+    if request.shared_labels or (request.axes is not None and not request.labelled):
+        raise ValueError(f"read: {path} is not a table; to read it as one, pass filetype='csv'")
+    wants_labels = request.labelled and request.labels is None
+    name = None if request.values is None else str(request.values)
+    if kind in ("h5ad", "zarr"):
+        return anndata.read(path, name, wants_labels)
+    if kind == "mat":
+        return matlab.read(path, name), None
+    if kind in ("h5", "hdf5"):
+        with hdf5.reading(path) as file:
+            if tenx.groups_in(file):
+                return tenx.from_hdf5(file, name, wants_labels)
+            if name is None:
+                return binsparse.from_hdf5(file, path), None
+    if name is not None:
+        raise ValueError(
+            f"read: {path} holds one tensor, so it has no {name!r}; if it is a table, pass "
+            "filetype='csv'"
+        )
+    if kind == "npz":
+        return npz.read(path), None
+    if kind == "fib" and wants_labels:
+        tensor, text = _core.read_fib(path, request.mmap)
+        with blaming(path, AttributeError, RecursionError):
+            return tensor, label_json.decode(text, tensor.shape) if text else None
+    if kind != TENX_FOLDER:
+        return _core.read(path, request.core_options()), None
+    tensor = _core.read(tenx.file_in(path, "matrix.mtx"), request.core_options())
+    return tensor, tenx.labels_in(path, tensor.shape, request.encoding) if wants_labels else None
+
+
+def _named(tensor: Tensor, labels: Labels | None) -> Labels:
+    return {name: x.rename(name) for name, x in labels_for(tensor, labels, "its labels").items()}
+
+
+def _in_order(tensor: Tensor, labels: Labels, axes: list[Column]) -> Contents:
+    names = list(labels)
+    if len(axes) != len(names) or set(axes) != set(names):
+        raise ValueError(f"its axes are {names}, so axes= must name each once, not {axes}")
+    turned = tensor if axes == names else tensor.transpose([names.index(x) for x in axes])
+    return turned, {name: labels[name] for name in axes}

@@ -1,0 +1,82 @@
+"""Differences between neighbouring cells."""
+
+from __future__ import annotations
+
+from typing import Any, SupportsIndex, overload
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from fibril import _core
+from fibril._adapt.arguments import as_axes, as_axis, integer
+from fibril._adapt.arrays import Array, view
+from fibril._adapt.operands import as_tensor, dense_argument
+from fibril._typing import Axes, Tensor, TensorLike
+
+
+def diff(
+    a: TensorLike,
+    n: SupportsIndex = 1,
+    axis: SupportsIndex = -1,
+    prepend: TensorLike | None = None,
+    append: TensorLike | None = None,
+) -> Tensor:
+    """Each cell less the one before it. Booleans give whether the two differ.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        n: How many times over.
+        axis: The axis to go along.
+        prepend: Cells to join in front first.
+        append: Cells to join behind first.
+
+    Raises:
+        ValueError: `n` is negative, or there is no such axis.
+
+    Examples:
+        >>> fb.diff(fb.asarray([0, 0, 5, 5])).todense()
+        array([0, 5, 0])
+    """
+    before, after = (None if x is None else as_tensor(x) for x in (prepend, append))
+    return _core.diff(as_tensor(a), integer(n, "n"), as_axis(axis), before, after)
+
+
+# fmt: off
+@overload
+def gradient(f: TensorLike, *varargs: TensorLike, axis: SupportsIndex,
+             edge_order: int = ...) -> Tensor: ...
+@overload
+def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = ...,
+             edge_order: int = ...) -> Any: ...
+# fmt: on
+def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = None, edge_order: int = 1) -> Any:
+    """Central differences, and one-sided ones at the ends. Several axes give a tuple of tensors.
+
+    Args:
+        f: A tensor, or anything that `asarray` takes.
+        *varargs: A spacing for all axes, or for each a spacing or its cells' positions.
+        axis: The axis or axes to go along. By default, all.
+        edge_order: The order of the differences at the ends: 1 or 2.
+
+    Raises:
+        ValueError: `edge_order` is neither, an axis is too short for it, or positions do not fit.
+        TypeError: There is not one spacing for each axis.
+
+    Examples:
+        >>> fb.gradient(fb.asarray([0, 0, 4, 0, 0])).todense()
+        array([ 0.,  2.,  0., -2.,  0.])
+    """
+    tensor = as_tensor(f)
+    axes = normalize_axis_tuple(as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim)
+    spacings = [dense_argument(x) for x in varargs or [1]]
+    if len(spacings) == 1 and spacings[0].ndim == 0:
+        spacings *= len(axes)
+    if len(spacings) != len(axes):
+        raise TypeError(f"gradient: {len(axes)} axes need one spacing each, not {len(spacings)}")
+    slopes = [_slope(tensor, *pair, edge_order) for pair in zip(axes, spacings, strict=True)]
+    return slopes[0] if len(slopes) == 1 else tuple(slopes)
+
+
+def _slope(tensor: Tensor, axis: int, spacing: Array, edge_order: int) -> Tensor:
+    if spacing.ndim == 0:
+        return _core.gradient(tensor, axis, float(spacing), None, edge_order)
+    return _core.gradient(tensor, axis, 1, view(spacing, "the positions"), edge_order)

@@ -1,0 +1,176 @@
+"""Element-wise operations. The core finds the cells and lines up their values for NumPy."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from fibril import _core
+from fibril._adapt.arrays import core_dtype, core_scalar, view
+from fibril._adapt.devices import GpuOperand
+from fibril._adapt.operands import core_operand, operand, refuse_out
+from fibril._interop.hosts import asarray
+from fibril._ops.gpu_ufuncs import call_on_gpu
+from fibril._ops.into_arrays import call_into_arrays
+from fibril._typing import Tensor, TensorLike
+
+
+def _operands(given: Sequence[Any]) -> list[Any]:
+    return [
+        x if isinstance(x, Tensor) or x is None or np.isscalar(x) else operand(x) for x in given
+    ]
+
+
+def _has_cells(x: Any) -> bool:
+    return isinstance(x, (Tensor, GpuOperand)) or (isinstance(x, np.ndarray) and x.ndim > 0)
+
+
+def _mask(name: str, where: Any) -> Tensor | _core.DenseView | _core.Scalar | None:
+    if where is True:
+        return None
+    mask = operand(where)
+    if mask.dtype != bool:
+        raise TypeError(
+            f"{name}: where must be boolean, not {mask.dtype}; "
+            "compare it with 0, or give a tensor's pattern"
+        )
+    return core_operand(mask)
+
+
+def _apply(
+    name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
+) -> tuple[Tensor, bool]:
+    """The result, and whether NumPy would warn of a NaN that it has in an unstored cell."""
+    given, mask = _operands(operands), _mask(name, where)
+    if mask is None and not any(isinstance(x, Tensor) for x in given):
+        return asarray(function(*given)), False
+    places = [k for k, x in enumerate(given) if _has_cells(x)]
+
+    def call(arrays: Sequence[_core.Array]) -> _core.View:
+        lined_up = list(given)
+        for place, array in zip(places, arrays, strict=True):
+            lined_up[place] = array.shared()
+        return view(np.ascontiguousarray(function(*lined_up)))
+
+    return _run(name, call, [core_operand(given[k]) for k in places], mask)
+
+
+def _run(
+    name: str, call: Callable[..., _core.View], arguments: list[Any], mask: Any
+) -> tuple[Tensor, bool]:
+    # The function also meets fills that no cell holds, so its own warnings would mislead.
+    complaints: list[str] = []
+    with np.errstate(all="ignore", invalid="call", call=lambda kind, _: complaints.append(kind)):
+        result, makes_nan = _core.apply(name, call, arguments, mask)
+    return result, makes_nan and bool(complaints)
+
+
+def call_unary(ufunc: np.ufunc, tensor: Tensor) -> Any:
+    """A ufunc of one tensor, which has no operands to adapt. A GPU has functions of its own."""
+    if tensor.device != "cpu":
+        return NotImplemented
+    name = ufunc.__name__
+    result, makes_nan = _run(name, lambda one: view(ufunc(one[0].shared())), [tensor], None)
+    if makes_nan:
+        report_nan(name)
+    return result
+
+
+def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
+    """`function` works on NumPy arrays, cell by cell. Numbers and None reach it as they are."""
+    return _apply(name, function, operands, True)[0]
+
+
+def _apply_and_report(
+    name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
+) -> Tensor:
+    result, makes_nan = _apply(name, function, operands, where)
+    if makes_nan:
+        report_nan(name)
+    return result
+
+
+def report_nan(name: str) -> None:
+    """Does what `np.errstate` asks for an invalid value, which has come of unstored cells."""
+    message = (
+        f"invalid value encountered in {name}: unstored cells became NaN; "
+        "where= computes only the cells of a mask, as in np.divide(t, totals, where=t.pattern)"
+    )
+    action = np.geterr()["invalid"]
+    if action == "raise":
+        raise FloatingPointError(message)
+    if action == "warn":
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    else:
+        np.divide(0.0, 0.0)  # NumPy prints, logs, calls back or ignores it.
+
+
+def elemwise(
+    function: Callable[..., Any], *operands: TensorLike | None, where: TensorLike = True
+) -> Tensor:
+    """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
+
+    Args:
+        function: It is called several times, on fills and on vectors of cells. So it must treat
+            each cell on its own, and give the same dtype each time.
+        *operands: Tensors, arrays or numbers, which broadcast.
+        where: Booleans, which broadcast too. Only the true cells are computed, and the rest are 0.
+
+    Raises:
+        ValueError: The shapes do not broadcast together.
+        TypeError: `where` is not boolean.
+
+    Examples:
+        >>> t = fb.asarray([0, 3])
+        >>> fb.elemwise(lambda x, y: x * x + y, t, 1).todense()
+        array([ 1, 10])
+        >>> fb.elemwise(lambda x, y: x * x + y, t, 1, where=t.pattern).todense()
+        array([ 0, 10])
+    """
+    return _apply_and_report("elemwise", function, operands, where)
+
+
+def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
+    name = ufunc.__name__
+    outs = options.pop("out", None)
+    if outs is not None and all(isinstance(out, np.ndarray) for out in outs):
+        return call_into_arrays(ufunc, _operands(operands), outs, options)
+    if outs is not None and "where" in options:
+        raise TypeError(
+            f"{name}: tensors are immutable, so there is no out; without it, "
+            "the cells outside where are 0, and np.where gives them other values"
+        )
+    refuse_out(name, outs)
+    where = options.pop("where", True)
+    if any(isinstance(x, Tensor) and x.device != "cpu" for x in (*operands, where)):
+        asked = options if where is True else {"where": where}
+        return call_on_gpu(ufunc, _operands(operands), asked)
+    function = partial(ufunc, **options) if options else ufunc
+    if ufunc.nout == 1:
+        return _apply_and_report(name, function, operands, where)
+
+    def output(index: int, *arrays: Any) -> Any:
+        return function(*arrays)[index]
+
+    return tuple(
+        _apply_and_report(name, partial(output, k), operands, where) for k in range(ufunc.nout)
+    )
+
+
+def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
+    condition, x, y = _operands((condition, x, y))
+    if not any(isinstance(one, Tensor) for one in (condition, x, y)):
+        return asarray(np.where(condition, x, y))
+    # NumPy settles the dtype, and what becomes of a number in it.
+    samples = [np.zeros((), one.dtype) if _has_cells(one) else one for one in (x, y)]
+    numbers: list[Any] = [np.asarray(_has_cells(condition) or bool(condition))]
+    numbers += [np.where(first, *samples) for first in (True, False)]
+    first, second, third = (
+        core_operand(one) if _has_cells(one) else core_scalar(number[()])
+        for one, number in zip((condition, x, y), numbers, strict=True)
+    )
+    return _core.choose(first, second, third, core_dtype(numbers[1].dtype))

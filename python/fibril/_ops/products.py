@@ -1,0 +1,330 @@
+"""Products of any mix of sparse and dense operands.
+
+All sparse gives a tensor, a dense operand gives a NumPy array, and no axis left gives a scalar.
+`format` or `mask` asks for a tensor regardless.
+"""
+
+# A tensor is array-like too, so the overloads for sparse operands come first.
+# mypy: disable-error-code="overload-overlap"
+
+from __future__ import annotations
+
+import string
+from collections.abc import Callable, Iterable, Sequence
+from types import EllipsisType
+from typing import Any, SupportsIndex, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from fibril import _core
+from fibril._adapt.arguments import Integers, as_axes, as_axis, as_precision
+from fibril._adapt.arrays import Array, Number, as_dtype, is_on_gpu
+from fibril._adapt.devices import GpuOperand, handed_over, write_cells
+from fibril._adapt.operands import as_tensor, borrowed, operand, refuse_out, tensor_or_scalar
+from fibril._types.format import FormatLike, core_format, maybe_format
+from fibril._typing import MaybeDtype, Sparse, Tensor, TensorLike
+
+_LETTERS = string.ascii_uppercase + string.ascii_lowercase
+_LABEL_COUNT = 64 * 64  # Enough for every axis of every operand.
+
+_Product: TypeAlias = Callable[[list[Tensor], _core.Format | None], Tensor]
+
+
+def _multiply(
+    product: _Product,
+    operands: Sequence[Tensor | Any],
+    format: FormatLike | None,
+    *,
+    gives_tensor: bool = False,
+) -> Any:
+    tensors = [x if isinstance(x, Tensor) else borrowed(x) for x in operands]
+    if gives_tensor:
+        return product(tensors, maybe_format(format))
+    wants_array = format is None and not all(isinstance(x, Tensor) for x in operands)
+    result = product(tensors, core_format("dense") if wants_array else maybe_format(format))
+    if wants_array and result.ndim > 0:
+        return handed_over(_core.values_of(result), result.shape)
+    return tensor_or_scalar(result) if format is None else result
+
+
+def _check_out(name: str, out: object, format: FormatLike | None) -> None:
+    is_writable = out.flags.writeable if isinstance(out, np.ndarray) else is_on_gpu(out)
+    if not is_writable or isinstance(out, Tensor):
+        raise TypeError(f"{name}: out must be a writable NumPy array; tensors are immutable")
+    if format is not None:
+        raise ValueError(f"{name}: out takes a dense result, and format asks for a tensor")
+
+
+def _multiply_into(name: str, out: Array, product: _Product, operands: Sequence[Any]) -> Array:
+    """`out` is written last, so that an error leaves it untouched."""
+    if is_on_gpu(out) or any(isinstance(x, GpuOperand) or is_on_gpu(x) for x in operands):
+        write_cells(name, _multiply(product, operands, "dense"), out)
+        return out
+    if any(
+        np.shares_memory(out, x.storage.values if isinstance(x, Tensor) else x) for x in operands
+    ):
+        raise ValueError(f"{name}: out overlaps an operand; use another array")
+    result = _multiply(product, operands, "dense")
+    if (out.shape, out.dtype) != (result.shape, result.dtype):
+        raise ValueError(
+            f"{name}: the product is {result.dtype} of shape {result.shape}, "
+            f"but out is {out.dtype} of shape {out.shape}"
+        )
+    out[...] = result.storage.values.reshape(out.shape)
+    return out
+
+
+def run_product(
+    name: str,
+    product: _Product,
+    operands: Sequence[Any],
+    format: FormatLike | None,
+    out: Array | None,
+    *,
+    gives_tensor: bool = False,
+) -> Any:
+    """Gives the product as the kind of result that its operands and options ask for."""
+    if out is None:
+        return _multiply(product, operands, format, gives_tensor=gives_tensor)
+    _check_out(name, out, format)
+    return _multiply_into(name, out, product, operands)
+
+
+# fmt: off
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike, out: None = ...,
+           mask: TensorLike | None = ..., precision: str = ...) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: None = ..., out: None = ..., mask: TensorLike,
+           precision: str = ...) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike | None = ..., out: Array,
+           mask: TensorLike | None = ..., precision: str = ...) -> Array: ...
+@overload
+def matmul(a: Sparse, b: Sparse, *, format: None = ..., out: None = ..., mask: None = ...,
+           precision: str = ...) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, format: None = ..., out: None = ..., mask: None = ...,
+           precision: str = ...) -> Array: ...
+# fmt: on
+def matmul(
+    a: TensorLike,
+    b: TensorLike,
+    *,
+    format: FormatLike | None = None,
+    out: Array | None = None,
+    mask: TensorLike | None = None,
+    precision: str = "exact",
+) -> Any:
+    """`a @ b`. Axes before the last two are batches, and broadcast.
+
+    Two sparse operands give a tensor, a dense operand gives a NumPy array, and no axis left gives a
+    scalar. `format` or `mask` asks for a tensor regardless.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        format: How to store the result.
+        out: A NumPy array of the result's shape and dtype, which is written and returned.
+        mask: A tensor of the result's shape, which names the cells to compute: its true cells if it
+            is boolean, and else its entries. The others are zero, in `out` too.
+        precision: "exact", or "fast", which lets float32 be summed in float32.
+
+    Raises:
+        ValueError: The shapes do not fit, or `out` has another dtype, overlaps an operand or comes
+            with `format`.
+        TypeError: `out` is not a writable array.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.matmul(t, np.ones(3))
+        array([2., 5.])
+        >>> fb.matmul(t, t.T, mask=fb.eye(2)).data
+        array([ 4, 17])
+    """
+    rounding = as_precision(precision)
+    if out is not None:
+        _check_out("matmul", out, format)
+        if mask is None and _core.direct_matmul_into(a, b, out, rounding):
+            return out
+    elif format is None and mask is None:
+        direct = _core.direct_matmul(a, b, rounding)
+        if direct is not NotImplemented:
+            return direct
+    cells = None if mask is None else as_tensor(mask)
+
+    def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
+        return _core.matmul(pair[0], pair[1], format, cells, rounding, None, None)
+
+    return run_product(
+        "matmul", product, (operand(a), operand(b)), format, out, gives_tensor=mask is not None
+    )
+
+
+# fmt: off
+@overload
+def tensordot(a: TensorLike, b: TensorLike, axes: SupportsIndex | Iterable[Integers] = ..., *,
+              format: FormatLike) -> Tensor: ...
+@overload
+def tensordot(a: Sparse, b: Sparse, axes: SupportsIndex | Iterable[Integers] = ..., *,
+              format: None = ...) -> Tensor: ...
+@overload
+def tensordot(a: TensorLike, b: TensorLike, axes: SupportsIndex | Iterable[Integers] = ..., *,
+              format: None = ...) -> Array: ...
+# fmt: on
+def tensordot(
+    a: TensorLike,
+    b: TensorLike,
+    axes: SupportsIndex | Iterable[Integers] = 2,
+    *,
+    format: FormatLike | None = None,
+) -> Any:
+    """Sums the products of `a` and `b` over pairs of axes. The result's type is as in `matmul`.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        axes: How many of the last axes of `a` pair with the first of `b`, or two lists of axes.
+        format: How to store the result.
+
+    Raises:
+        ValueError: Paired axes differ in extent, or are out of range.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.tensordot(t, t, ([1], [1])).todense()
+        array([[ 4,  0],
+               [ 0, 17]])
+    """
+    if not np.iterable(axes):
+        if (count := as_axis(axes)) < 0:
+            raise ValueError(f"tensordot: cannot sum over {count} axes")
+        axes = range(-count, 0), range(count)
+    a_axes, b_axes = map(as_axes, axes)
+    return _multiply(
+        lambda pair, format: _core.tensordot(pair[0], pair[1], a_axes, b_axes, format),
+        (operand(a), operand(b)),
+        format,
+    )
+
+
+# fmt: off
+@overload
+def dot(a: Sparse, b: Sparse | Number, out: None = ...) -> Tensor: ...
+@overload
+def dot(a: Number, b: Sparse, out: None = ...) -> Tensor: ...
+@overload
+def dot(a: TensorLike, b: TensorLike, out: Array | None = ...) -> Array: ...
+# fmt: on
+def dot(a: TensorLike, b: TensorLike, out: Array | None = None) -> Any:
+    """NumPy's `dot`: the last axis of `a` with the second to last of `b`, or its only one.
+
+    The result's type is as in `matmul`. A number scales the other operand.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        b: Another.
+        out: A NumPy array for the result, if `b` is a vector or a matrix.
+
+    Raises:
+        ValueError: The two axes differ in extent.
+        TypeError: `out` is not a writable array, or an operand is of a rank that takes none.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.dot(t, np.array([1, 1, 1]))
+        array([2, 5])
+    """
+    x: Any = operand(a)
+    y: Any = operand(b)
+    if x.ndim > 0 and y.ndim in (1, 2):
+        return matmul(x, y, out=out)
+    refuse_out("dot", out)
+    return x * y if x.ndim == 0 or y.ndim == 0 else tensordot(x, y, (-1, -2))
+
+
+# fmt: off
+@overload
+def einsum(*arguments: object, format: FormatLike, out: None = ..., mask: TensorLike | None = ...,
+           precision: str = ..., dtype: MaybeDtype = ..., optimize: object = ...) -> Tensor: ...
+@overload
+def einsum(*arguments: object, format: None = ..., out: None = ..., mask: TensorLike,
+           precision: str = ..., dtype: MaybeDtype = ..., optimize: object = ...) -> Tensor: ...
+@overload
+def einsum(*arguments: object, format: FormatLike | None = ..., out: Array,
+           mask: TensorLike | None = ..., precision: str = ..., dtype: MaybeDtype = ...,
+           optimize: object = ...) -> Array: ...
+@overload
+def einsum(subscripts: str, /, *operands: Sparse, format: None = ..., out: None = ...,
+           mask: None = ..., precision: str = ..., dtype: MaybeDtype = ...,
+           optimize: object = ...) -> Tensor: ...
+@overload
+def einsum(subscripts: str, /, *operands: TensorLike, format: None = ..., out: None = ...,
+           mask: None = ..., precision: str = ..., dtype: MaybeDtype = ...,
+           optimize: object = ...) -> Array: ...
+@overload
+def einsum(operand: TensorLike, labels: Sequence[int | EllipsisType], /, *others: object,
+           format: None = ..., out: None = ..., mask: None = ..., precision: str = ...,
+           dtype: MaybeDtype = ..., optimize: object = ...) -> Any: ...
+# fmt: on
+def einsum(
+    *arguments: Any,
+    format: FormatLike | None = None,
+    out: Array | None = None,
+    mask: TensorLike | None = None,
+    precision: str = "exact",
+    dtype: DTypeLike | None = None,
+    optimize: object = True,
+) -> Any:
+    """A sum of products of any number of operands, in Einstein's notation.
+
+    The result's type, `format`, `out`, `mask` and `precision` are as in `matmul`.
+
+    Args:
+        *arguments: The subscripts and then the operands, or NumPy's form with a list of numbers
+            after each operand. Those run from 0 to 4095.
+        dtype: A dtype to cast the operands to.
+        optimize: A path such as `np.einsum_path` gives, which orders the multiplications.
+            With anything else, or with a mask or a fill, Fibril chooses the order.
+
+    Raises:
+        ValueError: The subscripts are malformed, or do not fit the operands.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.einsum("ij,i,j->j", t, np.array([1, 10]), np.ones(3))
+        array([10.,  2., 40.])
+    """
+    if arguments and isinstance(arguments[0], str):
+        subscripts, *given = arguments
+    else:
+        given = list(arguments[:-1:2])
+        subscripts = ",".join(map(_spelled, arguments[1::2]))
+        subscripts += f"->{_spelled(arguments[-1])}" if len(arguments) % 2 else ""
+    operands = list(map(operand, given))
+    if dtype is not None:
+        operands = [x.astype(as_dtype(dtype)) for x in operands]
+    rounding = as_precision(precision)
+    cells = None if mask is None else as_tensor(mask)
+
+    def product(each: list[Tensor], format: _core.Format | None) -> Tensor:
+        return _core.einsum(subscripts, each, format, cells, rounding, _path(optimize))
+
+    return run_product("einsum", product, operands, format, out, gives_tensor=mask is not None)
+
+
+def _path(optimize: object) -> list[list[int]]:
+    """NumPy's list starts with "einsum_path". Its other values only name a way to search."""
+    steps = optimize if isinstance(optimize, (list, tuple)) else ()
+    return [list(step) for step in steps if isinstance(step, (list, tuple))]
+
+
+def _spelled(labels: Sequence[Any]) -> str:
+    """The core takes any character beyond ASCII as a letter."""
+    if strays := [x for x in labels if x is not ... and x not in range(_LABEL_COUNT)]:
+        raise ValueError(f"einsum: labels run from 0 to {_LABEL_COUNT - 1}, unlike {strays[0]!r}")
+    return "".join(
+        "..." if label is ... else _LETTERS[label] if label < len(_LETTERS) else chr(0x100 + label)
+        for label in labels
+    )

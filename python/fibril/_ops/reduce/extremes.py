@@ -1,0 +1,209 @@
+"""The least and the greatest cells, and where they are."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, SupportsIndex, overload
+
+import numpy as np
+
+from fibril import _core
+from fibril._adapt.arguments import Integers, as_axis
+from fibril._adapt.arrays import Number
+from fibril._adapt.operands import as_tensor, refuse_out, tensor_or_scalar
+from fibril._ops.reduce.common import fold
+from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+
+
+# fmt: off
+@overload
+def min(a: TensorLike, axis: None = ..., out: None = ..., keepdims: Literal[False] = ...,
+        initial: Number | None = ..., where: TensorLike = ...) -> Scalar: ...
+@overload
+def min(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ...,
+        initial: Number | None = ..., where: TensorLike = ...) -> Tensor: ...
+@overload
+def min(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True],
+        initial: Number | None = ..., where: TensorLike = ...) -> Tensor: ...
+@overload
+def min(a: TensorLike, axis: Axes = ..., out: None = ..., keepdims: bool = ...,
+        initial: Number | None = ..., where: TensorLike = ...) -> TensorOrScalar: ...
+# fmt: on
+def min(
+    a: TensorLike,
+    axis: Axes = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The least cell.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.min(t), fb.min(t, where=t.pattern, initial=9)
+        (np.int64(0), np.int64(1))
+    """
+    return fold("min", a, axis, None, out, keepdims, initial, where)
+
+
+@typed_like(min)
+def nanmin(
+    a: TensorLike,
+    axis: Axes = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The least of the cells that are not NaN.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanmin(t)
+        np.float64(0.0)
+    """
+    return fold("nanmin", a, axis, None, out, keepdims, initial, where)
+
+
+@typed_like(min)
+def max(
+    a: TensorLike,
+    axis: Axes = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The greatest cell.
+
+    The arguments and the other errors are as in `sum`.
+
+    Raises:
+        ValueError: `initial` is missing, and `where` is given or a reduced axis is empty.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.max(t, axis=1).todense()
+        array([2, 4])
+    """
+    return fold("max", a, axis, None, out, keepdims, initial, where)
+
+
+@typed_like(min)
+def nanmax(
+    a: TensorLike,
+    axis: Axes = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Number | None = None,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The greatest of the cells that are not NaN.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanmax(t)
+        np.float64(4.0)
+    """
+    return fold("nanmax", a, axis, None, out, keepdims, initial, where)
+
+
+def _position(name: str, a: Any, axis: Axis, out: None, keepdims: bool) -> Any:
+    refuse_out(name, out)
+    along, plain = None if axis is None else as_axis(axis), name.removeprefix("nan")
+    return tensor_or_scalar(
+        getattr(_core, plain)(as_tensor(a), along, bool(keepdims), plain != name)
+    )
+
+
+# fmt: off
+@overload
+def argmin(a: TensorLike, axis: None = ..., out: None = ..., *,
+           keepdims: Literal[False] = ...) -> np.int64: ...
+@overload
+def argmin(a: TensorLike, axis: SupportsIndex, out: None = ..., *,
+           keepdims: bool = ...) -> Tensor: ...
+@overload
+def argmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
+           keepdims: Literal[True]) -> Tensor: ...
+@overload
+def argmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
+           keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
+def argmin(
+    a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
+) -> TensorOrScalar:
+    """The position of the least cell, stored or not. Of equal ones, it is the first.
+
+    The arguments and errors are as in `argmax`.
+
+    Examples:
+        >>> fb.argmin(fb.asarray([3, 0, 1, 0]))
+        np.int64(1)
+    """
+    return _position("argmin", a, axis, out, keepdims)
+
+
+@typed_like(argmin)
+def nanargmin(
+    a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
+) -> TensorOrScalar:
+    """The position of the least cell that is not NaN.
+
+    The arguments and errors are as in `nanargmax`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanargmin(t)
+        np.int64(2)
+    """
+    return _position("nanargmin", a, axis, out, keepdims)
+
+
+@typed_like(argmin)
+def argmax(
+    a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
+) -> TensorOrScalar:
+    """The position of the greatest cell, stored or not. Of equal ones, it is the first.
+
+    Args:
+        a: A tensor, or anything that `asarray` takes.
+        axis: The axis to search along. By default, the position counts through all cells,
+            row-major.
+        out: Must be None, since tensors are immutable.
+        keepdims: Keep the reduced axes, with extent 1.
+
+    Raises:
+        ValueError: The axis is out of range, or empty.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.argmax(t, axis=1).todense()
+        array([1, 2])
+    """
+    return _position("argmax", a, axis, out, keepdims)
+
+
+@typed_like(argmin)
+def nanargmax(
+    a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
+) -> TensorOrScalar:
+    """The position of the greatest cell that is not NaN.
+
+    The arguments and the other errors are as in `argmax`.
+
+    Raises:
+        ValueError: A slice holds nothing but NaN.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanargmax(t)
+        np.int64(3)
+    """
+    return _position("nanargmax", a, axis, out, keepdims)

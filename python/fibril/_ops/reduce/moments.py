@@ -1,0 +1,192 @@
+"""Means and spreads."""
+
+from __future__ import annotations
+
+from typing import Literal, overload
+
+from fibril._adapt.arguments import Integers
+from fibril._ops.reduce.common import fold, maybe_dtype, reduce
+from fibril._typing import Axes, MaybeDtype, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+
+
+# fmt: off
+@overload
+def mean(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+         keepdims: Literal[False] = ..., *, where: TensorLike = ...) -> Scalar: ...
+@overload
+def mean(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
+         keepdims: bool = ..., *, where: TensorLike = ...) -> Tensor: ...
+@overload
+def mean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ..., *,
+         keepdims: Literal[True], where: TensorLike = ...) -> Tensor: ...
+@overload
+def mean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+         keepdims: bool = ..., *, where: TensorLike = ...) -> TensorOrScalar: ...
+# fmt: on
+def mean(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The mean of the cells. With `where=a.pattern`, that of the entries alone.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> fb.mean(t, axis=1, where=t.pattern).todense()
+        array([2. , 2.5])
+    """
+    return fold("mean", a, axis, dtype, out, keepdims, None, where)
+
+
+@typed_like(mean)
+def nanmean(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+) -> TensorOrScalar:
+    """The mean of the cells that are not NaN.
+
+    The arguments and errors are as in `sum`.
+
+    Examples:
+        >>> t = fb.asarray([2, np.nan, 0, 4])
+        >>> fb.nanmean(t)
+        np.float64(2.0)
+    """
+    return fold("nanmean", a, axis, dtype, out, keepdims, None, where)
+
+
+def _lost_freedom(name: str, ddof: float, correction: float | None) -> float:
+    if correction is not None and ddof != 0:
+        raise ValueError(f"{name}: correction is another name for ddof; give only one")
+    return float(ddof if correction is None else correction)
+
+
+# fmt: off
+@overload
+def var(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., keepdims: Literal[False] = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> Scalar: ...
+@overload
+def var(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ..., ddof: float = ...,
+        keepdims: bool = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> Tensor: ...
+@overload
+def var(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., *, keepdims: Literal[True], where: TensorLike = ...,
+        correction: float | None = ...) -> Tensor: ...
+@overload
+def var(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
+        ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
+        correction: float | None = ...) -> TensorOrScalar: ...
+# fmt: on
+def var(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The variance of the cells.
+
+    The other arguments and errors are as in `sum`.
+
+    Args:
+        ddof: The divisor is the number of cells less this.
+        correction: Another name for `ddof`.
+
+    Raises:
+        ValueError: Both are given.
+
+    Examples:
+        >>> fb.var(fb.asarray([0, 0, 3]), ddof=1)
+        np.float64(3.0)
+    """
+    lost = _lost_freedom("var", ddof, correction)
+    return reduce("var", a, axis, out, keepdims, where, maybe_dtype(dtype), False, lost)
+
+
+@typed_like(var)
+def nanvar(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The variance of the cells that are not NaN.
+
+    The arguments and errors are as in `var`.
+
+    Examples:
+        >>> fb.nanvar(fb.asarray([0, np.nan, 4]))
+        np.float64(4.0)
+    """
+    lost = _lost_freedom("nanvar", ddof, correction)
+    return reduce("var", a, axis, out, keepdims, where, maybe_dtype(dtype), True, lost)
+
+
+@typed_like(var)
+def std(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The standard deviation, whose divisor is the number of cells less `ddof` or `correction`.
+
+    The arguments and errors are as in `var`.
+
+    Examples:
+        >>> fb.std(fb.asarray([0, 4]))
+        np.float64(2.0)
+    """
+    lost = _lost_freedom("std", ddof, correction)
+    return reduce("std", a, axis, out, keepdims, where, maybe_dtype(dtype), False, lost)
+
+
+@typed_like(var)
+def nanstd(
+    a: TensorLike,
+    axis: Axes = None,
+    dtype: MaybeDtype = None,
+    out: None = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: TensorLike = True,
+    correction: float | None = None,
+) -> TensorOrScalar:
+    """The standard deviation of the cells that are not NaN.
+
+    The arguments and errors are as in `var`.
+
+    Examples:
+        >>> fb.nanstd(fb.asarray([0, np.nan, 4]))
+        np.float64(2.0)
+    """
+    lost = _lost_freedom("nanstd", ddof, correction)
+    return reduce("std", a, axis, out, keepdims, where, maybe_dtype(dtype), True, lost)

@@ -1,0 +1,485 @@
+"""The tensor. Its base is the core's type, which has the arrays, the operators and indexing."""
+
+from __future__ import annotations
+
+import copyreg
+import hashlib
+import math
+from collections.abc import Callable, Collection, Iterator
+from pickle import PickleBuffer
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from fibril import _core, array_api
+from fibril._adapt.arrays import (
+    DLPACK_CPU,
+    DLPACK_CUDA,
+    Array,
+    shared_array,
+)
+from fibril._adapt.devices import gpu_named, handed_out, handed_over, write_cells
+from fibril._interop import chunk_type, counterparts, exports, protocols, workarounds
+from fibril._ops import (
+    cell_functions,
+    cumulative,
+    diagonals,
+    elementwise,
+    indexing,
+    layout_methods,
+    order,
+    products,
+    reduce,
+    repeats,
+    shapes,
+    stored,
+)
+from fibril._ops import nonzero as _nonzero
+from fibril._ops.indexing import At
+from fibril._types import display
+from fibril._types.format import Format, wrap_format
+from fibril._types.storage import Storage
+from fibril._typing import Index, Operand, TensorLike, TensorOrScalar
+
+_STANDARDS = ("2021.12", "2022.12", "2023.12", "2024.12", array_api.__array_api_version__)
+
+
+def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Tensor, Operand], Tensor]:
+    if reflected:
+        return lambda self, other: protocols.array_ufunc(ufunc, "__call__", other, self)
+    return lambda self, other: protocols.array_ufunc(ufunc, "__call__", self, other)
+
+
+def _in_place(ufunc: np.ufunc) -> Callable[[Tensor, Operand], Tensor]:
+    return lambda self, other: protocols.in_place(ufunc, self, other)
+
+
+def _unary(ufunc: np.ufunc) -> Callable[[Tensor], Tensor]:
+    return lambda self: elementwise.call_ufunc(ufunc, self)
+
+
+class Tensor(_core.TensorBase):
+    """An immutable sparse tensor: sorted in the order of its levels, each cell stored once.
+
+    Make one with `from_coords`, `asarray`, `assemble` or `read`. It has an array's operators and
+    indexing.
+
+    Examples:
+        >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+        >>> (2 * t)[1].todense()
+        array([2, 0, 8])
+    """
+
+    __module__ = "fibril"  # Pickles name it so.
+    __slots__ = ()
+    __hash__ = None  # type: ignore[assignment]
+    __array_priority__ = 12.0  # Dask picks an implementation by it.
+
+    @property
+    def __pandas_priority__(self) -> int:
+        """A series takes a vector, and keeps its labels. pandas leaves any other rank to us."""
+        return 0 if self.ndim <= 1 else 5000
+
+    if not TYPE_CHECKING:  # A type checker would take these to allow every name.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise counterparts.missing_attribute(name)
+
+        def __setattr__(self, name: str, value: object) -> None:
+            counterparts.refuse_assignment(name)
+            object.__setattr__(self, name, value)
+
+    # Looking at it
+
+    @property
+    def size(self) -> int:
+        """The exact number of cells."""
+        return math.prod(self.shape)
+
+    @property
+    def format(self) -> Format:
+        """How the axes map to levels."""
+        return wrap_format(_core.format_of(self))
+
+    @property
+    def coords(self) -> tuple[Array, ...]:
+        """The entries' coordinates in storage order, one read-only array per axis."""
+        return tuple(map(handed_out, _core.coords_of(self)))
+
+    @property
+    def data(self) -> Array:
+        """The entries' values in storage order, read-only."""
+        return cast(Array, handed_out(_core.data_of(self)))
+
+    @property
+    def storage(self) -> Storage:
+        """The raw arrays of each level."""
+        return Storage(self)
+
+    @property
+    def base(self) -> None:
+        """None, as for a NumPy array that is no view. Dask asks before it sends a slice."""
+
+    def __repr__(self) -> str:
+        device = "" if self.device == "cpu" else f" device={self.device!r}"
+        return (
+            f"<fibril.Tensor shape={self.shape} dtype={self.dtype} nnz={self.nnz} "
+            f"format={str(self.format)!r} fill_value={self.fill_value}{device}>"
+        )
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
+
+    def _repr_inline_(self, max_width: int) -> str:
+        """For xarray's summaries."""
+        return f"<fibril.Tensor nnz={self.nnz} fill_value={self.fill_value}>"[:max_width]
+
+    def todense(self, out: Array | None = None) -> Array:
+        """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there.
+
+        Args:
+            out: A writable array of the tensor's shape and dtype, which is filled and returned.
+
+        Raises:
+            TypeError: `out` is not an array.
+            ValueError: It has another shape or dtype, or is read-only.
+            MemoryError: The cells cannot fit.
+
+        Examples:
+            >>> fb.eye(2).todense()
+            array([[1., 0.],
+                   [0., 1.]])
+        """
+        if out is None and (cells := _core.cells_on_host(self)) is not None:
+            return cells
+        if self.device != "cpu":
+            return cast(Array, self._todense_on_gpu(out))
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"todense: out must be a NumPy array, not {type(out).__name__}")
+        if (out.shape, out.dtype) != (self.shape, self.dtype) or not out.flags.writeable:
+            raise ValueError(
+                f"todense: out must be a writable {self.dtype} array of shape {self.shape}, "
+                f"but is {out.dtype} of shape {out.shape}"
+            )
+        if out.flags.c_contiguous and out.flags.aligned:
+            _core.to_dense_into(self, np.asarray(out).reshape(-1).view(np.uint8))
+        else:
+            out[...] = self.todense()
+        return out
+
+    def _todense_on_gpu(self, out: Any) -> Any:
+        if out is None:
+            return handed_over(_core.to_dense(self), self.shape)
+        write_cells("todense", self, out)
+        return out
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """Up to rank 1, so that a reduction can be plotted or put in a frame. Past that, only as
+        the positions at which xarray's `idxmax` looks up its labels, which are dense anyway."""
+        if self.ndim > 1 and not workarounds.is_looking_up_labels(self):
+            raise TypeError(
+                f"a tensor of shape {self.shape} does not become a NumPy array unasked; "
+                "to_scipy() gives a sparse array, which most libraries take, "
+                "and todense() a dense one"
+            )
+        if copy is False:
+            raise ValueError("a tensor becomes a NumPy array only as a copy")
+        return np.asarray(self.todense(), dtype)
+
+    def tolist(self) -> Any:
+        """The cells of a vector as a list, or the only cell of a tensor of rank 0.
+
+        Raises:
+            TypeError: The tensor has more axes, and so does not become dense unasked.
+
+        Examples:
+            >>> fb.eye(2).sum(axis=1).tolist()
+            [1.0, 1.0]
+        """
+        return np.asarray(self).tolist()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        gpu = gpu_named(self.device)
+        return (DLPACK_CPU, 0) if gpu is None else (DLPACK_CUDA, gpu)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """A dense copy: up to rank 1 as for `np.asarray`, and past that only with `copy=True`."""
+        if copy is False or (copy is None and self.ndim > 1):
+            raise BufferError(
+                f"a tensor of shape {self.shape} has no dense cells to share; "
+                "todense() makes them, and so does copy=True"
+            )
+        return self.todense().__dlpack__(
+            stream=stream, max_version=max_version, dl_device=dl_device
+        )
+
+    # Changing the layout
+
+    reshape = layout_methods.reshape
+    collapse_shape = layout_methods.collapse_shape
+    expand_shape = layout_methods.expand_shape
+    transpose = layout_methods.transpose
+    unfold = layout_methods.unfold
+    asformat = layout_methods.asformat
+    astype = layout_methods.astype
+    prune = layout_methods.prune
+    with_shape = layout_methods.with_shape
+    with_values = layout_methods.with_values
+    with_fill = layout_methods.with_fill
+    plan = layout_methods.plan
+
+    # Leaving
+
+    to_device = exports.to_device
+    to_cupy = exports.to_cupy
+    to_scipy = exports.to_scipy
+    to_pydata = exports.to_pydata
+    to_torch = exports.to_torch
+    to_jax = exports.to_jax
+    to_frame = exports.to_frame
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        wrap = PickleBuffer if int(protocol) >= 5 else bytes
+        state = tuple(wrap(shared_array(piece).data) for piece in _core.to_fib_pieces(self))
+        return copyreg.__newobj__, (Tensor,), state  # type: ignore[attr-defined]
+
+    def __sizeof__(self) -> int:
+        """Dask decides what to spill by this."""
+        chunk_type.register()
+        return object.__sizeof__(self) + self.nbytes
+
+    def __dask_tokenize__(self) -> str:
+        chunk_type.register()
+        digest = hashlib.sha256()
+        for piece in _core.to_fib_pieces(self):
+            digest.update(shared_array(piece).data)
+        return digest.hexdigest()
+
+    def __copy__(self) -> Tensor:
+        return self.copy()
+
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self.copy()
+
+    # Computing. `t += x` makes a new tensor, as it makes a new tuple.
+
+    _operate = staticmethod(protocols.operate)
+    _report_nan = staticmethod(elementwise.report_nan)
+
+    __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, reflected=True)
+    __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, reflected=True)
+    __pow__, __rpow__ = _binary(np.power), _binary(np.power, reflected=True)
+    __lshift__, __rlshift__ = _binary(np.left_shift), _binary(np.left_shift, reflected=True)
+    __rshift__, __rrshift__ = _binary(np.right_shift), _binary(np.right_shift, reflected=True)
+    __and__, __rand__ = _binary(np.bitwise_and), _binary(np.bitwise_and, reflected=True)
+    __or__, __ror__ = _binary(np.bitwise_or), _binary(np.bitwise_or, reflected=True)
+    __xor__, __rxor__ = _binary(np.bitwise_xor), _binary(np.bitwise_xor, reflected=True)
+    __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
+    __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.divide)
+    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
+    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
+    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
+    __ixor__, __ipow__ = _in_place(np.bitwise_xor), _in_place(np.power)
+    __pos__, __invert__ = _unary(np.positive), _unary(np.invert)
+
+    def __divmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
+        pair: tuple[Tensor, Tensor] = protocols.array_ufunc(np.divmod, "__call__", self, other)
+        return pair
+
+    def __rdivmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
+        pair: tuple[Tensor, Tensor] = protocols.array_ufunc(np.divmod, "__call__", other, self)
+        return pair
+
+    def __imatmul__(self, other: TensorLike) -> Any:
+        return protocols.in_place(np.matmul, self, other)
+
+    all = reduce.all
+    any = reduce.any
+    argmax = reduce.argmax
+    argmin = reduce.argmin
+    max = reduce.max
+    min = reduce.min
+    sum = reduce.sum
+    prod = reduce.prod
+    mean = reduce.mean
+    std = reduce.std
+    var = reduce.var
+    clip = cell_functions.clip
+    round = cell_functions.round
+    cumsum = cumulative.cumsum
+    cumprod = cumulative.cumprod
+    argsort = order.argsort
+    searchsorted = order.searchsorted
+    repeat = repeats.repeat
+    trace = diagonals.trace
+    keep_largest = stored.keep_largest
+    diagonal = diagonals.diagonal
+    nonzero = _nonzero.nonzero
+    take = indexing.take
+    squeeze = shapes.squeeze
+    swapaxes = shapes.swapaxes
+    ravel = flatten = shapes.ravel
+    dot = products.dot
+
+    @property
+    def pattern(self) -> Tensor:
+        """True at each stored entry, whatever its value. It shares the tensor's indices."""
+        return _core.pattern(self)
+
+    @property
+    def real(self) -> Tensor:
+        """The real part of each cell."""
+        return _core.real(self)
+
+    @property
+    def imag(self) -> Tensor:
+        """The imaginary part of each cell."""
+        return _core.imag(self)
+
+    def conj(self) -> Tensor:
+        """The complex conjugate of each cell.
+
+        Examples:
+            >>> fb.asarray([0, 1 + 2j]).conj().data
+            array([1.-2.j])
+        """
+        return _core.conj(self)
+
+    conjugate = conj
+
+    @property
+    def mT(self) -> Tensor:
+        """A view with the last two axes swapped."""
+        return shapes.swapaxes(self, -1, -2)
+
+    def copy(self) -> Tensor:
+        """The tensor itself, which cannot change. One that depends on a mapped file is copied.
+
+        Examples:
+            >>> t = fb.eye(2)
+            >>> t.copy() is t
+            True
+        """
+        return _core.copy(self) if _core.is_mapped(self) else self
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        chunk_type.register()
+        return protocols.array_ufunc(ufunc, method, *inputs, **options)
+
+    def __array_function__(
+        self, function: Callable[..., Any], types: Collection[type], args: Any, kwargs: Any
+    ) -> Any:
+        chunk_type.register()
+        return protocols.array_function(function, types, args, kwargs)
+
+    @workarounds.HiddenFromXarray
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        if api_version is not None and api_version not in _STANDARDS:
+            raise ValueError(f"the Array API has versions {_STANDARDS}, not {api_version!r}")
+        return array_api
+
+    # What SciPy's solvers ask of a linear operator
+
+    def matvec(self, x: ArrayLike) -> Array:
+        """`self @ x`, under the names that SciPy's solvers call.
+
+        Args:
+            x: A dense vector or matrix.
+
+        Raises:
+            ValueError: The shapes do not fit.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.matvec(np.ones(3))
+            array([2., 5.])
+        """
+        return products.matmul(self, x)
+
+    def rmatvec(self, x: ArrayLike) -> Array:
+        """The conjugate transpose times `x`.
+
+        The arguments and errors are as in `matvec`.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.rmatvec(np.ones(2))
+            array([1., 2., 4.])
+        """
+        conjugate: Array = np.conj(x)
+        return products.matmul(self.mT, conjugate).conj()
+
+    matmat = matvec
+    rmatmat = rmatvec
+
+    # Indexing
+
+    _as_index = staticmethod(indexing.as_index)
+
+    def __setitem__(self, key: Index, value: object) -> NoReturn:
+        raise TypeError("a tensor is immutable; t.at[index].set(value) gives a changed one")
+
+    @property
+    def at(self) -> At:
+        """`t.at[index].set(value)` gives a changed tensor. See also `add` and its relatives."""
+        return At(self)
+
+    def __len__(self) -> int:
+        if self.ndim == 0:
+            raise TypeError("a tensor of rank 0 has no length")
+        return int(self.shape[0])
+
+    def __iter__(self) -> Iterator[TensorOrScalar]:
+        count = len(self)
+        # Across the stored order, each slice would read every entry.
+        is_in_order = self.ndim == 1 or self.format.levels[0].axis == 0
+        return map((self if is_in_order else self.asformat("coo")).__getitem__, range(count))
+
+    def __contains__(self, value: object) -> bool:
+        return bool(reduce.any(self == value))
+
+    # As one number
+
+    def item(self) -> Any:
+        """The only cell, as a Python number.
+
+        Raises:
+            ValueError: There is not exactly one cell.
+
+        Examples:
+            >>> fb.asarray([[7]]).item()
+            7
+        """
+        if self.size != 1:
+            raise ValueError(f"a tensor of shape {self.shape} is not one value; use any() or all()")
+        return self[(0,) * self.ndim].item()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __index__(self) -> int:
+        if self.ndim > 0 or self.dtype.kind not in "iu":
+            raise TypeError("only a tensor of rank 0 that holds an integer is an index")
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __complex__(self) -> complex:
+        return complex(self.item())
+
+
+_core.set_tensor_class(Tensor)

@@ -1,0 +1,23 @@
+// Counting values: the distinct ones, and those in each bin.
+#pragma once
+
+#include <fibril/array.h>
+#include <fibril/shape.h>
+
+namespace fibril::cpu {
+
+/// Columns of coordinates that sort as some values do, and are equal where those are.
+struct ValueKeys {
+  std::vector<Array> columns;
+  Shape shape;
+};
+
+/// Without `equal_nan`, each NaN has a key of its own. O(values).
+ValueKeys keys_of_values(const Array& values, bool equal_nan);
+
+/// The total weight of the values in each bin, as a wide dtype. A bin holds its left edge, and the
+/// last holds both of its edges. Without weights, each value counts once. O(values) for bins of
+/// equal widths, and else O(values * log(bins)).
+Array tally_bins(const Array& values, const Array& weights, const Array& edges);
+
+}  // namespace fibril::cpu
