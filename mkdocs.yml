@@ -49,6 +49,7 @@ nav:
       - tensors.md
       - computing.md
       - verbs.md
+      - solvers.md
       - formats.md
       - files.md
       - labels.md
@@ -64,6 +65,7 @@ nav:
   - Recipes:
       - recipes/knowledge-graph.md
       - recipes/single-cell.md
+      - recipes/matching-names.md
       - recipes/event-cube.md
       - recipes/finite-elements.md
   - Reference:

@@ -186,7 +186,7 @@ def race_finite_elements(folder: Path, size: int) -> None:
         *race(
             "Mesh: solve",
             lambda: finite_elements.solve(ours, load),
-            lambda: cg(theirs, load, rtol=1e-8)[0],
+            lambda: cg(theirs, load, rtol=1e-8, M=sp.diags_array(1 / theirs.diagonal()))[0],
         )
     )
 

@@ -38,18 +38,8 @@ def constrain(matrix: fb.Tensor, is_free: NDArray[np.bool_]) -> fb.Tensor:
 
 
 def solve(matrix: fb.Tensor, load: Reals, tolerance: float = 1e-8) -> Reals:
-    """By conjugate gradients."""
-    solution, residual, direction = np.zeros_like(load), load.copy(), load.copy()
-    error = residual @ residual
-    enough = tolerance**2 * error
-    while error > enough:
-        product = matrix @ direction
-        step = error / (direction @ product)
-        solution += step * direction
-        residual -= step * product
-        error, before = residual @ residual, error
-        direction = residual + (error / before) * direction
-    return solution
+    """By conjugate gradients, with each equation scaled by its diagonal."""
+    return fb.linalg.cg(matrix, load, rtol=tolerance, M=fb.diags(1 / matrix.diagonal()))[0]
 
 
 def main() -> None:

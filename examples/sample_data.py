@@ -78,6 +78,18 @@ def write_mesh(folder: Path, size: int) -> Path:
     return path
 
 
+def write_names(folder: Path, size: int) -> Path:
+    """Made-up brands, and a tenth of them again with one letter left out."""
+    rng = np.random.default_rng(0)
+    syllables = np.array([first + vowel for first in "bdfgklmnprstvz" for vowel in "aeiou"])
+    known = ["".join(parts).title() for parts in rng.choice(syllables, (size // 10, 5))]
+    gaps = rng.integers(1, 10, len(known) // 10)
+    asked = [name[:gap] + name[gap + 1 :] for name, gap in zip(known, gaps, strict=False)]
+    (path := folder / "brands.txt").write_text("\n".join(asked))
+    path.with_suffix(".known").write_text("\n".join(known))
+    return path
+
+
 @contextmanager
 def command_line(
     about: str | None, write: Callable[[Path, int], Path]

@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
-"""Variable genes, and totals by cell type, from an .h5ad and a .csv of the same name with the
-columns cell and type."""
+"""Variable genes, totals by cell type and principal components, from an .h5ad and a .csv of the
+same name with the columns cell and type."""
 
 from pathlib import Path
 
@@ -43,15 +43,25 @@ def totals_by_type(counts: fb.Tensor, types: pd.Series) -> pd.DataFrame:
     return pd.DataFrame(fb.reduce_by(counts, codes, axis=0).todense(), names)
 
 
+def principal_components(levels: fb.Tensor, count: int) -> NDArray[np.floating]:
+    """Each cell's scores. The genes' means are subtracted without making the levels dense."""
+    u, s, _ = fb.linalg.svds(levels, count, center=True)
+    scores: NDArray[np.floating] = u * s
+    return scores
+
+
 def main() -> None:
     with command_line(__doc__, write_counts) as arguments:
         counts, types, genes = load(arguments.file)
     counts, good_cells, good_genes = filtered(counts)
     print(f"{good_cells.sum()} cells and {good_genes.sum()} genes pass")
-    chosen = np.sort(variable_genes(normalised(counts), 16))
+    levels = normalised(counts)
+    chosen = np.sort(variable_genes(levels, 16))
     totals = totals_by_type(counts, types[good_cells]).set_axis(genes[good_genes], axis=1)
     markers = totals.iloc[:, chosen]
     print("the top variable gene of each type:", markers.idxmax(axis=1).to_dict())
+    scores = principal_components(levels[:, np.sort(variable_genes(levels, 2000))], 10)
+    print("the variances of the principal components:", scores.var(axis=0).round(1))
     if arguments.plot:
         axes = markers.T.plot.bar(stacked=True, ylabel="counts", xlabel="", figsize=(6, 3))
         axes.figure.savefig(arguments.plot, bbox_inches="tight")

@@ -1,10 +1,8 @@
 // Solves -u'' = 1 on (0, 1) with u = 0 at both ends: assembles the matrix of linear finite
-// elements, and runs conjugate gradients on it. The loop allocates nothing.
+// elements, and runs conjugate gradients on it.
 #include <fibril/fibril.h>
 
 #include <iostream>
-#include <numeric>
-#include <utility>
 #include <vector>
 
 namespace {
@@ -29,36 +27,14 @@ fibril::Tensor stiffness_matrix(int nodes, double spacing) {
   return fibril::from_coords({rows, columns}, values, {nodes, nodes}, {.format = "csr"});
 }
 
-double dot(const Vector& a, const Vector& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-Vector solve(const fibril::Tensor& a, const Vector& b) {
-  Vector x(b.size());
-  Vector residual = b;
-  Vector direction = b;
-  Vector product(b.size());
-  double error = dot(residual, residual);
-  for (const double goal = 1e-20 * error; error > goal;) {
-    fibril::multiply_into(a, direction, product);
-    const double step = error / dot(direction, product);
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      x[i] += step * direction[i];
-      residual[i] -= step * product[i];
-    }
-    const double last_error = std::exchange(error, dot(residual, residual));
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      direction[i] = residual[i] + (error / last_error * direction[i]);
-    }
-  }
-  return x;
-}
-
 }  // namespace
 
 int main() {
   constexpr int nodes = 999;
   constexpr double spacing = 1.0 / (nodes + 1);
-  const Vector u = solve(stiffness_matrix(nodes, spacing), Vector(nodes, spacing));
-  std::cout << "u(0.5) = " << u[nodes / 2] << '\n';  // Exactly, it is 1/8.
+  const fibril::Tensor a = stiffness_matrix(nodes, spacing);
+  const Vector b(nodes, spacing);
+  const fibril::linalg::Solution solution = fibril::linalg::cg(a, b, {.rtol = 1e-9});
+  if (!solution.has_converged) return 1;
+  std::cout << "u(0.5) = " << solution.x.as<double>()[nodes / 2] << '\n';  // Exactly, it is 1/8.
 }

@@ -9,21 +9,20 @@
 namespace {
 
 void look(const fibril::Tensor& a) {
-  const auto corner = fibril::at(a, {2, 3}).as<double>();  // 6, the sum of two entries
-  const fibril::Array data = a.data();
-  const std::span<const double> stored = data.as<double>();  // 1, 3, 6, for as long as data lives
+  const auto corner = a(2, 3).item<double>();  // 6, the sum of two entries
+  const auto stored = a.data().as<double>();   // 1, 3, 6, in a span that keeps them alive
   std::cout << "corner " << corner << ", " << stored.size() << " entries\n";
 }
 
 void compute(const fibril::Tensor& a) {
-  const fibril::Tensor shares = a / fibril::sum(a, {.axes = fibril::Axes{1}, .keepdims = true});
+  const fibril::Tensor totals = fibril::sum(a, 1, /*keepdims=*/true);
+  const fibril::Tensor shares = fibril::divide(a, totals, {.where = fibril::pattern(a)});
   const fibril::Tensor squares = fibril::map<double>(a, [](double x) { return x * x; });
   const fibril::Tensor gram = fibril::einsum("ik,jk->ij", {a, a});
-  const fibril::Tensor odd =
-      fibril::index(a, {fibril::Slice{}, fibril::Slice{.start = 1, .step = 2}});
-  const auto total = fibril::at(fibril::sum(squares), {}).as<double>();  // 46
-  std::cout << "share " << fibril::at(shares, {0, 2}).to_string() << ", total " << total << ", "
-            << gram.nnz() << " in gram, " << odd.nnz() << " in odd\n";
+  const fibril::Tensor odd = a(fibril::Slice{}, fibril::Slice{.start = 1, .step = 2});
+  const auto total = fibril::sum(squares * (a > 2)).item<double>();  // 45
+  std::cout << "share " << shares(0, 2).item<double>() << ", total " << total << ", " << gram.nnz()
+            << " in gram, " << odd.nnz() << " in odd\n";
 }
 
 void keep(const fibril::Tensor& a) {

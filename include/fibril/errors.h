@@ -39,7 +39,7 @@ class ParseError : public detail::ErrorLike<std::invalid_argument> {
   using ErrorLike::ErrorLike;
 };
 
-/// An iterative solver ran out of iterations, or broke down.
+/// An iterative solver ran out of iterations.
 class ConvergenceError : public detail::ErrorLike<std::runtime_error> {
  public:
   using ErrorLike::ErrorLike;

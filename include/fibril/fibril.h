@@ -13,6 +13,7 @@
 #include <fibril/io.h>
 #include <fibril/join.h>
 #include <fibril/layout.h>
+#include <fibril/linalg.h>
 #include <fibril/moves.h>
 #include <fibril/order.h>
 #include <fibril/print.h>

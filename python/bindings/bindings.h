@@ -110,6 +110,7 @@ void bind_layout(nb::module_& module);
 void bind_elementwise(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_products(nb::module_& module);
+void bind_linalg(nb::module_& module);
 void bind_sets(nb::module_& module);
 void bind_frameworks(nb::module_& module);
 void bind_joins(nb::module_& module);

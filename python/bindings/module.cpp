@@ -45,6 +45,8 @@ void bind_errors(nb::module_& module) {
       nb::object(nb::module_::import_("numpy.exceptions").attr("AxisError")).release());
   bind_error<ParseError>(module, "ParseError", PyExc_ValueError,
                          "A file is malformed or ambiguous.");
+  bind_error<ConvergenceError>(module, "ConvergenceError", PyExc_RuntimeError,
+                               "An iterative solver ran out of iterations.");
   bind_error<CapacityError>(module, "CapacityError", PyExc_ValueError,
                             "A builder was given more entries than its capacity.");
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*unused*/) {
@@ -79,6 +81,7 @@ NB_MODULE(_core, module) {
   bind_reductions(module);
   bind_products(module);
   bind_sets(module);
+  bind_linalg(module);
   bind_frameworks(module);
   bind_joins(module);
   bind_verbs(module);

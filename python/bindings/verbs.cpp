@@ -83,6 +83,20 @@ void bind_stored(nb::module_& module) {
       Unlocked());
   module.def("pattern", &pattern, Unlocked());
   module.def("softmax", &softmax, Unlocked());
+  module.def(
+      "topk",
+      [](const Tensor& tensor, std::int64_t count, int axis) {
+        const auto [values, indices] = topk(tensor, count, axis);
+        return std::pair(values, indices);
+      },
+      Unlocked());
+  module.def(
+      "compact",
+      [](const Tensor& tensor, int axis) {
+        const auto [smaller, kept] = compact(tensor, axis);
+        return std::pair(smaller, kept);
+      },
+      Unlocked());
   module.def("normalize", &normalize, Unlocked());
   module.def(
       "keep_largest",

@@ -2,8 +2,9 @@
 
 import numpy as _np
 
+from fibril import linalg
 from fibril._adapt.devices import DeviceArray, devices
-from fibril._core import CapacityError, ParseError, __version__
+from fibril._core import CapacityError, ConvergenceError, ParseError, __version__
 from fibril._interop import chunk_type as _chunk_type
 from fibril._interop import protocols as _protocols
 from fibril._interop.frames import from_frame
@@ -103,22 +104,25 @@ from fibril._ops.shapes import (
 )
 from fibril._ops.softmax import softmax
 from fibril._ops.statistics import average, ptp
-from fibril._ops.stored import keep_largest, normalize, reduce_by
+from fibril._ops.stored import compact, keep_largest, normalize, reduce_by, topk
 from fibril._threads import get_num_threads, set_num_threads
 from fibril._types.builder import Builder
 from fibril._types.format import Format, Level
 from fibril._types.plans import Plan
+from fibril._types.prepared import Prepared, prepare
 from fibril._types.storage import Storage
 from fibril._types.tensor import Tensor
 
 __all__ = [
     "Builder",
     "CapacityError",
+    "ConvergenceError",
     "DeviceArray",
     "Format",
     "Level",
     "ParseError",
     "Plan",
+    "Prepared",
     "Storage",
     "Tensor",
     "__version__",
@@ -142,6 +146,7 @@ __all__ = [
     "broadcast_to",
     "can_cast",
     "clip",
+    "compact",
     "concatenate",
     "corrcoef",
     "count_nonzero",
@@ -181,6 +186,7 @@ __all__ = [
     "isin",
     "keep_largest",
     "kron",
+    "linalg",
     "matmul",
     "matrix_norm",
     "matrix_power",
@@ -212,6 +218,7 @@ __all__ = [
     "outer",
     "pad",
     "percentile",
+    "prepare",
     "prod",
     "ptp",
     "quantile",
@@ -240,6 +247,7 @@ __all__ = [
     "take_along_axis",
     "tensordot",
     "tile",
+    "topk",
     "trace",
     "transpose",
     "tril",

@@ -1,7 +1,7 @@
 """Shows mkdocstrings the classes that it cannot learn from the sources alone.
 
-It reads the package without importing it, and so needs neither PyTorch nor JAX. But `Tensor` and
-the errors are the extension's, and `Tensor` gets most of its methods at import.
+It reads the package without importing it, and so needs neither PyTorch nor JAX. But the errors
+and the base of `Tensor` are the extension's.
 """
 
 import inspect
@@ -15,13 +15,21 @@ from fibril._ops.indexing import At
 
 class NativeClasses(griffe.Extension):
     def on_package(self, *, pkg, **_):
-        for kind in (fibril.Tensor, At, fibril.CapacityError, fibril.ParseError):
+        for kind in (
+            fibril.Tensor,
+            At,
+            fibril.CapacityError,
+            fibril.ConvergenceError,
+            fibril.ParseError,
+        ):
             described = griffe.Class(kind.__name__, docstring=docstring(kind.__doc__))
             pkg.set_member(kind.__name__, described)
-            for name, member in vars(kind).items():
+            inherited = vars(kind.__base__) if kind is fibril.Tensor else {}
+            for name, member in {**inherited, **vars(kind)}.items():
                 if not name.startswith("_"):
                     described.set_member(name, described_member(name, member))
-        pkg["DeviceArray"].final_target.del_member("__init__")  # Only Fibril makes one.
+        for name in ("DeviceArray", "Prepared"):  # Only Fibril makes these.
+            pkg[name].final_target.del_member("__init__")
 
 
 def docstring(text):

@@ -16,7 +16,7 @@ import fibril
 ROOT = Path(__file__).resolve().parents[2]
 DOCS = ROOT / "docs"
 HEADERS = ROOT / "include/fibril"
-MODULES = ("dask", "torch", "jax", "xarray")
+MODULES = ("linalg", "dask", "torch", "jax", "xarray")
 AT_OPTIONS = '    options: {heading: "Tensor.at[index]", toc_label: "Tensor.at[index]"}\n'
 LANGUAGES = {".py": "python", ".cpp": "cpp", ".h": "cpp", ".cu": "cuda"}
 

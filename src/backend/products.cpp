@@ -18,21 +18,6 @@ namespace {
 
 using fibers::Fibers;
 
-/// The dtype that operands are cast to for a result of `dtype`. Booleans are counted in doubles,
-/// which cannot wrap around to zero.
-Dtype factor_dtype(Dtype dtype) {
-  if (dtype == Dtype::bool_) return Dtype::float64;
-  return dtype == Dtype::float32 ? dtype : wide_dtype(dtype);
-}
-
-fibers::NumberTypes number_types(Dtype dtype, Precision precision) {
-  if (precision == Precision::fast && is_inexact(dtype) &&
-      promote(dtype, Dtype::float32) == Dtype::float32) {
-    return {Dtype::float32, Dtype::float32};
-  }
-  return {factor_dtype(dtype), wide_dtype(factor_dtype(dtype))};
-}
-
 Array as_factor(const Array& values, Dtype dtype) {
   const bool has_same_bits = values.dtype() == Dtype::int64 && dtype == Dtype::uint64;
   if (!has_same_bits) return as_dtype(values, dtype);
@@ -90,7 +75,7 @@ bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y
   const TensorState& state = TensorState::of(matrix);
   const auto& [positions, coordinates] = state.levels().back();
   const Array& values = state.storage().values();
-  const fibers::NumberTypes types = number_types(y.dtype(), precision);
+  const fibers::NumberTypes types = fibers::number_types(y.dtype(), precision);
   const auto is_summed = [&](Dtype dtype) { return dtype == types.sum; };
   // No row is then longer than a chunk, and no second thread would pay.
   if (state.nnz + y.size() > std::min(tuning.chunk, tuning.grain) || x.stride() != 1 ||
@@ -118,7 +103,7 @@ int inner_axis_of(const Tensor& tensor) {
 }
 
 void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& result) {
-  const fibers::NumberTypes types = number_types(result.cells.dtype(), rows.precision);
+  const fibers::NumberTypes types = fibers::number_types(result.cells.dtype(), rows.precision);
   if (is_on_gpu(tensor)) return multiply_rows_on_gpu(tensor, rows, types, result);
   fibers::Blocks source = layout_of(tensor).is_blocked()
                               ? fibers::blocks_of(tensor)
@@ -157,7 +142,7 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
       !affords_dense_row(extent, a.nnz() + b.nnz(), are_banded))
     return std::nullopt;
   const Dtype dtype = promote(a.dtype(), b.dtype());
-  const Dtype factor = factor_dtype(dtype);
+  const Dtype factor = fibers::factor_dtype(dtype);
   const Fibers product =
       fibers::multiply(cast_fibers(by_columns ? fibers_by(1, b) : fibers_by(0, a), factor),
                        cast_fibers(by_columns ? fibers_by(1, a) : fibers_by(0, b), factor));

@@ -14,6 +14,12 @@ namespace fibril {
 std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
                                      std::int64_t width, Precision precision);
 
+/// For y = matrix @ x: the number of columns that `x` and `y` have. Throws unless their sizes fit.
+std::int64_t common_width(const Shape& shape, ArrayView x, MutableArrayView y);
+
+/// Throws unless `y` has the dtype of that product.
+void require_product_dtype(Dtype matrix, ArrayView x, MutableArrayView y);
+
 /// Which cells a product must store.
 enum class Storing : std::uint8_t {
   every_cell,

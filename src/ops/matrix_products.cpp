@@ -22,22 +22,6 @@ bool has_direct_product(const Tensor& matrix) {
          backend::can_multiply_rows(matrix);
 }
 
-/// The number of columns that `x` and `y` have.
-std::int64_t common_width(const Shape& shape, ArrayView x, MutableArrayView y) {
-  if (shape.size() != 2) throw InvalidArgument("a must be a matrix, but has shape ", shape);
-  const auto [rows, columns] = std::pair(shape[0], shape[1]);
-  if (x.size() == columns && y.size() == rows) return 1;
-  const std::int64_t width =
-      columns > 0 ? x.size() / columns : y.size() / std::max<std::int64_t>(rows, 1);
-  if (width * columns != x.size() || Int128{width} * rows != y.size()) {
-    throw InvalidArgument("for a matrix of shape ", shape, ", x must have ", columns,
-                          " elements and y ", rows,
-                          ", or both as many times that as they have columns; they have ", x.size(),
-                          " and ", y.size());
-  }
-  return width;
-}
-
 void require_apart(const TensorState& operand, MutableArrayView y, ArrayView another = Array()) {
   const Footprint written(y);
   const auto holds_indices = [&](const LevelArrays& level) {
@@ -47,13 +31,6 @@ void require_apart(const TensorState& operand, MutableArrayView y, ArrayView ano
       std::ranges::any_of(operand.levels(), holds_indices)) {
     throw InvalidArgument("the array for the product overlaps an operand; use another");
   }
-}
-
-void check_destination(const TensorState& a, ArrayView x, MutableArrayView y) {
-  if (const Dtype dtype = promote(a.fill.dtype(), x.dtype()); y.dtype() != dtype) {
-    throw InvalidArgument("the product is ", dtype, ", but the array for it is ", y.dtype());
-  }
-  require_apart(a, y, x);
 }
 
 /// Computes a product in the "dense" format, and then writes it, so that an error changes nothing.
@@ -81,6 +58,27 @@ bool fits_directly(const Tensor& a, const Tensor& b, const MutableDenseView& out
 
 }  // namespace
 
+std::int64_t common_width(const Shape& shape, ArrayView x, MutableArrayView y) {
+  if (shape.size() != 2) throw InvalidArgument("a must be a matrix, but has shape ", shape);
+  const auto [rows, columns] = std::pair(shape[0], shape[1]);
+  if (x.size() == columns && y.size() == rows) return 1;
+  const std::int64_t width =
+      columns > 0 ? x.size() / columns : y.size() / std::max<std::int64_t>(rows, 1);
+  if (width * columns != x.size() || Int128{width} * rows != y.size()) {
+    throw InvalidArgument("for a matrix of shape ", shape, ", x must have ", columns,
+                          " elements and y ", rows,
+                          ", or both as many times that as they have columns; they have ", x.size(),
+                          " and ", y.size());
+  }
+  return width;
+}
+
+void require_product_dtype(Dtype matrix, ArrayView x, MutableArrayView y) {
+  if (const Dtype dtype = promote(matrix, x.dtype()); y.dtype() != dtype) {
+    throw InvalidArgument("the product is ", dtype, ", but the array for it is ", y.dtype());
+  }
+}
+
 std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
                                      std::int64_t width, Precision precision) {
   require_same_device(matrix.device(), rows.device());
@@ -98,7 +96,8 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
     require_same_device(x.device(), device);
     require_same_device(y.device(), device);
     const std::int64_t width = common_width(state.layout.shape(), x, y);
-    check_destination(state, x, y);
+    require_product_dtype(state.fill.dtype(), x, y);
+    require_apart(state, y, x);
     const bool is_scaled = !is_number(options.alpha, 1) || !is_number(options.beta, 0);
     if (width == 1 && !is_scaled && is_number(state.fill, 0) &&
         backend::multiply_small_matrix(a, x, y, options.precision)) {

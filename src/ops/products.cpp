@@ -9,6 +9,7 @@
 #include "core/shape.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
+#include "ops/ranked_product.h"
 #include "ops/relayout.h"
 #include "ops/result_format.h"
 
@@ -196,16 +197,24 @@ std::vector<Shape> shapes_of(const std::vector<Tensor>& operands) {
   return shapes;
 }
 
+/// Also checks that a mask fits that shape.
+Shape result_shape(const Tensor& first, const Subscripts& subscripts,
+                   const std::optional<Tensor>& mask) {
+  Shape shape = items_at(subscripts.extents, subscripts.result);
+  if (!mask) return shape;
+  require_same_device(mask->device(), first.device());
+  if (mask->shape() == shape) return shape;
+  throw InvalidArgument("the mask has shape ", mask->shape(), ", but must have the result's, ",
+                        shape);
+}
+
 Tensor product_of(const std::vector<Tensor>& operands, const Subscripts& subscripts,
                   const ProductOptions& options) {
   check_path(options.path, std::ssize(operands));
-  const Shape shape = items_at(subscripts.extents, subscripts.result);
+  if (options.keep || options.threshold)
+    throw InvalidArgument("only matmul takes keep and threshold");
+  const Shape shape = result_shape(operands[0], subscripts, options.mask);
   if (const std::optional<Tensor>& mask = options.mask) {
-    require_same_device(mask->device(), operands[0].device());
-    if (mask->shape() != shape) {
-      throw InvalidArgument("the mask has shape ", mask->shape(), ", but must have the result's, ",
-                            shape);
-    }
     const Tensor result = multiply_masked(operands, subscripts, *mask, options.precision);
     return options.format ? relayout(result, {shape, *options.format}) : result;
   }
@@ -227,7 +236,9 @@ Tensor einsum(std::string_view subscripts, const std::vector<Tensor>& operands,
 
 Tensor matmul(const Tensor& a, const Tensor& b, const ProductOptions& options) {
   return as_operation("matmul", [&] {
-    return product_of({a, b}, matmul_subscripts(a.shape(), b.shape()), options);
+    const Subscripts subscripts = matmul_subscripts(a.shape(), b.shape());
+    if (!options.keep && !options.threshold) return product_of({a, b}, subscripts, options);
+    return ranked_product(a, b, result_shape(a, subscripts, options.mask), options);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "backend/backend.h"
+#include "backend/ranking.h"
 #include "core/errors.h"
 #include "core/mapped.h"
 #include "core/shape.h"
@@ -69,6 +70,30 @@ Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
     const Tensor ordered =
         with_axes_last(without_idle_fill(tensor), {normalize_axis(axis, tensor.ndim())});
     return in_format_of(tensor, backend::keep_largest(ordered, count, options));
+  });
+}
+
+Ranked topk(const Tensor& tensor, std::int64_t count, int axis) {
+  return as_operation("topk", [&] {
+    axis = normalize_axis(axis, tensor.ndim());
+    // A format with padding would store some of the other entries again, as zeros.
+    const Tensor lists = with_axes_last(relayout(tensor, layout_of(tensor).as_lists()), {axis});
+    const Tensor largest = keep_largest(lists, count, axis);
+    std::vector<Array> cells = largest.coords();
+    const Array indices = backend::as_dtype(
+        std::exchange(cells[axis], backend::ranks_in_fibers(largest)), Dtype::int64);
+    const Layout target(with_extent(tensor.shape(), axis, count), Format());
+    return Ranked{
+        to_dense(backend::from_columns(cells, largest.data(), target, largest.fill_value())),
+        to_dense(backend::from_columns(cells, indices, target, std::int64_t{-1}))};
+  });
+}
+
+Compacted compact(const Tensor& tensor, int axis) {
+  return as_operation("compact", [&] {
+    axis = normalize_axis(axis, tensor.ndim());
+    const Array kept = nonzero(any(pattern(tensor), {other_axes({axis}, tensor.ndim())}))[0];
+    return Compacted{take(tensor, kept, axis), kept};
   });
 }
 

@@ -13,7 +13,15 @@ import fibril.array_api
 import fibril.dask
 import fibril.xarray
 
-CLASSES = (fb.Tensor, fb.Builder, fb.Format, fb.Storage, fb.DeviceArray, type(fb.eye(1).at))
+CLASSES = (
+    fb.Tensor,
+    fb.Builder,
+    fb.Format,
+    fb.Storage,
+    fb.Prepared,
+    fb.DeviceArray,
+    type(fb.eye(1).at),
+)
 NEEDS = {"Tensor.to_torch": "torch", "Tensor.to_jax": "jax"}
 
 
@@ -21,7 +29,7 @@ def exported(module):
     return {f"{module.__name__}.{name}": getattr(module, name) for name in module.__all__}
 
 
-PUBLIC = exported(fb) | exported(fibril.dask) | exported(fibril.xarray)
+PUBLIC = exported(fb) | exported(fb.linalg) | exported(fibril.dask) | exported(fibril.xarray)
 del PUBLIC["fibril.__version__"]
 PUBLIC |= {"At": CLASSES[-1]} | {
     f"{kind.__name__}.{name}": getattr(kind, name)
@@ -38,7 +46,7 @@ def undescribed_arguments(function):
     described = re.findall(r"^    \**(\w+): ", text, re.MULTILINE)
     prose = " ".join(text.partition("Args:")[0].split())
     for other in re.findall(r"(?:are|errors) as in `(?:fibril\.)?(\w+)`", prose):
-        owner = function.__qualname__.rpartition(".")[0].replace("Methods", "Tensor")
+        owner = function.__qualname__.rpartition(".")[0]
         model = PUBLIC.get(f"{owner}.{other}") or getattr(fb, other)
         # The first is the operand, under whatever name NumPy gives it.
         described += [names[0], *inspect.signature(model).parameters]

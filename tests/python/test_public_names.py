@@ -29,9 +29,10 @@ def members(owner, names, prefix):
 
 def public_interface():
     yield from members(fb, fb.__all__, "fb.")
+    yield from members(fb.linalg, fb.linalg.__all__, "fb.linalg.")
     yield from members(fbd, fbd.__all__, "fbd.")
     yield from members(fbx, fbx.__all__, "fbx.")
-    for kind in (fb.Tensor, fb.Builder, fb.Format, fb.Storage, fb.DeviceArray):
+    for kind in (fb.Tensor, fb.Builder, fb.Format, fb.Storage, fb.Prepared, fb.DeviceArray):
         if kind in (fb.Builder, fb.Format):
             yield kind.__name__ + signature(kind.__init__)
         names = [name for name in dir(kind) if not name.startswith("_")]

@@ -21,6 +21,7 @@ def _importable(monkeypatch):
     [
         ("knowledge_graph", "highest PageRank: e0, e1, e2"),
         ("single_cell", "{'B': 'g399', 'NK': 'g389', 'T': 'g379', 'monocyte': 'g369'}"),
+        ("match_names", "400 of 400 names have a match"),
         ("event_cube", "u0 shop0"),
         ("finite_elements", "the hottest point is at 0.073"),  # 0.07367 on a fine mesh.
     ],
@@ -74,3 +75,25 @@ def test_a_refilled_matrix_is_the_one_assembled_anew(tmp_path):
     refilled = finite_elements.refill(*finite_elements.assemble(triangles, stiffness), scaled)
     anew, _ = finite_elements.assemble(triangles, scaled)
     np.testing.assert_allclose(refilled.todense(), anew.todense(), atol=1e-12)
+
+
+def test_a_misspelled_name_finds_its_original():
+    import match_names
+
+    known = ["Müller GmbH", "Acme Tools", "Acme Foods", "Zenith"]
+    pairs = match_names.best_pairs(["ACME tool", "Mueller GmbH", "xyz"], known, 1)
+    assert pairs[["name", "match"]].values.tolist() == [
+        ["ACME tool", "Acme Tools"],
+        ["Mueller GmbH", "Müller GmbH"],
+    ]
+
+
+def test_the_components_are_those_of_the_dense_levels(tmp_path):
+    import single_cell
+    from sample_data import write_counts
+
+    levels = single_cell.normalised(single_cell.load(write_counts(tmp_path, 20_000))[0])
+    cells = levels.todense().astype(float)
+    u, s, _ = np.linalg.svd(cells - cells.mean(axis=0), full_matrices=False)
+    scores = single_cell.principal_components(levels, 3)
+    np.testing.assert_allclose(abs(scores), abs(u * s)[:, :3], atol=1e-3)

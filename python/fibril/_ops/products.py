@@ -12,23 +12,30 @@ from __future__ import annotations
 import string
 from collections.abc import Callable, Iterable, Sequence
 from types import EllipsisType
-from typing import Any, SupportsIndex, TypeAlias, overload
+from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axes, as_axis, as_precision
+from fibril._adapt.arguments import Integers, as_axes, as_axis, as_precision, integer
 from fibril._adapt.arrays import Array, Number, as_dtype, is_on_gpu
 from fibril._adapt.devices import GpuOperand, handed_over, write_cells
 from fibril._adapt.operands import as_tensor, borrowed, operand, refuse_out, tensor_or_scalar
 from fibril._types.format import FormatLike, core_format, maybe_format
+from fibril._types.prepared import Prepared, multiply_prepared
 from fibril._typing import MaybeDtype, Sparse, Tensor, TensorLike
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _LABEL_COUNT = 64 * 64  # Enough for every axis of every operand.
 
 _Product: TypeAlias = Callable[[list[Tensor], _core.Format | None], Tensor]
+
+
+class _Options(TypedDict, total=False):
+    precision: str
+    keep: SupportsIndex | None
+    threshold: float | None
 
 
 def _multiply(
@@ -93,47 +100,57 @@ def run_product(
 
 # fmt: off
 @overload
-def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike, out: None = ...,
-           mask: TensorLike | None = ..., precision: str = ...) -> Tensor: ...
+def matmul(a: TensorLike, b: TensorLike, *, out: Array, mask: TensorLike | None = ...,
+           **options: Unpack[_Options]) -> Array: ...
 @overload
-def matmul(a: TensorLike, b: TensorLike, *, format: None = ..., out: None = ..., mask: TensorLike,
+def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike, mask: TensorLike | None = ...,
+           **options: Unpack[_Options]) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, mask: TensorLike,
+           **options: Unpack[_Options]) -> Tensor: ...
+@overload
+def matmul(a: TensorLike, b: TensorLike, *, keep: SupportsIndex, threshold: float | None = ...,
            precision: str = ...) -> Tensor: ...
 @overload
-def matmul(a: TensorLike, b: TensorLike, *, format: FormatLike | None = ..., out: Array,
-           mask: TensorLike | None = ..., precision: str = ...) -> Array: ...
+def matmul(a: TensorLike, b: TensorLike, *, threshold: float, precision: str = ...) -> Tensor: ...
 @overload
 def matmul(a: Sparse, b: Sparse, *, format: None = ..., out: None = ..., mask: None = ...,
            precision: str = ...) -> Tensor: ...
 @overload
-def matmul(a: TensorLike, b: TensorLike, *, format: None = ..., out: None = ..., mask: None = ...,
-           precision: str = ...) -> Array: ...
+def matmul(a: TensorLike | Prepared, b: TensorLike | Prepared, *, format: None = ...,
+           out: Array | None = ..., mask: None = ..., precision: str = ...) -> Array: ...
 # fmt: on
 def matmul(
-    a: TensorLike,
-    b: TensorLike,
+    a: Any,
+    b: Any,
     *,
     format: FormatLike | None = None,
     out: Array | None = None,
     mask: TensorLike | None = None,
     precision: str = "exact",
+    keep: SupportsIndex | None = None,
+    threshold: float | None = None,
 ) -> Any:
     """`a @ b`. Axes before the last two are batches, and broadcast.
 
     Two sparse operands give a tensor, a dense operand gives a NumPy array, and no axis left gives a
-    scalar. `format` or `mask` asks for a tensor regardless.
+    scalar. `format`, `mask`, `keep` or `threshold` asks for a tensor regardless.
 
     Args:
-        a: A tensor, or anything that `asarray` takes.
+        a: A tensor, a prepared matrix, or anything that `asarray` takes.
         b: Another.
         format: How to store the result.
         out: A NumPy array of the result's shape and dtype, which is written and returned.
         mask: A tensor of the result's shape, which names the cells to compute: its true cells if it
             is boolean, and else its entries. The others are zero, in `out` too.
         precision: "exact", or "fast", which lets float32 be summed in float32.
+        keep: Each row keeps only so many of its largest cells, as `keep_largest` would choose them.
+            The whole product is never held.
+        threshold: Only cells that are at least this stay.
 
     Raises:
         ValueError: The shapes do not fit, or `out` has another dtype, overlaps an operand or comes
-            with `format`.
+            with `format`. Or `keep` is negative, or the cells to rank are complex.
         TypeError: `out` is not a writable array.
 
     Examples:
@@ -142,23 +159,34 @@ def matmul(
         array([2., 5.])
         >>> fb.matmul(t, t.T, mask=fb.eye(2)).data
         array([ 4, 17])
+        >>> fb.matmul(t.T, t, keep=1).todense()
+        array([[ 0,  0,  4],
+               [ 0,  4,  0],
+               [ 0,  0, 16]])
     """
     rounding = as_precision(precision)
+    is_whole = mask is None and keep is None and threshold is None
+    if isinstance(a, Prepared) or isinstance(b, Prepared):
+        if not is_whole or format is not None or precision != "exact":
+            raise TypeError("matmul: a prepared matrix takes only out; give precision to prepare")
+        return multiply_prepared(a, b, out)
     if out is not None:
         _check_out("matmul", out, format)
-        if mask is None and _core.direct_matmul_into(a, b, out, rounding):
+        if is_whole and _core.direct_matmul_into(a, b, out, rounding):
             return out
-    elif format is None and mask is None:
+    elif format is None and is_whole:
         direct = _core.direct_matmul(a, b, rounding)
         if direct is not NotImplemented:
             return direct
     cells = None if mask is None else as_tensor(mask)
+    count = None if keep is None else integer(keep, "keep")
+    least = None if threshold is None else float(threshold)
 
     def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
-        return _core.matmul(pair[0], pair[1], format, cells, rounding, None, None)
+        return _core.matmul(pair[0], pair[1], format, cells, rounding, count, least)
 
     return run_product(
-        "matmul", product, (operand(a), operand(b)), format, out, gives_tensor=mask is not None
+        "matmul", product, (operand(a), operand(b)), format, out, gives_tensor=not is_whole
     )
 
 

@@ -6,7 +6,8 @@ from typing import Any, SupportsIndex
 
 from fibril import _core
 from fibril._adapt.arguments import as_axis, choose, integer
-from fibril._adapt.arrays import index_view
+from fibril._adapt.arrays import Array, index_view
+from fibril._adapt.devices import handed_over
 from fibril._adapt.operands import as_tensor, dense_argument
 from fibril._typing import Tensor, TensorLike
 
@@ -45,6 +46,50 @@ def keep_largest(
     cells = None if group is None else integer(group, "group")
     ranking = choose(_RANKINGS, by, "keep_largest: by")
     return _core.keep_largest(as_tensor(t), integer(k, "k"), as_axis(axis), cells, ranking)
+
+
+def topk(t: TensorLike, k: SupportsIndex, axis: SupportsIndex = -1) -> tuple[Array, Array]:
+    """The `k` largest entries of each fiber and their coordinates, as NumPy arrays, largest first.
+
+    The entries are those that `keep_largest` keeps. A fiber with fewer ends in the fill, and in -1.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        k: The extent that `axis` has in both results.
+        axis: The axis that the fibers run along.
+
+    Raises:
+        ValueError: `k` is negative, there is no such axis, or some cell holds a fill other than 0,
+            NaN or -inf.
+
+    Examples:
+        >>> fb.topk(fb.asarray([3, 0, 7, 0]), 3)
+        (array([7, 3, 0]), array([ 2,  0, -1]))
+    """
+    tensor, count, place = as_tensor(t), integer(k, "k"), as_axis(axis)
+    values, indices = _core.topk(tensor, count, place)
+    shape = list(tensor.shape)
+    shape[place] = count
+    return values.own(shape), indices.own(shape)
+
+
+def compact(t: TensorLike, axis: SupportsIndex) -> tuple[Tensor, Array]:
+    """The tensor without the slices that store no entry, and the old coordinates of the others.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        axis: The axis whose empty slices go.
+
+    Raises:
+        ValueError: There is no such axis.
+
+    Examples:
+        >>> small, kept = fb.compact(fb.asarray([[0, 2, 0, 0], [0, 1, 0, 4]]), axis=1)
+        >>> small.shape, kept
+        ((2, 2), array([1, 3]))
+    """
+    smaller, kept = _core.compact(as_tensor(t), as_axis(axis))
+    return smaller, handed_over(kept, (kept.size,))
 
 
 def normalize(t: TensorLike, axis: SupportsIndex, ord: float = 2) -> Tensor:

@@ -1,6 +1,8 @@
 // The types that the products of fibers are compiled for.
 #pragma once
 
+#include <fibril/products.h>
+
 #include "core/numbers.h"
 
 namespace fibril::fibers {
@@ -18,6 +20,21 @@ struct NumberTypes {
     visit_wide(sum, [&]<class Wide>() { visit.template operator()<Wide, Wide>(); });
   }
 };
+
+/// The dtype that operands are cast to for a result of `dtype`. Booleans are counted in doubles,
+/// which cannot wrap around to zero.
+inline Dtype factor_dtype(Dtype dtype) {
+  if (dtype == Dtype::bool_) return Dtype::float64;
+  return dtype == Dtype::float32 ? dtype : wide_dtype(dtype);
+}
+
+inline NumberTypes number_types(Dtype dtype, Precision precision) {
+  if (precision == Precision::fast && is_inexact(dtype) &&
+      promote(dtype, Dtype::float32) == Dtype::float32) {
+    return {Dtype::float32, Dtype::float32};
+  }
+  return {factor_dtype(dtype), wide_dtype(factor_dtype(dtype))};
+}
 
 /// The product of two widened floats is exact, so fusing it with an addition changes no bit. Sums
 /// that stay float32 have given up those bits.

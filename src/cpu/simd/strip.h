@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "core/numbers.h"
@@ -41,6 +42,17 @@ class Strip {
   void store(const Cells& cells, Sum* row) const {
     unrolled<Count>([&](int k) {
       std::memcpy(static_cast<void*>(row + offset(k)), &cells.registers[k], sizeof(Vector));
+    });
+  }
+
+  /// Rounds each sum to a float.
+  void store(const Cells& cells, float* row) const
+    requires std::same_as<Sum, double>
+  {
+    unrolled<Count>([&](int k) {
+      std::array<double, Lanes> sums;
+      std::memcpy(sums.data(), &cells.registers[k], sizeof(Vector));
+      unrolled<Lanes>([&](int lane) { row[offset(k) + lane] = static_cast<float>(sums[lane]); });
     });
   }
 

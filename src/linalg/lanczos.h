@@ -1,0 +1,41 @@
+// The extreme eigenpairs of a symmetric operator, by a thick-restarted block Lanczos method.
+#pragma once
+
+#include <vector>
+
+#include "core/function_ref.h"
+#include "linalg/basis.h"
+#include "linalg/solver.h"
+
+namespace fibril::linalg {
+
+struct EigenProblem {
+  std::int64_t rows;
+  Dtype dtype;  ///< Of the vectors: float64 or complex128.
+
+  /// Multiplies the columns of a row-major matrix of some width into another.
+  FunctionRef<void(const Buffer& x, std::int64_t width, const Buffer& y)> multiply;
+  /// Vectors are multiplied by these before and after, which must bring the norm near 1.
+  double scale_before;
+  double scale_after;
+
+  std::int64_t count;
+  Which which;
+  double tolerance;  ///< For each residual, as a share of its value.
+  Dtype precision;   ///< No residual need be smaller than this dtype can resolve beside the norm.
+  std::int64_t most_restarts;
+  Buffer start;  ///< It may be absent.
+  const Progress& progress;
+};
+
+/// The wanted pairs, the most wanted first. The values are those of the scaled operator.
+struct RitzPairs {
+  std::vector<double> values;
+  Basis basis;
+  std::vector<std::int64_t> vectors;  ///< The number in the basis of each value's vector.
+};
+
+/// Throws ConvergenceError if the restarts run out.
+RitzPairs extreme_eigenpairs(const EigenProblem& problem);
+
+}  // namespace fibril::linalg

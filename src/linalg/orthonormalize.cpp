@@ -1,0 +1,95 @@
+// Block Gram-Schmidt with a Cholesky factor, repeated for as long as it cancels. A round reads the
+// basis twice: once for all dot products, and once to take out and to rescale in the same pass.
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/basis.h"
+
+namespace fibril::linalg {
+namespace {
+
+/// One round, which is planned from the dot products of the block with some earlier vectors, and
+/// then with itself. The old block is those earlier vectors times the overlaps, plus the new one
+/// times a triangle.
+class Round {
+ public:
+  explicit Round(SmallMatrix products)
+      : factor_(std::move(products)), width_(factor_.columns()), earlier_(factor_.rows() - width_) {
+    for (std::int64_t j = 0; j < width_; ++j) {
+      const double whole = factor_[earlier_ + j][j];
+      for (std::int64_t i = 0; i < j; ++i)
+        factor_[earlier_ + i][j] = remainder(i, j) / factor_[earlier_ + i][i];
+      // What cancels below this share is mostly rounding. The next round will see how much is left.
+      const double left = std::max(remainder(j, j), 0x1p-40 * whole);
+      factor_[earlier_ + j][j] = left > 0 ? std::sqrt(left) : 1;
+      if (!(left > whole / 16)) cancelled_.push_back(j);
+      for (std::int64_t i = j + 1; i < width_; ++i) factor_[earlier_ + i][j] = 0;
+    }
+  }
+
+  /// The old block in terms of the earlier vectors and the new block.
+  const SmallMatrix& factor() const { return factor_; }
+
+  /// The vectors that lost so much of their length that they need another round.
+  const std::vector<std::int64_t>& cancelled() const { return cancelled_; }
+
+  /// The new block in terms of the earlier vectors and the old block.
+  SmallMatrix weights() const {
+    SmallMatrix weights(factor_.rows(), width_);
+    for (std::int64_t row = 0; row < factor_.rows(); ++row) {
+      for (std::int64_t j = 0; j < width_; ++j) {
+        double weight =
+            row < earlier_ ? -factor_[row][j] : static_cast<double>(row - earlier_ == j);
+        for (std::int64_t i = 0; i < j; ++i) weight -= weights[row][i] * factor_[earlier_ + i][j];
+        weights[row][j] = weight / factor_[earlier_ + j][j];
+      }
+    }
+    return weights;
+  }
+
+ private:
+  /// The dot product of two of the block's vectors, less their parts along all those before the
+  /// first.
+  double remainder(std::int64_t i, std::int64_t j) const {
+    double product = factor_[earlier_ + i][j];
+    for (std::int64_t k = 0; k < earlier_ + i; ++k) product -= factor_[k][i] * factor_[k][j];
+    return product;
+  }
+
+  SmallMatrix factor_;
+  std::int64_t width_;
+  std::int64_t earlier_;
+  std::vector<std::int64_t> cancelled_;
+};
+
+}  // namespace
+
+SmallMatrix orthonormalize(Basis& basis, Range block, std::int64_t nearby) {
+  // Each round that cancels shrinks what a vector adds to the old block, by up to 2^-20.
+  constexpr int rounds_until_replaced = 4;
+  const std::int64_t width = block.size();
+  SmallMatrix overlaps(block.end, width);
+  SmallMatrix triangle = SmallMatrix::identity(width);
+  for (int count = 1;; ++count) {
+    const Range sources{std::exchange(nearby, 0), block.end};
+    const Round round(basis.dot_products(sources, block));
+    basis.combine(block.begin, sources, round.weights());
+
+    const SmallMatrix found = round.factor() * triangle;
+    for (std::int64_t row = sources.begin; row < block.end; ++row) {
+      for (std::int64_t j = 0; j < width; ++j) {
+        const double cell = found[row - sources.begin][j];
+        if (row < block.begin) overlaps[row][j] += cell;
+        if (row >= block.begin) overlaps[row][j] = triangle[row - block.begin][j] = cell;
+      }
+    }
+    if (round.cancelled().empty() && sources.begin == 0) return overlaps;
+    if (count % rounds_until_replaced != 0) continue;
+    for (const std::int64_t j : round.cancelled()) {
+      basis.randomize({block.begin + j, block.begin + j + 1});
+      std::fill_n(triangle[j], width, 0);
+    }
+  }
+}
+
+}  // namespace fibril::linalg
