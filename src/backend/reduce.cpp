@@ -142,11 +142,14 @@ Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options
   }
   Layout target(items_at(tensor.shape(), kept), Format());
   auto [results, outer] = fold_groups(tensor, kept, *fold, dtype);
+  if (!outer.empty() && !holds_fill(results, fill)) {
+    return fibers::tensor_of(std::move(outer), results, std::move(target), fill);
+  }
   // The places of the results that are not the fill lead to their coordinates.
   const fibers::Fibers found = fibers::fiber_of_cells(results, fill);
-  if (!outer.empty() && found.entries() < results.size()) {
+  if (!outer.empty()) {
     for (Array& column : outer) column = fibers::look_up(column, found.inner);
-  } else if (outer.empty() && !kept.empty()) {
+  } else if (!kept.empty()) {
     outer = kept.size() == 1 ? std::vector{found.inner} : unravel(found.inner, target.shape());
   }
   return fibers::tensor_of(std::move(outer), found.values, std::move(target), fill);

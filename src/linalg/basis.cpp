@@ -83,6 +83,11 @@ void add_combinations(const double* sources, const double* weights, std::int64_t
 /// pair of such a vector with one of four others.
 constexpr int streamed_together(int register_bytes) { return register_bytes == 64 ? 4 : 2; }
 
+bool are_zero(const SmallMatrix& weights, Range rows) {
+  return std::all_of(weights[rows.begin], weights[rows.end],
+                     [](double weight) { return weight == 0; });
+}
+
 /// Calls `move(place in the tiles, place in a row-major matrix)` for each number of some rows.
 template <class Move>
 void for_row_major(Range rows, std::int64_t width, bool is_complex, Move move) {
@@ -128,6 +133,14 @@ void Basis::for_tiles(std::int64_t width, Work work) const {
       work(tile, Range{tile * tile_rows, std::min((tile + 1) * tile_rows, length_)});
     }
   });
+}
+
+void Basis::reserve(std::int64_t count) {
+  if (count <= count_) return;
+  Basis larger(length_ / (is_complex(dtype_) ? 2 : 1), dtype_, count);
+  for (std::int64_t vector = 0; vector < count_; ++vector) larger.copy(vector, *this, vector);
+  larger.draws_ = draws_;
+  *this = std::move(larger);
 }
 
 void Basis::to_rows(Range vectors, double scale, const Buffer& rows) const {
@@ -232,6 +245,7 @@ void Basis::combine(std::int64_t first, Range sources, const SmallMatrix& weight
         std::fill_n(results, width * tile_rows, 0);
         in_groups<4>({0, width}, [&](std::int64_t j, auto columns) {
           in_groups<streamed_together(bytes)>(sources, [&](std::int64_t i, auto rows) {
+            if (are_zero(weights, {i - sources.begin, i - sources.begin + rows})) return;
             add_combinations<bytes, rows, columns>(at(tile, i), weights[i - sources.begin] + j,
                                                    width, results + (j * tile_rows));
           });

@@ -21,6 +21,9 @@ class Basis {
   std::int64_t length() const { return length_; }
   Dtype dtype() const { return dtype_; }
 
+  /// Makes room for more vectors. Those that are there stay.
+  void reserve(std::int64_t count);
+
   /// Copies vectors, times a scale, to or from the columns of a row-major matrix.
   void to_rows(Range vectors, double scale, const Buffer& rows) const;
   void from_rows(Range vectors, double scale, const Buffer& rows);
@@ -39,7 +42,8 @@ class Basis {
   SmallMatrix dot_products(Range left, Range right) const;
 
   /// Sets the vectors from `first` on to combinations of `sources`, which they may overlap.
-  /// `weights` has a row for each source, and a column for each result.
+  /// `weights` has a row for each source, and a column for each result. Sources without weight are
+  /// not read.
   void combine(std::int64_t first, Range sources, const SmallMatrix& weights);
 
  private:

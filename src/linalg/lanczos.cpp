@@ -1,12 +1,15 @@
 // The basis grows by a block of vectors for each pass over the matrix, and is kept orthogonal in
 // full. When it is full, it shrinks to its best Ritz vectors (Wu and Simon, 2000).
 //
-// A block of b random vectors reaches only b copies of a repeated value. So if a value is found b
-// times, the search starts again with a wider block.
+// A block of b random vectors reaches only b copies of a repeated value, but a narrow block needs
+// the fewest products. So the search starts narrow, and as soon as it has seen a value b times, it
+// starts again with a block that is twice as wide. Values that are close but distinct need a larger
+// basis instead, so the basis doubles when the residuals stop falling.
 #include "linalg/lanczos.h"
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "core/dtype.h"
@@ -37,50 +40,46 @@ struct BestPairs {
   double norm = 0;  ///< The largest magnitude among all the values.
 };
 
-std::int64_t knob(const char* name, std::int64_t usual) {
-  return getenv(name) ? atoi(getenv(name)) : usual;
+/// Enters some columns of the operator's projection on the basis, from a row on, and their mirror
+/// image.
+void record(const SmallMatrix& columns, std::int64_t first_row, std::int64_t first_column,
+            SmallMatrix& projection) {
+  for (std::int64_t j = 0; j < columns.columns(); ++j) {
+    for (std::int64_t i = first_row; i <= first_column + j; ++i) {
+      projection[i][first_column + j] = projection[first_column + j][i] = columns[i][j];
+    }
+  }
 }
 
 /// One search for `count` real vectors, with one width of block.
 class Lanczos {
  public:
-  Lanczos(const EigenProblem& problem, std::int64_t count, std::int64_t width, ProgressMeter& meter)
+  Lanczos(const EigenProblem& problem, std::int64_t count, std::int64_t width)
       : problem_(problem),
-        meter_(meter),
         count_(count),
         width_(width),
-        kept_(count + std::max(count * knob("KEEP", 50) / 100, 2 * width)),
-        size_(kept_ +
-              (width * std::max<std::int64_t>(ceil_div(count * knob("GROW", 100) / 100, width),
-                                              knob("STEPS", 8)))),
         length_(problem.rows * (is_complex(problem.dtype) ? 2 : 1)),
+        kept_(count + std::max(count / 2, 2 * width)),
+        size_(kept_ + (width * std::max(ceil_div(count, width), fewest_blocks_per_cycle))),
         basis_(problem.rows, problem.dtype, std::min(size_, length_) + width),
         before_(problem.dtype, problem.rows * width),
         after_(problem.dtype, problem.rows * width) {}
 
-  /// Whether the basis would span so much of the space that all of it is taken instead.
-  bool is_exhaustive() const { return size_ + (2 * width_) >= length_; }
-
-  RitzPairs run() {
-    BestPairs best = is_exhaustive() ? solve_in_full() : iterate();
-    best.values.resize(count_);
+  /// Nothing if the block has proved too narrow. Call it once.
+  std::optional<RitzPairs> run(ProgressMeter& meter) {
+    // A basis that would span nearly all of the space may as well span all of it.
+    std::optional<BestPairs> best =
+        size_ + (2 * width_) >= length_ ? solve_in_full() : iterate(meter);
+    if (!best) return std::nullopt;
+    basis_.combine(0, {0, best->weights.rows()}, best->weights);
     std::vector<std::int64_t> vectors(count_);
     std::iota(vectors.begin(), vectors.end(), 0);
-    return {std::move(best.values), std::move(basis_), std::move(vectors)};
-  }
-
-  /// Whether some value was found so often that it may have more copies, which would be wanted.
-  bool may_lack_copies(const std::vector<double>& values) const {
-    if (is_exhaustive()) return false;
-    return std::ranges::any_of(values, [&](double value) {
-      const auto is_copy = [&](double other) {
-        return std::abs(other - value) <= 64 * goal_for(value);
-      };
-      return !is_copy(values.back()) && std::ranges::count_if(values, is_copy) >= width_;
-    });
+    return RitzPairs{std::move(best->values), std::move(basis_), std::move(vectors)};
   }
 
  private:
+  static constexpr std::int64_t fewest_blocks_per_cycle = 10;
+
   /// Sets a block of vectors to the operator times another.
   void multiply(Range from, std::int64_t to) {
     basis_.to_rows(from, problem_.scale_before, before_);
@@ -88,84 +87,105 @@ class Lanczos {
     basis_.from_rows({to, to + from.size()}, problem_.scale_after, after_);
   }
 
+  /// Projects the operator on a basis of the whole space.
   BestPairs solve_in_full() {
-    basis_ = Basis(problem_.rows, problem_.dtype, length_ + width_);
+    constexpr std::int64_t step = 32;
+    basis_.reserve(length_ + width_);
     basis_.randomize({0, length_});
-    for (std::int64_t k = 0; k < length_; k += 32)
-      orthonormalize(basis_, {k, std::min(k + 32, length_)});
+    for (std::int64_t k = 0; k < length_; k += step)
+      orthonormalize(basis_, {k, std::min(k + step, length_)});
     SmallMatrix projection(length_, length_);
     for (std::int64_t first = 0; first < length_; first += width_) {
       const Range block{first, std::min(first + width_, length_)};
       multiply(block, length_);
-      record(basis_.dot_products({0, block.end}, {length_, length_ + block.size()}), first,
+      record(basis_.dot_products({0, block.end}, {length_, length_ + block.size()}), 0, first,
              projection);
     }
-    BestPairs best(eigenpairs_of(projection), count_, problem_.which);
-    basis_.combine(0, {0, length_}, best.weights);
-    return best;
+    return {eigenpairs_of(projection), count_, problem_.which};
   }
 
-  /// Enters the overlaps of some columns of the operator's products, and their mirror image.
-  static void record(const SmallMatrix& overlaps, std::int64_t first, SmallMatrix& projection) {
-    for (std::int64_t j = 0; j < overlaps.columns(); ++j) {
-      for (std::int64_t i = 0; i <= first + j; ++i)
-        projection[i][first + j] = projection[first + j][i] = overlaps[i][j];
-    }
-  }
-
-  BestPairs iterate() {
+  std::optional<BestPairs> iterate(ProgressMeter& meter) {
     basis_.randomize({0, width_});
     if (problem_.start)
       basis_.from_rows({0, 1}, scale_for(parts_of(problem_.start), "v0"), problem_.start);
     orthonormalize(basis_, {0, width_});
-    SmallMatrix projection(size_, size_);
-    for (std::int64_t restarts = 0, used = 0; restarts < problem_.most_restarts; ++restarts) {
-      for (const std::int64_t fresh = used; used < size_; used += width_) {
-        if (used + width_ > size_) break;
-        const Range next{used + width_, used + (2 * width_)};
-        multiply({used, next.begin}, next.begin);
-        const SmallMatrix overlaps =
-            orthonormalize(basis_, next, used == fresh ? 0 : used - width_);
-        record(overlaps, used, projection);
-        const bool is_full = next.end > size_;
-        if (!is_full && !is_worth_a_look(next.begin)) continue;
+    projection_ = SmallMatrix(size_, size_);
+    for (std::int64_t cycles = 0; cycles < problem_.most_restarts;) {
+      const SmallMatrix overlaps = add_block();
+      const bool is_full = used_ + width_ > size_;
+      if (!is_full && !is_worth_a_look()) continue;
 
-        const BestPairs best = ritz_pairs(projection, next.begin, kept_);
-        const double excess = worst_excess(best, overlaps);
-        meter_.report(excess);
-        if (excess <= 1) {
-          if (getenv("SHOW"))
-            fprintf(stderr, "width %ld size %ld restarts %ld steps %ld\n", width_, size_, restarts,
-                    steps_);
-          BestPairs wanted = ritz_pairs(projection, next.begin, count_);
-          basis_.combine(0, {0, next.begin}, wanted.weights);
-          return wanted;
-        }
-        if (!is_full) continue;
-        basis_.combine(0, {0, next.begin}, best.weights);
-        for (std::int64_t j = 0; j < width_; ++j) basis_.copy(kept_ + j, basis_, next.begin + j);
-        projection = SmallMatrix(size_, size_);
-        for (std::int64_t j = 0; j < kept_; ++j) projection[j][j] = best.values[j];
-        break;
+      const SmallEigenpairs all = ritz_pairs();
+      const BestPairs wanted(all, count_, problem_.which);
+      norm_ = std::max(norm_, wanted.norm);
+      if (may_lack_copies(wanted.values)) return std::nullopt;
+      const double excess = worst_excess(wanted, overlaps);
+      meter.report(excess);
+      if (excess <= 1) return wanted;
+      if (!is_full) continue;
+      ++cycles;
+      if (has_stalled(excess) && may_grow()) {
+        if ((2 * size_) + (2 * width_) >= length_) return solve_in_full();
+        grow();
+      } else {
+        restart({all, kept_, problem_.which});
       }
-      used = kept_;
     }
     throw ConvergenceError(cat("the values have not converged after ", problem_.most_restarts,
                                " restarts; raise maxiter or tol"));
   }
 
-  /// Whether solving the small problem costs little beside one more block.
-  bool is_worth_a_look(std::int64_t used) const {
-    ++steps_;
-    return used >= kept_ && 16 * used * used <= length_ * width_ / 4;
+  /// Multiplies the newest block, and makes the next one of the products. Gives their overlaps.
+  SmallMatrix add_block() {
+    const Range newest{used_, used_ + width_};
+    multiply(newest, newest.end);
+    // Overlaps with the vectors before `coupled_` are only rounding. They are taken out of the
+    // block, but would keep the residuals from falling if they entered the projection.
+    SmallMatrix overlaps = orthonormalize(basis_, {newest.end, newest.end + width_}, coupled_);
+    record(overlaps, coupled_, newest.begin, projection_);
+    coupled_ = newest.begin;
+    used_ = newest.end;
+    return overlaps;
   }
 
-  BestPairs ritz_pairs(const SmallMatrix& projection, std::int64_t used, std::int64_t count) {
-    SmallMatrix corner(used, used);
-    for (std::int64_t i = 0; i < used; ++i) std::copy_n(projection[i], used, corner[i]);
-    BestPairs best(eigenpairs_of(std::move(corner)), count, problem_.which);
-    norm_ = std::max(norm_, best.norm);
-    return best;
+  void restart(const BestPairs& best) {
+    basis_.combine(0, {0, used_}, best.weights);
+    for (std::int64_t j = 0; j < width_; ++j) basis_.copy(kept_ + j, basis_, used_ + j);
+    projection_ = SmallMatrix(size_, size_);
+    for (std::int64_t j = 0; j < kept_; ++j) projection_[j][j] = best.values[j];
+    coupled_ = 0;
+    used_ = kept_;
+  }
+
+  bool has_stalled(double excess) {
+    constexpr int patience = 24;
+    if (excess > best_excess_ / 10) return ++idle_cycles_ >= patience;
+    best_excess_ = excess;
+    idle_cycles_ = 0;
+    return false;
+  }
+
+  bool may_grow() const {
+    constexpr std::int64_t ample = 256;
+    return size_ < ample + (3 * count_) &&
+           length_ * size_ * 8 * std::int64_t{sizeof(double)} < available_memory();
+  }
+
+  void grow() {
+    kept_ *= 2;
+    size_ *= 2;
+    idle_cycles_ = 0;
+    basis_.reserve(size_ + width_);
+    record(std::exchange(projection_, SmallMatrix(size_, size_)), 0, 0, projection_);
+  }
+
+  /// Whether solving the small problem costs little beside one more block.
+  bool is_worth_a_look() const { return used_ >= kept_ && 64 * used_ * used_ <= length_ * width_; }
+
+  SmallEigenpairs ritz_pairs() const {
+    SmallMatrix corner(used_, used_);
+    for (std::int64_t i = 0; i < used_; ++i) std::copy_n(projection_[i], used_, corner[i]);
+    return eigenpairs_of(std::move(corner));
   }
 
   double goal_for(double value) const {
@@ -173,37 +193,48 @@ class Lanczos {
     return std::max({problem_.tolerance * std::abs(value), resolution * norm_, 0x1p-400});
   }
 
-  /// The largest ratio of a wanted pair's residual to its goal. Only the last block's products
-  /// reach outside the basis, so a residual is that part of them times the pair's weights on that
-  /// block.
-  double worst_excess(const BestPairs& best, const SmallMatrix& overlaps) const {
-    const std::int64_t used = best.weights.rows();
+  /// Whether some value was found so often that it may have more copies, which would be wanted.
+  /// Values agree long before their vectors have converged, so this shows early.
+  bool may_lack_copies(const std::vector<double>& values) const {
+    return std::ranges::any_of(values, [&](double value) {
+      const double blur = std::max(4 * goal_for(value), 0x1p-30 * std::abs(value));
+      const auto is_copy = [&](double other) { return std::abs(other - value) <= blur; };
+      return !is_copy(values.back()) && std::ranges::count_if(values, is_copy) >= width_;
+    });
+  }
+
+  /// The largest ratio of a pair's residual to its goal. Only the last block's products reach
+  /// outside the basis, so a residual is that part of them times the pair's weights on that block.
+  double worst_excess(const BestPairs& pairs, const SmallMatrix& overlaps) const {
     double worst = 0;
     for (std::int64_t k = 0; k < count_; ++k) {
       double squares = 0;
       for (std::int64_t i = 0; i < width_; ++i) {
         double part = 0;
         for (std::int64_t j = 0; j < width_; ++j)
-          part += overlaps[used + i][j] * best.weights[used - width_ + j][k];
+          part += overlaps[used_ + i][j] * pairs.weights[used_ - width_ + j][k];
         squares += part * part;
       }
-      worst = std::max(worst, std::sqrt(squares) / goal_for(best.values[k]));
+      worst = std::max(worst, std::sqrt(squares) / goal_for(pairs.values[k]));
     }
     return worst;
   }
 
   const EigenProblem& problem_;
-  ProgressMeter& meter_;
   std::int64_t count_;
   std::int64_t width_;
+  std::int64_t length_;  // The real dimension of the space.
   std::int64_t kept_;    // How many vectors a restart keeps.
   std::int64_t size_;    // The most vectors that the operator is projected on.
-  std::int64_t length_;  // The real dimension of the space.
   Basis basis_;
   Buffer before_;
   Buffer after_;
+  SmallMatrix projection_{0, 0};
+  std::int64_t used_ = 0;  // The vectors that have been multiplied. The newest block follows them.
+  std::int64_t coupled_ = 0;  // The first vector that the newest block's products overlap.
   double norm_ = 0;
-  mutable std::int64_t steps_ = 0;
+  double best_excess_ = std::numeric_limits<double>::infinity();
+  int idle_cycles_ = 0;  // Since the residuals last fell to a tenth.
 };
 
 /// As a real problem, a complex one has each value twice: for a vector, and for that vector times
@@ -229,13 +260,11 @@ RitzPairs extreme_eigenpairs(const EigenProblem& problem) {
   const int copies = is_complex(problem.dtype) ? 2 : 1;
   const std::int64_t count = copies * problem.count;
   ProgressMeter meter(problem.progress);
-  for (std::int64_t width = copies * std::min<std::int64_t>(problem.count, knob("WIDTH", 4));;
-       width *= 2) {
-    Lanczos search(problem, count, width, meter);
-    RitzPairs pairs = search.run();
-    if (search.may_lack_copies(pairs.values)) continue;
+  for (std::int64_t width = copies * std::min<std::int64_t>(problem.count, 2);; width *= 2) {
+    std::optional<RitzPairs> pairs = Lanczos(problem, count, width).run(meter);
+    if (!pairs) continue;
     meter.finish();
-    return copies == 1 ? std::move(pairs) : independent_half(pairs, problem);
+    return copies == 1 ? *std::move(pairs) : independent_half(*pairs, problem);
   }
 }
 

@@ -15,6 +15,7 @@ class Round {
  public:
   explicit Round(SmallMatrix products)
       : factor_(std::move(products)), width_(factor_.columns()), earlier_(factor_.rows() - width_) {
+    drop_negligible_overlaps();
     for (std::int64_t j = 0; j < width_; ++j) {
       const double whole = factor_[earlier_ + j][j];
       for (std::int64_t i = 0; i < j; ++i)
@@ -48,6 +49,18 @@ class Round {
   }
 
  private:
+  /// Most overlaps are little more than rounding. To leave those spares reading their vectors
+  /// again.
+  void drop_negligible_overlaps() {
+    constexpr double negligible = 0x1p-47;
+    for (std::int64_t j = 0; j < width_; ++j) {
+      const double limit = negligible * std::sqrt(factor_[earlier_ + j][j]);
+      for (std::int64_t i = 0; i < earlier_; ++i) {
+        if (std::abs(factor_[i][j]) < limit) factor_[i][j] = 0;
+      }
+    }
+  }
+
   /// The dot product of two of the block's vectors, less their parts along all those before the
   /// first.
   double remainder(std::int64_t i, std::int64_t j) const {

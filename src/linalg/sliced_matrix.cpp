@@ -65,9 +65,11 @@ class WindowWriter {
   }
 
   Slice8 describe(const std::array<Range, lanes>& entries) const {
-    const auto [shortest, longest] = std::ranges::minmax(entries, {}, &Range::size);
-    Slice8 slice{static_cast<Index32>(shortest.size()), 0, Slice8::Columns::diagonal,
-                 longest.size() > shortest.size()};
+    // The rows are sorted, and those past the end of the matrix are empty.
+    const std::int64_t shortest = std::min(entries.front().size(), entries.back().size());
+    const bool has_tails =
+        std::ranges::any_of(entries, [=](Range row) { return row.size() > shortest; });
+    Slice8 slice{static_cast<Index32>(shortest), 0, Slice8::Columns::diagonal, has_tails};
     bool is_diagonal = !slice.has_tails;
     for (std::int64_t step = 0; step < slice.steps && is_diagonal; ++step) {
       for (int lane = 1; lane < lanes; ++lane) {
@@ -89,7 +91,7 @@ class WindowWriter {
     return slice;
   }
 
-  void write_entries(const Slice8& slice, const std::array<Range, lanes>& entries,
+  void write_entries(const Slice8 slice, const std::array<Range, lanes> entries,
                      Index32* tail_lengths) {
     const auto for_entries = [&](auto write) {
       for (std::int64_t step = 0; step < slice.steps; ++step) {
@@ -114,7 +116,10 @@ class WindowWriter {
       for (std::int64_t entry = entries[0].begin; entry < entries[0].end; ++entry) write_far(entry);
     }
     words_ = words;
-    for_entries([&](std::int64_t entry) { *values_++ = static_cast<Stored>(given_[entry]); });
+    Stored* values = values_;
+    for_entries(
+        [&, given = given_](std::int64_t entry) { *values++ = static_cast<Stored>(given[entry]); });
+    values_ = values;
     for (const Range row : entries)
       *tail_lengths++ = static_cast<Index32>(row.size() - slice.steps);
   }

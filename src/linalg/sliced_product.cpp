@@ -85,22 +85,19 @@ std::int64_t multiply_vector(const SliceView<Stored>& slice, const Cell* x, Cell
       const std::int64_t first = entry + (k * lanes);
       Vector values;
       Vector cells;
-      std::array<Cell, lanes> found;
       if constexpr (Kind == Columns::diagonal) {
-        std::memcpy(found.data(), x + slice.template column<Kind>(entry) + (k * lanes),
-                    sizeof(found));
+        cpu::load_lanes<Sum>(x + slice.template column<Kind>(entry) + (k * lanes), cells);
       } else {
         // Plain loads are at least as fast as the processor's gather, and on some far faster.
         cpu::unrolled<lanes>(
-            [&](int lane) { found[lane] = x[slice.template column<Kind>(first + lane)]; });
+            [&](int lane) { cells[lane] = x[slice.template column<Kind>(first + lane)]; });
       }
-      cpu::unrolled<lanes>([&](int lane) { cells[lane] = found[lane]; });
-      cpu::unrolled<lanes>([&](int lane) { values[lane] = slice.values[first + lane]; });
+      cpu::load_lanes<Sum>(slice.values + first, values);
       totals[k] += values * cells;
     });
   }
   std::array<Sum, Slice8::lanes> sums;
-  std::memcpy(sums.data(), totals, sizeof(sums));
+  cpu::unrolled<Slice8::lanes>([&](int lane) { sums[lane] = totals[lane / lanes][lane % lanes]; });
   y += slice.first_row;
   if (!slice.has_tails && slice.rows == Slice8::lanes) [[likely]] {
     cpu::unrolled<Slice8::lanes>(
@@ -142,8 +139,12 @@ std::int64_t multiply_strip(const SliceView<Stored>& slice, Strip strip, const C
     for (int lane = first; lane < std::min(first + together, slice.rows); ++lane) {
       Cells total = held[lane - first];
       if (slice.has_tails) {
-        for (const std::int64_t end = tail + slice.tail_lengths[lane]; tail < end; ++tail)
-          add(total, tail);
+        const std::int64_t begin = std::exchange(tail, tail + slice.tail_lengths[lane]);
+        if (Strip::bytes <= widest_dealt_row && width * sizeof(Sum) <= widest_dealt_row) {
+          total += deal_terms<Cells>(begin, tail, add);
+        } else {
+          for (std::int64_t entry = begin; entry < tail; ++entry) add(total, entry);
+        }
       }
       strip.store(total, y + ((slice.first_row + slice.places[lane]) * width));
     }

@@ -289,7 +289,7 @@ Tensor Application::run_on_every_cell(Dtype dtype, bool stays_zero) {
 void Application::include(const Tensor& more) {
   if (!cells_) {
     cells_ = more;
-  } else if (more.nnz() > 0 && !shares_structure(*cells_, more)) {
+  } else if (more.nnz() > 0 && !stores_every_cell(*cells_) && !shares_structure(*cells_, more)) {
     cells_ = backend::cells_of_either(*cells_, more, target_);
   }
 }

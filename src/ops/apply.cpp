@@ -84,7 +84,7 @@ Tensor apply_where(const ArrayFunction& function, std::span<const Operand> opera
 
 bool can_merge(const Tensor* a, const Tensor* b) {
   return a != nullptr && b != nullptr && a->shape() == b->shape() && !shares_structure(*a, *b) &&
-         stores_every_cell(*a) == stores_every_cell(*b);
+         !stores_every_cell(*a) && !stores_every_cell(*b);
 }
 
 /// Whether the fills make NaN of two numbers, and some cell holds both.

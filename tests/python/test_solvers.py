@@ -97,6 +97,13 @@ def test_cg_agrees_with_lapack(size, dtype, preconditioner, sign, data):
     np.testing.assert_allclose(x, np.linalg.solve(cells.astype("c16"), b), atol=accuracy(dtype))
 
 
+@pytest.mark.parametrize("gap", [1e-7, 1e-11])
+def test_a_tight_cluster_of_more_values_than_are_wanted(gap):
+    cluster = 2.5 + gap * np.arange(20)
+    values, _ = eigsh(fb.diags(np.r_[cluster, np.linspace(-1, 2, 2000)]), 2, maxiter=200)
+    np.testing.assert_allclose(values, cluster[-2:], rtol=0, atol=1e-13)
+
+
 def test_every_component_of_a_graph_gives_a_zero():
     path = fb.diags([-1.0, [1, *[2] * 38, 1], -1], [-1, 0, 1], (40, 40))
     values, _ = eigsh(fb.kron(fb.eye(11), path), 13, which="SA")

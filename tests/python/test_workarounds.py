@@ -27,7 +27,6 @@ def chunks_of_two_fills():
 FEATURES = {
     "labels": lambda: labelled().idxmax("x"),
     "lazy labels": lambda: labelled().chunk(y=1).idxmax("x").compute(),
-    "position": lambda: da.from_array(fb.asarray(CELLS), 1).argmax(keepdims=True).compute(),
     "offsets": lambda: da.from_array(fb.asarray(CELLS), 1)[da.arange(2)].compute(),
     "join": lambda: chunks_of_two_fills().compute(),
     "shard": lambda: pkgutil.resolve_name(SHARD_SIZE)([fb.eye(2)]),

@@ -18,7 +18,6 @@ from fibril._typing import Tensor
 CALLERS = {
     "labels": "xarray.core.nputils:NumpyVIndexAdapter.__getitem__",
     "lazy labels": "dask.array.core:_numpy_vindex",
-    "position": "dask.array.reductions:arg_chunk",
     "offsets": "dask.array.slicing:slice_with_int_dask_array",
     "join": "dask.array.core:concatenate3",
     "shard": "distributed.shuffle._core:_mean_shard_size",
@@ -36,11 +35,6 @@ def _is_within(caller: str) -> bool:
 def is_looking_up_labels(positions: Tensor) -> bool:
     """xarray's `idxmax` indexes its labels by a tensor, which NumPy must make dense."""
     return positions.dtype.kind == "i" and (_is_within("labels") or _is_within("lazy labels"))
-
-
-def is_writing_a_position() -> bool:
-    """Dask's `argmax` of all cells writes into the position that it finds in a chunk."""
-    return _is_within("position")
 
 
 def is_writing_offsets() -> bool:

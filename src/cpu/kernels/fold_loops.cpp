@@ -4,12 +4,40 @@
 #include <cstring>
 #include <memory>
 
+#include "cpu/simd/registers.h"
 #include "cpu/simd/values.h"
 #include "cpu/simd/vectorized.h"
 #include "functions/folders.h"
 
 namespace fibril::cpu {
 namespace {
+
+/// The sums of runs that mostly have one or two values, as the fibers of a scattered tensor do. A
+/// loop over so few would mispredict its end, so each run adds four values, of which those past its
+/// end count as zero. That changes no bit.
+template <class Total, class Value>
+void sum_short_runs(const std::int32_t* starts, const Value* values, std::int64_t count,
+                    Total* totals) {
+  constexpr int few = 4;
+  const std::int64_t first = starts[0];
+  const std::int64_t last_safe = starts[count] - first - few;
+  for (std::int64_t run = 0; run < count; ++run) {
+    const std::int64_t begin = starts[run] - first;
+    const std::int64_t length = starts[run + 1] - starts[run];
+    if (length > few || begin > last_safe) [[unlikely]] {
+      totals[run] = sum_of_values<Total>(values + begin, length);
+      continue;
+    }
+    static constexpr std::array<std::int64_t, 2 * few> masks{-1, -1, -1, -1};
+    using Bits = Register<std::int64_t, few>::Type;
+    typename Register<Total, few>::Type terms;
+    Bits mask;
+    load_lanes<Total>(values + begin, terms);
+    load_lanes<std::int64_t>(masks.data() + few - length, mask);
+    terms = reinterpret_cast<decltype(terms)>(reinterpret_cast<Bits>(terms) & mask);
+    totals[run] = Total{} + terms[0] + terms[1] + terms[2] + terms[3];
+  }
+}
 
 /// The loops over arrays of one folder's states.
 template <class Folder>
@@ -30,6 +58,14 @@ class FolderLoops final : public Fold {
 
   void start_runs(void* states, const std::int32_t* starts, const void* values,
                   const std::uint64_t* positions, std::int64_t count) const override {
+    if constexpr (Folder::is_plain && Folder::reads_values && !Complex<Input>) {
+      if (starts[count] - starts[0] <= 3 * count) {
+        return vectorized([=] {
+          sum_short_runs(starts, static_cast<const Input*>(values), count,
+                         static_cast<State*>(states));
+        });
+      }
+    }
     const auto loop = [=, this, in = static_cast<const Input*>(values)] {
       for (std::int64_t run = 0; run < count; ++run) {
         const Range own{starts[run] - starts[0], starts[run + 1] - starts[0]};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <span>
+#include <tuple>
 
 #include "core/layout.h"
 #include "cpu/simd/values.h"
@@ -21,33 +22,32 @@ std::uint64_t order_of(double score) {
   return is_nan(score) ? ~std::uint64_t{0} : number;
 }
 
-/// The key that would stand at `place` if these distinct keys were sorted, greatest first. It is
-/// Hoare's selection, with partitions that take no branch on the data. O(keys), as a rule.
-UInt128 key_at(std::span<UInt128> keys, std::size_t place) {
-  for (int round = 0; keys.size() > 1; ++round) {
-    if (round == 64) {
-      std::ranges::nth_element(keys, keys.begin() + static_cast<std::ptrdiff_t>(place),
-                               std::greater());
-      return keys[place];
-    }
+/// The key that would stand at `place` if these were sorted, greatest first. It is Hoare's
+/// selection, with partitions that take no branch on the data. `spare` is as long as `keys`, and
+/// both are overwritten. O(keys), as a rule.
+std::uint64_t key_at(std::span<std::uint64_t> keys, std::uint64_t* spare, std::size_t place) {
+  constexpr int most_rounds = 64;
+  for (int round = 0; round < most_rounds; ++round) {
     const auto [low, high] = std::minmax(keys.front(), keys.back());
-    const UInt128 pivot = std::clamp(keys[keys.size() / 2], low, high);
+    const std::uint64_t pivot = std::clamp(keys[keys.size() / 2], low, high);
     std::size_t greater = 0;
-    for (UInt128& slot : keys) {
-      const UInt128 key = std::exchange(slot, keys[greater]);
-      keys[greater] = key;
+    std::size_t less = 0;
+    for (const std::uint64_t key : keys) {
+      spare[greater] = keys[less] = key;
       greater += key > pivot ? 1 : 0;
+      less += key < pivot ? 1 : 0;
     }
-    if (place == greater) return pivot;
     if (place < greater) {
-      keys = keys.first(greater);
+      keys = {std::exchange(spare, keys.data()), greater};
+    } else if (place < keys.size() - less) {
+      return pivot;
     } else {
-      std::swap(*std::ranges::find(keys.subspan(greater), pivot), keys[greater]);
-      keys = keys.subspan(greater + 1);
-      place -= greater + 1;
+      place -= keys.size() - less;
+      keys = keys.first(less);
     }
   }
-  return keys[0];
+  std::ranges::nth_element(keys, keys.begin() + static_cast<std::ptrdiff_t>(place), std::greater());
+  return keys[place];
 }
 
 /// Every sum that rounds to at least `least` in the dtype is greater than this.
@@ -100,11 +100,14 @@ void Leaders<Score>::round_new_cells() {
   const bool has_threshold = ranking_.threshold.has_value();
   const Score least = has_threshold ? least_score<Score>(*ranking_.threshold, ranking_.dtype) : 0;
   const auto keep_those_that_qualify = [&](Score zero, auto round) {
-    for (std::int64_t i = rounded_; i < count_; ++i) {
-      const Score score = scores_[rounded_] = round(scores_[i]);
-      columns_[rounded_] = columns_[i];
-      rounded_ += score != zero && (!has_threshold || score >= least) ? 1 : 0;
+    const auto [scores, columns, count] = std::tuple(scores_.data(), columns_.data(), count_);
+    std::int64_t kept = rounded_;
+    for (std::int64_t i = kept; i < count; ++i) {
+      const Score score = scores[kept] = round(scores[i]);
+      columns[kept] = columns[i];
+      kept += score != zero && (!has_threshold || score >= least) ? 1 : 0;
     }
+    count_ = rounded_ = kept;
   };
   if constexpr (std::integral<Score>) {
     keep_those_that_qualify(IntegerScores(ranking_.dtype).of(0), std::identity());
@@ -113,7 +116,6 @@ void Leaders<Score>::round_new_cells() {
       keep_those_that_qualify(0, [](Score sum) { return cast<Score>(cast<T>(sum)); });
     });
   }
-  count_ = rounded_;
 }
 
 template <class Score>
@@ -124,26 +126,43 @@ void Leaders<Score>::raise_floor(Score least) {
 }
 
 template <class Score>
+void Leaders<Score>::keep_the_largest() {
+  const std::int64_t count = count_;
+  keys_.resize(3 * count);
+  const auto [scores, columns, keys] = std::tuple(scores_.data(), columns_.data(), keys_.data());
+  std::uint64_t* const copies = keys + count;
+  using Wide = std::conditional_t<std::integral<Score>, Score, double>;
+  for (std::int64_t i = 0; i < count; ++i) keys[i] = copies[i] = order_of(Wide{scores[i]});
+  const std::uint64_t least = key_at({copies, copies + count}, copies + count, ranking_.keep - 1);
+
+  // Of the cells that tie for the last place, those in the lowest columns stay.
+  std::int64_t open_places = ranking_.keep;
+  std::int64_t ties = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    open_places -= keys[i] > least ? 1 : 0;
+    copies[ties] = columns[i];
+    ties += keys[i] == least ? 1 : 0;
+  }
+  std::nth_element(copies, copies + open_places - 1, copies + ties);
+  const auto last_column = static_cast<std::int64_t>(copies[open_places - 1]);
+  raise_floor(scores[std::find(keys, keys + count, least) - keys]);
+
+  std::int64_t kept = 0;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t stays =
+        std::int64_t{keys[i] > least} |
+        (std::int64_t{keys[i] == least} & std::int64_t{columns[i] <= last_column});
+    scores[kept] = scores[i];
+    columns[kept] = columns[i];
+    kept += stays;
+  }
+  count_ = rounded_ = kept;
+}
+
+template <class Score>
 void Leaders<Score>::cut() {
   round_new_cells();
-  const auto key_of = [scores = scores_.data(), columns = columns_.data()](std::int64_t i) {
-    using Wide = std::conditional_t<std::integral<Score>, Score, double>;
-    return (Key{order_of(Wide{scores[i]})} << 64) | ~static_cast<std::uint64_t>(columns[i]);
-  };
-  if (count_ > ranking_.keep) {
-    keys_.resize(count_);
-    for (std::int64_t i = 0; i < count_; ++i) keys_[i] = key_of(i);
-    const Key last = key_at(keys_, ranking_.keep - 1);
-    std::int64_t kept = 0;
-    for (std::int64_t i = 0, count = count_; i < count; ++i) {
-      const Key key = key_of(i);
-      if (key == last) raise_floor(scores_[i]);
-      scores_[kept] = scores_[i];
-      columns_[kept] = columns_[i];
-      kept += key >= last ? 1 : 0;
-    }
-    count_ = rounded_ = kept;
-  }
+  if (count_ > ranking_.keep) keep_the_largest();
   if (2 * count_ <= capacity_) return;
   capacity_ *= 2;
   scores_.resize(capacity_ + batch);
@@ -158,15 +177,10 @@ std::int64_t Leaders<Score>::finish(RankedRows& rows) {
   floor_ = loose_floor_ = lowest_;
   if (count == 0) return 0;
   if (!std::is_sorted(columns_.begin(), columns_.begin() + count)) {
-    using Bits = std::conditional_t<sizeof(Score) == 4, std::uint32_t, std::uint64_t>;
-    keys_.resize(count);
-    for (std::int64_t i = 0; i < count; ++i)
-      keys_[i] = (Key(columns_[i]) << 64) | std::bit_cast<Bits>(scores_[i]);
-    std::ranges::sort(keys_);
-    for (std::int64_t i = 0; i < count; ++i) {
-      columns_[i] = static_cast<std::int64_t>(keys_[i] >> 64);
-      scores_[i] = std::bit_cast<Score>(static_cast<Bits>(keys_[i]));
-    }
+    cells_.clear();
+    for (std::int64_t i = 0; i < count; ++i) cells_.emplace_back(columns_[i], scores_[i]);
+    std::ranges::sort(cells_, {}, &Cell::first);
+    for (std::int64_t i = 0; i < count; ++i) std::tie(columns_[i], scores_[i]) = cells_[i];
   }
   if constexpr (std::integral<Score>) {
     const IntegerScores integers(ranking_.dtype);

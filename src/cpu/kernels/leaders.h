@@ -49,11 +49,11 @@ class Leaders {
   std::int64_t finish(RankedRows& rows);
 
  private:
-  /// A cell as one number, which is greater for the cell that wins.
-  using Key = UInt128;
+  using Cell = std::pair<std::int64_t, Score>;
 
   void cut();
   void round_new_cells();
+  void keep_the_largest();
   void raise_floor(Score least);
 
   RowRanking ranking_;
@@ -66,7 +66,8 @@ class Leaders {
   Score loose_floor_;
   std::vector<Score> scores_;
   std::vector<std::int64_t> columns_;
-  std::vector<Key> keys_;
+  std::vector<std::uint64_t> keys_;  // Room for selecting.
+  std::vector<Cell> cells_;          // Room for sorting.
 };
 
 /// Integer sums wrap in the result's dtype. Moved to the top of an int64, they order as it does.

@@ -30,6 +30,14 @@ class SumWindow {
 
   Sum* sums() const { return buffer_.data<Sum>(); }
 
+  /// The sums, indexed by their columns. The address is made as a number, since it lies outside the
+  /// array. It spares a subtraction for each product.
+  Sum* by_column(Range window) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<Sum*>(reinterpret_cast<std::uintptr_t>(sums()) -
+                                  (window.begin * sizeof(Sum)));
+  }
+
   void start_row(std::int64_t row) {
     const std::int64_t fiber = excluded_ ? Indices(excluded_->fiber_of_row)[row] : -1;
     left_out_ = fiber < 0 ? Range() : excluded_->fibers.pattern()[fiber];
@@ -89,10 +97,10 @@ class SumWindow {
   /// The same for the cells at some columns. One that was met before is zero by now.
   template <class Index>
   void search(Range window, std::span<const Index> columns) {
-    Sum* const cells = sums();
+    Sum* const cells = by_column(window);
     Score floor = leaders_.floor_for_any_column();
     for (const Index column : columns) {
-      const Sum sum = std::exchange(cells[column - window.begin], 0);
+      const Sum sum = std::exchange(cells[column], 0);
       const Score score = score_of(sum);
       if (std::integral<Sum> ? score < floor : score <= floor) [[likely]]
         continue;
@@ -197,7 +205,7 @@ class ProductRanker {
   /// Adds the products of a term that lie in the window, and returns how many they are.
   template <bool CanFuse>
   std::int64_t add(Term& term, Range window) const {
-    const auto [columns, values, sums] = std::tuple(columns_, values_, window_.sums());
+    const auto [columns, values, sums] = std::tuple(columns_, values_, window_.by_column(window));
     const auto plus_product = [scale = term.scale](Sum sum, Value value) {
       if constexpr (CanFuse && may_fuse<Value>) {
         return std::fma(scale, Sum{value}, sum);
@@ -209,12 +217,12 @@ class ProductRanker {
     const std::int64_t end = term.end;
     for (; i + 4 <= end && columns[i + 3] < window.end; i += 4) {
       cpu::unrolled<4>([&](int k) {
-        Sum& sum = sums[columns[i + k] - window.begin];
+        Sum& sum = sums[columns[i + k]];
         sum = plus_product(sum, values[i + k]);
       });
     }
     for (; i < end && columns[i] < window.end; ++i) {
-      Sum& sum = sums[columns[i] - window.begin];
+      Sum& sum = sums[columns[i]];
       sum = plus_product(sum, values[i]);
     }
     term.next = i;

@@ -45,8 +45,6 @@ def _fill_registries() -> None:
 
     protocols.wrap_function(np.asarray, _asarray)
     protocols.wrap_function(np.empty_like, positions.empty_like)
-    for function in positions.EXTREMES:
-        protocols.wrap_function(function, positions.position)
 
 
 def _asarray(ours: Callable[..., Tensor], *args: Any, **options: Any) -> Any:

@@ -13,7 +13,6 @@ import numpy as np
 
 from fibril._interop.chunk_type.layers import Layers
 from fibril._interop.hosts import asarray
-from fibril._interop.workarounds import is_writing_a_position
 from fibril._ops import join, nonzero
 from fibril._typing import Tensor
 
@@ -34,13 +33,6 @@ def empty_like(function: Callable[..., Any], a: Any, *args: Any, **options: Any)
     if isinstance(fields, list) and [field[0] for field in fields] == ["vals", "arg"]:
         return Candidates()
     return function(a, *args, **options)
-
-
-def position(function: Callable[..., Any], *args: Any, **options: Any) -> Any:
-    """Dask writes into the one position that it finds among all of a chunk's cells."""
-    found = function(*args, **options)
-    is_one = isinstance(found, Tensor) and found.size == 1
-    return found.todense() if is_one and is_writing_a_position() else found
 
 
 def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
