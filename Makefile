@@ -130,6 +130,7 @@ format:
 
 bench: $(VENV)/ready
 	$(call install,[test],)
+	$(python) benchmarks/programs.py
 	$(python) benchmarks/race.py
 	$(python) benchmarks/everyday.py
 	$(python) benchmarks/products.py

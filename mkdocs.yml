@@ -72,7 +72,6 @@ nav:
       - Python: []  # These two are filled by scripts/manual/pages.py.
       - C++: []
       - Table of functions: functions.md
-      - api.md
       - fib.md
   - Development:
       - architecture.md

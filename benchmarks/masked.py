@@ -17,7 +17,7 @@ from measure import best_time
 
 import fibril as fb
 
-Case = tuple[str, Callable[[], fb.Tensor], Callable[[], Any], Callable[[Any], Any]]
+Case = tuple[str, Callable[[], Any], Callable[[], Any], Callable[[Any], Any]]
 """A label, Fibril's call, the peer's, and how to make a SciPy array of the peer's result."""
 
 

@@ -54,7 +54,8 @@ class Tridiagonal {
     double largest = 0;
     for (std::int64_t i = 0; i < size_; ++i)
       largest = std::max(largest, std::abs(diagonal_[i]) + std::abs(beside_[i]));
-    // A cell below the spacing of the diagonal's values cannot move a shift, and would never shrink.
+    // A cell below the spacing of the diagonal's values cannot move a shift, and would never
+    // shrink.
     const double negligible = std::max(0x1p-51 * largest, tiny);
     for (std::int64_t last = size_ - 1; last > 0;) {
       std::int64_t first = last;

@@ -1,4 +1,4 @@
-"""docs/api.md pins every public name, signature and flag. Only ever add to it."""
+"""public_names.txt pins every public name, signature and flag. Only ever add to it."""
 
 import inspect
 from pathlib import Path
@@ -51,8 +51,7 @@ FRAMEWORKS = {"fbt.": "torch", "fbj.": "jax"}
 
 
 def reference():
-    page = (Path(__file__).parents[2] / "docs/api.md").read_text()
-    return sorted(line.strip() for line in page.splitlines() if line.startswith("    "))
+    return sorted(Path(__file__).with_name("public_names.txt").read_text().splitlines())
 
 
 def test_the_reference_pins_every_public_name_signature_and_flag():

@@ -90,7 +90,8 @@ def unique(
     if axis is not None and (tensor.ndim != 1 or axis not in (0, -1)):
         raise TypeError("unique: it compares cells, and not slices along an axis; leave axis out")
     wanted = bool(return_index), bool(return_inverse), bool(return_counts)
-    found = compress(_core.unique(tensor, *wanted, bool(equal_nan)), (True, *wanted))
+    parts: tuple[Any, ...] = _core.unique(tensor, *wanted, bool(equal_nan))
+    found = compress(parts, (True, *wanted))
     results = tuple(x if isinstance(x, Tensor) else _listed(x) for x in found)
     return results if any(wanted) else results[0]
 

@@ -300,7 +300,7 @@ class Tensor(_core.TensorBase):
         pair: tuple[Tensor, Tensor] = protocols.array_ufunc(np.divmod, "__call__", other, self)
         return pair
 
-    def __imatmul__(self, other: TensorLike) -> Any:
+    def __imatmul__(self, other: TensorLike) -> Any:  # type: ignore[misc]
         return protocols.in_place(np.matmul, self, other)
 
     all = reduce.all

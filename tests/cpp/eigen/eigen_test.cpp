@@ -29,6 +29,18 @@ TEST(Eigen, GetsAndGivesMatricesOfAnyFormat) {
   }
 }
 
+TEST(Eigen, ViewsAreOperandsAndResults) {
+  const Tensor a = from_dense(std::vector{1.0, 0.0, 2.0, 0.0, 3.0, 0.0}, {2, 3}, {.format = "csr"});
+  const MatrixXd x = VectorXd::LinSpaced(12, 1, 12).reshaped(3, 4);
+  MatrixXd y(2, 4);
+  matmul(a, view(x), view(y));
+  EXPECT_EQ(y, cells_of(a) * x);
+
+  matmul(a, view(x.col(3)), view(y.col(0)));
+  EXPECT_EQ(y.col(0), y.col(3));
+  EXPECT_THROW(view(x.topRows(2)), std::invalid_argument);
+}
+
 TEST(Eigen, GivesMatricesThatAreEmptyOrNotCompressed) {
   EXPECT_EQ(from_eigen(Eigen::SparseMatrix<double>()).shape(), (Shape{0, 0}));
   EXPECT_EQ(to_eigen(zeros({0, 4})).cols(), 4);
