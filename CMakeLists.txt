@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
 file(STRINGS include/fibril/version.h version REGEX FIBRIL_VERSION_STRING)
 string(REGEX MATCH "[0-9.]+" version ${version})
+# Earlier versions of macOS cannot print floats with std::to_chars.
+set(CMAKE_OSX_DEPLOYMENT_TARGET 13.3 CACHE STRING "The oldest macOS to run on")
 project(fibril VERSION ${version} LANGUAGES CXX
         DESCRIPTION "N-dimensional sparse tensors, exact at any size")
 
@@ -10,6 +12,7 @@ option(FIBRIL_TESTS "Build the C++ tests" OFF)
 option(FIBRIL_GPU_CHECKS "Build the GPU's tests and benchmark, which need no GoogleTest" OFF)
 option(FIBRIL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FIBRIL_FUZZ "Build the fuzzer; needs clang and FIBRIL_SANITIZE" OFF)
+option(FIBRIL_WITHOUT_LINUX "On Linux, use only the code that macOS uses, to test it" OFF)
 option(FIBRIL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -35,7 +38,7 @@ if(FIBRIL_FUZZ)
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "src/cuda/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "src/(cuda/[^/]*$|platform/)")
 # The extension and the tests call the library's internals, which a shared one hides.
 if(FIBRIL_PYTHON OR FIBRIL_TESTS OR FIBRIL_GPU_CHECKS OR FIBRIL_FUZZ)
   add_library(fibril STATIC ${sources})
@@ -49,8 +52,6 @@ set_target_properties(fibril PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBIL
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 set(only_exports $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map>)
 target_link_options(fibril PRIVATE ${only_exports})
-# Exported functions may still be inlined within the library.
-target_compile_options(fibril PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 target_compile_features(fibril PUBLIC cxx_std_20)
 target_include_directories(fibril PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(fibril PRIVATE Threads::Threads ZLIB::ZLIB)
@@ -68,6 +69,7 @@ if(NOT CMAKE_UNITY_BUILD AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   endforeach()
 endif()
 
+include(cmake/Platform.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Install.cmake)
 if(FIBRIL_PYTHON)

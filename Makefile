@@ -27,7 +27,7 @@ fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=$(BUILD) \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo quick test test-hosts test-large cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
+.PHONY: demo quick test test-hosts test-large test-windows test-free-threaded check-macos wheel cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -69,12 +69,19 @@ cuda-translated: $(VENV)/ready
 	$(python) -m pip install -q numpy pytest tqdm
 	PTX_ON_CPU_CMAKE="-DCMAKE_CUDA_ARCHITECTURES=90 -DFIBRIL_PYTHON=ON $(find_python) \
 		$(addprefix -D,$(OPTIONS))" $(PTX_ON_CPU) build/ptx --brief
-	cmake --build build/ptx --target gpu_benchmark stubs
-	rm -rf build/ptx/site
-	mkdir build/ptx/site
-	cp -r python/fibril build/ptx/site
-	cmake --install build/ptx --component python --prefix build/ptx/site >/dev/null
-	PYTHONPATH=build/ptx/site $(python) -m pytest -q tests/cuda/test_computing.py
+	BUILD=build/ptx PATIENCE=10 ENTRIES=20000 scripts/gpu-check build python timing
+
+# docs/platforms.md describes these four. Each installs its tools with apt-get and micromamba.
+test-windows test-free-threaded: test-%: $(VENV)/ready
+	$(call install,,)
+	scripts/platforms $*
+
+check-macos: $(VENV)/ready
+	scripts/platforms macos
+	scripts/platforms libcxx
+
+wheel: $(VENV)/ready
+	scripts/platforms wheel
 
 sanitize: $(VENV)/ready sanitize-threads
 	cmake -S . -B build/sanitize $(batched) -DFIBRIL_SANITIZE=ON -DCMAKE_BUILD_TYPE=None \

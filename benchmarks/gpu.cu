@@ -1,6 +1,9 @@
 // Fibril on a GPU, beside cuSPARSE and a device-to-device copy. A time is the best of five runs.
 // Fibril's include allocating the result. cuSPARSE gets its buffers beforehand, and must give the
 // same answer.
+//
+//   gpu_benchmark copies ENTRIES
+//   gpu_benchmark cusparse
 #include <cusparse.h>
 #include <fibril/fibril.h>
 #include <thrust/equal.h>
@@ -17,13 +20,14 @@
 #include <cstdlib>
 #include <memory>
 #include <source_location>
+#include <string_view>
 #include <vector>
 
 namespace fb = fibril;
 
 namespace {
 
-constexpr int count = 100'000'000;
+int count = 100'000'000;
 
 void require(int status, std::source_location where = std::source_location::current()) {
   if (status == 0) return;
@@ -80,7 +84,7 @@ double milliseconds(Call call, Prepare prepare = [] {}) {
 int disagreements = 0;
 
 void report(const char* job, double ours, double theirs, bool agree) {
-  std::printf("%-22s %7.2f ms   cuSPARSE %7.2f ms   speed-up %.2f%s\n", job, ours, theirs,
+  std::printf("%-24s %7.2f ms   cuSPARSE %7.2f ms   speed-up %.2f%s\n", job, ours, theirs,
               theirs / ours, agree ? "" : "   THE ANSWERS DIFFER");
   disagreements += !agree;
 }
@@ -102,7 +106,7 @@ void race_copying() {
       [&] { require(cudaMemcpy(to.get(), from.get(), cube.nbytes(), cudaMemcpyDeviceToDevice)); });
   const auto time = [&](const char* job, auto call) {
     const double ours = milliseconds(call);
-    std::printf("%-22s %7.2f ms   copy     %7.2f ms   copies %.2f\n", job, ours, copy, ours / copy);
+    std::printf("%-24s %7.2f ms   copy     %7.2f ms   copies %.2f\n", job, ours, copy, ours / copy);
   };
   time("reshape, merge", [&] { reshape(cube, {4000, -1}); });
   time("reshape, regroup", [&] { reshape(cube, {1500, 6400, 2500}); });
@@ -116,12 +120,21 @@ void race_copying() {
   time("add two", [&] { cube + other; });
   time("sum, last axis", [&] { sum(cube, {fb::Axes{2}}); });
   time("sum, first axis", [&] { sum(cube, {fb::Axes{0}}); });
+  time("total", [&] { sum(cube); });
   time("slice two axes", [&] { fb::index(cube, {fb::Slice{100, 3000}, fb::Slice{0, 3000, 2}}); });
   time("take", [&] { take(cube, picks, 0); });
   time("concatenate", [&] { fb::concatenate({cube, other}); });
   time("normalize", [&] { normalize(cube, 2); });
   time("softmax", [&] { softmax(cube, 2); });
   time("MTTKRP, rank 16", [&] { einsum("ijk,jr,kr->ir", factors, {"dense"}); });
+
+  const fb::Tensor wide = random_on_gpu({16, count}, "csr");
+  const fb::Tensor tall = transpose(wide, {1, 0}, {"coo"});
+  time("sum, 16 long rows", [&] { sum(wide, 1); });
+  time("var, 16 long rows", [&] { var(wide, 1); });
+  time("softmax, 16 long rows", [&] { softmax(wide, 1); });
+  time("normalize, 16 long rows", [&] { normalize(wide, 1); });
+  time("sum, 16 long columns", [&] { sum(tall, 0); });
 }
 
 /// The entries come in the order of columns, or in none, and are wanted in that of rows.
@@ -301,10 +314,18 @@ void race_products(cusparseHandle_t handle, const fb::Tensor& matrix, std::int64
 
 }  // namespace
 
-int main() {
+int main(int argument_count, char** arguments) {
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);  // A run that is stopped keeps its figures.
+  if (argument_count == 3 && std::string_view(arguments[1]) == "copies") {
+    count = std::atoi(arguments[2]);
+    race_copying();
+    return 0;
+  }
   cusparseHandle_t handle;
-  require(cusparseCreate(&handle));
-  race_copying();
+  if (cusparseCreate(&handle) == CUSPARSE_STATUS_NOT_INITIALIZED) {
+    std::puts("cuSPARSE finds no GPU.");
+    return 77;  // For scripts/gpu-check, this means "not checked".
+  }
   race_sort(handle, 1'000'000, false);
   race_sort(handle, 1'000'000, true);
   race_csr_to_csc(handle, 1'000'000);

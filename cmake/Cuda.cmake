@@ -24,7 +24,7 @@ set(nvcc_options --extended-lambda --expt-relaxed-constexpr --fmad=false
     $<$<BOOL:${FIBRIL_WERROR}>:--Werror=all-warnings>)
 add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 
-target_sources(fibril PRIVATE ${kernels} src/cuda/runtime.cpp
+target_sources(fibril PRIVATE ${kernels} src/cuda/runtime.cpp src/cuda/contexts.cpp
                src/cuda/gpu_memory.cpp)
 target_compile_options(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${nvcc_options}>")
 target_link_libraries(fibril PRIVATE CUDA::cudart_static)

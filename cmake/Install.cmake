@@ -14,8 +14,11 @@ install(FILES ${PROJECT_BINARY_DIR}/fibril-config.cmake
 
 # The same for pkg-config. Its paths are relative to the file, so that the prefix can move.
 set(private_libraries "-lz -pthread")
+if(CMAKE_DL_LIBS)
+  string(APPEND private_libraries " -l${CMAKE_DL_LIBS}")
+endif()
 if(FIBRIL_CUDA)
-  string(APPEND private_libraries " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt")
+  string(APPEND private_libraries " -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -lrt")
 endif()
 get_target_property(library_type fibril TYPE)
 set(public_libraries "")

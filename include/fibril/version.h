@@ -3,7 +3,7 @@
 
 // NOLINTBEGIN(modernize-macro-to-enum): #if needs macros.
 #define FIBRIL_VERSION_MAJOR 0
-#define FIBRIL_VERSION_MINOR 2
+#define FIBRIL_VERSION_MINOR 3
 #define FIBRIL_VERSION_PATCH 0
 // NOLINTEND(modernize-macro-to-enum)
-#define FIBRIL_VERSION_STRING "0.2.0"
+#define FIBRIL_VERSION_STRING "0.3.0"

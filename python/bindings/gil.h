@@ -6,10 +6,11 @@
 #pragma once
 
 #include <Python.h>
-#include <unistd.h>
 
+#include <chrono>
 #include <memory>
 #include <stdexcept>
+#include <thread>
 #include <utility>
 
 namespace fibril::python {
@@ -22,7 +23,7 @@ template <class Function, class... Arguments>
     bool has_returned = false;
     ~Guard() {
       if (has_returned) return;
-      while (true) pause();
+      while (true) std::this_thread::sleep_for(std::chrono::hours(1));
     }
   } guard;
   const auto result = function(arguments...);

@@ -1,3 +1,5 @@
+#include <nanobind/stl/filesystem.h>
+
 #include <algorithm>
 #include <cstring>
 #include <exception>
@@ -53,8 +55,11 @@ void bind_errors(nb::module_& module) {
     try {
       std::rethrow_exception(thrown);
     } catch (const std::filesystem::filesystem_error& error) {
-      errno = error.code().value();
-      PyErr_SetFromErrnoWithFilename(PyExc_OSError, error.path1().c_str());
+      // This module's errno need not be Python's, since on Windows each has its own C library.
+      const std::error_condition cause = error.code().default_error_condition();
+      const nb::object name = nb::module_::import_("os").attr("fspath")(error.path1());
+      const nb::object raised = nb::handle(PyExc_OSError)(cause.value(), cause.message(), name);
+      PyErr_SetObject(raised.type().ptr(), raised.ptr());
     }
   });
 }
@@ -70,7 +75,7 @@ extern "C" NB_EXPORT void fibril_set_num_threads(int count) {
 
 NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // Workers of a pool or a cluster exit while they hold tensors.
-  get_num_threads();  // Reads the environment now, while the GIL keeps Python from changing it.
+  get_num_threads();             // Reads the environment now, before another thread may change it.
   bind_errors(module);
   bind_arrays(module);
   bind_format(module);

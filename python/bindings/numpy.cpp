@@ -1,6 +1,7 @@
 #include "numpy.h"
 
 #include <array>
+#include <atomic>
 
 #include "core/buffer.h"
 #include "core/dtype.h"
@@ -12,11 +13,27 @@ namespace {
 
 constexpr int dtype_count = static_cast<int>(Dtype::complex128) + 1;
 
-/// These are looked up under the GIL, and never released.
-nb::handle cached(nb::handle& slot, const char* module, const char* name) {
-  if (!slot) slot = nb::object(nb::module_::import_(module).attr(name)).release();
-  return slot;
-}
+/// An object that is found on first use, and never released. Threads that race to find it each get
+/// an equal one. A lock would not do, since an import may wait for a thread that wants the lock.
+class Cached {
+ public:
+  template <class Find>
+  nb::handle get(Find find) {
+    PyObject* known = object_.load(std::memory_order_acquire);
+    if (known == nullptr) {
+      known = nb::object(find()).release().ptr();
+      object_.store(known, std::memory_order_release);
+    }
+    return known;
+  }
+
+  nb::handle get(const char* module, const char* name) {
+    return get([&] { return nb::getattr(nb::module_::import_(module), name); });
+  }
+
+ private:
+  std::atomic<PyObject*> object_ = nullptr;
+};
 
 template <class Access>
 nb::object exported(const Array& array, std::span<const std::int64_t> shape, Dtype dtype) {
@@ -33,8 +50,8 @@ nb::object exported(const Array& array, std::span<const std::int64_t> shape, Dty
 constexpr std::int64_t most_copied_bytes = 8192;
 
 nb::object copied(const Array& array, std::span<const std::int64_t> shape) {
-  static nb::handle empty;
-  nb::object result = cached(empty, "numpy", "empty")(tuple_of(shape), to_numpy(array.dtype()));
+  static Cached empty;
+  nb::object result = empty.get("numpy", "empty")(tuple_of(shape), to_numpy(array.dtype()));
   Py_buffer cells;
   if (PyObject_GetBuffer(result.ptr(), &cells, PyBUF_WRITABLE) != 0) throw nb::python_error();
   std::copy_n(static_cast<const char*>(array.data()), array.nbytes(),
@@ -82,11 +99,10 @@ ShapeTuple tuple_of(std::span<const std::int64_t> shape) {
 }
 
 nb::object to_numpy(Dtype dtype) {
-  static std::array<nb::handle, dtype_count> known;
-  static nb::handle named;
-  nb::handle& slot = known.at(static_cast<std::size_t>(dtype));
-  if (!slot) slot = cached(named, "fibril._adapt.arrays", "as_dtype")(to_string(dtype)).release();
-  return nb::borrow(slot);
+  static std::array<Cached, dtype_count> known;
+  static Cached named;
+  const auto find = [&] { return named.get("fibril._adapt.arrays", "as_dtype")(to_string(dtype)); };
+  return nb::borrow(known.at(static_cast<std::size_t>(dtype)).get(find));
 }
 
 nb::object to_numpy(const Scalar& value) {
@@ -107,13 +123,13 @@ nb::object to_numpy(const Array& array, std::span<const std::int64_t> shape, boo
 }
 
 bool is_numpy_scalar(nb::handle object) {
-  static nb::handle generic;
-  return nb::isinstance(object, cached(generic, "numpy", "generic"));
+  static Cached generic;
+  return nb::isinstance(object, generic.get("numpy", "generic"));
 }
 
 bool is_numpy_array(nb::handle object) {
-  static nb::handle ndarray;
-  return object.type().is(cached(ndarray, "numpy", "ndarray"));
+  static Cached ndarray;
+  return object.type().is(ndarray.get("numpy", "ndarray"));
 }
 
 std::optional<PlainArray> PlainArray::of(nb::handle object) {

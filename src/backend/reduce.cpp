@@ -105,16 +105,6 @@ Folded fold_groups(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold
   return fold_groups(change_layout(tensor, plain, Order::row_major, false), kept, fold, dtype);
 }
 
-/// Where the CPU's kernel would cut the sums. A count of the entries is exact in any order.
-Summation summation_of(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
-  const Walk walk = fold.reads_values() ? walk_for(tensor, kept, fold) : Walk::along;
-  if (walk == Walk::along) return {Summation::Cuts::chunks};
-  if (walk == Walk::blocks)
-    refuse_on_gpu("reducing one axis of a block matrix, unlike one of CSR,");
-  return {Summation::Cuts::parts,
-          fibers::scatter_chunks(tensor.nnz(), *cell_count(items_at(tensor.shape(), kept)))};
-}
-
 }  // namespace
 
 Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells,
@@ -137,9 +127,7 @@ Array reduce_unstored(const Array& cells, const FoldOptions& options, Dtype dtyp
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype) {
   const auto fold = cpu::make_fold(options);
   const Scalar fill = cpu::result_of_nothing(*fold, dtype);
-  if (is_on_gpu(tensor)) {
-    return cuda::reduce(tensor, kept, options, fill, backend::summation_of(tensor, kept, *fold));
-  }
+  if (is_on_gpu(tensor)) return cuda::reduce(tensor, kept, options, fill);
   Layout target(items_at(tensor.shape(), kept), Format());
   auto [results, outer] = fold_groups(tensor, kept, *fold, dtype);
   if (!outer.empty() && !holds_fill(results, fill)) {

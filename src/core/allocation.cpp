@@ -1,7 +1,5 @@
 #include "core/allocation.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -11,6 +9,7 @@
 
 #include "core/errors.h"
 #include "core/parallel.h"
+#include "platform/hints.h"
 
 namespace fibril {
 namespace {
@@ -98,9 +97,7 @@ Block fresh_block(std::size_t bytes, bool zeroed) {
     throw OutOfMemory("the system refused an array of ", bytes, " bytes");
   block.start = block.memory;
   std::align(unit, bytes, block.start, reserved);
-#ifdef MADV_HUGEPAGE
-  if (is_large) madvise(block.start, bytes & ~(huge_page - 1), MADV_HUGEPAGE);
-#endif
+  if (is_large) platform::prefer_huge_pages(block.start, bytes & ~(huge_page - 1));
   return block;
 }
 

@@ -1,17 +1,16 @@
 #include "core/memory.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "core/errors.h"
-#include "core/system_files.h"
 #include "core/tuning.h"
+#include "platform/process.h"
+#include "platform/system_files.h"
 
 namespace fibril {
 
 std::int64_t available_memory(const std::filesystem::path& root) {
-  std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  std::int64_t bytes = platform::physical_memory();
   if (const auto free = system_figure(root / "proc/meminfo", "MemAvailable:")) {
     bytes = (*free + system_figure(root / "proc/meminfo", "SwapFree:").value_or(0)) * 1024;
   }

@@ -2,7 +2,6 @@
 
 #include <fibril/errors.h>
 #include <fibril/threads.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,11 +13,11 @@
 #include <mutex>
 #include <stdexcept>
 #include <thread>
-#include <type_traits>
 #include <utility>
 
 #include "core/interrupt.h"
 #include "core/worker.h"
+#include "platform/process.h"
 
 namespace fibril::pool {
 namespace {
@@ -30,13 +29,6 @@ constexpr std::chrono::microseconds waking_time{50};
 
 /// How long a worker stays away from a core that another thread wants.
 constexpr std::chrono::milliseconds giving_way{2};
-
-/// How often another thread has taken this one's core.
-long times_displaced() {
-  rusage usage{};
-  getrusage(RUSAGE_THREAD, &usage);
-  return usage.ru_nivcsw;
-}
 
 /// The tasks of one call, and the first error among them.
 class Tasks {
@@ -97,7 +89,7 @@ struct Surroundings {
   void adopt(Cores& own) const {
     std::fesetenv(&floating_point);
     Interruption::current = interruption;
-    if (own != cores) (own = cores).confine(pthread_self());
+    if (own != cores) (own = cores).confine(platform::this_thread());
   }
 
   std::fenv_t floating_point;  ///< How to round, and whether to flush denormals.
@@ -143,12 +135,19 @@ class Pool {
   std::atomic<unsigned> offers_ = 0;  ///< Counts the jobs, for workers that linger.
 };
 
-static_assert(std::is_trivially_destructible_v<Pool>, "threads may still use it during exit");
-constinit Pool the_pool;
+/// It is never destroyed, since threads may still use it during exit.
+Pool& the_pool() noexcept {
+  alignas(Pool) static std::byte room[sizeof(Pool)];
+  static Pool* const pool = [] {
+    // A forked child has none of its parent's threads, and one of them may have held the mutex.
+    platform::call_in_forked_children([] { new (room) Pool; });
+    return new (room) Pool;
+  }();
+  return *pool;
+}
 
-/// A forked child has none of its parent's threads, and one of them may have held the mutex.
-[[maybe_unused]] const int fork_handler =
-    pthread_atfork(nullptr, nullptr, [] { std::construct_at(&the_pool); });
+/// Making it before any thread can fork keeps a child from finding it half made.
+[[maybe_unused]] const Pool& pool_made_early = the_pool();
 
 void Pool::open(Job& job, int limit) {
   Worker* called = nullptr;
@@ -169,7 +168,7 @@ void Pool::open(Job& job, int limit) {
   }
   ++offers_;
   for (; missing > 0; --missing) {
-    Worker* const worker = Worker::start([](Worker& woken) { the_pool.serve(woken); });
+    Worker* const worker = Worker::start([](Worker& woken) { the_pool().serve(woken); });
     if (worker == nullptr) {
       const std::scoped_lock lock(mutex_);
       waking_ -= missing;
@@ -250,10 +249,10 @@ void Pool::linger(std::unique_lock<std::mutex>& lock) {
   ++waking_;
   lock.unlock();
   const auto patience = std::chrono::steady_clock::now() + waking_time;
-  const long displaced = times_displaced();
+  const std::int64_t displaced = platform::times_displaced();
   while (offers_ == seen && std::chrono::steady_clock::now() < patience) {
     std::this_thread::yield();
-    if (times_displaced() != displaced) std::this_thread::sleep_for(giving_way);
+    if (platform::times_displaced() != displaced) std::this_thread::sleep_for(giving_way);
   }
   lock.lock();
   --waking_;
@@ -276,9 +275,9 @@ void Pool::serve(Worker& worker) {
 
 void run(std::int64_t count, int helpers, FunctionRef<void(std::int64_t)> task) {
   Job job{{count, task}, helpers};
-  the_pool.open(job, get_num_threads());
+  the_pool().open(job, get_num_threads());
   job.tasks.work();
-  the_pool.close(job);
+  the_pool().close(job);
   job.tasks.rethrow_failure();
 }
 

@@ -1,19 +1,18 @@
 #include "core/thread_count.h"
 
 #include <fibril/threads.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <fstream>
 #include <optional>
 #include <sstream>
 
 #include "core/errors.h"
 #include "core/parallel.h"
-#include "core/system_files.h"
+#include "platform/hints.h"
+#include "platform/process.h"
+#include "platform/system_files.h"
 
 namespace fibril {
 namespace {
@@ -23,19 +22,11 @@ constinit std::atomic<int> chosen_thread_count = 0;
 
 /// The variable may list a count for each depth of nesting, as in "4,2". The first is ours.
 std::optional<std::int64_t> threads_in_environment() {
-  const char* const variable = std::getenv("OMP_NUM_THREADS");
-  if (variable == nullptr) return std::nullopt;
-  std::istringstream text(variable);
+  std::istringstream text(platform::environment_variable("OMP_NUM_THREADS").value_or(""));
   std::int64_t count = 0;
   char next = ',';
   text >> count >> next;
   return count > 0 && next == ',' ? std::optional(count) : std::nullopt;
-}
-
-std::int64_t allowed_cores() {
-  cpu_set_t cores;
-  const bool is_known = sched_getaffinity(getpid(), sizeof cores, &cores) == 0;
-  return is_known ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 /// The cores that it takes to use up a group's quota. No quota is written as "max" or as -1.
@@ -52,7 +43,7 @@ std::optional<std::int64_t> cores_in_quota(const ControlGroup& group) {
 }
 
 std::int64_t usable_cores(const std::filesystem::path& root) {
-  std::int64_t cores = allowed_cores();
+  std::int64_t cores = platform::core_count();
   for (const ControlGroup& group : control_groups(root, "cpu")) {
     cores = std::min(cores, cores_in_quota(group).value_or(cores));
   }

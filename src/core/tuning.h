@@ -56,6 +56,9 @@ struct Tuning {
   /// A GPU's block holds the terms of at most four times so many entries in its shared memory.
   int staged_rounds = 1 << 12;
 
+  /// A GPU's warp folds at most so many of a run's entries for each of its threads.
+  std::int64_t warp_piece_rounds = 128;
+
   /// Cells at a time of the dense operands of an element-wise function, broadcast together.
   std::int64_t background_tile = 1 << 20;
   /// The most that one request may ask for, however much is free.

@@ -1,42 +1,25 @@
 // One thread of the pool: how it starts, sleeps and wakes.
 #pragma once
 
-#include <pthread.h>
-#include <sched.h>
-#include <semaphore.h>
+#include <condition_variable>
+#include <mutex>
+
+#include "platform/hints.h"
 
 namespace fibril::pool {
 
-/// A set of cores. It is empty where the system will not tell, and then confines nobody.
-class Cores {
- public:
-  /// Those that the calling thread may run on.
-  static Cores allowed();
-
-  /// Without the one that the calling thread is on, unless that would leave none.
-  Cores elsewhere() const;
-
-  void confine(pthread_t thread) const;
-
-  bool operator==(const Cores& other) const { return CPU_EQUAL(&set_, &other.set_); }
-
- private:
-  cpu_set_t set_{};
-};
+using platform::Cores;
 
 /// Sleeps in the kernel from the start, where std::binary_semaphore would first spin and yield.
 class Semaphore {
  public:
-  Semaphore() { sem_init(&semaphore_, 0, 0); }
-  Semaphore(const Semaphore&) = delete;
-  Semaphore& operator=(const Semaphore&) = delete;
-  ~Semaphore() { sem_destroy(&semaphore_); }
-
-  void release() { sem_post(&semaphore_); }
+  void release();
   void acquire();
 
  private:
-  sem_t semaphore_;
+  std::mutex mutex_;
+  std::condition_variable released_;
+  bool is_released_ = false;
 };
 
 /// It lives on its own thread's stack until the process ends, so that exit has nothing to join or
@@ -58,7 +41,7 @@ class Worker {
   Worker() = default;
   static void* live(void* birth);
 
-  pthread_t thread_ = pthread_self();
+  platform::ThreadHandle thread_ = platform::this_thread();
   Semaphore alarm_;
 };
 

@@ -57,9 +57,7 @@ Array values_at(const Tensor&, const std::vector<Array>&, std::int64_t) { refuse
 Tensor merge(const BinaryDtypes&, const Tensor&, const Tensor&, const Layout&, const Scalar&) {
   refuse();
 }
-Tensor reduce(const Tensor&, const Axes&, const FoldOptions&, const Scalar&, Summation) {
-  refuse();
-}
+Tensor reduce(const Tensor&, const Axes&, const FoldOptions&, const Scalar&) { refuse(); }
 void softmax(const Tensor&, int, const Array&, MutableArrayView) { refuse(); }
 void fiber_totals(const Tensor&, int, const Array&, MutableArrayView) { refuse(); }
 std::optional<Array> normalize(const Tensor&, int) { refuse(); }

@@ -101,7 +101,7 @@ Tensor merge(const BinaryDtypes& function, const Tensor& left, const Tensor& rig
 
 /// The fill is the result for a group that stores nothing.
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options,
-              const Scalar& fill, Summation summation);
+              const Scalar& fill);
 
 void softmax(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);

@@ -60,10 +60,23 @@ GpuMemory::GpuMemory(int gpu) : gpu_(gpu) {
   std::size_t free = 0;
   std::size_t total = 0;
   check(cudaMemGetInfo(&free, &total));
-  // Mapping memory costs more than most kernels, so the pool keeps some.
-  std::uint64_t kept = total / 4;
-  check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept));
   most_retired_ = total / 32;
+  most_idle_ = static_cast<std::int64_t>(total / 4);
+}
+
+// Mapping memory costs more than most kernels, so the pool should keep some that is idle. Its
+// threshold counts the memory in use too, so the threshold must follow that.
+void GpuMemory::count_in_use(std::int64_t bytes) noexcept {
+  const std::scoped_lock lock(mutex_);
+  in_use_ += bytes;
+  if (std::abs(in_use_ + most_idle_ - threshold_) < most_idle_ / 16) return;
+  auto threshold = static_cast<std::uint64_t>(threshold_ = in_use_ + most_idle_);
+  ignore(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &threshold));
+}
+
+void GpuMemory::free(void* address, std::size_t bytes, cudaStream_t stream) noexcept {
+  ignore(cudaFreeAsync(address, stream));
+  count_in_use(-static_cast<std::int64_t>(bytes));
 }
 
 void* GpuMemory::take(std::size_t bytes, cudaStream_t stream) {
@@ -75,13 +88,15 @@ void* GpuMemory::take(std::size_t bytes, cudaStream_t stream) {
     status = cudaMallocFromPoolAsync(&address, bytes, pool_, stream);
   }
   status == cudaErrorMemoryAllocation ? ignore(status) : check(status);
-  return status == cudaSuccess ? address : nullptr;
+  if (status != cudaSuccess) return nullptr;
+  count_in_use(static_cast<std::int64_t>(bytes));
+  return address;
 }
 
 void GpuMemory::retire(void* address, std::size_t bytes) noexcept try {
   constexpr std::size_t granule = 512;  // The least that an allocation takes.
   const std::scoped_lock lock(mutex_);
-  retired_.push_back(address);
+  retired_.emplace_back(address, bytes);
   retired_bytes_ += bytes + granule;
   if (retired_bytes_ <= most_retired_ || has_helper_ || is_exiting_) return;
   helper_ = std::async(std::launch::async, &GpuMemory::reclaim_surplus, this);
@@ -93,11 +108,11 @@ void GpuMemory::retire(void* address, std::size_t bytes) noexcept try {
 void GpuMemory::reclaim() {
   const std::scoped_lock one_at_a_time(reclaiming_);
   std::unique_lock lock(mutex_);
-  const std::vector<void*> addresses = std::exchange(retired_, {});
+  const auto arrays = std::exchange(retired_, {});
   retired_bytes_ = 0;
   lock.unlock();
   ignore(cudaDeviceSynchronize());
-  for (void* address : addresses) ignore(cudaFreeAsync(address, cudaStreamPerThread));
+  for (const auto& [address, bytes] : arrays) free(address, bytes, cudaStreamPerThread);
   // Other streams may now take the memory, and the pool gives back what it has too much of.
   ignore(cudaStreamSynchronize(cudaStreamPerThread));
 }

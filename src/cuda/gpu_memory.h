@@ -8,8 +8,10 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <future>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 namespace fibril::cuda {
@@ -28,11 +30,17 @@ class GpuMemory {
   /// In the order of a stream. Null if there is no room.
   void* take(std::size_t bytes, cudaStream_t stream);
 
+  /// For an array that only this stream has seen.
+  void free(void* address, std::size_t bytes, cudaStream_t stream) noexcept;
+
   /// From any thread, and without waiting.
   void retire(void* address, std::size_t bytes) noexcept;
 
  private:
   explicit GpuMemory(int gpu);
+
+  /// Counts bytes that were taken, or with a negative number freed.
+  void count_in_use(std::int64_t bytes) noexcept;
 
   /// Frees all that was retired before the call.
   void reclaim();
@@ -42,10 +50,13 @@ class GpuMemory {
   int gpu_;
   cudaMemPool_t pool_ = nullptr;
   std::size_t most_retired_ = 0;
+  std::int64_t most_idle_ = 0;
 
   std::mutex reclaiming_;  // Held for the whole of a `reclaim`.
   std::mutex mutex_;       // For the members below.
-  std::vector<void*> retired_;
+  std::int64_t in_use_ = 0;
+  std::int64_t threshold_ = 0;  // The pool unmaps idle memory while it holds more than this.
+  std::vector<std::pair<void*, std::size_t>> retired_;
   std::size_t retired_bytes_ = 0;
   bool has_helper_ = false;
   bool is_exiting_ = false;

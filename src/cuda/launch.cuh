@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "core/any_device.h"
 #include "core/parallel.h"
@@ -21,6 +23,7 @@
 namespace fibril::cuda {
 
 inline constexpr int block_size = 256;
+inline constexpr int warp_size = 32;
 
 template <class Task>
 FIBRIL_KERNEL void run_block(std::int64_t block, std::int64_t blocks, std::int64_t count,
@@ -88,6 +91,55 @@ void for_each_index(std::int64_t count, Body body) {
   for_each_task(ceil_div(count, block_size), [=] FIBRIL_KERNEL(std::int64_t t) {
     share({t * block_size, std::min(count, (t + 1) * block_size)}, body);
   });
+}
+
+/// Whether this is the first thread of its warp. On the host, one thread stands for the whole warp.
+FIBRIL_KERNEL inline bool leads_warp() {
+#ifdef __CUDA_ARCH__
+  return threadIdx.x % warp_size == 0;
+#else
+  return true;
+#endif
+}
+
+/// Queues `body(w)` for every w below `count`, in no order. All threads of one warp run it
+/// together.
+template <class Body>
+void for_each_warp(std::int64_t count, Body body) {
+#ifdef __CUDACC__
+  for_each_index(count * warp_size, [=] FIBRIL_KERNEL(std::int64_t i) { body(i / warp_size); });
+#else
+  for_each_index(count, body);
+#endif
+}
+
+/// Within a warp: merges `state_of(lane)` for all lanes, as a tree that keeps their order. Only the
+/// thread that leads the warp gets the result.
+template <class Fold, class StateOf>
+FIBRIL_KERNEL auto merge_across_warp(const Fold& fold, const StateOf& state_of) {
+  using State = typename Fold::State;
+#ifdef __CUDA_ARCH__
+  const int lane = static_cast<int>(threadIdx.x % warp_size);
+  State own = state_of(lane);
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    std::array<unsigned, sizeof(State) / sizeof(unsigned)> words;
+    static_assert(sizeof(words) == sizeof(State));
+    memcpy(words.data(), &own, sizeof(State));
+    for (unsigned& word : words) word = __shfl_down_sync(~0U, word, distance);
+    State later;
+    memcpy(&later, words.data(), sizeof(State));
+    if (lane % (2 * distance) == 0) fold.merge(own, later);
+  }
+  return own;
+#else
+  std::array<State, warp_size> states;
+  for (int lane = 0; lane < warp_size; ++lane) states[lane] = state_of(lane);
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    for (int lane = 0; lane < warp_size; lane += 2 * distance)
+      fold.merge(states[lane], states[lane + distance]);
+  }
+  return states[0];
+#endif
 }
 
 }  // namespace fibril::cuda

@@ -1,5 +1,6 @@
-// Reductions: the CPU's folders, on the same pieces of the same runs.
+// Reductions: the CPU's folders, on a run of sorted entries for each group.
 #include "core/shape.h"
+#include "cuda/fold_runs.cuh"
 #include "cuda/runs.cuh"
 #include "functions/folders.h"
 
@@ -11,61 +12,42 @@ struct Groups {
   SortedEntries sorted;
   Array starts;
   Array positions;  ///< Of each entry among its group's cells, if the fold needs them.
-  Summation summation;
 };
 
+/// A fold for `fold_runs`, and its `finish` too.
 template <class Folder>
-struct FoldPiece {
+struct FoldValues {
   using State = typename Folder::State;
 
-  FIBRIL_KERNEL State operator()(Range piece) const {
-    if constexpr (!Folder::has_positions) {
-      if (!Folder::reads_values || is_dealt) {
-        return folder.of_run(values + (Folder::reads_values ? piece.begin : 0), piece.size());
-      }
-    }
+  FIBRIL_KERNEL State of(Range entries) const {
     State state{};
-    for (std::int64_t i = piece.begin; i < piece.end; ++i)
-      folder.add(state, values[i], positions[i]);
+    for (std::int64_t i = entries.begin; i < entries.end; ++i) {
+      folder.add(state, Folder::reads_values ? values[i] : typename Folder::Input{},
+                 Folder::has_positions ? positions[i] : 0);
+    }
     return state;
+  }
+
+  FIBRIL_KERNEL void merge(State& state, const State& later) const { Folder::merge(state, later); }
+
+  FIBRIL_KERNEL void operator()(std::int64_t group, const State& state) const {
+    results[group] = folder.finish(state);
   }
 
   Folder folder;
   const typename Folder::Input* values;
   Column positions;
-  bool is_dealt;  ///< The CPU deals the terms of a chunk, as functions/sums.h says.
-};
-
-template <class Folder>
-struct MergeStates {
-  FIBRIL_KERNEL void operator()(typename Folder::State& state,
-                                const typename Folder::State& later) const {
-    Folder::merge(state, later);
-  }
-};
-
-template <class Folder>
-struct FinishState {
-  FIBRIL_KERNEL void operator()(std::int64_t group, std::int64_t /*column*/,
-                                const typename Folder::State& state) const {
-    results[group] = folder.finish(state);
-  }
-
-  Folder folder;
   typename Folder::Result* results;
 };
 
 template <class Folder>
 Array fold_as(const Folder& folder, const Groups& groups, Dtype input, Dtype output) {
-  const Pieces pieces(groups.starts, groups.sorted, groups.summation);
   const Array& given = groups.sorted.entries.values;
   const Array values = Folder::reads_values ? as_contiguous(given, input) : given;
-  const Array results = allocate(output, pieces.runs);
-  const FoldPiece<Folder> fold{folder, address_as<const typename Folder::Input>(values),
-                               groups.positions, groups.summation.cuts == Summation::Cuts::chunks};
-  total_runs<typename Folder::State, MergeStates<Folder>>(
-      pieces, 1, PieceByPiece<FoldPiece<Folder>>{pieces, fold},
-      FinishState<Folder>{folder, address_as<typename Folder::Result>(results)});
+  const Array results = allocate(output, groups.starts.size() - 1);
+  const FoldValues<Folder> fold{folder, address_as<const typename Folder::Input>(values),
+                                groups.positions, address_as<typename Folder::Result>(results)};
+  fold_runs(groups.starts, values.size(), fold, fold);
   return results;
 }
 
@@ -89,7 +71,7 @@ struct FoldGroups {
 }  // namespace
 
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options,
-              const Scalar& fill, Summation summation) {
+              const Scalar& fill) {
   const Call call(tensor);
   const bool has_positions =
       options.reduction == Reduction::argmin || options.reduction == Reduction::argmax;
@@ -98,7 +80,7 @@ Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options
     refuse_on_gpu("a count or a position among 2^63 cells or more");
   }
   const Axes placing = has_positions ? other_axes(kept, tensor.ndim()) : Axes();
-  Groups groups{sorted_on(tensor, joined(kept, placing)), {}, {}, summation};
+  Groups groups{sorted_on(tensor, joined(kept, placing)), {}, {}};
   const Entries& entries = groups.sorted.entries;
   groups.starts = starts_of_runs(entries, kept);
   if (has_positions) {

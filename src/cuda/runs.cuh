@@ -65,9 +65,9 @@ struct Collector {
   Total* spare;
 };
 
-/// Has `total_pieces(collector)` queue each piece's totals. Those of one run are then put together
-/// in order, by `Merge{}(total, later)`.
-template <class Total, class Merge, class TotalPieces, class Finish>
+/// Has `total_pieces(collector)` queue each piece's totals. Those of one run are then added in
+/// order.
+template <class Total, class TotalPieces, class Finish>
 void total_runs(const Pieces& pieces, std::int64_t width, TotalPieces total_pieces, Finish finish) {
   const std::int64_t spare_totals = pieces.spare_counts.size() * width;
   const Array room = allocate(Dtype::uint8, Natural(spare_totals) * sizeof(Total));
@@ -79,33 +79,10 @@ void total_runs(const Pieces& pieces, std::int64_t width, TotalPieces total_piec
     const std::int64_t count = counts[i / width];
     if (count == 0) return;
     Total total = spare[i];
-    for (std::int64_t k = 1; k < count; ++k) Merge{}(total, spare[i + (k * width)]);
+    for (std::int64_t k = 1; k < count; ++k) total += spare[i + (k * width)];
     finish(runs[i / width], i % width, total);
   });
 }
-
-/// For `total_runs` with a width of 1: one thread takes each piece, as `total_of(its entries)`.
-template <class TotalOf>
-struct PieceByPiece {
-  template <class Collect>
-  void operator()(Collect collect) const {
-    const Column at(pieces.starts);
-    const TotalOf total = total_of;
-    for_each_index(pieces.count(), [=] FIBRIL_KERNEL(std::int64_t piece) {
-      collect(piece, 0, total(Range{at[piece], at[piece + 1]}));
-    });
-  }
-
-  const Pieces& pieces;
-  TotalOf total_of;
-};
-
-struct AddTotals {
-  template <class Total>
-  FIBRIL_KERNEL void operator()(Total& total, const Total& later) const {
-    total += later;
-  }
-};
 
 /// A `finish` that casts the totals to row-major cells.
 struct WriteTotals {

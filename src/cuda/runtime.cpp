@@ -8,6 +8,7 @@
 #include <exception>
 #include <memory>
 
+#include "cuda/contexts.h"
 #include "cuda/gpu_memory.h"
 
 namespace fibril::cuda {
@@ -19,7 +20,7 @@ cudaStream_t stream() { return static_cast<cudaStream_t>(current_stream); }
 struct Session {
   std::uint64_t number = 0;  ///< Zero outside one. No two in the process share it.
   int gpu = 0;
-  int callers_gpu = 0;
+  bool has_moved = false;  ///< From the GPU that the caller is on.
 };
 
 thread_local Session session;
@@ -29,7 +30,7 @@ void end_session() {
   // Nothing may still be reading the caller's arrays once the operation returns, or throws.
   const cudaError_t status =
       current_completion == Completion::waits ? cudaStreamSynchronize(stream()) : cudaSuccess;
-  if (ended.gpu != ended.callers_gpu) ignore(cudaSetDevice(ended.callers_gpu));
+  if (ended.has_moved) pop_context();
   std::uncaught_exceptions() == 0 ? check(status) : ignore(status);
 }
 
@@ -83,15 +84,16 @@ void use_gpu(std::optional<int> gpu) {
                           "; move them to one with to_device");
   }
   const int callers = current_gpu();
-  if (gpu.value_or(callers) != callers) {
+  const bool moves = gpu.value_or(callers) != callers;
+  if (moves) {
     int count = 0;
     check(cudaGetDeviceCount(&count));
     if (*gpu < 0 || *gpu >= count)
       throw InvalidArgument("there is no GPU ", *gpu, " among ", count);
-    check(cudaSetDevice(*gpu));
+    push_context(*gpu);
   }
   static std::atomic<std::uint64_t> sessions = 0;
-  session = {++sessions, gpu.value_or(callers), callers};
+  session = {++sessions, gpu.value_or(callers), moves};
   Operation::end_with(end_session);
 }
 
@@ -115,7 +117,7 @@ Array allocate(Dtype dtype, const Natural& size) {
   }
   // Only the stream of the operation that made it can have seen an array that never left it.
   const auto release = [&memory, bytes, maker = session.number](void* held) {
-    maker == session.number ? ignore(cudaFreeAsync(held, stream())) : memory.retire(held, bytes);
+    maker == session.number ? memory.free(held, bytes, stream()) : memory.retire(held, bytes);
   };
   return {dtype, std::shared_ptr<void>(address, release),
           static_cast<std::int64_t>(size.low_word()), Device::cuda};

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "core/shape.h"
+#include "cuda/fold_runs.cuh"
 #include "cuda/runs.cuh"
 #include "functions/exponential.h"
 #include "functions/sums.h"
@@ -31,57 +32,69 @@ struct Lines {
   Array owners;
 };
 
+enum class Term : std::uint8_t { value, magnitude, square };
+
 template <class T>
-struct TotalOfValues {
-  FIBRIL_KERNEL double operator()(Range piece) const {
-    return sum_of_values<double>(values + piece.begin, piece.size());
+struct TotalOf {
+  using State = double;
+
+  FIBRIL_KERNEL double of(Range entries) const {
+    double total = 0;
+    for (std::int64_t i = entries.begin; i < entries.end; ++i) {
+      const double x = values[i];
+      total += term == Term::value ? x : term == Term::square ? x * x : std::abs(x);
+    }
+    return total;
   }
 
+  FIBRIL_KERNEL void merge(double& total, double later) const { total += later; }
+
   const T* values;
+  Term term = Term::value;
 };
 
 /// A NaN may be passed over, since it reaches the total in any case.
 template <class T>
-struct LargestOfValues {
-  FIBRIL_KERNEL double operator()(Range piece) const {
-    T most = -std::numeric_limits<T>::infinity();
-    for (std::int64_t i = piece.begin; i < piece.end; ++i) most = std::max(most, values[i]);
+struct LargestOf {
+  using State = double;
+
+  FIBRIL_KERNEL double of(Range entries) const {
+    double most = -std::numeric_limits<double>::infinity();
+    for (std::int64_t i = entries.begin; i < entries.end; ++i) merge(most, values[i]);
     return most;
   }
+
+  FIBRIL_KERNEL void merge(double& most, double later) const { most = std::max(most, later); }
 
   const T* values;
 };
 
-struct KeepLarger {
-  FIBRIL_KERNEL void operator()(double& most, double later) const { most = std::max(most, later); }
+struct WriteDouble {
+  FIBRIL_KERNEL void operator()(std::int64_t run, double total) const { totals[run] = total; }
+
+  double* totals;
 };
 
-template <class Merge, class TotalOf>
-Array one_double_for_each(const Pieces& pieces, TotalOf total_of) {
-  const Array totals = allocate(Dtype::float64, pieces.runs);
-  total_runs<double, Merge>(pieces, 1, PieceByPiece<TotalOf>{pieces, total_of},
-                            WriteTotals{ArrayView(totals)});
+template <class Fold>
+Array double_for_each_run(const Array& starts, std::int64_t count, const Fold& fold) {
+  const Array totals = allocate(Dtype::float64, starts.size() - 1);
+  fold_runs(starts, count, fold, WriteDouble{address_as<double>(totals)});
   return totals;
 }
 
 template <class T>
 void softmax_of_lines(const Lines& lines, T* out) {
-  const Pieces pieces(lines.starts, lines.sorted, {});
   const std::int64_t count = lines.owners.size();
   const T* values = address_as<const T>(lines.sorted.entries.values);
-  const Array peaks = one_double_for_each<KeepLarger>(pieces, LargestOfValues<T>{values});
+  const Array peaks = double_for_each_run(lines.starts, count, LargestOf<T>{values});
   const Array weights = allocate(Dtype::float64, count);
   const double* peak = address_as<const double>(peaks);
   double* weight = address_as<double>(weights);
   const Column owner(lines.owners);
-  const Column starts(lines.starts);
-  const std::int64_t tile = tuning.tile;
   for_each_index(count, [=] FIBRIL_KERNEL(std::int64_t i) {
-    const double exact = exp_of_negative<T>(values[i] - peak[owner[i]]);
-    // The CPU keeps the weights of a line that is longer than a tile in the result's own array.
-    weight[i] = starts[owner[i] + 1] - starts[owner[i]] > tile ? static_cast<T>(exact) : exact;
+    weight[i] = exp_of_negative<T>(values[i] - peak[owner[i]]);
   });
-  const Array totals = one_double_for_each<AddTotals>(pieces, TotalOfValues<double>{weight});
+  const Array totals = double_for_each_run(lines.starts, count, TotalOf<double>{weight});
   const double* total = address_as<const double>(totals);
   const Column place(lines.sorted.order);
   for_each_index(count, [=] FIBRIL_KERNEL(std::int64_t i) {
@@ -91,9 +104,8 @@ void softmax_of_lines(const Lines& lines, T* out) {
 
 template <class T>
 void totals_of_lines(const Lines& lines, T* out) {
-  const Array totals = one_double_for_each<AddTotals>(
-      {lines.starts, lines.sorted, {}},
-      TotalOfValues<T>{address_as<const T>(lines.sorted.entries.values)});
+  const T* values = address_as<const T>(lines.sorted.entries.values);
+  const Array totals = double_for_each_run(lines.starts, lines.owners.size(), TotalOf<T>{values});
   const double* total = address_as<const double>(totals);
   const Column owner(lines.owners);
   const Column place(lines.sorted.order);
@@ -102,38 +114,24 @@ void totals_of_lines(const Lines& lines, T* out) {
   });
 }
 
-/// The terms are dealt round 16 totals, which are added as in cpu/kernels/normalize.cpp.
-template <class T>
-FIBRIL_KERNEL double total_of_powers(const T* values, std::int64_t count, bool squares) {
-  std::array<double, 16> lanes{};
-  for (std::int64_t first = 0; first < count; first += 16) {
-    for (int k = 0; k < 16; ++k) {
-      const double value = first + k < count ? values[first + k] : 0;
-      lanes[k] += squares ? value * value : std::abs(value);
-    }
-  }
-  const auto of = [&](int k) { return (lanes[k] + lanes[k + 4]) + (lanes[k + 8] + lanes[k + 12]); };
-  return (of(0) + of(2)) + (of(1) + of(3));
-}
-
+/// Nothing if a total of float64 may have overflowed or underflowed.
 template <class T>
 std::optional<Array> normalize_fibers(const Array& starts, const Array& values, bool squares) {
-  const Array norms = allocate(Dtype::float64, starts.size() - 1);
+  const T* in = address_as<const T>(values);
+  const TotalOf<T> powers{in, squares ? Term::square : Term::magnitude};
+  const Array norms = double_for_each_run(starts, values.size(), powers);
   const Findings findings(1);
   std::int64_t* has_failed = findings[0];
   constexpr bool may_be_unsafe = std::same_as<T, double>;
   const Column at(starts);
-  const T* in = address_as<const T>(values);
   double* norm = address_as<double>(norms);
-  const std::int64_t chunk = tuning.chunk;
   for_each_index(norms.size(), [=] FIBRIL_KERNEL(std::int64_t fiber) {
-    const std::int64_t length = at[fiber + 1] - at[fiber];
-    if (length > chunk) return raise_to(has_failed, 1);
-    const double total = total_of_powers(in + at[fiber], length, squares);
-    if (may_be_unsafe && length > 0 && !is_safe_total(total)) raise_to(has_failed, 1);
+    const double total = norm[fiber];
+    if (may_be_unsafe && at[fiber + 1] > at[fiber] && !is_safe_total(total))
+      raise_to(has_failed, 1);
     norm[fiber] = total == 0 ? 1 : squares ? std::sqrt(total) : total;
   });
-  if ((may_be_unsafe || values.size() > chunk) && findings.read()[0] != 0) return std::nullopt;
+  if (may_be_unsafe && findings.read()[0] != 0) return std::nullopt;
   const Array owners = expand_parents(starts, values.size());
   const Array results = allocate(values.dtype(), values.size());
   const Column owner(owners);

@@ -148,9 +148,8 @@ template <class Sum, class Term>
 void sum_terms(const Pieces& pieces, std::int64_t entries, std::int64_t width, bool deals,
                Term term, ArrayView result) {
   if (result.size() == 0) return;
-  total_runs<Sum, AddTotals>(pieces, width,
-                             StagedSums<Sum, Term>{pieces, entries, width, deals, term},
-                             WriteTotals{result, width});
+  total_runs<Sum>(pieces, width, StagedSums<Sum, Term>{pieces, entries, width, deals, term},
+                  WriteTotals{result, width});
 }
 
 }  // namespace fibril::cuda

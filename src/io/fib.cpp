@@ -83,7 +83,7 @@ std::vector<Checksum> checksums_of(std::string_view bytes, std::int64_t step, Pr
   std::vector<Checksum> sums(ceil_div(std::ssize(bytes), step));
   Parts(std::ssize(sums), threads_for(std::ssize(bytes) / 8)).run([&](int /*part*/, Range range) {
     for (std::int64_t at = range.begin; at < range.end; ++at) {
-      const Range block{at * step, std::min((at + 1) * step, std::ssize(bytes))};
+      const Range block{at * step, std::min<std::int64_t>((at + 1) * step, std::ssize(bytes))};
       prepare(block);
       sums[at] = Checksum::of(&bytes[block.begin], block.size());
     }

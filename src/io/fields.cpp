@@ -9,6 +9,7 @@
 #include "core/dtype.h"
 #include "core/text.h"
 #include "io/text_input.h"
+#include "platform/numbers.h"
 
 namespace fibril::io {
 namespace {
@@ -103,7 +104,7 @@ std::optional<Float> parse_float(std::string_view field) {
   std::string text(field);
   std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'D'; }, 'e');
   Float value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  const auto [end, error] = platform::from_chars(text.data(), text.data() + text.size(), value);
   if (text.empty() || end != text.data() + text.size()) return std::nullopt;
   if (error == std::errc::result_out_of_range && number) {
     value = number->magnitude() > 0 ? std::numeric_limits<Float>::infinity() : 0;

@@ -4,35 +4,35 @@
 #include <fibril/errors.h>
 
 #include <cstdint>
-#include <ctime>
 #include <filesystem>
 #include <string_view>
 
 #include "core/text.h"
+#include "platform/files.h"
 
 namespace fibril::io {
 
 using Path = std::filesystem::path;
 
+/// A path for a message: UTF-8 on Windows, and elsewhere its bytes as they are.
+inline std::string name_of(const Path& path) {
+  const std::u8string name = path.u8string();
+  return {name.begin(), name.end()};
+}
+
 /// `line` counts from 1. Zero stands for the file as a whole.
 template <class... Parts>
 ParseError parse_error(const Path& path, std::int64_t line, const Parts&... parts) {
-  return ParseError(cat(path.string(), line > 0 ? cat(", line ", line) : "", ": ", parts...));
+  return ParseError(cat(name_of(path), line > 0 ? cat(", line ", line) : "", ": ", parts...));
 }
 
-/// Throws the std::filesystem::filesystem_error for `errno`.
-[[noreturn]] void throw_system_error(const char* operation, const Path& path);
-
+/// What the system refuses, this class and the next throw as a std::filesystem::filesystem_error.
 class InputFile {
  public:
   explicit InputFile(Path path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   const Path& path() const { return path_; }
-  std::int64_t size() const { return size_; }
-  int descriptor() const { return descriptor_; }
+  std::int64_t size() const { return stamp_.size; }
 
   /// Whether it was written to since it was opened. Another file in its place does not count.
   bool has_changed() const;
@@ -43,11 +43,13 @@ class InputFile {
   /// Reads exactly that many bytes. Safe from several threads.
   void read_at(std::int64_t offset, void* to, std::int64_t bytes) const;
 
+  /// All of its bytes, in the address space. Null if there are none.
+  std::shared_ptr<const std::byte> map() const;
+
  private:
   Path path_;
-  int descriptor_;
-  std::int64_t size_ = 0;
-  std::timespec modified_{};
+  platform::File file_;
+  platform::File::Stamp stamp_;
 };
 
 /// A draft beside `path` that takes its place on `commit`, and is deleted otherwise. A link is
@@ -72,7 +74,7 @@ class OutputFile {
   Path path_;
   Path target_;
   Path draft_;
-  int descriptor_ = -1;
+  platform::File file_;
 };
 
 }  // namespace fibril::io

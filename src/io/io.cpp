@@ -24,9 +24,11 @@ struct FileType {
 };
 
 FileType type_of(const io::Path& path) {
-  const io::Path name = lowercase(path.filename().string());
-  const bool gzip = name.extension() == ".gz";
-  FileType type{(gzip ? name.stem() : name).extension().string(), gzip};
+  const auto extension_of = [](const io::Path& name) {
+    return lowercase(io::name_of(name.extension()));
+  };
+  const bool gzip = extension_of(path) == ".gz";
+  FileType type{extension_of(gzip ? path.stem() : path), gzip};
   if (type.is_fib() || type.is_mtx() || type.is_tns() || type.is_table()) return type;
   throw io::parse_error(
       path, 0, "the extension ", in_quotes(type.extension + (gzip ? ".gz" : "")),
@@ -77,7 +79,7 @@ Tensor io::conform(Tensor tensor, const Path& path, const ReadOptions& options) 
 }
 
 Tensor io::read_part(const Path& path, const ReadOptions& options, Part* part) {
-  return as_operation(cat("read ", path.string()), [&] {
+  return as_operation(cat("read ", io::name_of(path)), [&] {
     if (options.shape) check_shape(*options.shape);
     if (const int base = options.index_base.value_or(1); base != 0 && base != 1) {
       throw InvalidArgument("index_base must be 0 or 1, not ", base);
@@ -95,7 +97,7 @@ Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
 
 void io::write_styled(const Path& path, const Tensor& tensor, const Progress& progress,
                       MtxStyle style) {
-  as_operation(cat("write ", path.string()), [&] {
+  as_operation(cat("write ", io::name_of(path)), [&] {
     const FileType type = type_of(path);
     if (type.is_fib()) return write_fib(path, tensor, {}, progress);
     if (type.is_table()) throw InvalidArgument("only Python writes tables; write .tns or .fib");

@@ -1,7 +1,5 @@
 #include "io/mapped_file.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,15 +8,9 @@
 
 namespace fibril::io {
 
-MappedFile::MappedFile(const Path& path) : input_(path) {
-  if (input_.size() == 0) return;
-  void* start = mmap(nullptr, input_.size(), PROT_READ, MAP_SHARED, input_.descriptor(), 0);
-  if (start == MAP_FAILED) throw_system_error("map", path);
-  bytes_ = {static_cast<std::byte*>(start), Unmap{input_.size()}};
-  addresses_.emplace(start, input_.size());
+MappedFile::MappedFile(const Path& path) : input_(path), bytes_(input_.map()) {
+  if (bytes_) addresses_.emplace(bytes_.get(), input_.size());
 }
-
-void MappedFile::Unmap::operator()(std::byte* start) const { munmap(start, bytes); }
 
 void MappedFile::require_unchanged() const {
   if (input_.has_changed()) {

@@ -28,13 +28,8 @@ class MappedFile {
   void require_unchanged() const;
 
  private:
-  struct Unmap {
-    std::int64_t bytes;
-    void operator()(std::byte* start) const;
-  };
-
   InputFile input_;
-  std::unique_ptr<std::byte, Unmap> bytes_;
+  std::shared_ptr<const std::byte> bytes_;
   std::optional<MappedAddresses> addresses_;
 };
 

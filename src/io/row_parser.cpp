@@ -9,6 +9,7 @@
 #include "core/dtype.h"
 #include "core/text.h"
 #include "io/text_input.h"
+#include "platform/numbers.h"
 
 namespace fibril::io {
 namespace {
@@ -47,7 +48,7 @@ bool quick_number(const char*& at, const char* end, T& value) {
     value = cast<T>(wide);
     return std::isfinite(cast<float>(value));
   } else {
-    const auto result = std::from_chars(at, end, value);
+    const auto result = platform::from_chars(at, end, value);
     at = result.ptr;
     return result.ec == std::errc();
   }

@@ -26,7 +26,7 @@ Array Vocabulary::add(ArrayView offsets, ArrayView bytes) {
     return &offsets_[std::max(slot_at(hashes[i]).code, 0)];
   };
   for (std::int64_t first = 0; first < codes.size(); first += std::ssize(hashes)) {
-    const std::int64_t count = std::min(std::ssize(hashes), codes.size() - first);
+    const std::int64_t count = std::min<std::int64_t>(std::ssize(hashes), codes.size() - first);
     for (std::int64_t i = 0; i < count; ++i) {
       hashes[i] = static_cast<std::uint32_t>(std::hash<std::string_view>()(word(first + i)));
       __builtin_prefetch(&slot_at(hashes[i]));

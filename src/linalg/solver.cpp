@@ -71,11 +71,14 @@ double probe(const Multiplier& matrix, std::string_view name, std::optional<Dtyp
   // The difference has about the size of the antisymmetric part, and the products that of the
   // matrix.
   const std::size_t parts = is_complex(dtype) ? 2 : 1;
-  long double difference = 0;
+  double difference = 0;
+  double lost = 0;  // What rounding has taken from the difference, as in Kahan's summation.
   double squares = 0;
   for (std::size_t i = 0; i < x.size(); ++i) {
-    const double term = x[i ^ parts] * (scale * y[i]);
-    difference += (i & parts) != 0 ? term : -term;
+    const double product = x[i ^ parts] * (scale * y[i]);
+    const double term = ((i & parts) != 0 ? product : -product) + lost;
+    const double before = std::exchange(difference, difference + term);
+    lost = term - (difference - before);
     squares += (scale * y[i]) * (scale * y[i]);
   }
   const double rounding = real_dtype(*symmetric_in) == Dtype::float32 ? 0x1p-19 : 0x1p-42;

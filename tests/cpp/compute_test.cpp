@@ -116,7 +116,8 @@ TEST(Elementwise, GivesNumPysDtypes) {
   const Tensor is_small = map<float>(floats, [](float x) { return x < 50; });
   EXPECT_TRUE(is_small.fill_value().as<bool>());
   EXPECT_EQ(is_small.nnz(), 1);
-  EXPECT_TRUE(throws<std::invalid_argument>("cannot be read as", [&] { map<double>(floats, std::negate{}); }));
+  EXPECT_TRUE(throws<std::invalid_argument>("cannot be read as",
+                                            [&] { map<double>(floats, std::negate{}); }));
 }
 
 TEST(Reduce, MatchesALoopOverTheCells) {

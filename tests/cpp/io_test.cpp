@@ -1,5 +1,4 @@
 // The readers and writers, down to chunks of one byte. tests/python covers the dialects.
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -21,7 +20,7 @@ class Files : public testing::Test {
     return folder_ / name;
   }
 
-  std::filesystem::path folder_ = cat(testing::TempDir(), "fibril-test-", getpid());
+  std::filesystem::path folder_ = cat(testing::TempDir(), "fibril-test-", std::random_device{}());
 };
 
 TEST_F(Files, TextReadsBackAsItWasWritten) {

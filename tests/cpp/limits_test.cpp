@@ -1,5 +1,4 @@
 // Limits on memory, and stopping work from outside.
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -21,7 +20,7 @@ class Limits : public testing::Test {
     std::ofstream(root / name) << text;
   }
 
-  std::filesystem::path root = cat(testing::TempDir(), "fibril-limits-", getpid());
+  std::filesystem::path root = cat(testing::TempDir(), "fibril-limits-", std::random_device{}());
 };
 
 TEST_F(Limits, MemoryIsTheLeastRoomInAnyControlGroup) {

@@ -190,7 +190,8 @@ testing::AssertionResult stores(const Tensor& tensor, const Reference& source,
   doubles.for_each<double>(
       [&](auto cell, double value) { entries[Cell(cell.begin(), cell.end())] = value; });
   if (entries != tree.stored.entries) return differ("entries", entries, tree.stored.entries);
-  if (tensor.nnz() != std::ssize(entries)) return differ("nnz", tensor.nnz(), std::ssize(entries));
+  if (tensor.nnz() != std::ssize(entries))
+    return differ<std::int64_t>("nnz", tensor.nnz(), std::ssize(entries));
   return testing::AssertionSuccess();
 }
 

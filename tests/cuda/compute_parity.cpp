@@ -66,6 +66,11 @@ class Trial {
     parity_.check(name, call, tensor_, others...);
   }
 
+  template <class Call>
+  void check_rounded(std::string_view name, const Call& call) {
+    parity_.check_rounded(name, call, tensor_);
+  }
+
   void check_functions() {
     const Tensor other = skewed(shape_, other_dtype(), parity_.draw(4) == 0 ? 1 : 0);
     Shape narrow = shape_;
@@ -95,9 +100,7 @@ class Trial {
     if (is_complex(dtype_)) return;
     check("abs and sqrt", [](T a) { return sqrt(abs(a)); });
     if (!is_small(shape_) || count_ > 2000 || are_complex) return;
-    parity_.may_refuse = layout_of(tensor_).is_blocked();
-    check("scaling", [axes = some_axes()](T a) { return a / sum(a, {axes, true}); });
-    parity_.may_refuse = false;
+    check_rounded("scaling", [axes = some_axes()](T a) { return a / sum(a, {axes, true}); });
     Shape across = shape_;
     for (int axis = 1; axis < rank_; ++axis) across[axis] = narrow[axis] == 1 ? shape_[axis] : 1;
     parity_.check(
@@ -112,23 +115,22 @@ class Trial {
     const AxisOptions along{rank_ > 0 && parity_.draw(4) > 0 ? std::optional(any_axis())
                                                              : std::nullopt};
     const bool is_plain = backend::is_zero(tensor_.fill_value());
-    const bool is_blocked = layout_of(tensor_).is_blocked();
     const bool is_vast = !cell_count(shape_);
-    parity_.may_refuse = is_blocked || is_vast || (is_complex(dtype_) && (skips || !is_plain));
+    parity_.may_refuse = is_vast || (is_complex(dtype_) && (skips || !is_plain));
     for (const Axes& some : {axes, other_axes(axes, rank_)}) {
-      check(cat("sum over ", some), [&](T a) { return sum(a, {some, false, {}, skips}); });
+      check_rounded(cat("sum over ", some), [&](T a) { return sum(a, {some, false, {}, skips}); });
     }
-    check("mean", [&](T a) { return mean(a, options); });
+    check_rounded("mean", [&](T a) { return mean(a, options); });
     check("count_nonzero", [&](T a) { return count_nonzero(a, {axes}); });
     check("any", [&](T a) { return any(a, {axes}); });
     check("all", [&](T a) { return all(a, {axes}); });
-    parity_.may_refuse = is_blocked || is_complex(dtype_);
-    check("prod", [&](T a) { return prod(a, options); });
+    parity_.may_refuse = is_complex(dtype_);
+    check_rounded("prod", [&](T a) { return prod(a, options); });
     check("min", [&](T a) { return min(a, options); });
     check("max", [&](T a) { return max(a, options); });
-    check(cat("var over ", axes), [&](T a) { return var(a, {axes, false, {}, skips, 1}); });
-    check("std", [&](T a) { return stddev(a, {axes}); });
-    if (!is_complex(dtype_)) check("norm", [&](T a) { return norm(a, {axes}); });
+    check_rounded(cat("var over ", axes), [&](T a) { return var(a, {axes, false, {}, skips, 1}); });
+    check_rounded("std", [&](T a) { return stddev(a, {axes}); });
+    if (!is_complex(dtype_)) check_rounded("norm", [&](T a) { return norm(a, {axes}); });
     parity_.may_refuse = is_vast || is_complex(dtype_);
     check("argmin", [&](T a) { return argmin(a, along); });
     check("argmax", [&](T a) { return argmax(a, along); });
@@ -191,17 +193,15 @@ class Trial {
 
   void check_scaling() {
     const int axis = any_axis();
-    check("softmax", [&](T a) { return softmax(a, axis); });
+    check_rounded("softmax", [&](T a) { return softmax(a, axis); });
     if (is_complex(dtype_)) return;
-    check("fiber totals", [&](T a) {
+    check_rounded("fiber totals", [&](T a) {
       const Array totals = backend::filled_beside(a, 0.0F, a.nnz());
       fiber_totals_into(a, axis, astype(a, Dtype::float32).data(), writable(totals));
-      return totals;
+      return dense_tensor(totals, {a.nnz()}, 0.0F);
     });
-    parity_.may_refuse = layout_of(tensor_).is_blocked();
     const auto order = parity_.one_of<double>({1, 2, 2, INFINITY});
-    check("normalize", [&](T a) { return normalize(with_fill(a, 0), axis, order); });
-    parity_.may_refuse = false;
+    check_rounded("normalize", [&](T a) { return normalize(with_fill(a, 0), axis, order); });
   }
 
   void check_product(const std::string& subscripts, bool is_masked = false) {
@@ -288,6 +288,11 @@ void check_row_lengths(Parity& parity) {
       parity.check("SpMM", [](T a, T x) { return matmul(a, x, {"dense"}); }, ladder, dense(width));
     }
   }
+  for (const std::int64_t rounds : {1, 2}) {
+    tuning = {.warp_piece_rounds = rounds};
+    parity.check_rounded("row sums", [](T a) { return sum(a, 1); }, ladder);
+    parity.check("row positions", [](T a) { return argmin(abs(a), {1}); }, ladder);
+  }
   tuning = {};
 }
 
@@ -333,6 +338,7 @@ void check_computing(Parity& parity, bool brief) {
           tuning.tile = parity.one_of<std::int64_t>({16, tuning.chunk});
           tuning.grain = 40;
           tuning.staged_rounds = parity.one_of<int>({3, 20, 1 << 12});
+          tuning.warp_piece_rounds = parity.one_of<std::int64_t>({1, 3, 20});
           tuning.grid_blocks = 5;
           tuning.background_tile = 256;
         }

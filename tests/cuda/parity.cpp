@@ -47,6 +47,19 @@ std::string bytes_of(const Tensor& tensor) {
   return bytes;
 }
 
+bool are_close(const Tensor& found, const Tensor& wanted) {
+  const Dtype dtype = wanted.dtype();
+  if (!is_inexact(dtype)) return bytes_of(found) == bytes_of(wanted);
+  const int width = itemsize(real_dtype(dtype));
+  const double rtol = width == 8 ? 1e-10 : width == 4 ? 3e-7 : 1e-2;
+  const Dtype wide = is_complex(dtype) ? Dtype::complex128 : Dtype::float64;
+  // The cells are about 1, so a sum that cancels may be off by a little that is not relative.
+  return found.dtype() == dtype && found.shape() == wanted.shape() &&
+         found.format() == wanted.format() &&
+         allclose(astype(found, wide), astype(wanted, wide),
+                  {.rtol = rtol, .atol = 1e-11, .equal_nan = true});
+}
+
 bool is_small(const Shape& shape) { return Natural::product(shape) < Natural(1 << 20); }
 
 int Parity::report() const {

@@ -18,6 +18,9 @@ Array on(Device device, const Array& array);
 std::string bytes_of(const Array& array);
 std::string bytes_of(const Tensor& tensor);
 
+/// Whether two results have one shape, format and dtype, and cells that differ only by rounding.
+bool are_close(const Tensor& found, const Tensor& wanted);
+
 /// Draws the inputs, and keeps the score.
 class Parity {
  public:
@@ -39,6 +42,19 @@ class Parity {
   template <class Call, class... Tensors>
   void check(std::string_view name, Call call, const Tensors&... tensors) {
     compare(name, [&](Device device) { return call(to_device(tensors, device)...); });
+  }
+
+  /// The same for a reduction, whose floats need agree only to within rounding.
+  template <class Call>
+  void check_rounded(std::string_view name, Call call, const Tensor& tensor) {
+    std::optional<Tensor> wanted;
+    compare_outcomes(name, [&](Device device) {
+      const Tensor result = call(to_device(tensor, device));
+      if (device == Device::cpu) wanted = result;
+      const bool agrees =
+          wanted && result.device() == device && are_close(to_device(result, Device::cpu), *wanted);
+      return agrees ? "close" : cat("far ", draw(1L << 60));
+    });
   }
 
   template <class Error, class Call>

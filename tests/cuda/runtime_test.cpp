@@ -2,6 +2,7 @@
 // linked with a stand-in that has two GPUs, and that writes down what is asked of it.
 #include "cuda/runtime.h"
 
+#include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include <chrono>
@@ -10,6 +11,9 @@
 #include <iostream>
 #include <mutex>
 #include <thread>
+#include <utility>
+
+#include "platform/libraries.h"
 
 namespace {
 
@@ -20,7 +24,9 @@ std::condition_variable noted;
 std::string calls;
 std::thread::id last_to_wait_for_gpu;
 thread_local int current_gpu = 0;
+thread_local int gpu_before_push = 0;
 bool is_full = false;
+std::uint64_t release_threshold = 0;
 
 template <class... Parts>
 cudaError_t note(const Parts&... parts) {
@@ -54,7 +60,9 @@ cudaError_t cudaGetDeviceCount(int* count) { return answer(count, 2); }
 cudaError_t cudaGetDevice(int* gpu) { return answer(gpu, current_gpu); }
 cudaError_t cudaSetDevice(int gpu) { return note("use ", current_gpu = gpu); }
 cudaError_t cudaMemGetInfo(size_t* free, size_t* total) { return answer(free, *total = capacity); }
-cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void*) { return cudaSuccess; }
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void* value) {
+  return answer(&release_threshold, *static_cast<std::uint64_t*>(value));
+}
 cudaError_t cudaHostAlloc(void**, size_t, unsigned) { return cudaErrorMemoryAllocation; }
 cudaError_t cudaMemsetAsync(void*, int, size_t, cudaStream_t) { return cudaSuccess; }
 cudaError_t cudaMemcpyAsync(void*, const void*, size_t, cudaMemcpyKind, cudaStream_t) {
@@ -100,6 +108,30 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 }
 
 namespace fibril {
+
+// A context's handle is 200 plus the number of its GPU.
+void* platform::cuda_driver_function(const char* name) {
+  const auto address = [](auto function) { return reinterpret_cast<void*>(+function); };
+  const std::string_view wanted = name;
+  if (wanted == "cuDeviceGet")
+    return address([](CUdevice* device, int gpu) { return answer(device, gpu); });
+  if (wanted == "cuDevicePrimaryCtxRetain") {
+    return address([](CUcontext* context, CUdevice gpu) {
+      return answer(context, handle_of<CUcontext>(200 + gpu));
+    });
+  }
+  if (wanted == "cuCtxPushCurrent_v2") {
+    return address([](CUcontext context) {
+      gpu_before_push = std::exchange(current_gpu, static_cast<int>(number_of(context) - 200));
+      return note("push ", current_gpu);
+    });
+  }
+  if (wanted != "cuCtxPopCurrent_v2") return nullptr;
+  return address([](CUcontext*) {
+    current_gpu = gpu_before_push;
+    return note("pop");
+  });
+}
 
 void refuse_mixed_devices() { throw InvalidArgument("mixed devices"); }
 
@@ -165,16 +197,29 @@ void check_streams() {
   cuda::current_completion = Completion::waits;
 }
 
+void check_pool() {
+  const auto note_threshold = [] { note(release_threshold >> 20, " MiB"); };
+  as_operation("a large one", [&] {
+    {
+      const Array scratch = result_on(0, 20 << 20);
+      note_threshold();
+    }
+    note_threshold();
+  });
+  expect("the pool may keep a quarter of the GPU beyond what is in use",
+         "28 MiB; free in 7; 8 MiB; wait for 7; ");
+}
+
 void check_gpus() {
   cuda::current_stream = nullptr;
   const Array second = result_on(1);
   note("on ", cuda::gpu_at(second.address()));
-  expect("the caller's GPU is put back", "use 1; wait for 0; use 0; on 1; ");
+  expect("the caller's GPU is put back, and never selected", "push 1; wait for 0; pop; on 1; ");
 
   const Array first = result_on({});
   note_refusal([&] { const cuda::Call call(second, first); });
   expect("operands on two GPUs are refused",
-         "wait for 0; use 1; wait for 0; use 0; the operands are on GPUs 1 and 0; ");
+         "wait for 0; push 1; wait for 0; pop; the operands are on GPUs 1 and 0; ");
 
   note_refusal([] { result_on(2); });
   note_refusal([] { cuda::gpu_at(&failures); });
@@ -187,6 +232,7 @@ void check_gpus() {
 
 int main() {  // NOLINT(bugprone-exception-escape)
   fibril::check_streams();
+  fibril::check_pool();
   fibril::check_gpus();
   return fibril::failures;
 }

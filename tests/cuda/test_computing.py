@@ -38,6 +38,7 @@ def assert_same(found, wanted, **tolerance):
         return
     if isinstance(wanted, fb.Tensor):
         assert (found.device, found.format, found.nnz) == ("cuda", wanted.format, wanted.nnz)
+        np.testing.assert_allclose(float(abs(found.fill_value)), float(abs(wanted.fill_value)))
         found, wanted = fetch(found), wanted.todense()
     elif isinstance(found, fb.DeviceArray):
         found = fetch(found)
@@ -78,7 +79,51 @@ def assert_same(found, wanted, **tolerance):
 )
 @pytest.mark.filterwarnings("ignore:invalid value encountered in divide")
 def test_results_are_the_cpus_and_stay_on_the_gpu(call, operands):
-    assert_same(call(*map(send, operands)), call(*operands))
+    assert_same(call(*map(send, operands)), call(*operands), rtol=1e-13)
+
+
+RULES = {
+    "a fill from a dense operand": lambda a, b, x, y: a[:, :5] < y,
+    "where": lambda a, b, x, y: np.divide(a, a.sum(1, keepdims=True), where=a.pattern),
+    "where, with a fill": lambda a, b, x, y: np.add(a, 1.0, where=~b.pattern),
+    "where in a reduction": lambda a, b, x, y: a.sum(1, where=b.pattern),
+    "a mask of true cells": lambda a, b, x, y: fb.einsum("ir,jr->ij", y, x, mask=b > 0.5),
+    "a mask that leaves out": lambda a, b, x, y: fb.einsum("ir,jr->ij", y, x, mask=~b.pattern),
+    "CSR stays": lambda a, b, x, y: (a[:20] + a[:20].T, fb.tril(a), a * b.sum(0)),
+    "a dense result": lambda a, b, x, y: a - a.mean(axis=0),
+    "softmax": lambda a, b, x, y: fb.softmax(a.with_fill(-np.inf), 1),
+    "keep": lambda a, b, x, y: fb.matmul(a, x, keep=2),
+    "topk": lambda a, b, x, y: fb.topk(a, 2),
+    "compact": lambda a, b, x, y: fb.compact(a, 0),
+    "prepare": lambda a, b, x, y: fb.prepare(a).shape,
+    "svds": lambda a, b, x, y: fb.linalg.svds(a, 2)[1],
+}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_holds_or_is_refused_by_name(rule):
+    wanted = RULES[rule](A, B, X, Y)
+    try:
+        found = RULES[rule](*map(send, (A, B, X, Y)))
+    except ValueError as error:
+        message = str(error)
+    else:
+        assert_same(found, wanted, rtol=1e-13)
+        return
+    assert "runs on the CPU only" in message
+
+
+def test_the_fills_are_checked_there_too():
+    with pytest.raises(ValueError, match="fill"):
+        fb.softmax(send(A + 1), 1)
+    with pytest.warns(RuntimeWarning, match="invalid value"):
+        send(A) / send(B)
+
+
+def test_a_long_row_is_folded_in_pieces():
+    row = fb.random((1, 10**6), 30_000, seed=3, format="csr") - 0.5
+    for call in (fb.sum, fb.var, fb.argmin, fb.max, fb.normalize):
+        assert_same(call(send(row), 1), call(row, 1), rtol=1e-11)
 
 
 @pytest.mark.parametrize("ufunc", [np.exp, np.log, np.expm1, np.log1p, np.sin, np.cos, np.tanh])
@@ -177,8 +222,10 @@ def test_a_tensors_own_memory_is_read_only():
     tensor = send(A)
     assert "dltensor_versioned" in repr(tensor.data.__dlpack__(max_version=(1, 0)))
     assert "versioned" not in repr(tensor.data.__dlpack__())
+    address, is_marked = tensor.data.__cuda_array_interface__["data"]
+    assert not is_marked  # PyTorch would refuse it.
     ones = send(fb.full(150, 1.0))
-    for out in (tensor.data, Interface(tensor.data)):
+    for out in (tensor.data, Interface(tensor.data, data=(address, True))):
         with pytest.raises(ValueError, match="writable"):
             ones.todense(out)
     out = send(np.zeros((30, 5)))

@@ -56,6 +56,12 @@ def test_coordinates_that_come_late_from_another_stream():
             assert tensor.to_device("cpu").todense().tolist() == list(range(100_000))
 
 
+@pytest.mark.parametrize("host", ["cupy", "torch"])
+def test_asarray_takes_a_tensors_own_memory(host):
+    values = pytest.importorskip(host).asarray(fb.eye(3).to_device("cuda").data)
+    assert values.tolist() == [1, 1, 1]
+
+
 def test_densifying_into_an_array():
     cupy = pytest.importorskip("cupy")
     out = cupy.ones((3, 3))

@@ -58,7 +58,8 @@ def refuse_on_gpu(what: str) -> NoReturn:
 class DeviceArray:
     """An array on the GPU, for the `from_dlpack` or `asarray` of CuPy, PyTorch or JAX.
 
-    One that shares a tensor's memory is marked read-only. Not every library heeds that.
+    Do not write to one that shares a tensor's memory. DLPack marks it read-only, but not every
+    library heeds that, and the CUDA Array Interface does not mark it.
 
     Examples:
         >>> t = fb.eye(2).to_device("cuda")  # doctest: +SKIP
@@ -107,7 +108,7 @@ class DeviceArray:
             "version": 3,
             "shape": self.shape,
             "typestr": self.dtype.str,
-            "data": (address, not self._writable),
+            "data": (address, False),  # PyTorch refuses any array that is marked read-only here.
             "strides": None,
             "stream": None,
         }

@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 141  # A shell gives this after SIGPIPE, which Windows lacks.
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except _BAD_INPUT as error:

@@ -81,9 +81,7 @@ def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
         return _from_numpy(torch, array.view(np.int16), copy).view(torch.bfloat16)
     if array.size == 0:  # NumPy gives it strides of 0, and PyTorch's invariants ask for 1.
         return torch.empty(array.shape, dtype=getattr(torch, array.dtype.name))
-    with warnings.catch_warnings():  # The caller has promised not to write to a shared array.
-        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-        return torch.from_numpy(np.array(array, copy=copy))
+    return torch.from_numpy(np.array(array, copy=copy))
 
 
 def export(tensor: Tensor, copy: bool) -> Any:
@@ -93,8 +91,14 @@ def export(tensor: Tensor, copy: bool) -> Any:
         tensor, "PyTorch's sparse tensors", lacks=("uint16", "uint32", "uint64"), takes_gpu=True
     )
     require_flat_indices(tensor, "PyTorch")
-    if tensor.device != "cpu":
-        return _export_on_gpu(torch, tensor, copy)
+    with warnings.catch_warnings():
+        # The caller has promised not to write to a shared array, and a tensor is always canonical.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabled")
+        return (_export_on_cpu if tensor.device == "cpu" else _export_on_gpu)(torch, tensor, copy)
+
+
+def _export_on_cpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
     shape, kind = tensor.shape, Compressed.of(tensor)
 
     # Its batches must store equally many entries.

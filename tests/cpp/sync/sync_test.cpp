@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "cases.h"
+#include "../cases.h"
 #include "core/text.h"
 
 namespace {

@@ -1,4 +1,4 @@
-#include "core/system_files.h"
+#include "platform/system_files.h"
 
 #include <fstream>
 #include <string>

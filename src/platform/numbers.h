@@ -1,0 +1,25 @@
+// std::from_chars, also where the standard library lacks it for floats, as macOS's does.
+#pragma once
+
+#include <charconv>
+#include <concepts>
+
+namespace fibril::platform {
+
+/// The same as std::from_chars, by the C library, which is several times slower.
+std::from_chars_result from_chars_slowly(const char* first, const char* last, float& value);
+std::from_chars_result from_chars_slowly(const char* first, const char* last, double& value);
+
+template <class T>
+std::from_chars_result from_chars(const char* first, const char* last, T& value) {
+#ifndef __cpp_lib_to_chars
+  if constexpr (std::floating_point<T>) {
+    return from_chars_slowly(first, last, value);
+  } else
+#endif
+  {
+    return std::from_chars(first, last, value);
+  }
+}
+
+}  // namespace fibril::platform
