@@ -24,6 +24,7 @@ if(WIN32)
     # GCC does not align the stack for AVX there, and its objects have too many sections.
     add_compile_options(-Wa,-muse-unaligned-vector-move,-mbig-obj)
     target_compile_options(fibril PRIVATE -Wa,-muse-unaligned-vector-move,-mbig-obj)
+    target_compile_options(fibril PRIVATE -Wno-attributes)  # Symbols have no visibility there.
   endif()
 elseif(NOT APPLE)
   # Exported functions may still be inlined within the library.

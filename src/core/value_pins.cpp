@@ -6,6 +6,7 @@
 #include "core/dtype.h"
 #include "core/errors.h"
 #include "core/numbers.h"
+#include "platform/numbers.h"
 
 namespace fibril {
 namespace {
@@ -13,7 +14,8 @@ namespace {
 template <class T, class... Base>
 std::optional<T> read_all_of(std::string_view text, Base... base) {
   T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
+  const auto [end, error] =
+      platform::from_chars(text.data(), text.data() + text.size(), value, base...);
   const bool is_whole = error == std::errc() && end == text.data() + text.size();
   return is_whole ? std::optional(value) : std::nullopt;
 }

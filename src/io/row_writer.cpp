@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <charconv>
+#include <condition_variable>
+#include <mutex>
 
 #include "core/dtype.h"
 #include "cpu/layout/entries/axis_entries.h"
@@ -57,8 +59,7 @@ class RowWriter {
       try {
         work(progress);
       } catch (...) {
-        turn_ = cancelled;
-        turn_.notify_all();
+        pass_turn(cancelled);
         throw;
       }
     });
@@ -88,15 +89,24 @@ class RowWriter {
   void put(int turn, std::string_view text, const Progress& progress, std::int64_t rows = 0) {
     const std::string deflated = gzip_ ? deflate_block(text) : "";
     const Checksum checksum = gzip_ ? Checksum::of(text.data(), std::ssize(text)) : Checksum();
-    for (int now = turn_; now != turn; now = turn_) {
-      if (now == cancelled) return;
-      turn_.wait(now);
-    }
+    if (!wait_for_turn(turn)) return;
     file_.write(gzip_ ? deflated : text);
     written_.append(checksum);
     if (progress) progress(static_cast<double>(rows) / static_cast<double>(entries_.size()));
-    turn_.compare_exchange_strong(turn, turn + 1);  // A cancellation must stand.
-    turn_.notify_all();
+    pass_turn(turn + 1);
+  }
+
+  // std::atomic::wait would be shorter, but with MinGW it loses notifications.
+  bool wait_for_turn(int turn) {
+    std::unique_lock lock(mutex_);
+    turn_passed_.wait(lock, [&] { return turn_ == turn || turn_ == cancelled; });
+    return turn_ == turn;
+  }
+
+  void pass_turn(int turn) {
+    const std::scoped_lock lock(mutex_);
+    if (turn_ != cancelled) turn_ = turn;
+    turn_passed_.notify_all();
   }
 
   std::string_view format(cpu::Tile& tile, Range rows, char* text) const {
@@ -118,6 +128,8 @@ class RowWriter {
   Checksum written_;
   std::atomic<int> next_chunk_ = 0;
   std::atomic<int> turn_ = 0;  // The header has the first.
+  std::mutex mutex_;
+  std::condition_variable turn_passed_;
 };
 
 }  // namespace

@@ -43,6 +43,7 @@ add_executable(pool_tests pool/pool_test.cpp pool/thread_count_test.cpp ${pool_s
 target_include_directories(pool_tests PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(pool_tests PRIVATE Threads::Threads ${CMAKE_DL_LIBS} GTest::gtest_main)
 target_compile_options(pool_tests PRIVATE -O1)
+target_compile_definitions(pool_tests PRIVATE _LIBCPP_ENABLE_EXPERIMENTAL)  # For std::jthread.
 set_target_properties(pool_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 add_test(NAME pool_tests COMMAND pool_tests --gtest_brief=1
          $<$<BOOL:${FIBRIL_WITHOUT_LINUX}>:--gtest_filter=-*Cores:*Affinity> COMMAND_EXPAND_LISTS)

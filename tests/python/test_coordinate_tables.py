@@ -147,6 +147,7 @@ def test_index_base_cannot_move_the_entries_of_fibrils_own_file(name):
         fb.read(name, index_base=0)
 
 
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no such pipes")
 def test_a_table_may_come_through_a_pipe():
     os.mkfifo("t.csv")
     with ThreadPoolExecutor() as pool:

@@ -14,6 +14,8 @@ import fibril as fb
 
 def run(code, *arguments):
     """In a process of its own, which the code may cripple."""
+    if sys.platform != "linux":
+        pytest.skip("it takes Linux's signals and limits to cripple a process")
     program = "import os, pickle, resource, signal, sys\nimport fibril as fb\n" + textwrap.dedent(
         code
     )

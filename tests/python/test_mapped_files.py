@@ -5,6 +5,7 @@ import copy
 import os
 import pickle
 import struct
+import sys
 import zlib
 
 import numpy as np
@@ -17,6 +18,10 @@ import fibril as fb
 
 KEYS = [3, slice(5, 9), slice(None, None, -70), [150, 2, 150], ([1, 0], [2, 1]), (4, 5), slice(0)]
 
+changes_a_mapped_file = pytest.mark.skipif(
+    sys.platform == "win32", reason="Windows refuses to cut a file while it is mapped"
+)
+
 
 def saved(folder, tensor, blocks=True):
     fb.write(folder / "t.fib", tensor, labels=[None] * tensor.ndim if blocks else None)
@@ -25,8 +30,10 @@ def saved(folder, tensor, blocks=True):
 
 def flip_byte(path, at):
     with path.open("r+b") as file:
-        [byte] = os.pread(file.fileno(), 1, at)
-        os.pwrite(file.fileno(), bytes([byte ^ 1]), at)
+        file.seek(at)
+        [byte] = file.read(1)
+        file.seek(at)
+        file.write(bytes([byte ^ 1]))
 
 
 def assert_same_selection(mapped, tensor, key):
@@ -106,6 +113,7 @@ def test_a_right_checksum_does_not_excuse_a_wrong_slice(tmp_path, array, content
         fb.read(path, mmap=True)[0]
 
 
+@changes_a_mapped_file
 def test_a_mapped_file_may_be_replaced_but_not_cut(tmp_path):
     tensor = fb.random((100, 100), 5000, seed=0)
     mapped = fb.read(saved(tmp_path, tensor), mmap=True)
@@ -162,6 +170,7 @@ VIEWS = [
 ]
 
 
+@changes_a_mapped_file
 @pytest.mark.parametrize("format", ["coo", "csr", "dense"])
 def test_nothing_goes_wrong_silently_when_a_mapped_file_is_overwritten(tmp_path, format):
     tensor = fb.random((40, 40), 300, seed=0, format=format)

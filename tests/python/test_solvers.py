@@ -169,6 +169,7 @@ def test_progress_rises_to_one(name):
     assert len(set(shares)) > 3
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGVTALRM"), reason="Windows has no such timer")
 @pytest.mark.parametrize("name", SOLVERS)
 def test_a_signal_stops_a_solve(name):
     def stop(*_):

@@ -246,6 +246,7 @@ def test_nothing_after_a_gzip_member_is_dropped(read, name, rest, words):
 
 
 @pytest.mark.parametrize("name", ["t.tns", "t.tns.gz"])
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="Windows has no such pipes")
 def test_a_pipe_is_written_and_read(tmp_path, name):
     tensor = fb.random((999, 999), nnz=20_000, seed=0)
     os.mkfifo(tmp_path / name)

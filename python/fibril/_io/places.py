@@ -92,7 +92,7 @@ def readable(source: Source, filetype: str | None) -> Iterator[tuple[Path, str]]
     if path and kind == own.kind and not is_packed and not is_pipe:
         yield path, kind
         return
-    with TemporaryDirectory(prefix="fibril-") as folder:
+    with TemporaryDirectory(prefix="fibril-", ignore_cleanup_errors=True) as folder:
         local = Path(folder, f"file.{kind}")
         try:
             if path is None or is_pipe:
@@ -100,7 +100,8 @@ def readable(source: Source, filetype: str | None) -> Iterator[tuple[Path, str]]
                     _save(stream, local)
             else:
                 path.stat()
-                local.symlink_to(path.absolute())
+                # On Windows, making a link takes a privilege.
+                (shutil.copyfile if os.name == "nt" else os.symlink)(path.absolute(), local)
             if path is None or is_packed:
                 _unpack(local)
             yield local, kind
