@@ -193,3 +193,11 @@ def test_a_jax_matrix_of_four_billion_cells_reshapes_with_int32_indices(jax):
     ]:
         with pytest.raises(ValueError, match=words):
             refused()
+
+
+def test_the_first_export_to_pytorch_gives_no_warning_about_invariants():
+    """PyTorch warns only once in a process."""
+    pytest.importorskip("torch")
+    program = "import fibril as fb; fb.eye(2).to_torch(); fb.eye(2, format='csr').to_torch()"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert b"invariant" not in done.stderr

@@ -12,7 +12,7 @@ import fibril as fb
 
 torch = pytest.importorskip("torch")
 fbt = pytest.importorskip("fibril.torch")
-pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script:DeprecationWarning")
+pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script")  # PyTorch itself calls it.
 
 
 def leaves(*arrays):

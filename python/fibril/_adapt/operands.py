@@ -49,7 +49,7 @@ def borrowed(array: Array | GpuOperand) -> Tensor:
     """A tensor of dense levels, for the length of one call."""
     if isinstance(array, GpuOperand):
         return array.tensor
-    if np.isfortran(array):
+    if array.flags.fnc:
         return _core.borrow_dense(view(array.ravel("F")), array.shape, _core.Order.F)
     return _core.borrow_dense(view(array.ravel()), array.shape, _core.Order.C)
 

@@ -221,7 +221,7 @@ def from_dense(
         shape = given.shape
     else:
         array = as_array(cells, dtype)
-        order = _core.Order.F if np.isfortran(array) else _core.Order.C
+        order = _core.Order.F if array.flags.fnc else _core.Order.C
         flat = view(array.ravel("F" if order is _core.Order.F else "C"))
         shape = list(array.shape)
     held = flat.dtype if dtype is None else core_dtype(dtype)
