@@ -27,8 +27,10 @@ constinit thread_local bool in_task = false;
 /// About how long a sleeping thread takes to run again.
 constexpr std::chrono::microseconds waking_time{50};
 
-/// How long a worker stays away from a core that another thread wants.
+/// How long a worker stays away from a core that another thread wants. The time doubles, up to six
+/// times, for as long as the core is wanted again whenever the worker comes back.
 constexpr std::chrono::milliseconds giving_way{2};
+constinit thread_local int times_given_way = 0;
 
 /// The tasks of one call, and the first error among them.
 class Tasks {
@@ -250,10 +252,13 @@ void Pool::linger(std::unique_lock<std::mutex>& lock) {
   lock.unlock();
   const auto patience = std::chrono::steady_clock::now() + waking_time;
   const std::int64_t displaced = platform::times_displaced();
-  while (offers_ == seen && std::chrono::steady_clock::now() < patience) {
+  bool is_wanted = false;
+  do {
     std::this_thread::yield();
-    if (platform::times_displaced() != displaced) std::this_thread::sleep_for(giving_way);
-  }
+    is_wanted = platform::times_displaced() != displaced;
+  } while (!is_wanted && offers_ == seen && std::chrono::steady_clock::now() < patience);
+  if (is_wanted) std::this_thread::sleep_for(giving_way * (1 << times_given_way));
+  times_given_way = is_wanted ? std::min(times_given_way + 1, 6) : 0;
   lock.lock();
   --waking_;
 }

@@ -1,5 +1,8 @@
 """Exchange with pydata/sparse, PyTorch and JAX. `make test-hosts` installs the last two."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import sparse

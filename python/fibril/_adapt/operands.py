@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, SupportsIndex
 
-import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
