@@ -36,6 +36,34 @@ LAYOUT = [
 FILES = ["read_mtx", "write_mtx", "read_tns"]
 COMPUTE = ["add", "multiply", "sum_first", "sum_last", "slice", "spmv", "spmm", "spgemm", "mttkrp"]
 GROUPS = {"layout": LAYOUT, "files": FILES, "compute": COMPUTE}
+TITLES = {
+    "reshape_merge": "Merge two axes of a cube",
+    "reshape_regroup": "Reshape all axes of a cube",
+    "reshape_csr": "Reshape CSR to CSR",
+    "build": "Build a cube from shuffled entries",
+    "build_skewed": "Build a skewed tensor of four axes",
+    "build_csr": "Build CSR from shuffled entries",
+    "transpose_201": "Move a cube's last axis first",
+    "transpose_210": "Reverse a cube's axes",
+    "transpose_skewed": "Transpose a skewed tensor",
+    "unfold_csr": "Unfold a cube into CSR",
+    "csr_to_csc": "Convert CSR to CSC",
+    "to_dense": "Densify 64 million cells",
+    "from_dense": "Take in 64 million dense cells",
+    "small_reshape": "Reshape 100 entries",
+    "read_mtx": "Read a .mtx file",
+    "write_mtx": "Write a .mtx file",
+    "read_tns": "Read a .tns file",
+    "add": "Add two cubes",
+    "multiply": "Multiply two cubes cell by cell",
+    "sum_first": "Sum a cube over its first axis",
+    "sum_last": "Sum a cube over its last axis",
+    "slice": "Slice two axes of a cube",
+    "spmv": "Matrix times a vector",
+    "spmm": "Matrix times 16 dense columns",
+    "spgemm": "Matrix times a sparse matrix",
+    "mttkrp": "Cube times two factors (MTTKRP)",
+}
 
 
 def canonical(coords: Any, values: Array, shape: Shape) -> Entries:

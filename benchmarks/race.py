@@ -95,11 +95,17 @@ def draw_chart(ratios: dict[str, float], path: Path) -> None:
     import matplotlib.pyplot as plt
 
     plt.rcParams["svg.fonttype"] = "none"
-    figure, axes = plt.subplots(figsize=(7, 0.8 + 0.24 * len(ratios)), layout="constrained")
-    bars = axes.barh(list(ratios), list(ratios.values()), color="#2a6f97")
-    axes.bar_label(bars, fmt="%.1f", padding=3)
+    figure, axes = plt.subplots(figsize=(7.5, 0.9 + 0.24 * len(ratios)), layout="constrained")
+    # Each bar starts at 1, so a loss points to the left.
+    lengths = [ratio - 1 for ratio in ratios.values()]
+    colours = ["#2a6f97" if length > 0 else "#c1440e" for length in lengths]
+    bars = axes.barh([jobs.TITLES[job] for job in ratios], lengths, left=1, color=colours)
+    axes.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios.values()], padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xlabel="Speed-up over the fastest peer (1 is level)", ylim=(len(ratios) - 0.4, -0.6))
+    axes.set(xscale="log", xlabel="Times as fast as the fastest other library")
+    axes.set_xticks(ticks := [0.5, 1, 2, 5, 10, 20, 50], map(str, ticks))
+    axes.set(xlim=(0.4, 60), ylim=(len(ratios) - 0.4, -0.6))
+    axes.minorticks_off()
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path)
 

@@ -45,6 +45,7 @@ def main() -> None:
     if arguments.plot:
         table = means.copy(data=means.data.todense()).to_pandas()
         axes = table.iloc[:, :6].plot(ylabel="mean takings a day", xlabel="", figsize=(6, 3))
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         axes.figure.savefig(arguments.plot, bbox_inches="tight")
 
 

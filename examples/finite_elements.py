@@ -59,8 +59,9 @@ def main() -> None:
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(4, 3))
-        axes = figure.add_subplot(aspect="equal")
-        figure.colorbar(axes.tricontourf(points[:, 0], points[:, 1], triangles, temperature))
+        axes = figure.add_subplot(aspect="equal", xlabel="x", ylabel="y")
+        bands = axes.tricontourf(points[:, 0], points[:, 1], triangles, temperature)
+        figure.colorbar(bands, label="temperature")
         figure.savefig(arguments.plot, bbox_inches="tight")
 
 

@@ -46,7 +46,7 @@ def main() -> None:
     leaders = entities[np.abs(factors[2]).argmax(axis=0)]
     print(f"CP fit {fit:.3f}, with components led by", ", ".join(map(str, leaders)))
     if arguments.plot:
-        axes = top[::-1].plot.barh(xlabel="PageRank", ylabel="", figsize=(6, 3))
+        axes = top[::-1].plot.barh(xlabel="PageRank", ylabel="entity", figsize=(6, 3))
         axes.figure.savefig(arguments.plot, bbox_inches="tight")
 
 

@@ -63,7 +63,8 @@ def main() -> None:
     scores = principal_components(levels[:, np.sort(variable_genes(levels, 2000))], 10)
     print("the variances of the principal components:", scores.var(axis=0).round(1))
     if arguments.plot:
-        axes = markers.T.plot.bar(stacked=True, ylabel="counts", xlabel="", figsize=(6, 3))
+        axes = markers.T.plot.bar(stacked=True, ylabel="counts", xlabel="gene", figsize=(6, 3))
+        axes.legend(title="cell type", loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
         axes.figure.savefig(arguments.plot, bbox_inches="tight")
 
 

@@ -68,7 +68,21 @@ def test_spy_draws_at_any_size():
     fb.write("$huge_{.fib", fb.random((2**62, 3, 2**50), nnz=1000, seed=0))
     assert run("spy $huge_{.fib picture.png --axes 0,2") == 0
     red, green, blue, _ = np.moveaxis(matplotlib.image.imread("picture.png"), -1, 0)
-    assert np.count_nonzero((blue > green) & (red > green)) > 1000
+    assert np.count_nonzero((green > red + 0.1) & (green > blue + 0.1)) > 1000
+
+
+def test_spy_keeps_the_proportions_and_draws_dense_bins_darkest():
+    cells = np.ones((256, 1024))
+    cells[:, 512:][np.arange(256 * 512).reshape(256, 512) % 8 > 0] = 0
+    fb.write("halves.fib", fb.asarray(cells))
+    assert run("spy halves.fib picture.png") == 0
+    picture = matplotlib.image.imread("picture.png")[..., :3]
+    is_drawn = np.ptp(picture, axis=-1) > 0.1
+    rows = np.flatnonzero(is_drawn.sum(axis=1) > 300)
+    columns = np.flatnonzero(is_drawn[rows].sum(axis=0) > 50)[:-40]  # The colour bar comes last.
+    assert len(columns) / len(rows) == pytest.approx(4, rel=0.1)
+    middle = picture[rows[len(rows) // 2]].sum(axis=-1)
+    assert middle[columns[9]] < middle[columns[-9]]
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,9 @@ from fibril._io.common import replacing
 # Few enough that a lone entry is a visible dot.
 _MOST_BINS = 256
 
+# The picture has the matrix's proportions up to this ratio, past which it would be only a line.
+_MOST_ELONGATED = 8
+
 
 def spy(arguments: Namespace) -> None:
     """Draw the density of entries over two axes."""
@@ -32,7 +35,8 @@ def spy(arguments: Namespace) -> None:
         raise ValueError(f"--axes must name two different axes from 0 to {tensor.ndim - 1}")
 
     extents = [max(tensor.shape[axis], 1) for axis in axes]
-    steps = [-(-extent // _MOST_BINS) for extent in extents]
+    # Bins are square in the picture.
+    steps = [-(-min(max(extents), _MOST_ELONGATED * extent) // _MOST_BINS) for extent in extents]
     coords = tensor.coords
     bins = [coords[axis].astype(np.int64) // step for axis, step in zip(axes, steps, strict=True)]
     grid = [-(-extent // step) for extent, step in zip(extents, steps, strict=True)]
@@ -51,15 +55,16 @@ def _draw(figure: Any, counts: Array, extents: list[int], steps: list[int]) -> A
     height, width = (float(bins * step) for bins, step in zip(counts.shape, steps, strict=True))
     image = plot.imshow(
         np.ma.masked_equal(counts, 0),
-        # Without the map's palest colours, which would vanish among the empty bins.
-        cmap=colors.ListedColormap(colormaps["viridis"](np.linspace(0, 0.9, 256))),
+        # The densest bins are darkest. The map's palest colours would vanish among the empty bins.
+        cmap=colors.ListedColormap(colormaps["viridis"](np.linspace(0.8, 0, 256))),
         norm=colors.LogNorm(1, max(counts.max(), 2)),
         extent=(-0.5, width - 0.5, height - 0.5, -0.5),
         aspect="auto",
         interpolation="nearest",
     )
     plot.set(ylim=(extents[0] - 0.5, -0.5), xlim=(-0.5, extents[1] - 0.5))
-    plot.locator_params(integer=True, nbins=6, min_n_ticks=1)
+    plot.set_box_aspect(np.clip(extents[0] / extents[1], 1 / _MOST_ELONGATED, _MOST_ELONGATED))
+    plot.locator_params(integer=True, nbins="auto", min_n_ticks=1)
     label = f"entries in each bin of {steps[0]:,} x {steps[1]:,}"
     ticks = ticker.LogLocator(subs=(1, 2, 5) if counts.max() < 1000 else (1,))
     figure.colorbar(image, label=label, ticks=ticks, format="{x:,.0f}").minorticks_off()
