@@ -26,12 +26,12 @@ inline void require_cpu(Device device) {
 
 }  // namespace detail
 
-/// What converts to a view, such as a std::vector, a std::array or a std::span.
+/// A range that converts to a view, such as a std::vector, a std::array or a std::span.
 template <class R>
 concept ElementRange = std::ranges::contiguous_range<R> && std::ranges::sized_range<R> &&
                        Element<std::ranges::range_value_t<R>>;
 
-/// Elements that the caller owns, for the length of one call.
+/// A read-only view of the caller's elements, which must stay alive during the call that takes it.
 class ArrayView {
  public:
   /// `stride` counts elements, and may be zero or negative.
@@ -49,7 +49,8 @@ class ArrayView {
   std::int64_t size() const { return size_; }
   std::int64_t stride() const { return stride_; }
 
-  /// Where the elements are on their device. `data` is the same, but throws unless that is the CPU.
+  /// The address of the elements on their device. `data` returns the same address, but throws
+  /// unless the device is the CPU.
   const void* address() const { return data_; }
   const void* data() const {
     detail::require_cpu(device_);
@@ -80,7 +81,8 @@ class MutableArrayView {
   Device device() const { return device_; }
   std::int64_t size() const { return size_; }
 
-  /// As for `ArrayView`.
+  /// The address of the elements on their device. `data` returns the same address, but throws
+  /// unless the device is the CPU.
   void* address() const { return data_; }
   void* data() const {
     detail::require_cpu(device_);
@@ -110,7 +112,7 @@ class Elements : public std::span<const T> {
 /// Contiguous, immutable elements. Copies share them and keep them alive.
 class Array {
  public:
-  /// No array at all, which differs from an array of no elements.
+  /// A null array, which differs from an array of no elements.
   Array() = default;
 
   /// Shares `size` elements at `data`, which must never change.
@@ -118,7 +120,7 @@ class Array {
         Device device = Device::cpu)
       : data_(std::move(data)), size_(size), dtype_(dtype), device_(device), exists_(true) {}
 
-  /// False for no array at all.
+  /// False for a null array.
   explicit operator bool() const { return exists_; }
   operator ArrayView() const { return {dtype_, address(), size_, 1, device_}; }
 
@@ -127,7 +129,8 @@ class Array {
   std::int64_t size() const { return size_; }
   std::int64_t nbytes() const { return size_ * itemsize(dtype_); }
 
-  /// Where the elements are on their device. `data` is the same, but throws unless that is the CPU.
+  /// The address of the elements on their device. `data` returns the same address, but throws
+  /// unless the device is the CPU.
   const void* address() const { return data_.get(); }
   const void* data() const {
     detail::require_cpu(device_);

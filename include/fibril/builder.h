@@ -14,7 +14,7 @@
 namespace fibril {
 
 struct BuilderOptions {
-  /// Allocates once, for this many entries. Without it the builder grows as needed.
+  /// The builder allocates once, for this many entries. By default it grows as needed.
   std::optional<std::int64_t> capacity{};
 };
 
@@ -30,7 +30,8 @@ struct Entry {
 };
 
 /// A list of entries in any order. A call that throws changes nothing. As with a standard
-/// container, a call that changes it must not overlap with any other.
+/// container, a call that changes the builder must not run at the same time as any other call on
+/// it.
 class Builder {
  public:
   explicit Builder(const Shape& shape, Dtype dtype = Dtype::float64,
@@ -42,16 +43,17 @@ class Builder {
   const Shape& shape() const;
   Dtype dtype() const;
 
-  /// The entries so far, counting repeats.
+  /// The number of entries so far, counting repeats.
   std::int64_t size() const;
 
-  /// Nothing for a builder that grows.
+  /// The fixed capacity, or `std::nullopt` for a builder that grows.
   std::optional<std::int64_t> capacity() const;
 
   /// Bytes allocated.
   std::int64_t nbytes() const;
 
-  /// Throws CapacityError when full. The value is converted as by `Scalar::to`.
+  /// Appends one entry, whose value is converted as by `Scalar::to`. Throws CapacityError if the
+  /// builder is full.
   void append(std::span<const std::int64_t> coord, const Scalar& value);
   void append(std::initializer_list<std::int64_t> coord, const Scalar& value) {
     append(std::span(coord.begin(), coord.size()), value);
@@ -60,10 +62,10 @@ class Builder {
   /// Appends all of these entries, or none. The values are cast as by `astype`.
   void extend(const std::vector<ArrayView>& coords, ArrayView values);
 
-  /// A negative index counts from the end.
+  /// The entry at `index`. A negative index counts from the end.
   Entry operator[](std::int64_t index) const;
 
-  /// Stable and row-major. Values move with their coordinates.
+  /// Sorts the entries by their coordinates, in row-major order. The sort is stable.
   void sort();
 
   /// Whether the coordinates strictly increase.

@@ -11,8 +11,8 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// What becomes of entries that name the same cell. First and last go by input order. The mean of
-/// integers or booleans is float64, unless a dtype is asked for.
+/// How entries with equal coordinates are combined. `first` and `last` refer to the input order.
+/// The mean of integers or booleans is float64, unless a dtype is asked for.
 enum class Duplicates : std::uint8_t { sum, first, last, min, max, error, mean };
 
 struct FromCoordsOptions {
@@ -21,16 +21,17 @@ struct FromCoordsOptions {
   Duplicates duplicates = Duplicates::sum;
   Scalar fill_value = 0;
 
-  /// The last few axes have no coordinates. Each entry brings a value for every cell of them,
-  /// row-major: a row of features for each point. CPU only.
+  /// The number of trailing axes that have no coordinates. Each entry then has a row-major block of
+  /// values for those axes, such as a row of features for each point. CPU only.
   int value_axes = 0;
 
-  /// Receives each value's place in the tensor's `data()`, so that `with_values` can refill the
-  /// pattern without a sort. It must be int64, and as long as the values. CPU only.
+  /// An array that receives each value's index in the tensor's `data()`, so that `with_values` can
+  /// refill the pattern without a sort. It must be int64, and as long as the values. CPU only.
   std::optional<MutableArrayView> inverse{};
 };
 
-/// Copies entries given in any order, as one integer array per axis. The tensor is on their device.
+/// Builds a tensor from entries in any order, with one array of integer coordinates per axis. The
+/// entries are copied, and the tensor is on the same device as the arrays.
 Tensor from_coords(const std::vector<ArrayView>& coords, ArrayView values, const Shape& shape,
                    const FromCoordsOptions& options = {});
 
@@ -56,19 +57,22 @@ struct LevelViews {
 struct AssembleOptions {
   Scalar fill_value = 0;
 
-  /// With false the arrays are borrowed: they must be canonical, and must never change.
+  /// If false, the arrays are borrowed. They must then be canonical (sorted and without
+  /// duplicates), and must never change.
   bool copy = true;
 
-  /// Held for as long as borrowed arrays are in use. Without it, they must outlive that use.
+  /// An object that is kept alive while borrowed arrays are in use. Without an owner, the caller
+  /// must keep the arrays alive for that long.
   std::shared_ptr<const void> owner{};
 };
 
-/// Validates raw level arrays. Unsorted coordinates are sorted, and repeated ones summed.
+/// Builds a tensor from the raw arrays of its levels, which are validated. Unsorted coordinates are
+/// sorted, and duplicate entries are summed.
 Tensor assemble(const Shape& shape, const Format& format, const std::vector<LevelViews>& levels,
                 ArrayView values, const AssembleOptions& options = {});
 
 struct CreateOptions {
-  std::optional<Dtype> dtype{};  ///< By default float64, or for `full` the value's.
+  std::optional<Dtype> dtype{};  ///< By default float64. `full` defaults to the dtype of its value.
   Format format{};
 };
 
@@ -78,7 +82,8 @@ Tensor zeros(const Shape& shape, const CreateOptions& options = {});
 /// A tensor with no entries, whose fill is `value`.
 Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& options = {});
 
-/// The same with the shape and device of `model`, and by default its dtype. The value is cast.
+/// Constant tensors with the shape and device of `model`, and by default its dtype. The value is
+/// cast to the result's dtype.
 Tensor full_like(const Tensor& model, const Scalar& value, const CreateOptions& options = {});
 Tensor zeros_like(const Tensor& model, const CreateOptions& options = {});
 Tensor ones_like(const Tensor& model, const CreateOptions& options = {});
@@ -92,8 +97,9 @@ struct RandomOptions {
   Format format{};
 };
 
-/// Exactly `nnz` distinct, uniformly chosen cells. No value is zero: floats lie in (0, 1], as do
-/// both parts of a complex number, integers run from 1 to 100, and booleans are true.
+/// A random tensor that stores exactly `nnz` distinct, uniformly chosen cells. No value is zero:
+/// floats lie in (0, 1], as do both parts of a complex number, integers run from 1 to 100, and
+/// booleans are true.
 Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options = {});
 
 }  // namespace fibril

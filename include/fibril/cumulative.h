@@ -1,5 +1,6 @@
 // Running totals along an axis. A result has the tensor's fill, and stores each cell that differs
-// from it, so most are far larger than their operand. One that cannot fit is refused at once.
+// from it, so most results are far larger than their operand. A result that cannot fit in memory is
+// refused at once.
 #pragma once
 
 #include <fibril/tensor.h>
@@ -10,9 +11,9 @@
 namespace fibril {
 
 struct CumulativeOptions {
-  std::optional<Dtype> dtype{};  ///< Of the result. The values are cast to it first.
+  std::optional<Dtype> dtype{};  ///< The result's dtype. The values are cast to it first.
   bool skip_nan = false;         ///< A sum takes NaN as 0, and a product takes it as 1.
-  bool include_initial = false;  ///< A sum starts with a 0 of its own, and a product with a 1.
+  bool include_initial = false;  ///< Prepends a 0 to a sum, or a 1 to a product.
 };
 
 Tensor cumsum(const Tensor& tensor, int axis, const CumulativeOptions& options = {});

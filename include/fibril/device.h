@@ -1,4 +1,5 @@
-// Tensors on a GPU. docs/gpu.md lists what runs there. Everything else throws, and never copies.
+// Tensors on a GPU. docs/gpu.md lists what runs there. Any other operation throws, and never copies
+// a tensor to the CPU.
 #pragma once
 
 #include <fibril/tensor.h>
@@ -11,29 +12,32 @@ namespace fibril {
 /// The CPU, and CUDA if this build and this machine can use it.
 std::vector<Device> devices();
 
-/// Copies the arrays as they are. `Device::cuda` is the thread's current GPU, unless the tensor is
-/// on one already. Throws std::runtime_error, with the reason, if there is none.
+/// Copies the tensor's arrays, unchanged, to a device. `Device::cuda` means the thread's current
+/// GPU, unless the tensor is already on a GPU. Throws std::runtime_error, with the reason, if no
+/// GPU is available.
 Tensor to_device(const Tensor& tensor, Device device);
 
-/// The same for the GPU that has this number in CUDA. Operations run where their operands are.
+/// Copies the tensor to the GPU with this CUDA device number. Operations run on the GPU that holds
+/// their operands.
 Tensor to_gpu(const Tensor& tensor, int gpu);
 
-/// Throws std::invalid_argument for a tensor on the CPU.
+/// The CUDA device number of the tensor's GPU. Throws std::invalid_argument for a tensor on the
+/// CPU.
 int gpu_of(const Tensor& tensor);
 
 enum class Completion : std::uint8_t {
   /// An operation returns when it is done, so its result may be used on any stream.
   waits,
-  /// It returns once its work is queued, and waits only to learn a size or to check its input.
-  /// Other streams must wait for this one before they read a result, or change an operand.
+  /// An operation returns once its work is queued, and waits only to learn a size or to check its
+  /// input. Other streams must wait for this stream before they read a result or change an operand.
   queues,
 };
 
-/// While it lives, this thread's work and allocations on the GPU go to a stream, which is otherwise
-/// the default one. An operation reads its inputs in that stream's order.
+/// While a `StreamScope` exists, this thread's GPU work and allocations go to the given stream
+/// instead of the default stream. An operation reads its inputs in that stream's order.
 class StreamScope {
  public:
-  /// Takes a cudaStream_t of the operands' GPU.
+  /// `stream` is a cudaStream_t that belongs to the operands' GPU.
   explicit StreamScope(void* stream, Completion completion = Completion::waits);
   StreamScope(const StreamScope&) = delete;
   StreamScope& operator=(const StreamScope&) = delete;

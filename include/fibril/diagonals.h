@@ -9,12 +9,13 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// Ones on one diagonal.
+/// A matrix with ones on the diagonal at `offset`, and zeros elsewhere.
 Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
            const CreateOptions& options = {});
 
-/// Each array has a value for each cell of its diagonal, or one for all. Zeros are not stored. By
-/// default the dtype is the arrays' common one.
+/// A matrix with the given diagonals. Each array holds a value for each cell of its diagonal, or a
+/// single value for the whole diagonal. Zeros are not stored. By default the dtype is the common
+/// dtype of the arrays.
 Tensor diags(const std::vector<ArrayView>& diagonals, const std::vector<std::int64_t>& offsets,
              const Shape& shape, const CreateOptions& options = {});
 
@@ -24,17 +25,19 @@ struct DiagonalOptions {
   int axis2 = 1;
 };
 
-/// The two axes go, and their diagonal becomes the last.
+/// Removes `axis1` and `axis2`, and appends their diagonal as the last axis.
 Tensor diagonal(const Tensor& tensor, const DiagonalOptions& options = {});
 
-/// Zero above, or below, a diagonal of the last two axes. The result's fill is zero.
+/// `tril` zeroes the cells above a diagonal of the last two axes, and `triu` zeroes the cells below
+/// it. The result's fill is zero.
 Tensor tril(const Tensor& tensor, std::int64_t offset = 0);
 Tensor triu(const Tensor& tensor, std::int64_t offset = 0);
 
 /// The sum along a diagonal.
 Tensor trace(const Tensor& tensor, const DiagonalOptions& options = {});
 
-/// A diagonal of a matrix, or the square matrix of zeros that has a vector there.
+/// Given a matrix, returns its diagonal at `offset`. Given a vector, returns a square matrix with
+/// the vector on that diagonal and zeros elsewhere.
 Tensor diag(const Tensor& tensor, std::int64_t offset = 0);
 
 }  // namespace fibril

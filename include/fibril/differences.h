@@ -10,20 +10,23 @@
 namespace fibril {
 
 struct DiffOptions {
-  std::int64_t n = 1;  ///< How many times over.
+  std::int64_t n = 1;  ///< How many times the difference is taken.
   int axis = -1;
-  /// Cells to join in front and behind first. One of rank 0 stands for a whole slice.
+  /// Cells to join before and after the tensor, ahead of taking differences. A tensor of rank 0 is
+  /// broadcast to a whole slice.
   std::optional<Tensor> prepend{};
   std::optional<Tensor> append{};
 };
 
-/// Each cell less the one before it. Booleans give whether the two differ.
+/// Each cell minus the previous cell along the axis. For booleans, the result says whether the two
+/// cells differ.
 Tensor diff(const Tensor& tensor, const DiffOptions& options = {});
 
 struct GradientOptions {
   double spacing = 1;
-  std::optional<ArrayView> positions{};  ///< In place of a spacing: one for each slice of the axis.
-  int edge_order = 1;                    ///< The order of the differences at the ends: 1 or 2.
+  /// The position of each slice along the axis. If given, the positions replace `spacing`.
+  std::optional<ArrayView> positions{};
+  int edge_order = 1;  ///< The order of the differences at the ends: 1 or 2.
 };
 
 /// Central differences along an axis, and one-sided ones at its ends. Integers give float64.

@@ -37,7 +37,8 @@ int itemsize(Dtype dtype);
 /// NumPy's name for the dtype, such as "float32".
 std::string_view to_string(Dtype dtype);
 
-/// A 16-bit float with `Fraction` fraction bits. It only stores: convert to `float` to compute.
+/// A 16-bit float with `Fraction` fraction bits. The type is for storage only: convert to `float`
+/// to compute.
 template <int Fraction>
 class ShortFloat {
  public:
@@ -52,7 +53,8 @@ class ShortFloat {
     std::uint32_t wide = (magnitude << widen) + (std::uint32_t{127 - bias} << 23);
     if (magnitude >= infinity) wide = (magnitude << widen) | 0x7F80'0000U;
     if constexpr (bias < 127) {
-      // No step gives or takes a subnormal float, since the processor may be set to flush those.
+      // No step gives or takes a subnormal float, since the processor may be set to flush
+      // subnormals to zero.
       constexpr float least = 1.0F / (1U << (bias - 1 + Fraction));
       const auto subnormal = std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * least);
       if (magnitude < 1U << Fraction) wide = subnormal;
@@ -85,7 +87,7 @@ class ShortFloat {
   std::uint16_t bits_;
 };
 
-/// IEEE half precision, and the upper half of a float.
+/// `Float16` is IEEE half precision. `BFloat16` is the upper 16 bits of a float.
 using Float16 = ShortFloat<10>;
 using BFloat16 = ShortFloat<7>;
 
@@ -115,7 +117,7 @@ inline constexpr Dtype dtype_of = [] {
 
 namespace detail {
 
-/// Throws std::invalid_argument unless the two are the same.
+/// Throws std::invalid_argument unless the two dtypes are the same.
 void require_dtype(Dtype actual, Dtype requested);
 
 }  // namespace detail

@@ -35,8 +35,8 @@ void require_matrix_of(const Tensor& tensor, const std::string& operation) {
 
 }  // namespace detail
 
-/// Views a dense matrix, array, map or block where it lies, as an operand or as a product's result.
-/// A vector has one axis. Throws if there are gaps between the cells, as in most blocks.
+/// Views a dense matrix, array, map or block without copying it, as an operand or as a product's
+/// result. A vector has one axis. Throws if there are gaps between the cells, as in most blocks.
 template <class Dense, class Plain = std::remove_cvref_t<Dense>>
   requires std::derived_from<Plain, Eigen::DenseBase<Plain>> &&
            // A temporary that owns its cells would be gone before the view is used.
@@ -54,7 +54,8 @@ auto view(Dense&& dense) {
   return view(dense.data(), shape, Plain::IsRowMajor ? Order::row_major : Order::column_major);
 }
 
-/// Copies a sparse matrix, stored zeros too. It is CSR if that is row-major, and else CSC.
+/// Copies an Eigen sparse matrix, including its stored zeros. The result is CSR if the matrix is
+/// row-major, and CSC otherwise.
 template <Element T, int Options, class StorageIndex>
 Tensor from_eigen(const Eigen::SparseMatrix<T, Options, StorageIndex>& matrix) {
   if (!matrix.isCompressed()) {
@@ -68,7 +69,7 @@ Tensor from_eigen(const Eigen::SparseMatrix<T, Options, StorageIndex>& matrix) {
                   {{}, {starts, inner}}, {dtype_of<T>, matrix.valuePtr(), matrix.nonZeros()});
 }
 
-/// The same for any sparse expression, map or vector. The result has two axes.
+/// Copies any Eigen sparse expression, map or vector. The result has two axes.
 template <class Derived>
 Tensor from_eigen(const Eigen::SparseMatrixBase<Derived>& expression) {
   constexpr int order = Derived::IsRowMajor ? Eigen::RowMajor : Eigen::ColMajor;
@@ -77,7 +78,8 @@ Tensor from_eigen(const Eigen::SparseMatrixBase<Derived>& expression) {
   return from_eigen(Plain(expression));
 }
 
-/// Copies a matrix in any format, stored zeros too. Its dtype must be `T`, and its fill zero.
+/// Copies a matrix in any format to Eigen, including its stored zeros. The matrix's dtype must be
+/// `T`, and its fill must be zero unless it stores every cell.
 template <Element T = double, int Options = Eigen::ColMajor, class StorageIndex = int>
 Eigen::SparseMatrix<T, Options, StorageIndex> to_eigen(const Tensor& matrix) {
   using Result = Eigen::SparseMatrix<T, Options, StorageIndex>;
@@ -115,16 +117,16 @@ class EigenOperator;
 
 }  // namespace fibril
 
-/// Eigen is to take the operator for a sparse matrix.
+/// Tells Eigen to treat an `EigenOperator` as a sparse matrix.
 template <class T>
 struct Eigen::internal::traits<fibril::EigenOperator<T>> : traits<SparseMatrix<T, RowMajor>> {};
 
 namespace fibril {
 
-/// A matrix that Eigen multiplies by `multiply_into`, so CSR and BSR are the fastest. Solvers keep
-/// a reference to it. They may have the diagonal preconditioner or the identity, but the one for
-/// least squares only the identity. `ConjugateGradient` and `MINRES` need `Eigen::Lower |
-/// Eigen::Upper`.
+/// Wraps a matrix for Eigen's iterative solvers, which keep a reference to the operator. Products
+/// call `multiply_into`, so CSR and BSR are the fastest formats. A solver may use the diagonal or
+/// the identity preconditioner, but the least-squares solver may use only the identity.
+/// `ConjugateGradient` and `MINRES` need `Eigen::Lower | Eigen::Upper`.
 template <class T = double>
 class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
  public:
@@ -148,7 +150,7 @@ class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
   Eigen::Index rows() const { return matrix_.shape()[0]; }
   Eigen::Index cols() const { return matrix_.shape()[1]; }
 
-  /// The conjugate transpose. It shares a real matrix.
+  /// The conjugate transpose. A real matrix is shared, not copied.
   EigenOperator adjoint() const {
     if constexpr (Eigen::NumTraits<T>::IsComplex) {
       return EigenOperator(transpose(conj(matrix_)), precision_);
@@ -173,7 +175,7 @@ class EigenOperator : public Eigen::EigenBase<EigenOperator<T>> {
   friend struct Eigen::internal::generic_product_impl;
   friend class Eigen::DiagonalPreconditioner<T>;
 
-  /// Visits only the diagonal, which is all that its one user looks for.
+  /// Visits only the diagonal, which is all that `Eigen::DiagonalPreconditioner` looks for.
   class InnerIterator {
    public:
     InnerIterator(const EigenOperator& owner, Eigen::Index row) : owner_(owner), row_(row) {}

@@ -19,11 +19,13 @@
 namespace fibril {
 
 /// A tensor, dense cells or a number. As in NumPy, a number takes the dtype of the other operands
-/// if it is of no higher kind. To keep a number's own dtype, give a view of rank 0.
+/// unless it is of a higher kind, as a float is beside integers. To keep a number's own dtype, give
+/// a view of rank 0.
 using Operand = std::variant<Tensor, DenseView, Scalar>;
 
 struct Where {
-  /// Booleans, which broadcast. Only the true cells are computed, and the others are zero.
+  /// A boolean mask, which broadcasts. Only the cells where it is true are computed, and the others
+  /// are zero.
   std::optional<Operand> where{};
 };
 
@@ -35,7 +37,7 @@ Tensor divide(const Operand& a, const Operand& b, const Where& options = {});
 Tensor minimum(const Operand& a, const Operand& b, const Where& options = {});
 Tensor maximum(const Operand& a, const Operand& b, const Where& options = {});
 
-/// Each gives a tensor of booleans.
+/// Each comparison returns a tensor of booleans.
 Tensor equal(const Operand& a, const Operand& b, const Where& options = {});
 Tensor not_equal(const Operand& a, const Operand& b, const Where& options = {});
 Tensor less(const Operand& a, const Operand& b, const Where& options = {});
@@ -55,7 +57,7 @@ Tensor sqrt(const Tensor& tensor, const Where& options = {});
 Tensor exp(const Tensor& tensor, const Where& options = {});
 Tensor log(const Tensor& tensor, const Where& options = {});
 
-/// These take real numbers only.
+/// These functions take real numbers only.
 Tensor expm1(const Tensor& tensor, const Where& options = {});
 Tensor log1p(const Tensor& tensor, const Where& options = {});
 Tensor sin(const Tensor& tensor, const Where& options = {});
@@ -75,13 +77,14 @@ Tensor where(const Tensor& condition, const Operand& x, const Operand& y);
 Tensor clip(const Tensor& tensor, const std::optional<Operand>& min,
             const std::optional<Operand>& max);
 
-/// Halves go to the even neighbour. Negative decimals lie before the point.
+/// Rounds to `decimals` places, with ties going to the even neighbour. A negative `decimals` rounds
+/// to tens, hundreds and so on.
 Tensor round(const Tensor& tensor, int decimals = 0);
 
 struct NanToNumOptions {
   Operand nan = 0;
   std::optional<Operand> posinf{};  ///< By default, the greatest finite number.
-  std::optional<Operand> neginf{};  ///< By default, the least.
+  std::optional<Operand> neginf{};  ///< By default, the least finite number.
 };
 
 /// Replaces NaN and the infinities, in each part of a complex number on its own.
@@ -97,12 +100,15 @@ struct Tolerance {
 Tensor isclose(const Operand& a, const Operand& b, const Tolerance& tolerance = {});
 
 struct InterpOptions {
-  std::optional<Scalar> left{};    ///< The value before the first point. By default, its own.
-  std::optional<Scalar> right{};   ///< The value past the last point. By default, its own.
+  /// The result below the first point. By default, that point's value.
+  std::optional<Scalar> left{};
+  /// The result above the last point. By default, that point's value.
+  std::optional<Scalar> right{};
   std::optional<double> period{};  ///< With a period, the points may come in any order.
 };
 
-/// Each cell through the piecewise linear function that has the values `fp` at the ascending `xp`.
+/// Evaluates a piecewise linear function at each cell of `x`. The function has the values `fp` at
+/// the points `xp`, which must ascend.
 Tensor interp(const Tensor& x, ArrayView xp, ArrayView fp, const InterpOptions& options = {});
 
 namespace detail {
@@ -130,7 +136,8 @@ Tensor elemwise(std::string_view name, const CellLoop& loop, const std::vector<O
 }  // namespace detail
 
 /// Applies a function to the fills and to the values of some operands, on several threads at once.
-/// The operands are cast to the types `Values`, and the result's is what the function returns.
+/// The operands are cast to the types `Values`, and the result's dtype is the function's return
+/// type.
 template <Element... Values, std::invocable<Values...> Function>
 Tensor elemwise(Function function, const std::vector<Operand>& operands,
                 const Where& options = {}) {
@@ -156,7 +163,7 @@ template <class A, class B>
 concept Operands = std::convertible_to<A, Operand> && std::convertible_to<B, Operand> &&
                    (std::same_as<A, Tensor> || std::same_as<B, Tensor>);
 
-/// Rebinds `tensor` to the result, which keeps the old dtype unless it is of a higher kind.
+/// Rebinds `tensor` to the result, cast to the old dtype unless the result is of a higher kind.
 Tensor& replace(Tensor& tensor, const Tensor& result);
 
 /// Throws unless the operand is boolean, since `&`, `|` and `~` do not work on the bits of
@@ -244,7 +251,7 @@ Tensor operator~(const Mask& mask) {
 
 inline Tensor operator-(const Tensor& tensor) { return negative(tensor); }
 
-// These rebind the variable. Other copies of the tensor stay as they were.
+// Compound assignments rebind the variable. Other copies of the tensor stay as they were.
 
 template <std::convertible_to<Operand> B>
 Tensor& operator+=(Tensor& a, const B& b) {

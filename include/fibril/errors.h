@@ -1,4 +1,4 @@
-// Errors. Each is a `fibril::Error`, and also one of the standard exceptions:
+// Errors. Each exception is a `fibril::Error`, and also one of the standard exceptions:
 // std::invalid_argument, std::out_of_range, std::overflow_error, std::bad_alloc, std::system_error
 // or std::runtime_error.
 #pragma once

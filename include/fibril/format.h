@@ -39,8 +39,9 @@ struct Level {
   friend bool operator==(const Level&, const Level&) = default;
 };
 
-/// Pinned widths in bits: 8, 16, 32 or 64. Zero lets each array choose. The coordinates of a
-/// structured level may also have 2 or 4, and are then packed into bytes.
+/// The widths in bits that a format pins for its index arrays: 8, 16, 32 or 64. Zero lets Fibril
+/// choose the width of each array. The coordinates of a structured level may also be 2 or 4 bits
+/// wide, and are then packed into bytes.
 struct Widths {
   int positions = 0;
   int coordinates = 0;
@@ -48,7 +49,8 @@ struct Widths {
   friend bool operator==(const Widths&, const Widths&) = default;
 };
 
-/// A stack of levels. A string converts to one, so "csr" does wherever a format is taken.
+/// A stack of levels. A string converts to a `Format`, so "csr" can be passed wherever a format is
+/// expected.
 class Format {
  public:
   /// COO, at any rank.
@@ -59,26 +61,29 @@ class Format {
   Format(const char* spelling) : Format(std::string_view(spelling)) {}
   Format(const std::string& spelling) : Format(std::string_view(spelling)) {}
 
-  /// From its levels, the top one first.
+  /// Builds a format from its levels, the outermost first.
   explicit Format(std::vector<Level> levels, Widths widths = {});
 
-  /// Nothing for "coo", "csf" and "dense", until `with_ndim` gives them a rank.
+  /// The format's rank. It is `std::nullopt` for "coo", "csf" and "dense", until `with_ndim` gives
+  /// them a rank.
   std::optional<int> ndim() const;
 
-  /// This format for a tensor of that rank. Throws if it describes another.
+  /// This format for a tensor of rank `ndim`. Throws if the format already has a different rank.
   Format with_ndim(int ndim) const;
 
   /// Throws if the format has no rank yet.
   const std::vector<Level>& levels() const;
 
-  /// The pinned widths, and this format with others.
+  /// `widths` returns the pinned widths. `with_widths` returns a copy of the format with new
+  /// widths.
   Widths widths() const { return widths_; }
   Format with_widths(Widths widths) const;
 
-  /// A spelling that parses back to an equal format with the same pins.
+  /// A spelling that parses back to an equal format with the same pinned widths and values.
   std::string to_string() const;
 
-  /// Pins are ignored, and a format without a rank takes the other's.
+  /// Equality ignores pinned widths and values. A format without a rank is compared at the rank of
+  /// the other format.
   friend bool operator==(const Format& a, const Format& b);
 
  private:

@@ -12,18 +12,23 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// Told the share of the work that is done, by one thread at a time. It may throw to cancel.
+/// A callback that receives the fraction of the work that is done. It is called by one thread at a
+/// time, and may throw to cancel the work.
 using Progress = std::function<void(double share)>;
 
 struct ReadOptions {
-  std::optional<Format> format{};  ///< By default that of a .fib file, and else COO.
-  std::optional<Shape> shape{};    ///< Every entry must lie inside it.
-  std::optional<Dtype> dtype{};    ///< Floats round, but an integer dtype must hold every value.
+  /// By default, the format stored in a .fib file, or COO for other files.
+  std::optional<Format> format{};
+  std::optional<Shape> shape{};  ///< Every entry must lie inside this shape.
+  std::optional<Dtype> dtype{};  ///< Floats round, but an integer dtype must hold every value.
 
-  // These three apply to text files.
-  std::optional<int> index_base{};  ///< 0 or 1. A table needs it unless it holds a 0 or states it.
-  bool pattern = false;             ///< The rows have no value, and every entry is 1.
-  std::optional<bool> header{};     ///< Whether a table starts with names, or .tns with sizes.
+  // The next three options apply to text files.
+  /// The first index, 0 or 1. A table of coordinates needs this option, unless the table contains
+  /// an index of 0 or states its own base.
+  std::optional<int> index_base{};
+  bool pattern = false;  ///< The rows have no value, and every entry is 1.
+  /// Whether a table starts with column names, or a .tns file with sizes.
+  std::optional<bool> header{};
 
   Progress progress{};
 
@@ -40,7 +45,7 @@ struct WriteOptions {
   Progress progress{};
 };
 
-/// Replaces the file only once the new one is whole.
+/// Writes a tensor to a file. An existing file is replaced only once the new one is complete.
 void write(const std::filesystem::path& path, const Tensor& tensor,
            const WriteOptions& options = {});
 

@@ -13,12 +13,12 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// Joins tensors along an axis. The result's fill is zero if the first tensor's is, and else the
-/// value that most unstored cells hold, or zero if no value has a majority. The unstored cells of a
-/// tensor with another fill than the result's become entries.
+/// Joins tensors along an axis. If the first tensor's fill is zero, the result's fill is zero.
+/// Otherwise it is the value that most unstored cells hold, or zero if no value has a majority.
+/// Where a tensor's fill differs from the result's, its unstored cells become entries.
 Tensor concatenate(const std::vector<Tensor>& tensors, int axis = 0);
 
-/// The same for tensors of one shape, along a new axis.
+/// Joins tensors of equal shape along a new axis. The fill is chosen as in `concatenate`.
 Tensor stack(const std::vector<Tensor>& tensors, int axis = 0);
 
 /// Joins along the first axis. A vector is one row.
@@ -37,7 +37,7 @@ Tensor block(const std::vector<std::vector<std::optional<Tensor>>>& rows);
 /// A COO matrix with these matrices along its diagonal, and zero elsewhere. A vector is one row.
 Tensor block_diag(const std::vector<Tensor>& blocks);
 
-/// Cuts an axis at these indices, which count as a slice's ends do.
+/// Cuts an axis at these indices, which are interpreted like the ends of a slice.
 std::vector<Tensor> split(const Tensor& tensor, const std::vector<std::int64_t>& cuts,
                           int axis = 0);
 

@@ -17,8 +17,8 @@ class Multiplier;
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// A matrix in the layouts that multiply fastest, one for each direction. It is immutable, and its
-/// copies share those layouts.
+/// A matrix in the layouts that multiply fastest, one for A @ x and one for A.T @ x. A `Prepared`
+/// is immutable, and its copies share those layouts.
 class Prepared {
  public:
   const Shape& shape() const;
@@ -27,7 +27,7 @@ class Prepared {
   /// The size of both layouts, which is at most 2.5 times the matrix's.
   std::int64_t nbytes() const;
 
-  /// A view, which swaps the two directions.
+  /// The transpose, as a view that swaps the two layouts.
   Prepared transposed() const { return {backward_, forward_}; }
 
  private:
@@ -42,7 +42,8 @@ class Prepared {
   Direction backward_;
 };
 
-/// Its products may differ from the matrix's own in the order of their sums, and so in rounding.
+/// Prepares a matrix for many products. The prepared matrix may add terms in another order than the
+/// tensor does, so its products may round differently.
 Prepared prepare(const Tensor& matrix, Precision precision = Precision::exact);
 
 /// y = a @ x. As for a tensor, `x` and `y` are vectors or row-major matrices, and `y` must have the
@@ -50,8 +51,8 @@ Prepared prepare(const Tensor& matrix, Precision precision = Precision::exact);
 void multiply_into(const Prepared& a, ArrayView x, MutableArrayView y);
 
 /// The solvers compute in double precision. Their results are float32 or complex64 if their
-/// operands are, and else float64 or complex128. A matrix is symmetric, or Hermitian, if it is so
-/// to within rounding. Any NaN or infinity is refused.
+/// operands are, and else float64 or complex128. A matrix that must be symmetric or Hermitian need
+/// only be so to within rounding. Any NaN or infinity is refused.
 namespace linalg {
 
 /// A solver prepares a tensor for itself, so preparing it first only helps across several solves.
@@ -59,7 +60,7 @@ using Matrix = std::variant<Tensor, Prepared>;
 
 struct CgOptions {
   std::optional<ArrayView> x0{};  ///< The first guess. By default, zero.
-  /// It stops once norm(b - a @ x) <= max(rtol * norm(b), atol).
+  /// The solver stops once norm(b - a @ x) <= max(rtol * norm(b), atol).
   double rtol = 1e-5;
   double atol = 0;
   std::optional<std::int64_t> maxiter{};   ///< By default, ten for each row.
@@ -75,7 +76,7 @@ struct [[nodiscard]] Solution {
 };
 
 /// Solves a @ x = b by conjugate gradients, for a symmetric matrix that is positive or negative
-/// definite. Throws std::invalid_argument if it proves to be neither.
+/// definite. Throws std::invalid_argument if the matrix turns out not to be definite.
 Solution cg(const Matrix& a, ArrayView b, const CgOptions& options = {});
 
 /// SciPy's "LM", "LA" and "SA".
@@ -83,9 +84,11 @@ enum class Which : std::uint8_t { largest_magnitude, largest, smallest };
 
 struct EigshOptions {
   Which which = Which::largest_magnitude;
-  double tol = 0;  ///< The relative accuracy of the values. With 0 it is all that the dtype holds.
+  /// The relative accuracy of the eigenvalues. Zero asks for the full precision of the dtype.
+  double tol = 0;
   std::optional<std::int64_t> maxiter{};  ///< The most restarts. By default, ten for each row.
-  std::optional<ArrayView> v0{};          ///< One of the vectors to start from.
+  /// The first vector of the starting block. The others are random.
+  std::optional<ArrayView> v0{};
   Progress progress{};
 };
 
@@ -94,12 +97,13 @@ struct Eigenpairs {
   Tensor vectors;  ///< Dense, with a column for each value.
 };
 
-/// Some eigenvalues of a symmetric matrix, each as often as it is repeated, and their orthonormal
-/// vectors. Throws ConvergenceError if the restarts run out.
+/// Computes `k` eigenvalues of a symmetric matrix, each as often as it is repeated, and their
+/// orthonormal vectors. Throws ConvergenceError if the restarts run out.
 Eigenpairs eigsh(const Matrix& a, std::int64_t k = 6, const EigshOptions& options = {});
 
 struct SvdsOptions {
-  bool center = false;  ///< Subtracts each column's mean without forming that matrix, as PCA does.
+  /// Subtracts each column's mean as PCA does, without forming the centred matrix.
+  bool center = false;
   double tol = 0;
   std::optional<std::int64_t> maxiter{};
   Progress progress{};

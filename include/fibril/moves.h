@@ -11,11 +11,11 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// Reverses these axes, or else all.
+/// Reverses the given axes, or by default all axes.
 Tensor flip(const Tensor& tensor, const std::optional<Axes>& axes = {});
 
-/// Shifts along an axis, or else through all cells, row-major. What leaves one end enters the
-/// other.
+/// Shifts the cells along an axis, or by default through the tensor flattened in row-major order.
+/// Cells that leave one end enter at the other.
 Tensor roll(const Tensor& tensor, std::int64_t shift, std::optional<int> axis = {});
 
 /// NumPy's modes of these names.
@@ -34,8 +34,8 @@ enum class PadMode : std::uint8_t {
 /// The cells that are added at one end of an axis.
 struct Margin {
   std::int64_t width = 0;
-  /// The constant, or where a ramp ends. An integer dtype drops its fraction, and must hold the
-  /// rest.
+  /// The constant to pad with, or the end value of a ramp. For an integer tensor the fraction is
+  /// dropped, and the whole part must fit the dtype.
   Scalar value = 0;
   /// How many of the nearest cells a minimum, maximum or mean is taken over. By default, all.
   std::optional<std::int64_t> sample{};
@@ -45,23 +45,26 @@ struct Margin {
 Tensor pad(const Tensor& tensor, const std::vector<std::array<Margin, 2>>& margins,
            PadMode mode = PadMode::constant);
 
-/// Stores each entry as often as it is repeated.
+/// Broadcasts a tensor to a shape. The result stores each entry as often as it is repeated.
 Tensor broadcast_to(const Tensor& tensor, const Shape& shape);
 
-/// Each tensor, broadcast to the shape of all.
+/// Broadcasts each tensor to the common shape of all the tensors.
 std::vector<Tensor> broadcast_arrays(const std::vector<Tensor>& tensors);
 
-/// Each slice of an axis, so many times in a row. There is one count, or one for each slice.
+/// Repeats each slice of an axis consecutively. Give one count for all slices, or one for each
+/// slice.
 Tensor repeat(const Tensor& tensor, std::int64_t count, int axis);
 Tensor repeat(const Tensor& tensor, const Tensor& counts, int axis);
 
-/// The whole tensor, so many times along each of the last axes. More counts than axes add axes.
+/// Repeats the whole tensor, with one count for each of the last axes. If there are more counts
+/// than axes, new axes are added in front.
 Tensor tile(const Tensor& tensor, const std::vector<std::int64_t>& counts);
 
-/// The tensor without some slices of an axis. An array holds their indices, or is a mask.
+/// The tensor without some slices of an axis. If `slices` is an array, it holds their indices or is
+/// a boolean mask.
 Tensor delete_(const Tensor& tensor, const Index& slices, int axis);  // NOLINT(*-naming)
 
-/// The tensor with `values`, cast and broadcast, as new slices before those that are named.
+/// Inserts `values`, cast and broadcast, as new slices in front of the slices that `before` names.
 Tensor insert(const Tensor& tensor, const Index& before, const Tensor& values, int axis);
 
 /// Every window of these widths, along new last axes. There is one width for each of `axes`, which

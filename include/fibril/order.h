@@ -16,7 +16,8 @@ struct SortOptions {
   bool descending = false;
 };
 
-/// Sorts along an axis. It keeps every entry, and the format as an element-wise result does.
+/// Sorts along an axis. The result keeps every entry, and its format follows the rules for
+/// element-wise results.
 Tensor sort(const Tensor& tensor, const SortOptions& options = {});
 
 /// Where each cell of the sorted tensor came from, as int64 in the "dense" format. Equal cells stay
@@ -53,19 +54,20 @@ struct QuantileOptions {
   bool keepdims = false;
   bool skip_nan = false;
   QuantileMethod method = QuantileMethod::linear;
-  /// Of the result. By default the tensor's, but float64 where integers are interpolated.
+  /// The result's dtype. By default it is the tensor's dtype, but float64 where integers are
+  /// interpolated.
   std::optional<Dtype> dtype{};
 };
 
-/// One result for each of `q`, which run from 0 to 1.
+/// Returns one tensor for each quantile in `q`. Quantiles run from 0 to 1.
 std::vector<Tensor> quantile(const Tensor& tensor, const std::vector<double>& q,
                              const QuantileOptions& options = {});
 
-/// The same for `q` from 0 to 100.
+/// Like `quantile`, but `q` runs from 0 to 100.
 std::vector<Tensor> percentile(const Tensor& tensor, std::vector<double> q,
                                const QuantileOptions& options = {});
 
-/// Which of the places that keep the order `searchsorted` gives: the first, or the last.
+/// Whether `searchsorted` returns the first or the last insertion point that keeps the order.
 enum class Side : std::uint8_t { left, right };
 
 /// Where each cell of `values` would go in an ascending vector, as int64.

@@ -13,7 +13,8 @@ namespace fibril {
 /// One line that describes the tensor, without its entries.
 std::string to_string(const Tensor& tensor);
 
-/// These are templates, so that a program's own `operator<<` for one of the types still wins.
+/// The stream operators are templates, so that a program's own `operator<<` for one of the types
+/// still wins.
 template <class T>
   requires std::same_as<T, Tensor> || std::same_as<T, Dtype>
 std::ostream& operator<<(std::ostream& stream, const T& item) {

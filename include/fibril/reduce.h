@@ -13,10 +13,12 @@ namespace fibril {
 struct AxesOptions {
   std::optional<Axes> axes{};  ///< By default, all.
   bool keepdims = false;
-  std::optional<Tensor> where{};  ///< Booleans, which broadcast. Only the true cells take part.
+  /// A boolean mask, which broadcasts. Only the cells where it is true take part.
+  std::optional<Tensor> where{};
 };
 
-/// Whether any cell, or every one, is not zero, and how many are not.
+/// `any` tells whether some cell is nonzero, and `all` whether every cell is. `count_nonzero`
+/// counts the nonzero cells.
 Tensor any(const Tensor& tensor, const AxesOptions& options = {});
 Tensor all(const Tensor& tensor, const AxesOptions& options = {});
 Tensor count_nonzero(const Tensor& tensor, const AxesOptions& options = {});
@@ -27,11 +29,11 @@ Tensor norm(const Tensor& tensor, const AxesOptions& options = {});
 struct ReduceOptions {
   std::optional<Axes> axes{};
   bool keepdims = false;
-  std::optional<Dtype> dtype{};  ///< Of the result. The values are cast to it first.
-  bool skip_nan = false;         ///< As NumPy's nansum and its relatives do.
+  std::optional<Dtype> dtype{};  ///< The result's dtype. The values are cast to it first.
+  bool skip_nan = false;         ///< Ignores NaN, as NumPy's `nansum` and its relatives do.
   std::optional<Tensor> where{};
-  /// A value that takes part in every result. An extreme with `where` needs one, and a mean has
-  /// none.
+  /// A value that takes part in every result. `min` and `max` require it when `where` is given, and
+  /// `mean` does not take it.
   std::optional<Scalar> initial{};
 };
 
@@ -44,9 +46,9 @@ Tensor mean(const Tensor& tensor, const ReduceOptions& options = {});
 struct VarianceOptions {
   std::optional<Axes> axes{};
   bool keepdims = false;
-  std::optional<Dtype> dtype{};  ///< Of the result, which must be floating-point.
+  std::optional<Dtype> dtype{};  ///< The result's dtype, which must be floating-point.
   bool skip_nan = false;
-  double ddof = 0;  ///< The divisor is the number of cells less this.
+  double ddof = 0;  ///< The divisor is the number of cells minus `ddof`.
   std::optional<Tensor> where{};
 };
 
@@ -57,23 +59,25 @@ Tensor stddev(const Tensor& tensor, const VarianceOptions& options = {});
 struct AxisOptions {
   std::optional<int> axis{};  ///< By default, positions count through all cells, row-major.
   bool keepdims = false;
-  bool skip_nan = false;  ///< A fiber that holds nothing but NaN is then refused.
+  bool skip_nan = false;  ///< Ignores NaN. A fiber that holds nothing but NaN is then refused.
 };
 
-/// The first position of the extreme, or of a NaN.
+/// The first position of the minimum or maximum. If there is a NaN, the position of the first NaN.
 Tensor argmin(const Tensor& tensor, const AxisOptions& options = {});
 Tensor argmax(const Tensor& tensor, const AxisOptions& options = {});
 
-/// The greatest cell less the least.
+/// The maximum minus the minimum.
 Tensor ptp(const Tensor& tensor, const AxesOptions& options = {});
 
-/// The norm of some order, of the cells of any axes taken as one vector. The order may be infinite.
+/// The vector norm of the given order, which may be infinite. The cells of the reduced axes are
+/// taken as one vector.
 Tensor vector_norm(const Tensor& tensor, double order, const AxesOptions& options = {});
 
-/// The norm of order 1, -1 or an infinity, of the matrices in two axes: by default, the last two.
+/// The matrix norm over two axes, which by default are the last two. The order must be 1, -1, inf
+/// or -inf.
 Tensor matrix_norm(const Tensor& tensor, double order, const AxesOptions& options = {});
 
-/// Whether the two have the same shape and cells, whatever their formats and fills.
+/// Whether `a` and `b` have the same shape and cells, whatever their formats and fills.
 bool array_equal(const Operand& a, const Operand& b, bool equal_nan = false);
 
 /// Whether `isclose` holds at every cell.

@@ -11,7 +11,7 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// A number with its dtype. Any `Element` converts to one.
+/// A number with its dtype. Any `Element` converts to a `Scalar`.
 class Scalar {
  public:
   template <Element T>

@@ -16,7 +16,8 @@ struct UniqueOptions {
   bool equal_nan = true;  ///< If false, each NaN is a value of its own.
 };
 
-/// All but the values are int64, and are only set if the options ask for them.
+/// The result of `unique`. All members but `values` are int64, and are set only if the options ask
+/// for them.
 struct Unique {
   Array values;      ///< In ascending order, with NaN last.
   Array indices{};   ///< The first row-major position of each value.
@@ -31,7 +32,7 @@ Tensor isin(const Tensor& tensor, const Tensor& wanted);
 
 struct BincountOptions {
   std::optional<Tensor>
-      weights{};  ///< One for each cell, in place of 1. The result is then float64.
+      weights{};  ///< A weight for each cell, counted in place of 1. The result is then float64.
   std::int64_t minlength = 0;
 };
 

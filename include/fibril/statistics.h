@@ -15,15 +15,16 @@ struct AverageOptions {
 
 struct Average {
   Tensor mean;
-  Tensor total_weight;  ///< It broadcasts to the mean's shape.
+  Tensor total_weight;  ///< The sum of the weights, which broadcasts to the mean's shape.
 };
 
-/// The weights have the tensor's shape, or that of the reduced axes. They must not sum to zero.
+/// The weighted mean. The weights have the tensor's shape, or the shape of the reduced axes. They
+/// must not sum to zero.
 Average average(const Tensor& tensor, const Tensor& weights, const AverageOptions& options = {});
 
 struct CovarianceOptions {
   bool rowvar = true;                   ///< If false, the columns are the variables.
-  double ddof = 1;                      ///< The divisor is the number of observations less this.
+  double ddof = 1;                      ///< The divisor is the number of observations minus `ddof`.
   std::optional<ArrayView> fweights{};  ///< How often each observation occurred.
   std::optional<ArrayView> aweights{};  ///< How much each observation counts.
 };
@@ -32,7 +33,7 @@ struct CovarianceOptions {
 /// are never made dense. A row with a NaN or an infinity gives NaN.
 Tensor cov(const Tensor& observations, const CovarianceOptions& options = {});
 
-/// The same for Pearson's correlation.
+/// Like `cov`, but returns Pearson's correlation coefficients.
 Tensor corrcoef(const Tensor& observations, const CovarianceOptions& options = {});
 
 }  // namespace fibril

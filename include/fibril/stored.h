@@ -17,22 +17,24 @@ Tensor pattern(const Tensor& tensor);
 enum class RankBy : std::uint8_t { value, magnitude };
 
 struct KeepLargestOptions {
-  /// Cuts each fiber into groups of so many cells, each of which keeps its own.
+  /// Cuts each fiber into groups of this many cells, and keeps the `count` largest entries of each
+  /// group.
   std::optional<std::int64_t> group{};
   RankBy by = RankBy::value;
 };
 
 /// The `count` largest entries of each fiber, in the tensor's format. Ties go to the lower
-/// coordinate, and NaN is the largest of all. The others become the fill, which must be 0, NaN or
-/// -inf. It becomes 0 if the tensor stores every cell.
+/// coordinate, and NaN is the largest of all. The other entries become the fill, which must be 0,
+/// NaN or -inf. The fill becomes 0 if the tensor stores every cell.
 Tensor keep_largest(const Tensor& tensor, std::int64_t count, int axis,
                     const KeepLargestOptions& options = {});
 
-/// Both have the tensor's shape, but for an extent of `count` on the ranked axis, and are
-/// row-major.
+/// The result of `topk`. Both arrays are row-major and have the tensor's shape, except that the
+/// ranked axis has extent `count`.
 struct Ranked {
-  Array values;   ///< Largest first. A fiber with too few entries ends in the fill.
-  Array indices;  ///< The coordinates of those values on the axis, as int64, or else -1.
+  /// The values, largest first. A fiber with too few entries is padded with the fill.
+  Array values;
+  Array indices;  ///< Each value's coordinate on the axis, as int64, or -1 for padding.
 };
 
 /// The `count` largest entries of each fiber, as `keep_largest` chooses them, in order.
@@ -47,7 +49,7 @@ struct Compacted {
 Compacted compact(const Tensor& tensor, int axis);
 
 /// Divides each fiber by its norm of a positive order, which may be infinite. A fiber of zeros
-/// stays as it is, and so does the format. Integers and booleans give float64.
+/// stays as it is. The result keeps the tensor's format. Integers and booleans give float64.
 Tensor normalize(const Tensor& tensor, int axis, double order = 2);
 
 /// How `reduce_by` combines the slices of one key.
@@ -55,12 +57,13 @@ enum class Aggregate : std::uint8_t { sum, prod, mean, min, max, count, var, std
 
 struct ReduceByOptions {
   Aggregate how = Aggregate::sum;
-  std::optional<std::int64_t> size{};  ///< The result's extent. By default, just enough.
+  /// The result's extent on the axis. By default, the largest key plus 1.
+  std::optional<std::int64_t> size{};
 };
 
 /// Slice i of the axis goes to slice keys[i] of the result. Unstored cells count as they do in a
-/// reduction, but `count` counts the entries. A group without slices has the mean, the extreme and
-/// the variance of one slice that stores nothing.
+/// reduction, but `count` counts the entries. For a key that no slice has, the mean, minimum,
+/// maximum and variance are those of a single slice that holds only the fill.
 Tensor reduce_by(const Tensor& tensor, ArrayView keys, int axis,
                  const ReduceByOptions& options = {});
 

@@ -35,11 +35,11 @@ class Storage {
   /// How many coordinates each level ranges over.
   const std::vector<std::int64_t>& level_sizes() const { return level_sizes_; }
 
-  /// Each tests false where the level has no such array.
+  /// The index arrays of a level. Each converts to false if the level has no such array.
   const Array& positions(int level) const { return at(level).positions; }
   const Array& coordinates(int level) const { return at(level).coordinates; }
 
-  /// One for each slot of the last level, with any padding outside the shape.
+  /// The values, one for each slot of the last level, including any padding outside the shape.
   const Array& values() const { return values_; }
 
  private:
@@ -52,22 +52,22 @@ class Storage {
   Array values_;
 };
 
-/// As in Python: ends past the axis are clipped, and a negative step runs backwards.
+/// A slice as in Python: ends past the axis are clipped, and a negative step runs backwards.
 struct Slice {
   std::optional<std::int64_t> start{};
   std::optional<std::int64_t> stop{};
   std::int64_t step = 1;
 };
 
-/// A number drops its axis. Arrays of integers, all of one length, together make one axis, which
-/// comes first in the result.
+/// An index into one axis. A number drops its axis. Arrays of integers, which must all have the
+/// same length, together make one axis, which comes first in the result.
 using Index = std::variant<std::int64_t, Slice, ArrayView>;
 
 /// An immutable sparse tensor: sorted in the order of its levels, with each cell stored at most
 /// once. Copies are cheap, and any number of threads may share one.
 class Tensor {
  public:
-  /// A boolean zero of rank 0. Adding a tensor to it gives that tensor's cells and dtype.
+  /// A boolean zero of rank 0. Adding any tensor `t` to this zero gives the cells and dtype of `t`.
   Tensor();
 
   const Shape& shape() const;
@@ -80,11 +80,11 @@ class Tensor {
   /// What every unstored cell holds.
   const Scalar& fill_value() const;
 
-  /// Stored entries, counting stored zeros and the padding inside the shape.
+  /// The number of stored entries, counting stored zeros and the padding inside the shape.
   std::int64_t nnz() const;
 
-  /// The size of the storage's arrays.
-  std::int64_t nbytes() const;  ///< It includes any row starts that computing has kept.
+  /// The bytes of the storage's arrays, including any row starts that operations have cached.
+  std::int64_t nbytes() const;
 
   /// The entries' coordinates in storage order, one array per axis.
   std::vector<Array> coords() const;

@@ -11,8 +11,9 @@
 #pragma GCC visibility push(default)
 namespace fibril {
 
-/// A caller's dense cells, which must outlive the view and any tensor that it is converted to. They
-/// may change between calls. It has no fill, and no say in the format of an element-wise result.
+/// A view of a caller's dense cells. The cells must outlive the view and any tensor that the view
+/// is converted to, but may change between calls. A view has no fill, and does not affect the
+/// format of an element-wise result.
 struct DenseView {
   Tensor cells;
   Shape shape = cells.shape();  ///< What the cells are broadcast to, if the caller repeats them.
@@ -20,7 +21,7 @@ struct DenseView {
   operator Tensor() const;
 };
 
-/// The same for cells that a product may write.
+/// A `DenseView` of cells that a product may write.
 struct MutableDenseView : DenseView {
   MutableArrayView destination;
   Order order;
@@ -32,7 +33,7 @@ DenseView view(Dtype dtype, const void* cells, const Shape& shape, Order order);
 
 }  // namespace detail
 
-/// Views contiguous cells where they lie. eigen.h has the same for Eigen's matrices.
+/// Views contiguous cells without copying them. eigen.h has an overload for Eigen's matrices.
 template <Element T>
 DenseView view(const T* cells, const Shape& shape, Order order = Order::row_major) {
   return detail::view(dtype_of<T>, cells, shape, order);
@@ -50,7 +51,7 @@ namespace detail {
 /// The matrix with indices of 32 or 64 bits. Throws unless it is CSR of that dtype, on the CPU.
 Tensor checked_csr(const Tensor& matrix, Dtype dtype);
 
-/// Indices of either width. Every read takes the same branch, so the processor predicts it.
+/// Reads indices of 32 or 64 bits. Every read takes the same branch, so the processor predicts it.
 class IndexReader {
  public:
   IndexReader() = default;
@@ -137,7 +138,8 @@ class CsrView {
   const T* values_;
 };
 
-/// Throws std::invalid_argument unless the matrix is CSR, and `T` is its element type.
+/// Views the rows of a matrix. Throws std::invalid_argument unless the matrix is CSR, is on the
+/// CPU, and has the element type `T`.
 template <Element T>
 CsrView<T> csr_view(const Tensor& matrix) {
   return CsrView<T>(matrix);

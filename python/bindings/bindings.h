@@ -1,5 +1,5 @@
-// What the topics of fibril._core share. The module is private: the fibril package checks and
-// converts its users' arguments, and calls it with exact types.
+// Declarations that the source files of fibril._core share. The module is private: the fibril
+// package checks and converts its users' arguments, and calls it with exact types.
 #pragma once
 
 #include <fibril/fibril.h>
@@ -80,7 +80,8 @@ inline std::vector<ArrayView> elements_of(const std::vector<View>& views) {
 /// For a result whose type depends on the arguments. The stubs call it `Any`.
 inline nb::any anything(nb::object result) { return nb::steal<nb::any>(result.release()); }
 
-/// Calls `work()` as an `Unlocked` binding would, for one that has first looked at Python objects.
+/// Calls `work()` as an `Unlocked` binding would. A binding uses this if it must first read Python
+/// objects with the GIL held.
 template <class Work>
 auto unlocked(Work work) {
   const Interruptible interruptible;

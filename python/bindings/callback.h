@@ -41,8 +41,9 @@ class Callback {
 NAMESPACE_BEGIN(NB_NAMESPACE)
 namespace detail {
 
-/// Every std::function that a binding takes holds a Callback, since nanobind's own wrapper does not
-/// survive exit. The constraint gives this precedence over <nanobind/stl/function.h>.
+/// Every std::function that a binding takes holds a Callback, since nanobind's own wrapper is not
+/// safe while the interpreter exits. The constraint gives this precedence over
+/// <nanobind/stl/function.h>.
 template <class Result, class... Arguments>
   requires true
 struct type_caster<std::function<Result(Arguments...)>> {

@@ -17,7 +17,7 @@ Tensor assemble_views(const Shape& shape, const Format& format, const std::vecto
   return assemble(shape, format, levels, values, {fill, copy, owner});
 }
 
-/// The package's Builder lets one thread in at a time.
+/// These bindings take no lock, because the Python `Builder` admits one thread at a time.
 void bind_builder(nb::module_& module) {
   nb::class_<Builder>(module, "Builder")
       .def(

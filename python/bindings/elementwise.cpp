@@ -12,7 +12,7 @@ namespace {
 using ViewFunction = std::function<View(const std::vector<Array>&)>;
 using MaybeOperand = const std::optional<Operand>&;
 
-/// The engine, with a function of NumPy's.
+/// Binds the element-wise engine, which calls back a NumPy function on arrays of values.
 void bind_engine(nb::module_& module) {
   nb::class_<DenseView>(module, "DenseView").def(nb::init<Tensor, Shape>());
   module.def(
@@ -115,7 +115,8 @@ void bind_cell_functions(nb::module_& module) {
       Unlocked());
 }
 
-/// A dense operand that shares the caller's contiguous cells. Results never share them in turn.
+/// A dense operand that shares the caller's contiguous cells. Results never share the caller's
+/// cells.
 Tensor borrow_dense(const View& cells, const Shape& shape, Order order) {
   return dense_tensor(cells.array(), shape, zero_of(cells.elements.dtype()), order);
 }

@@ -1,4 +1,5 @@
-// What fibril.torch and fibril.jax stand on. They keep a tensor's values in their own arrays.
+// The bindings that fibril.torch and fibril.jax use. Both frameworks keep a tensor's values in
+// their own arrays.
 
 #include "bindings.h"
 #include "core/buffer.h"
@@ -26,8 +27,8 @@ Tensor borrow_values(const Tensor& pattern, const View& values) {
   return with_entry_values(pattern, contiguous_values(values), zero_of(values.elements.dtype()));
 }
 
-/// The labels of each operand and of the result. Extents play no part, since a framework's may be
-/// symbols.
+/// The labels of each operand and of the result. Extents play no part, since a framework's extents
+/// may be symbolic.
 auto einsum_labels(std::string_view subscripts, const std::vector<std::size_t>& ranks) {
   std::vector<Shape> shapes;
   for (const std::size_t rank : ranks) shapes.emplace_back(rank, 1);

@@ -16,7 +16,8 @@
 namespace fibril::python {
 
 /// Calls a function of Python's that may ask for the GIL, and never returns if the thread is ended.
-/// Inlined into a noexcept function, it could lose its guard.
+/// This function must not be inlined: inside a noexcept function, the guard's destructor might not
+/// run.
 template <class Function, class... Arguments>
 [[gnu::noinline]] auto park_if_ended(Function function, Arguments... arguments) {
   struct Guard {
@@ -36,11 +37,12 @@ inline thread_local bool is_shutting_python_down = false;
 
 inline bool can_take_gil() { return Py_IsInitialized() != 0 || is_shutting_python_down; }
 
-/// In place of nb::gil_scoped_release.
+/// Replaces nb::gil_scoped_release, and is safe while the interpreter exits.
 class GilReleased {
  public:
   GilReleased() {
-    if (Py_IsInitialized() == 0) is_shutting_python_down = true;  // No other can hold the GIL.
+    // No other thread can hold the GIL.
+    if (Py_IsInitialized() == 0) is_shutting_python_down = true;
     state_ = PyEval_SaveThread();
   }
   GilReleased(const GilReleased&) = delete;
@@ -56,7 +58,7 @@ class GilReleased {
   PyThreadState* state_;
 };
 
-/// In place of nb::gil_scoped_acquire, on any thread.
+/// Replaces nb::gil_scoped_acquire. It works on any thread, and while the interpreter exits.
 class GilHeld {
  public:
   GilHeld() {
@@ -75,7 +77,7 @@ class GilHeld {
 template <class T>
 std::shared_ptr<T> share_without_gil(T value) {
   const auto destroy = [](T* held) {
-    if (!can_take_gil()) return;  // The process is about to free it.
+    if (!can_take_gil()) return;  // The process is about to free all of its memory.
     const PyGILState_STATE state = park_if_ended(PyGILState_Ensure);
     delete held;
     PyGILState_Release(state);

@@ -1,5 +1,5 @@
-// A tensor's indices. The usual kinds are read here, and the package's `Tensor._as_index` turns any
-// other into one of those.
+// Parsing the key in `tensor[key]`. The usual kinds of index are read here. The package's
+// `Tensor._as_index` converts any other kind to an integer or a tensor.
 #include "bindings.h"
 #include "core/dtype.h"
 #include "core/errors.h"
@@ -22,7 +22,7 @@ class PythonKey {
 
   const std::vector<KeyItem>& items() const { return items_; }
 
-  /// If it is one number for each axis.
+  /// The cell that the key names, if the key has one integer for each axis.
   std::optional<Shape> cell(int rank) const {
     if (std::ssize(items_) != rank) return std::nullopt;
     Shape cell;

@@ -13,7 +13,8 @@ using Bytes = nb::ndarray<std::uint8_t, nb::ndim<1>, nb::c_contig, nb::device::c
 using Limit = std::optional<std::int64_t>;
 using MaybeVector = const std::optional<View>&;
 
-/// None unless the operand is a plain row-major vector or matrix that fits.
+/// Returns the product, or None unless the operand is a plain row-major vector or matrix of a
+/// matching shape.
 nb::any try_multiply(const Prepared& matrix, nb::handle operand) {
   const std::optional<PlainArray> x = PlainArray::of(operand);
   if (!x || !x->is_row_major() || x->dtype() == Dtype::bool_ || x->shape().empty() ||

@@ -14,7 +14,7 @@ namespace {
 constexpr int dtype_count = static_cast<int>(Dtype::complex128) + 1;
 
 /// An object that is found on first use, and never released. Threads that race to find it each get
-/// an equal one. A lock would not do, since an import may wait for a thread that wants the lock.
+/// an equal object. A lock would not do, since an import may wait for a thread that wants the lock.
 class Cached {
  public:
   template <class Find>

@@ -16,18 +16,19 @@ ShapeTuple tuple_of(std::span<const std::int64_t> shape);
 
 nb::object to_numpy(Dtype dtype);
 nb::object to_numpy(const Scalar& value);
-/// It keeps the array alive. Only an array that nothing else shares may be writable.
+/// The result keeps `array` alive. Only an array that nothing else shares may be writable.
 nb::object to_numpy(const Array& array, std::span<const std::int64_t> shape, bool writable);
 
 bool is_numpy_scalar(nb::handle object);
 
-/// Whether it is exactly a NumPy array, and not of a subclass.
+/// Whether the object is exactly a NumPy array, and not of a subclass.
 bool is_numpy_array(nb::handle object);
 
 /// An array of the caller's that needs no conversion, for the length of one call.
 class PlainArray {
  public:
-  /// Nothing unless it is exactly a NumPy array, contiguous, aligned and of a dtype of ours.
+  /// Returns nothing unless the object is exactly a NumPy array that is contiguous, aligned and of
+  /// a supported dtype.
   static std::optional<PlainArray> of(nb::handle object);
 
   Dtype dtype() const { return dtype_; }

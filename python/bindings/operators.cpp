@@ -1,5 +1,5 @@
-// A tensor's operators. With tensors, Python's numbers and plain NumPy arrays, each
-// is one call. Any other operand goes to the package's `Tensor._operate`.
+// A tensor's operators. With tensors, Python's numbers and plain NumPy arrays, each operator is a
+// single call into C++. Any other operand goes to the package's `Tensor._operate`.
 #include "bindings.h"
 #include "core/errors.h"
 #include "numpy.h"
@@ -36,7 +36,8 @@ const Tensor* tensor_in(nb::handle object) {
   return nb::isinstance<Tensor>(object) ? nb::cast<const Tensor*>(object) : nullptr;
 }
 
-/// For the others NumPy has rules of its own, and is called back.
+/// False for booleans, bfloat16 and complex numbers, whose operations are left to NumPy's own
+/// rules.
 bool is_plain_real(Dtype dtype) {
   return dtype != Dtype::bool_ && dtype != Dtype::bfloat16 && !is_complex(dtype);
 }
@@ -72,7 +73,7 @@ std::optional<Given> given_operand(nb::handle object, const Tensor& beside, Bina
   return Given{DenseView{array->tensor()}, array};
 }
 
-/// These give an invalid object where the package has to take over.
+/// This function and the next two return an invalid object if the Python package has to take over.
 nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
   const Tensor* tensor = tensor_in(left) != nullptr ? tensor_in(left) : tensor_in(right);
   if (tensor == nullptr || !is_built_in(op.function, *tensor)) return {};
@@ -135,7 +136,8 @@ nb::object try_matmul(nb::handle left, nb::handle right, Precision precision) {
   return turned.is_valid() ? nb::object(turned.attr("T")) : turned;
 }
 
-/// False, with nothing written, unless a matrix and two plain arrays fit together as they are.
+/// Writes `left @ right` into `out`. Returns false and writes nothing, unless the arguments are a
+/// matrix and two plain row-major arrays of matching shapes.
 bool try_matmul_into(nb::handle left, nb::handle right, nb::handle out, Precision precision) {
   const Tensor* matrix = tensor_in(left);
   const auto x = PlainArray::of(right);

@@ -17,11 +17,12 @@ namespace {
 constexpr std::size_t cache_line = 64;
 constexpr std::size_t huge_page = std::size_t{1} << 21;
 
-/// From here on, malloc may give a freed block back to the system, which then has to clear new
+/// From this size on, malloc may give a freed block back to the system, which then has to clear new
 /// pages for the next call. That can cost more than the call's own work.
 constexpr std::size_t worth_keeping = std::size_t{1} << 17;
 
-/// A process sets this, as Dask's workers do, to have malloc give back whatever more is free.
+/// The most free memory that malloc may keep. A process sets this variable, as Dask's workers do,
+/// so that malloc returns the rest to the system.
 std::size_t trim_threshold() noexcept {
   const char* const variable = std::getenv("MALLOC_TRIM_THRESHOLD_");
   return variable == nullptr ? SIZE_MAX : std::strtoull(variable, nullptr, 0);
@@ -35,12 +36,12 @@ struct Block {
   std::size_t bytes = 0;
 };
 
-/// The blocks that were freed last, up to `tuning.spare_bytes`. A thread that finds another at work
-/// here goes to malloc instead, so none ever waits, not even in a forked child.
+/// The blocks that were freed last, up to `tuning.spare_bytes`. A thread that finds the list in use
+/// goes to malloc instead, so no thread ever waits, not even in a forked child.
 class SpareBlocks {
  public:
-  /// One of nearly that size, if there is one. If not, as much is freed as the caller is about to
-  /// allocate, so that spare blocks do not raise the peak.
+  /// Returns a spare block of `bytes` or slightly more. If there is none, frees as many spare bytes
+  /// as the caller is about to allocate, so that spare blocks do not raise the peak memory use.
   Block take(std::size_t bytes) {
     if (is_busy_.test_and_set(std::memory_order_acquire)) return {};
     Block found;
@@ -101,7 +102,7 @@ Block fresh_block(std::size_t bytes, bool zeroed) {
   return block;
 }
 
-/// Lives in the shared pointer's own block.
+/// Owns a block. `make_shared` puts this object in the shared pointer's control block.
 struct HeldBlock {
   HeldBlock() = default;
   HeldBlock(const HeldBlock&) = delete;

@@ -19,7 +19,8 @@ class Buffer {
   /// The elements are not initialised.
   Buffer(Dtype dtype, std::int64_t size) : Buffer(dtype, size, false) {}
 
-  /// Costs nothing more when large, since fresh pages are already clear.
+  /// A buffer of zeros. Clearing costs nothing extra when the buffer gets fresh pages, which are
+  /// already zero.
   static Buffer zeroed(Dtype dtype, std::int64_t size) { return {dtype, size, true}; }
 
   explicit operator bool() const { return data_ != nullptr; }
@@ -36,7 +37,8 @@ class Buffer {
     return static_cast<T*>(data_.get());
   }
 
-  /// Faults in a fresh buffer, each thread its own pages, before they all write all over it.
+  /// Faults in a fresh buffer, with each thread taking its own pages. Call this before threads
+  /// scatter writes over the whole buffer.
   void touch_pages() const;
 
   /// Shares the elements, which from now on must not change.
@@ -76,7 +78,7 @@ inline ArrayView read_only(MutableArrayView view) {
   return {view.dtype(), view.address(), view.size(), 1, view.device()};
 }
 
-/// For an array that nothing else shares yet.
+/// A writable view of an array. Requires that nothing else shares the array yet.
 inline MutableArrayView writable(const Array& array) {
   return {array.dtype(), const_cast<void*>(array.address()), array.size(), array.device()};
 }

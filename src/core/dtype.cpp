@@ -29,7 +29,7 @@ Dtype promote(Dtype a, Dtype b) {
     constexpr std::array holds_unsigned{Dtype::int16, Dtype::int32, Dtype::int64, Dtype::float64};
     return std::max(a, holds_unsigned.at(std::countr_zero<unsigned>(itemsize(b))));
   }
-  // An integer takes a float of twice its size, and the two kinds of half meet in float32.
+  // An integer needs a float of twice its size, and float16 with bfloat16 promotes to float32.
   const int needed = is_integer(a) ? 2 * itemsize(a) : std::max(itemsize(real_dtype(a)), 4);
   if (needed <= itemsize(real_dtype(b))) return b;
   if (is_complex(b)) return Dtype::complex128;

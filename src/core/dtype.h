@@ -27,7 +27,7 @@ constexpr bool is_complex(Dtype dtype) { return dtype >= Dtype::complex64; }
 
 constexpr bool is_unsigned(Dtype dtype) { return dtype >= Dtype::uint8 && dtype <= Dtype::uint64; }
 
-/// The dtype of a complex number's parts. Any other dtype is its own.
+/// The dtype of a complex number's parts. Any other dtype is returned unchanged.
 constexpr Dtype real_dtype(Dtype dtype) {
   if (!is_complex(dtype)) return dtype;
   return dtype == Dtype::complex64 ? Dtype::float32 : Dtype::float64;
@@ -73,7 +73,7 @@ constexpr bool is_nan(T value) {
   return !(value == value);  // NOLINT(misc-redundant-expression): covers halves and complex too
 }
 
-/// Drops the fraction. Where C++ leaves the result undefined, gives NumPy's on x86-64.
+/// Drops the fraction. Where C++ leaves the result undefined, returns what NumPy does on x86-64.
 template <std::integral To>
 constexpr To truncated(double value) {
   if constexpr (std::same_as<To, std::uint64_t>) {

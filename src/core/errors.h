@@ -1,4 +1,4 @@
-// Errors that learn which operation they came from on their way out.
+// Exceptions whose messages gain the name of the public operation as they propagate.
 #pragma once
 
 #include <fibril/errors.h>

@@ -15,7 +15,7 @@ class Footprint {
       : begin_(reinterpret_cast<std::uintptr_t>(array.address())),
         end_(begin_ + (array.size() * itemsize(array.dtype()))) {}
 
-  /// Whether any lie between the first and the last element of another.
+  /// Whether any of these bytes lie between the first and the last element of `other`.
   bool overlaps(ArrayView other) const {
     if (other.size() == 0 || begin_ == end_) return false;
     const int width = itemsize(other.dtype());

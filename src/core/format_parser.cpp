@@ -7,7 +7,7 @@
 namespace fibril {
 namespace {
 
-// Far above the spelling of 64 blocked axes.
+// This limit is far above the length of a spelling with 64 blocked axes.
 constexpr std::size_t max_spelling = 1 << 16;
 
 Format matrix(int major_axis, LevelKind major_kind) {
@@ -130,7 +130,8 @@ Format FormatParser::blocks(int major_axis) {
 int FormatParser::width() {
   const std::int64_t bits = tokens_.number();
   if (bits > 64) throw InvalidArgument("a width is at most 64, not ", bits);
-  if (tokens_.accept(":")) tokens_.expect("i64");  // The first encodings were plain dictionaries.
+  // MLIR's first encodings were plain dictionaries.
+  if (tokens_.accept(":")) tokens_.expect("i64");
   return static_cast<int>(bits);
 }
 

@@ -10,7 +10,7 @@ class FormatTokens {
  public:
   explicit FormatTokens(std::string_view spelling) : rest_(spelling) {}
 
-  /// Empty at the end.
+  /// The token after `skip` others, without consuming any. It is empty at the end of the text.
   std::string_view peek(int skip = 0) const;
   std::string_view take();
 

@@ -11,7 +11,7 @@ namespace fibril {
 template <class Signature>
 class FunctionRef;
 
-/// For parameters: it must not outlive the callable that it was made from.
+/// Use this type for parameters. It must not outlive the callable that it was made from.
 template <class Result, class... Arguments>
 class FunctionRef<Result(Arguments...)> {
  public:

@@ -10,8 +10,9 @@
 
 namespace fibril {
 
-/// While it lives, work that this thread starts calls `check` about ten times a second, on this
-/// thread. Once that throws, every thread that shares the work throws the same.
+/// While an `Interruption` exists, work that this thread starts calls `check` about ten times a
+/// second, on this thread. Once `check` throws, every thread that shares the work throws the same
+/// exception.
 class Interruption {
  public:
   explicit Interruption(void (*check)());
@@ -24,7 +25,7 @@ class Interruption {
     if (current != nullptr) current->poll_now();
   }
 
-  /// `parallel_for` lends it to its workers.
+  /// This thread's innermost `Interruption`. `parallel_for` passes the caller's on to its workers.
   static inline thread_local Interruption* current = nullptr;
 
  private:

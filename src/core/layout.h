@@ -20,7 +20,8 @@ constexpr bool has_positions(LevelKind kind) {
   return kind == LevelKind::compressed || kind == LevelKind::loose_compressed;
 }
 
-/// How far apart the positions of neighbouring parents lie. A loose level gives each its own end.
+/// How far apart the positions of neighbouring parents lie. A loose level stores a start and an end
+/// for each parent.
 constexpr int position_stride(LevelKind kind) {
   return kind == LevelKind::loose_compressed ? 2 : 1;
 }
@@ -53,7 +54,8 @@ Format relabel(const Format& format, std::span<const int> new_axis);
 /// The format with its axes in reverse, which turns row-major into column-major.
 Format reverse_axes(const Format& format);
 
-/// Stores the axes in this order: as COO does, but for dense levels at the top and the bottom.
+/// A format that stores the axes in this order. Its first `dense_top` and last `dense_bottom`
+/// levels are dense, and the levels between are stored as in COO.
 Format listed_format(const Axes& axes, int dense_top = 0, int dense_bottom = 0);
 
 class Layout {
@@ -91,10 +93,11 @@ class Layout {
   /// These axes, in the order of their first levels.
   Axes in_level_order(const Axes& axes) const;
 
-  /// Whether the other's levels hold the same parts of the same axes, so that entries sort alike.
+  /// Whether the levels of `other` hold the same parts of the same axes, so that entries sort
+  /// alike.
   bool orders_like(const Layout& other) const;
 
-  /// The same order of levels, stored as plain lists.
+  /// The same order of levels, stored as in COO.
   Layout as_lists() const;
 
   bool ends_inside_block(int axis) const;
@@ -106,7 +109,7 @@ class Layout {
   /// The coordinates by axis of the cell that has these coordinates by level.
   std::vector<std::int64_t> cell_at(std::span<const std::int64_t> by_level) const;
 
-  /// Both throw Overflow if a pinned width is too narrow.
+  /// Both functions throw Overflow if a pinned width is too narrow.
   Dtype coordinate_dtype(int level) const;
   Dtype position_dtype(int level, std::int64_t count) const;
 

@@ -100,7 +100,8 @@ class KindParser {
   bool only_batches_ = true;
 };
 
-/// A name such as "compressed-hi-nu", whose dashes were underscores for a while.
+/// Parses a level type such as "compressed-hi-nu". Some versions of MLIR use underscores for
+/// dashes.
 Level level_of_type(std::string_view spelled) {
   std::string name = lowercase(spelled);
   std::ranges::replace(name, '_', '-');
@@ -226,7 +227,8 @@ AffineMap parse_affine_map(FormatTokens& tokens) {
   Names axes;
   tokens.list("(", ")", [&] {
     declare_name(tokens, axes, "axis");
-    check_rank(std::ssize(axes) / 2);  // These may be levels, of which an axis has two at most.
+    // These names may be levels, and an axis has at most two levels.
+    check_rank(std::ssize(axes) / 2);
   });
   refuse_symbols(tokens);
   tokens.expect("->");

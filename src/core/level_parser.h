@@ -15,7 +15,8 @@ Format parse_kind_list(FormatTokens& tokens);
 /// `(i, j) -> (j : dense, i : compressed)`, perhaps with names for the levels.
 Format parse_level_map(FormatTokens& tokens);
 
-/// Older encodings list the kinds, and say apart from them what each level holds.
+/// The map of an older MLIR encoding, which says what each level holds. Such an encoding lists the
+/// level kinds separately.
 struct AffineMap {
   int inputs = 0;
   std::vector<Level> results;  ///< Without kinds.
@@ -33,7 +34,7 @@ AffineMap reordered(const AffineMap& first, const AffineMap& permutation);
 /// Levels of these kinds for the map's results, or without a map for the axes in order.
 Format with_kinds(const std::optional<AffineMap>& map, const std::vector<Level>& kinds);
 
-/// Slices are spelled in a map, or beside it.
+/// Throws for an MLIR slice, which may be spelled inside a map or as a separate field.
 [[noreturn]] void refuse_slices();
 
 }  // namespace fibril

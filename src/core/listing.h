@@ -10,7 +10,8 @@
 
 namespace fibril {
 
-/// Throws unless the array holds integers or nothing. `name` says what it is to the user.
+/// Throws unless the array holds integers or nothing. `name` is what the error message calls the
+/// array.
 void require_integers(ArrayView array, std::string_view name);
 
 /// Throws unless there is one integer array per axis, as long as the values and on their device.
@@ -19,10 +20,10 @@ void check_lists(std::span<const ArrayView> coords, ArrayView values, const Shap
 [[noreturn]] void refuse_coordinate(std::int64_t entry, const Scalar& coordinate, std::size_t axis,
                                     const Shape& shape);
 
-/// For a pass over a caller's arrays that does not find what an earlier pass did.
+/// Throws because a pass over a caller's arrays disagrees with an earlier pass.
 [[noreturn]] void refuse_changed_arrays();
 
-/// For a run that `combine_duplicates` could not combine.
+/// Throws for duplicates that `combine_duplicates` could not combine.
 [[noreturn]] void refuse_duplicates(Duplicates rule, std::int64_t count, const Shape& cell,
                                     Dtype dtype);
 
@@ -33,7 +34,8 @@ constexpr auto total_in_order(const T* values, std::int64_t count, Part part) {
   return total;
 }
 
-/// In order, in the widest type of its kind, rounded once. False if an integer total does not fit.
+/// Sums the values in order, in the widest type of their kind, and rounds once. Returns false if an
+/// integer total does not fit `T`.
 template <class T>
 constexpr bool sum_in_order(const T* values, std::int64_t count, T& sum) {
   const auto total_of = [=](auto part) { return total_in_order(values, count, part); };
@@ -51,7 +53,8 @@ constexpr bool sum_in_order(const T* values, std::int64_t count, T& sum) {
   return true;
 }
 
-/// The same total divided by the count, and then rounded. An integer drops its fraction.
+/// Sums as `sum_in_order` does, divides by the count, and then rounds. An integer mean is
+/// truncated.
 template <class T>
 constexpr T mean_in_order(const T* values, std::int64_t count) {
   const auto mean_of = [=](auto part) { return total_in_order(values, count, part) / count; };

@@ -19,13 +19,13 @@ struct Mappings {
   std::map<std::uintptr_t, std::uintptr_t> start_by_end;
 };
 
-/// It is never destroyed, because a tensor may outlive any static variable.
+/// The registry is never destroyed, because a tensor may outlive any static variable.
 Mappings& mappings() {
   static auto* const all = new Mappings;
   return *all;
 }
 
-/// A program that maps nothing never takes the lock.
+/// The number of mappings, kept so that a program that maps nothing never takes the lock.
 constinit std::atomic<std::int64_t> mapping_count = 0;
 
 bool lies_in_file(const Array& array) {

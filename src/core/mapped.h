@@ -11,7 +11,7 @@
 
 namespace fibril {
 
-/// While it lives, these addresses are known to belong to a mapped file.
+/// Registers a range of addresses as belonging to a mapped file, for the lifetime of this object.
 class MappedAddresses {
  public:
   MappedAddresses(const void* start, std::int64_t bytes);
@@ -26,10 +26,11 @@ class MappedAddresses {
 /// Replaces the array by a copy if it lies in a mapped file.
 void move_into_memory(Array& array);
 
-/// A result that shares the source's arrays, made to check the source's file too if it has one.
+/// Takes a `view` that shares the arrays of `source`. If the source is mapped from a file, the
+/// returned view checks that file too.
 Tensor as_view_of(const Tensor& source, Tensor view);
 
-/// Both calls throw ParseError if what they read is damaged, or the file has changed.
+/// `check` and `excerpt` throw ParseError if what they read is damaged, or the file has changed.
 class MappedArrays {
  public:
   MappedArrays() = default;
@@ -41,8 +42,8 @@ class MappedArrays {
   virtual void check() const = 0;
 
   /// A tensor in memory, of the same shape, with at least the entries in these runs of the top
-  /// level's axis. Nothing if it is better to read the arrays in place, as it always is once they
-  /// are checked. Views rely on that, since they are made of checked arrays.
+  /// level's axis. Returns nothing if reading the arrays in place is better, which is always so
+  /// once they are checked. Views rely on that, since they are made of checked arrays.
   virtual std::optional<Tensor> excerpt(std::vector<Range> runs) const = 0;
 };
 

@@ -22,7 +22,7 @@ std::int64_t available_memory(const std::filesystem::path& root) {
     // cannot drop it.
     const std::int64_t used = stated(version == 2 ? "anon" : "total_rss").value_or(0) +
                               stated(version == 2 ? "shmem" : "total_shmem").value_or(0);
-    // Version 1 also tells the least limit of the groups above, which a container hides.
+    // Version 1 also reports the lowest limit of the ancestor groups, which a container hides.
     for (const auto limit :
          {system_figure(folder / (version == 2 ? "memory.max" : "memory.limit_in_bytes")),
           stated("hierarchical_memory_limit")}) {

@@ -10,13 +10,14 @@
 
 namespace fibril {
 
-/// What is free, within the limits of this process's control groups. Tests give another root.
+/// The free memory in bytes, within the limits of this process's control groups. Tests pass another
+/// `root` for the system's files.
 std::int64_t available_memory(const std::filesystem::path& root = "/");
 
 /// Throws OutOfMemory, naming `purpose` and the `advice`, unless that many bytes are to be had.
 void require_memory(const Natural& bytes, std::string_view purpose, std::string_view advice = "");
 
-/// Below this, asking what is free would cost a noticeable share of the work.
+/// Below this many bytes, asking how much memory is free would cost a noticeable share of the work.
 inline constexpr std::int64_t always_affordable = std::int64_t{1} << 26;
 
 /// `require_memory` for so many items, at no cost where they are few.

@@ -71,7 +71,7 @@ class Natural {
     return static_cast<std::int64_t>(low_word());
   }
 
-  /// Rounded, with an exponent that may be past any double's.
+  /// The number rounded to floating point, with an exponent that may exceed a double's range.
   constexpr Scaled<double> rounded() const {
     if (size_ <= 1) return {static_cast<double>(low_word())};
     const UInt128 top = (UInt128{limbs_[size_ - 1]} << 64) | limbs_[size_ - 2];

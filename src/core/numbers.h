@@ -12,10 +12,10 @@ namespace fibril {
 
 using ComplexDouble = std::complex<double>;
 
-/// As NumPy's `astype`, where `Scalar::to` refuses to change a value.
+/// Casts as NumPy's `astype` does. Unlike `Scalar::to`, the cast may change the value.
 Scalar cast_scalar(const Scalar& value, Dtype dtype);
 
-/// Complex numbers compare by their real parts first. Nothing is less than NaN, nor NaN than it.
+/// Complex numbers compare by their real parts first. Any comparison with NaN is false.
 template <class T>
 constexpr bool is_less(T a, T b) {
   if constexpr (Complex<T>) {
@@ -37,7 +37,8 @@ constexpr bool is_finite(T value) {
   }
 }
 
-/// Equality as fills have it: NaN equals NaN, in each part of a complex number on its own.
+/// The equality that is used for fills: NaN equals NaN, in each part of a complex number on its
+/// own.
 template <class T>
 constexpr bool is_same_value(T a, T b) {
   if constexpr (Complex<T>) {
@@ -47,15 +48,16 @@ constexpr bool is_same_value(T a, T b) {
   }
 }
 
-/// Whether `value` replaces the least, or the greatest, so far. The first NaN wins for good.
+/// Whether `value` replaces `best` as the running minimum (if `least`) or maximum. The first NaN
+/// replaces any number, and is never replaced.
 template <class T>
 constexpr bool beats(T value, T best, bool least) {
   if (is_nan(value)) return !is_nan(best);
   return least ? is_less(value, best) : is_less(best, value);
 }
 
-/// A product that is rounded before it is used. GCC's vectoriser fuses the halves of a complex one
-/// even when told not to, so the bits would depend on the processor.
+/// Forces a product to be rounded before it is used. GCC's vectoriser uses fused multiply-adds in a
+/// complex product even when told not to, so the bits would depend on the processor.
 template <class T>
 constexpr T unfused(T product) {
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__CUDACC__)

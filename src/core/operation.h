@@ -1,4 +1,4 @@
-// The extent of one public call, however many others it is made of.
+// The scope of one public call, including any public calls that it makes.
 #pragma once
 
 #include <utility>
@@ -13,7 +13,8 @@ class Tensor;
 void detach_from_files(Tensor& result);
 void detach_from_files(std::vector<Tensor>& results);
 
-/// Its steps only queue their work on a GPU, which is waited for when the outermost call ends.
+/// Tracks the nesting of public calls. On a GPU the inner calls only queue their work, and the
+/// outermost call waits for that work when it ends.
 class Operation {
  public:
   Operation() { ++current.depth; }
@@ -27,7 +28,8 @@ class Operation {
 
   static bool is_outermost() { return current.depth == 1; }
 
-  /// Runs `step` when the outermost call ends. It must not throw while another error is on its way.
+  /// Runs `step` when the outermost call ends. `step` must not throw while another exception is
+  /// propagating.
   static void end_with(void (*step)()) { current.last_step = step; }
 
  private:

@@ -18,7 +18,8 @@ std::optional<int> private_chunks(std::int64_t entries, std::int64_t rows, std::
   const std::int64_t wanted = std::min(ceil_div(entries, tuning.grain), most);
   const std::int64_t affordable = std::min(entries / 4, 4 * entries / row_width) / rows;
   if (affordable < std::min<std::int64_t>(wanted, 2) || wanted == 0) return std::nullopt;
-  // Two chunks may cost as much as a sort would. More must be cheap beside the entries.
+  // Two chunks may cost as much as a sort would. More chunks are used only if their totals are
+  // cheap compared with the entries.
   const std::int64_t cheap = std::max<std::int64_t>(entries / rows / 32, 2);
   return static_cast<int>(std::bit_floor<std::uint64_t>(std::min({wanted, affordable, cheap})));
 }

@@ -25,7 +25,7 @@ constexpr std::int64_t ceil_div(std::int64_t dividend, std::int64_t divisor) {
   return (dividend / divisor) + (dividend % divisor != 0 ? 1 : 0);
 }
 
-/// Where one of so many parts of [0, count) starts, which are as equal as can be.
+/// The start of part number `part`, when [0, count) is cut into `parts` nearly equal parts.
 constexpr std::int64_t part_start(std::int64_t count, int parts, std::int64_t part) {
   return (count / parts * part) + std::min(part, count % parts);
 }
@@ -33,9 +33,9 @@ constexpr std::int64_t part_start(std::int64_t count, int parts, std::int64_t pa
 /// How many threads `count` items deserve: one for small work, and one inside another task.
 int threads_for(std::int64_t count);
 
-/// Runs tasks 0 to `count - 1` on up to `threads` threads. The caller may run them all, so none may
-/// wait for a later one. Once one throws, no more are started, and the error of the lowest-numbered
-/// task is rethrown.
+/// Runs tasks 0 to `count - 1` on up to `threads` threads. The caller may run them all, so no task
+/// may wait for a later task. Once a task throws, no more are started, and the error of the
+/// lowest-numbered task is rethrown.
 void parallel_for(std::int64_t count, int threads, FunctionRef<void(std::int64_t)> task);
 
 /// One contiguous part of [0, count) per thread. Finer interleaving would have two threads fault
@@ -71,7 +71,8 @@ void for_each_part(std::int64_t count, Work work) {
   if (count > 0) Parts(count).run([&](int /*part*/, Range range) { work(range); });
 }
 
-/// The same with parts of whole tiles, for sums: their tiles must not depend on the threads.
+/// Like `for_each_part`, but each part consists of whole tiles. Sums need this, because their tiles
+/// must not depend on the number of threads.
 template <class Work>
 void for_each_tiled_part(std::int64_t count, Work work) {
   Parts(ceil_div(count, tuning.tile), threads_for(count)).run([&](int /*part*/, Range tiles) {
@@ -80,8 +81,8 @@ void for_each_tiled_part(std::int64_t count, Work work) {
   });
 }
 
-/// Into how many chunks, each with totals of its own, to cut a sum of unsorted entries into `rows`
-/// rows. Nothing if the totals would outweigh the entries, which had better be sorted.
+/// The number of chunks for summing unsorted entries into `rows` rows, where each chunk has its own
+/// totals. Returns nothing if the totals would outweigh the entries, which should then be sorted.
 std::optional<int> private_chunks(std::int64_t entries, std::int64_t rows, std::int64_t row_width);
 
 /// Calls `work(tile)` on tiles that cover the range, in order.
@@ -93,8 +94,8 @@ void for_each_tile(Range range, Work work) {
   }
 }
 
-/// For a sequence that is stored in pieces, which begin at `starts` and end at the last of them.
-/// Calls `work(piece, range within it, offset within range)` for each that the range overlaps.
+/// Calls `work(piece, range within the piece, offset within range)` for each piece of a sequence
+/// that `range` overlaps. `starts` holds the start of each piece, and then the end of the last.
 template <class Work>
 void for_each_piece(std::span<const std::int64_t> starts, Range range, Work work) {
   std::size_t piece = std::ranges::upper_bound(starts, range.begin) - starts.begin() - 1;

@@ -53,7 +53,7 @@ class Tasks {
     in_task = false;
   }
 
-  /// Only the caller can notice Ctrl-C, so it goes on looking while it waits for the others.
+  /// Only the caller can notice Ctrl-C, so it keeps polling while it waits for the workers.
   void poll() {
     try {
       Interruption::poll();
@@ -87,7 +87,8 @@ class Tasks {
 struct Surroundings {
   Surroundings() { std::fegetenv(&floating_point); }
 
-  /// `own` is where the worker is confined to now. Changing that is a system call.
+  /// `own` is the worker's current CPU affinity. It is changed only if it differs, because that
+  /// takes a system call.
   void adopt(Cores& own) const {
     std::fesetenv(&floating_point);
     Interruption::current = interruption;
@@ -116,7 +117,7 @@ class Pool {
   /// Offers a job to the workers, and wakes as many as there is work and room for.
   void open(Job& job, int limit);
 
-  /// Withdraws the offer, and waits for those that took it.
+  /// Withdraws the offer, and waits for the workers that joined the job.
   void close(Job& job);
 
   /// A woken worker's duty: it helps for as long as it can, and lists itself as asleep.
@@ -130,14 +131,15 @@ class Pool {
 
   std::mutex mutex_;
   Job* jobs_ = nullptr;
-  Worker* asleep_ = nullptr;  ///< The last to work comes first, since its cache is warm.
-  int busy_ = 0;              ///< Callers and workers that are running tasks.
-  int waking_ = 0;            ///< Workers that are awake, and have yet to look for a job.
+  /// The sleeping workers. The most recently active comes first, since its cache is warm.
+  Worker* asleep_ = nullptr;
+  int busy_ = 0;    ///< Callers and workers that are running tasks.
+  int waking_ = 0;  ///< Workers that are awake, and have yet to look for a job.
   int limit_ = 1;
   std::atomic<unsigned> offers_ = 0;  ///< Counts the jobs, for workers that linger.
 };
 
-/// It is never destroyed, since threads may still use it during exit.
+/// The pool is never destroyed, since threads may still use it during exit.
 Pool& the_pool() noexcept {
   alignas(Pool) static std::byte room[sizeof(Pool)];
   static Pool* const pool = [] {
@@ -148,7 +150,7 @@ Pool& the_pool() noexcept {
   return *pool;
 }
 
-/// Making it before any thread can fork keeps a child from finding it half made.
+/// Creating the pool before any thread can fork keeps a child from finding it half built.
 [[maybe_unused]] const Pool& pool_made_early = the_pool();
 
 void Pool::open(Job& job, int limit) {
@@ -243,9 +245,10 @@ void Pool::help(Job& job, Cores& own, std::unique_lock<std::mutex>& lock) {
   if (--job.helpers == 0 && caller != nullptr) caller->notify_one();
 }
 
-/// Jobs come in quick succession, and waking takes as long as a small one. So a worker looks out
-/// for the next for a moment, yielding all the while. If another thread then takes its core, the
-/// machine is busy. The worker stays away a while, since waking it would only cost callers time.
+/// Jobs come in quick succession, and waking takes as long as a small job. So a worker polls
+/// briefly for the next job, yielding all the while. If another thread then takes its core, the
+/// machine is busy. The worker then sleeps for a while, since waking it would only cost callers
+/// time.
 void Pool::linger(std::unique_lock<std::mutex>& lock) {
   const unsigned seen = offers_;
   ++waking_;

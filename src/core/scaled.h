@@ -18,7 +18,8 @@ struct Scaled {
   /// The nearest plain number, which may be zero or infinite.
   FIBRIL_KERNEL T value() const { return shifted(digits, exponent); }
 
-  /// The same number, with digits that are safe to multiply by any others.
+  /// The same number, with digits that are safe to multiply by any other balanced digits without
+  /// overflow or underflow.
   FIBRIL_KERNEL Scaled balanced() const {
     const double size = std::max(std::abs(std::real(digits)), std::abs(std::imag(digits)));
     if ((size > 0x1p-500 && size < 0x1p500) || size == 0 || !std::isfinite(size)) return *this;

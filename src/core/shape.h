@@ -19,7 +19,7 @@ std::int64_t wrap_index(std::int64_t index, std::int64_t extent, int axis);
 /// The axis counted from the front.
 int normalize_axis(int axis, int rank);
 
-/// The same for several, of which none may repeat.
+/// Like `normalize_axis`, for several axes. Throws if an axis repeats.
 Axes normalize_axes(Axes axes, int rank);
 
 Axes all_axes(int rank);
@@ -39,7 +39,7 @@ std::vector<T> items_at(const std::vector<T>& items, const Axes& places) {
   return chosen;
 }
 
-/// Where among the items each of `wanted` first is.
+/// For each element of `wanted`, the index of its first occurrence in `items`.
 Axes places_of(const std::vector<int>& wanted, const std::vector<int>& items);
 
 /// The shape with extents of 1 put in front, up to that rank.
@@ -51,7 +51,8 @@ Shape broadcast_shapes(const Shape& a, const Shape& b);
 /// The axes of `shape` along which something of shape `own` is repeated when it is broadcast.
 Axes broadcast_axes(const Shape& shape, const Shape& own);
 
-/// Of row-major cells, whose number must fit. An axis of extent 1 has stride 0, so it broadcasts.
+/// The row-major strides of a shape, whose number of cells must fit int64. An axis of extent 1 has
+/// stride 0, so it broadcasts.
 Shape strides_of(const Shape& shape);
 
 template <class T>
@@ -63,10 +64,10 @@ std::vector<T> joined(std::vector<T> first, const std::vector<T>& second) {
 /// The number of cells, unless int64 cannot hold it.
 std::optional<std::int64_t> cell_count(std::span<const std::int64_t> extents);
 
-/// Throws Overflow if no axis can be that long.
+/// Converts a number of cells to an extent. Throws Overflow if it exceeds 2^63 - 1.
 std::int64_t as_extent(const Natural& cells);
 
-/// The same for the product of extents that become one axis.
+/// The extent of the axis that these extents merge into. Throws Overflow if it exceeds 2^63 - 1.
 std::int64_t merged_extent(std::span<const std::int64_t> extents);
 
 /// `shape` with its -1, if any, inferred. Throws unless it has as many cells as `source`.

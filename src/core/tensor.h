@@ -39,7 +39,8 @@ class KeptStarts {
 struct Arrays {
   std::vector<LevelArrays> levels;
   Array values;
-  std::shared_ptr<KeptStarts> kept_starts{};  ///< Of another tensor that has these levels.
+  /// The cached starts of another tensor that has these levels, if any.
+  std::shared_ptr<KeptStarts> kept_starts{};
 };
 
 struct detail::TensorState {
@@ -47,10 +48,11 @@ struct detail::TensorState {
   Storage unchecked_storage;
   Scalar fill;
   std::int64_t nnz;
-  std::shared_ptr<const MappedArrays> mapped;  ///< If the arrays lie in a file.
-  std::shared_ptr<KeptStarts> kept_starts;     ///< If a level above the last is not dense.
+  std::shared_ptr<const MappedArrays> mapped;  ///< Set if the arrays lie in a file.
+  std::shared_ptr<KeptStarts> kept_starts;     ///< Set if two or more levels are not dense.
 
-  /// Checks nothing: the arrays must be canonical, with `nnz` slots inside the shape.
+  /// Makes a tensor without validating its arrays, which must be canonical, with `nnz` slots inside
+  /// the shape.
   [[gnu::visibility("hidden")]] static Tensor make(Layout layout, Arrays arrays, const Scalar& fill,
                                                    std::int64_t nnz,
                                                    std::shared_ptr<const MappedArrays> mapped = {});
@@ -72,7 +74,7 @@ using detail::TensorState;
 
 inline const Layout& layout_of(const Tensor& tensor) { return TensorState::of(tensor).layout; }
 
-/// Of a tensor or an array.
+/// `Data` is a tensor or an array.
 template <class Data>
 bool is_on_gpu(const Data& data) {
   return data.device() == Device::cuda;
@@ -80,15 +82,15 @@ bool is_on_gpu(const Data& data) {
 
 [[noreturn]] void refuse_mixed_devices();
 
-/// Nothing moves between devices unasked, so two operands must be on one.
+/// Nothing moves between devices unasked, so two operands must be on the same device.
 inline void require_same_device(Device one, Device other) {
   if (one != other) refuse_mixed_devices();
 }
 
-/// For work that only the CPU does, which `what` names.
+/// Throws because the work that `what` names runs only on the CPU.
 [[noreturn]] void refuse_on_gpu(std::string_view what);
 
-/// For the CPU to read: it throws for a tensor on another device.
+/// The level arrays, for the CPU to read. Throws for a tensor on another device.
 inline const std::vector<LevelArrays>& levels_of(const Tensor& tensor) {
   detail::require_cpu(tensor.device());
   return TensorState::of(tensor).levels();

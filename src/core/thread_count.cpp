@@ -17,10 +17,10 @@
 namespace fibril {
 namespace {
 
-/// 0 until it is first set or asked for.
+/// The thread count, which is 0 until it is first set or read.
 constinit std::atomic<int> chosen_thread_count = 0;
 
-/// The variable may list a count for each depth of nesting, as in "4,2". The first is ours.
+/// OMP_NUM_THREADS may list a count for each depth of nesting, as in "4,2". The first is ours.
 std::optional<std::int64_t> threads_in_environment() {
   std::istringstream text(platform::environment_variable("OMP_NUM_THREADS").value_or(""));
   std::int64_t count = 0;
@@ -29,7 +29,7 @@ std::optional<std::int64_t> threads_in_environment() {
   return count > 0 && next == ',' ? std::optional(count) : std::nullopt;
 }
 
-/// The cores that it takes to use up a group's quota. No quota is written as "max" or as -1.
+/// The cores that it takes to use up a group's quota. A group without a quota holds "max" or -1.
 std::optional<std::int64_t> cores_in_quota(const ControlGroup& group) {
   std::int64_t quota = 0;
   std::int64_t period = 0;
@@ -67,7 +67,8 @@ void set_num_threads(int count) {
 }
 
 int get_num_threads() {
-  // Not a local static, whose lock a forked child could find taken for ever.
+  // The count is not a local static, because a forked child could find that static's lock held for
+  // ever.
   if (int unset = 0; chosen_thread_count == unset) {
     chosen_thread_count.compare_exchange_strong(unset, default_thread_count());
   }

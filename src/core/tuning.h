@@ -14,8 +14,8 @@ enum class Arithmetic : std::uint8_t { word32, reciprocal, word64, word128, mult
 
 /// How an operation moves entries. plan/kernels.h chooses.
 enum class Kernel : std::uint8_t {
-  stream,  ///< As coordinates, a tile at a time, through the layout pipeline.
-  fibers,  ///< Where they lie, by a table of the fibers' starts.
+  stream,  ///< Decodes coordinates a tile at a time, through the layout pipeline.
+  fibers,  ///< Reads entries in place, through a table of the fibers' starts.
 };
 
 struct Tuning {
@@ -44,38 +44,44 @@ struct Tuning {
   /// Bytes of text that a thread parses or formats at a time.
   std::int64_t text_chunk = 1 << 18;
 
-  /// The most columns of a sparse product that get a bit each, however few of them are used.
+  /// A sparse product with at most this many columns indexes them directly, with a bit for each,
+  /// however few of them are used.
   std::int64_t direct_columns = 1 << 22;
 
   /// The most blocks in a GPU's grid. Threads stride over whatever is left.
   std::int64_t grid_blocks = 1 << 14;
 
-  /// Bytes of dense cells that a GPU's block writes at a time. All blocks' must fit its cache.
+  /// Bytes of dense cells that a GPU's block writes at a time. The tiles of all blocks together
+  /// must fit the GPU's cache.
   std::int64_t dense_tile = 1 << 14;
 
-  /// A GPU's block holds the terms of at most four times so many entries in its shared memory.
+  /// A GPU's block holds the terms of at most four times this many entries in its shared memory.
   int staged_rounds = 1 << 12;
 
   /// A GPU's warp folds at most so many of a run's entries for each of its threads.
   std::int64_t warp_piece_rounds = 128;
 
-  /// Cells at a time of the dense operands of an element-wise function, broadcast together.
+  /// How many cells of an element-wise function's dense operands, broadcast together, are processed
+  /// at a time.
   std::int64_t background_tile = 1 << 20;
-  /// The most that one request may ask for, however much is free.
+  /// The most bytes that one request may ask for, however much is free.
   std::int64_t memory_limit = std::numeric_limits<std::int64_t>::max();
 
   Arithmetic narrowest_arithmetic = Arithmetic::word32;
   /// The most bits of coordinates in each of the two words that a merge may pack into a key.
   int key_bits = 63;
-  /// `fibers` makes tables wherever they are not vast, and `stream` makes none.
+  /// Overrides the choice of kernel. `fibers` builds a table of starts unless it would be huge, and
+  /// `stream` never builds a table.
   std::optional<Kernel> forced_kernel{};
   /// The widest registers to use, if the processor has them: 16, 32 or 64.
   int vector_bytes = 64;
 
-  /// With false, every change sorts whole keys: the plain pipeline, which is the others' oracle.
+  /// If false, every layout change sorts whole keys. Tests compare the faster paths with this plain
+  /// pipeline.
   bool use_known_order = true;
 
-  /// Told the name of each kernel that runs, so that a test can prove which did.
+  /// A callback that receives the name of each kernel that runs, so that a test can check which
+  /// kernel ran.
   void (*trace)(std::string_view step) = nullptr;
 };
 

@@ -33,7 +33,7 @@ Scalar number_spelled(std::string_view text, std::string_view type) {
   if (const auto whole = read_all_of<std::int64_t>(text)) return *whole;
   if (const auto large = read_all_of<std::uint64_t>(text)) return *large;
   if (const auto real = read_all_of<double>(text)) return *real;
-  if (text.starts_with("0x")) {  // Of a float, these are the bits. MLIR prints NaN so.
+  if (text.starts_with("0x")) {  // A float in hex gives its bits. MLIR prints NaN that way.
     if (const auto bits = read_all_of<std::uint64_t>(text.substr(2), 16)) {
       const std::optional<Dtype> dtype = mlir_float_named(type);
       return dtype ? Scalar(*dtype, &*bits).to(Dtype::float64) : Scalar(*bits);

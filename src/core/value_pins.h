@@ -12,22 +12,23 @@
 
 namespace fibril {
 
-/// They are checked when a tensor is made in the format. Its own format then has none, so that no
-/// result inherits them.
+/// The pinned values are checked when a tensor is made in the format. They are then removed from
+/// the tensor's own format, so that no result inherits them.
 struct detail::ValuePins {
   std::optional<Scalar> stored;
   std::optional<Scalar> fill;
 
-  /// Null if the format has none.
+  /// The format's pinned values, or null if it has none.
   static const ValuePins* of(const Format& format) { return format.value_pins_.get(); }
 
-  /// The format with these in place of its own.
+  /// The format with these pinned values in place of its own.
   [[gnu::visibility("hidden")]] Format put_on(Format format) const;
 
-  /// As it follows the rest of a spelling.
+  /// The text that is appended to a format's spelling, such as ", explicitVal = 1".
   [[gnu::visibility("hidden")]] std::string to_string() const;
 
-  /// Throws unless they hold. With `is_padded`, a slot may hold the fill instead.
+  /// Throws unless the values and the fill match the pinned values. With `is_padded`, a slot may
+  /// hold the fill instead.
   [[gnu::visibility("hidden")]] void check(const Array& slots, const Scalar& actual_fill,
                                            bool is_padded) const;
 };

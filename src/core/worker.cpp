@@ -16,7 +16,8 @@ struct Birth {
 };
 
 /// A shared library's thread-local variables are allocated at their first use, and glibc ends the
-/// process if that fails. So ours, and those behind `throw`, are used while there is room for them.
+/// process if that fails. So a new worker touches Fibril's thread-locals, and those that `throw`
+/// uses, while memory is available.
 bool claim_thread_locals() {
   if (!platform::can_map(1 << 20)) return false;
   [[maybe_unused]] const volatile bool is_lent = Interruption::current != nullptr;
@@ -41,7 +42,8 @@ void Semaphore::acquire() {
 Worker* Worker::start(Duty duty) {
   Birth birth{duty};
   if (!platform::start_thread(&live, &birth)) return nullptr;
-  // Going on now could take the memory that the thread has just found free.
+  // Wait, because the caller could otherwise take the memory that the new thread has just found
+  // free.
   birth.settled.acquire();
   return birth.worker;
 }

@@ -10,7 +10,8 @@ namespace fibril::pool {
 
 using platform::Cores;
 
-/// Sleeps in the kernel from the start, where std::binary_semaphore would first spin and yield.
+/// A semaphore that sleeps in the kernel at once, whereas std::binary_semaphore would first spin
+/// and yield.
 class Semaphore {
  public:
   void release();
@@ -22,14 +23,14 @@ class Semaphore {
   bool is_released_ = false;
 };
 
-/// It lives on its own thread's stack until the process ends, so that exit has nothing to join or
-/// destroy while other threads still compute.
+/// A worker lives on its own thread's stack until the process ends, so that exit has nothing to
+/// join or destroy while other threads still compute.
 class Worker {
  public:
   using Duty = void (*)(Worker&);
 
-  /// Starts a thread that sleeps, and does its duty each time that it is woken. Null if the system
-  /// has no room for one.
+  /// Starts a thread that sleeps, and does its duty each time that it is woken. Returns null if the
+  /// system has no room for another thread.
   static Worker* start(Duty duty);
 
   void wake(const Cores& where);

@@ -26,16 +26,19 @@ enum class Binary : std::uint8_t {
   less_equal,
 };
 
-/// The dtype that a value is cast to for the function, as in NumPy. Throws if it has no such loop.
+/// The dtype that a value is cast to for the function, as in NumPy. Throws if the function does not
+/// support the given dtype.
 Dtype input_dtype(Unary function, Dtype given);
 
-/// The dtypes that a function casts two given ones to, and the one that it gives.
+/// The dtypes that a binary function casts its operands to, and the dtype of its result.
 struct BinaryDtypes {
   BinaryDtypes(Binary function, Dtype left_given, Dtype right_given);
 
   Binary function;
   Dtype left;
-  Dtype right;  ///< As `left`, but no dtype holds both int64 and uint64, so those are compared.
+  /// Equal to `left`, except in a comparison of a signed integer with uint64. No dtype holds both,
+  /// so they are compared as int64 and uint64.
+  Dtype right;
   Dtype result;
 };
 

@@ -8,7 +8,7 @@
 
 namespace fibril {
 
-/// To about the precision of `T`, denormal results included. NaN stays NaN.
+/// Computes exp(x) to about the precision of `T`, denormal results included. NaN stays NaN.
 template <class T>
 constexpr double exp_of_negative(double x) {
   constexpr double underflow = -760;

@@ -33,7 +33,8 @@ class CountingFolder {
     if (!options_.skip_nan || !is_nan(value)) state.summary.add(value, position);
   }
 
-  /// For a fold that needs no positions. Sums are dealt, as functions/sums.h says.
+  /// The state of a whole run of values, for a fold that needs no positions. Sums follow the order
+  /// in functions/sums.h.
   FIBRIL_KERNEL State of_run(const T* values, std::int64_t count) const {
     State state;
     if constexpr (starts_runs) {
@@ -55,7 +56,7 @@ class CountingFolder {
     return state.summary.result(rest_of(state), options_);
   }
 
-  /// The same for a group with its own number of cells.
+  /// Like `finish(state)`, for a group with its own number of cells.
   Result finish(const State& state, std::uint64_t cells) const {
     const std::uint64_t unstored = skips_fill_ ? 0 : cells - state.stored;
     return state.summary.result({fill_, {static_cast<double>(unstored)}, unstored}, options_);
@@ -76,8 +77,9 @@ class CountingFolder {
   bool skips_fill_;
 };
 
-/// The commonest folds need not count their values, since the fill is zero: a sum, a mean, which
-/// divides that by the cells, and a count of the entries, which takes each value as 1.
+/// A folder for the commonest reductions, which need not count their values because the fill is
+/// zero. It computes a sum, a mean (the sum over `divisor`), or a count of entries (each value
+/// taken as 1).
 template <class T, class Value = T, bool ReadsValues = true>
 struct PlainFolder {
   using Input = Value;

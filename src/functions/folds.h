@@ -1,6 +1,6 @@
-// The state of each reduction. One starts out summing up nothing, takes entries with `add` and
-// later states with `merge`, and gives its `result` once it is told of the cells that are not
-// stored. Some can also `start` from a whole run of values, which is faster than adding each.
+// The state of each reduction. A state starts out empty, takes entries with `add` and later states
+// with `merge`, and gives its `result` once it is told of the cells that are not stored. Some can
+// also `start` from a whole run of values, which is faster than adding each.
 #pragma once
 
 #include <algorithm>
@@ -26,7 +26,7 @@ struct Rest {
   FIBRIL_KERNEL bool exists() const { return count.digits > 0; }
   /// Whether the count is past any int64.
   FIBRIL_KERNEL bool is_vast() const { return count.value() > 0x1p63 || wrapped >= position_limit; }
-  /// The share of the cells that these are, beside so many others.
+  /// The fraction of the group that is unstored, given `others` stored cells.
   FIBRIL_KERNEL double share(double others) const { return count.digits / (count.digits + others); }
 };
 
@@ -77,8 +77,9 @@ constexpr T times_power(T product, T base, std::uint64_t count) {
   return product;
 }
 
-/// Floats keep their exponent apart. The cells are not multiplied in their order, so an overflow on
-/// the way would meet a zero, or an underflow, and give a NaN that NumPy does not.
+/// A product of floats keeps its exponent separately. The cells are not multiplied in their own
+/// order, so an intermediate overflow could meet a zero or an underflow, and give a NaN that NumPy
+/// does not.
 template <class T>
 struct Product {
   using Total = std::conditional_t<std::integral<T>, T, Scaled<T>>;
@@ -127,7 +128,8 @@ struct Extreme {
   FIBRIL_KERNEL void start(const T* values, std::int64_t count) {
     if constexpr (!Complex<T>) {
       if (count == 0) return;
-      // Among real numbers the order of the comparisons does not matter, so none need wait.
+      // Among real numbers the order of the comparisons does not matter, so they can run in
+      // independent lanes.
       const auto better = [](T a, T b) { return Least ? std::min(a, b) : std::max(a, b); };
       bool has_nan = false;
       const auto take = [&](T value) {
@@ -163,7 +165,7 @@ struct Extreme {
   }
 };
 
-/// The first position of the extreme, which may be the first that is not stored.
+/// The first position of the extreme, which may be the position of the first unstored cell.
 template <class T, bool Least>
 struct ExtremePosition {
   static constexpr bool needs_positions = true;
@@ -171,7 +173,7 @@ struct ExtremePosition {
   T best{};
   std::uint64_t best_at = 0;
 
-  // The stored positions begin with `unbroken` in a row from `first` on.
+  // The first `unbroken` stored positions are consecutive, starting at `first`.
   std::uint64_t first = 0;
   std::uint64_t unbroken = 0;
   std::uint64_t stored = 0;
@@ -235,11 +237,11 @@ struct Mean {
 template <class T>
 struct Variance {
   T origin{};
-  T mean{};            ///< Less the origin.
-  double squares = 0;  ///< Of the distances from the mean.
+  T mean{};            ///< The mean minus `origin`.
+  double squares = 0;  ///< The sum of the squared distances from the mean.
   double count = 0;
 
-  /// Its own distance from its mean is zero, or NaN if it is not finite.
+  /// The `squares` of a single value: zero, or NaN if the value is not finite.
   FIBRIL_KERNEL static double spread_of(T value) { return std::norm(value * 0.0); }
 
   FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) {

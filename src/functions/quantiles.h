@@ -32,7 +32,8 @@ struct Bracket {
   double weight;
 };
 
-/// As a place among so many sorted cells, perhaps between two, and perhaps past an end.
+/// The quantile's index among `cells` sorted cells. The index may be fractional, and may lie past
+/// either end.
 inline double place_of_quantile(double q, double cells, QuantileMethod method) {
   const auto continuous = [&](double alpha, double beta) {
     return (cells * q) + (alpha + (q * (1 - alpha - beta))) - 1;
@@ -64,7 +65,7 @@ inline Bracket bracket_of(double q, double cells, QuantileMethod method) {
   return {inside(lower), inside(lower + 1), place - lower};
 }
 
-/// From the nearer end, so that each end is met exactly.
+/// Interpolates from the nearer end, so that weights of 0 and 1 give the ends exactly.
 template <class T>
 T interpolate(T lower, T upper, double weight) {
   const T gap = upper - lower;

@@ -10,9 +10,9 @@ namespace fibril {
 
 /// The largest cells stay, ties go to the lower column, and NaN is the largest of all.
 struct RowRanking {
-  Dtype dtype;  ///< Of the cells. Sums are rounded to it before they are compared.
+  Dtype dtype;  ///< The dtype of the cells. Sums are rounded to it before they are compared.
   std::int64_t keep;
-  std::optional<double> threshold;  ///< Cells must be at least this, which NaN is not.
+  std::optional<double> threshold;  ///< Cells below this value, and NaN, are dropped.
 };
 
 }  // namespace fibril

@@ -10,7 +10,7 @@ namespace fibril {
 enum class Reduction : std::uint8_t {
   sum,
   count,    ///< A sum of booleans, which must not wrap.
-  entries,  ///< How many are stored, whatever their values.
+  entries,  ///< The number of stored entries, whatever their values.
   any,
   prod,
   min,
@@ -25,7 +25,7 @@ enum class Reduction : std::uint8_t {
 struct FoldOptions {
   Reduction reduction;
 
-  /// Of one group. Those that are not stored hold the fill.
+  /// The number of cells in one group. The cells that are not stored hold the fill.
   Natural cells;
   Scalar fill;
 
@@ -33,7 +33,7 @@ struct FoldOptions {
   double ddof = 0;
 };
 
-/// Positions stop growing here, where no int64 holds them.
+/// Positions saturate at this value, which is the first that int64 cannot hold.
 inline constexpr std::uint64_t position_limit = std::uint64_t{1} << 63;
 
 }  // namespace fibril

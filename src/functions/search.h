@@ -13,8 +13,8 @@ constexpr bool sorts_before(T a, T b) {
   return is_less(a, b) || (is_nan(b) && !is_nan(a));
 }
 
-/// How many of the sorted values pass a test that all the first ones pass, and no others.
-/// O(log(values)), without a branch that depends on them.
+/// The number of leading values that pass `test`, as with std::partition_point. All values that
+/// pass must come first. O(log(values)), without a branch that depends on the values.
 template <class T, class Test>
 std::int64_t count_leading(std::span<const T> sorted, Test test) {
   if (sorted.empty()) return 0;

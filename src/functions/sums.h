@@ -20,11 +20,12 @@
 namespace fibril {
 
 inline constexpr int fewest_dealt_terms = 16;
-/// In bytes. Wider rows keep an adder busy without being dealt.
+/// The widest row, in bytes, whose terms are dealt. Wider rows keep an adder busy without being
+/// dealt.
 inline constexpr int widest_dealt_row = 64;
 
-/// The terms from `begin` to `end`, each of which `add(total, i)` adds. From 16 terms on they are
-/// dealt round four totals, so that an addition need not wait for the one before it.
+/// Sums the terms from `begin` to `end`, where `add(total, i)` adds term i. From 16 terms on they
+/// are dealt round four totals, so that an addition need not wait for the one before it.
 template <class Total, class Add>
 FIBRIL_KERNEL constexpr Total deal_terms(std::int64_t begin, std::int64_t end, Add add) {
   Total total{};
@@ -53,7 +54,7 @@ FIBRIL_KERNEL constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term 
   return deal_terms<Total>(begin, end, [&](Total& total, std::int64_t i) { total += term(i); });
 }
 
-/// Plain values cost less than products do, so from 64 on they are first dealt round 16 totals.
+/// Plain values cost less than products do, so 64 or more values are first dealt round 16 totals.
 template <class Total, class T>
 FIBRIL_KERNEL constexpr Total sum_of_values(const T* values, std::int64_t count) {
   Total total{};

@@ -18,7 +18,8 @@ constexpr std::int64_t tile_rows = 224;
 /// A dot product has this many partial sums, in registers of any width.
 constexpr int dealt = 8;
 
-/// Calls `work(first, a constant count)` for groups that cover some items, of at most `Most` each.
+/// Cuts `items` into groups of at most `Most`, and calls `work(first, count)` for each group. The
+/// count is a compile-time constant.
 template <int Most, class Work>
 void in_groups(Range items, Work work) {
   for (; items.size() >= Most; items.begin += Most)
@@ -79,8 +80,8 @@ void add_combinations(const double* sources, const double* weights, std::int64_t
   }
 }
 
-/// The vectors of a group on the side that is streamed. The registers must hold a number for each
-/// pair of such a vector with one of four others.
+/// How many streamed vectors are processed together. The registers must hold a number for each pair
+/// of a streamed vector with one of four other vectors.
 constexpr int streamed_together(int register_bytes) { return register_bytes == 64 ? 4 : 2; }
 
 bool are_zero(const SmallMatrix& weights, Range rows) {

@@ -14,14 +14,15 @@ namespace fibril::linalg {
 /// cache. Sums are taken in an order that depends on neither the threads nor the processor.
 class Basis {
  public:
-  /// Room for `count` vectors of `cells` cells, which are float64 or complex128. They are not set.
+  /// Room for `count` vectors of `cells` cells, which are float64 or complex128. The vectors are
+  /// not initialised.
   Basis(std::int64_t cells, Dtype dtype, std::int64_t count);
 
   /// The number of real numbers in a vector.
   std::int64_t length() const { return length_; }
   Dtype dtype() const { return dtype_; }
 
-  /// Makes room for more vectors. Those that are there stay.
+  /// Makes room for more vectors. The existing vectors keep their values.
   void reserve(std::int64_t count);
 
   /// Copies vectors, times a scale, to or from the columns of a row-major matrix.
@@ -35,10 +36,11 @@ class Basis {
   void copy(std::int64_t to, const Basis& other, std::int64_t from);
   /// Sets a complex vector to another one times i.
   void set_turned(std::int64_t to, std::int64_t from);
-  /// Sets vectors to pseudo-random numbers. Each call gives other ones.
+  /// Sets vectors to pseudo-random numbers. Each call gives different numbers.
   void randomize(Range vectors);
 
-  /// The dot product of each of `left`, in a row, with each of `right`, in a column.
+  /// A matrix of dot products, with a row for each vector of `left` and a column for each vector of
+  /// `right`.
   SmallMatrix dot_products(Range left, Range right) const;
 
   /// Sets the vectors from `first` on to combinations of `sources`, which they may overlap.
@@ -48,7 +50,7 @@ class Basis {
 
  private:
   double* at(std::int64_t tile, std::int64_t vector) const;
-  /// Calls `work(tile, its real rows)` for each, on as many threads as suit `width` vectors.
+  /// Calls `work(tile, its real rows)` for each tile, on as many threads as suit `width` vectors.
   template <class Work>
   void for_tiles(std::int64_t width, Work work) const;
 
@@ -61,8 +63,8 @@ class Basis {
 };
 
 /// Makes a block of vectors orthonormal, and orthogonal to all those before it, which must be
-/// orthonormal. The vectors from `nearby` on are taken out first, which spares a pass if the block
-/// lies mostly along them. A vector that adds no new direction is replaced by a random one.
+/// orthonormal. The vectors from `nearby` on are projected out first, which saves a pass if the
+/// block lies mostly along them. A vector that adds no new direction is replaced by a random one.
 ///
 /// Returns the old block in terms of the new vectors: a row for each vector up to the block's last.
 SmallMatrix orthonormalize(Basis& basis, Range block, std::int64_t nearby = 0);

@@ -128,8 +128,8 @@ class ConjugateGradients {
     const double goal = std::max(options.rtol * norm_of_b, options.atol * scale);
     if (x0 && norm_of_b > 0) x_.assign(x0, scale);
 
-    // The residual that the iteration keeps drifts from the true one. So it starts again from the
-    // true one, for as long as that is short of the goal and still falls.
+    // The residual that the iteration keeps drifts from the true one. So the solver restarts from
+    // the true residual, for as long as that residual is above the goal and still falling.
     ProgressMeter meter(options.progress);
     double error = true_residual();
     for (double before = std::numeric_limits<double>::infinity();
@@ -216,7 +216,8 @@ class ConjugateGradients {
 
   std::shared_ptr<const Multiplier> matrix_;
   std::shared_ptr<const Multiplier> preconditioner_;
-  std::optional<PaddedVector> weights_;  // In place of a preconditioner that is diagonal.
+  // The diagonal of a diagonal preconditioner, used instead of `preconditioner_`.
+  std::optional<PaddedVector> weights_;
   PaddedVector b_;
   PaddedVector x_;
   PaddedVector residual_;

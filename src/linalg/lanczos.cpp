@@ -18,7 +18,8 @@
 namespace fibril::linalg {
 namespace {
 
-/// The first few of some pairs, the most wanted first. Their vectors are the columns of `weights`.
+/// The `count` most wanted eigenpairs, the most wanted first. Their vectors are the columns of
+/// `weights`.
 struct BestPairs {
   BestPairs(const SmallEigenpairs& all, std::int64_t count, Which which)
       : weights(all.vectors.columns(), count) {
@@ -40,8 +41,8 @@ struct BestPairs {
   double norm = 0;  ///< The largest magnitude among all the values.
 };
 
-/// Enters some columns of the operator's projection on the basis, from a row on, and their mirror
-/// image.
+/// Writes `columns` into the projected matrix, from `first_row` down to the diagonal, and mirrors
+/// them to keep the matrix symmetric.
 void record(const SmallMatrix& columns, std::int64_t first_row, std::int64_t first_column,
             SmallMatrix& projection) {
   for (std::int64_t j = 0; j < columns.columns(); ++j) {
@@ -65,7 +66,7 @@ class Lanczos {
         before_(problem.dtype, problem.rows * width),
         after_(problem.dtype, problem.rows * width) {}
 
-  /// Nothing if the block has proved too narrow. Call it once.
+  /// Runs the search, and must be called only once. Returns nothing if the block proves too narrow.
   std::optional<RitzPairs> run(ProgressMeter& meter) {
     // A basis that would span nearly all of the space may as well span all of it.
     std::optional<BestPairs> best =
@@ -135,7 +136,8 @@ class Lanczos {
                                " restarts; raise maxiter or tol"));
   }
 
-  /// Multiplies the newest block, and makes the next one of the products. Gives their overlaps.
+  /// Multiplies the newest block by the operator, and orthonormalizes the products into the next
+  /// block. Returns the coefficients of the products in the basis.
   SmallMatrix add_block() {
     const Range newest{used_, used_ + width_};
     multiply(newest, newest.end);
@@ -234,11 +236,11 @@ class Lanczos {
   std::int64_t coupled_ = 0;  // The first vector that the newest block's products overlap.
   double norm_ = 0;
   double best_excess_ = std::numeric_limits<double>::infinity();
-  int idle_cycles_ = 0;  // Since the residuals last fell to a tenth.
+  int idle_cycles_ = 0;  // Cycles since the residuals last fell tenfold.
 };
 
 /// As a real problem, a complex one has each value twice: for a vector, and for that vector times
-/// i. This keeps the vectors that are not such multiples of earlier ones.
+/// i. This function keeps the vectors that are not such multiples of earlier ones.
 RitzPairs independent_half(const RitzPairs& doubled, const EigenProblem& problem) {
   RitzPairs half{{}, Basis(problem.rows, problem.dtype, 2 * problem.count), {}};
   const double least_new = 1 / std::sqrt(4.0 * static_cast<double>(problem.count));

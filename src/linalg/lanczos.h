@@ -11,20 +11,21 @@ namespace fibril::linalg {
 
 struct EigenProblem {
   std::int64_t rows;
-  Dtype dtype;  ///< Of the vectors: float64 or complex128.
+  Dtype dtype;  ///< The dtype of the vectors: float64 or complex128.
 
-  /// Multiplies the columns of a row-major matrix of some width into another.
+  /// Computes y = operator @ x, where `x` and `y` are row-major matrices of `width` columns.
   FunctionRef<void(const Buffer& x, std::int64_t width, const Buffer& y)> multiply;
-  /// Vectors are multiplied by these before and after, which must bring the norm near 1.
+  /// Vectors are scaled by these factors before and after each product. Together the factors must
+  /// bring the operator's norm near 1.
   double scale_before;
   double scale_after;
 
   std::int64_t count;
   Which which;
-  double tolerance;  ///< For each residual, as a share of its value.
+  double tolerance;  ///< The bound on each residual, relative to its eigenvalue.
   Dtype precision;   ///< No residual need be smaller than this dtype can resolve beside the norm.
   std::int64_t most_restarts;
-  Buffer start;  ///< It may be absent.
+  Buffer start;  ///< The starting vector, which may be absent.
   const Progress& progress;
 };
 

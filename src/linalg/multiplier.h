@@ -12,11 +12,11 @@ namespace fibril::linalg {
 
 class Multiplier {
  public:
-  /// A float32 or float64 matrix is sliced, and any other is kept by rows, unless that would take
-  /// more than 1.25 times its bytes. It is then kept as it is.
+  /// Stores a float32 or float64 matrix as a `SlicedMatrix`, and any other as CSR. If that would
+  /// take more than 1.25 times the matrix's bytes, the matrix keeps its own format.
   Multiplier(const Tensor& matrix, Precision precision);
 
-  /// For a solver, which multiplies in double precision.
+  /// The multiplier for a solver, which multiplies in double precision.
   static std::shared_ptr<const Multiplier> of(const Matrix& matrix, bool is_transposed = false);
 
   const Shape& shape() const { return shape_; }

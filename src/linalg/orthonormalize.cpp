@@ -1,5 +1,6 @@
-// Block Gram-Schmidt with a Cholesky factor, repeated for as long as it cancels. A round reads the
-// basis twice: once for all dot products, and once to take out and to rescale in the same pass.
+// Block Gram-Schmidt with a Cholesky factor, repeated for as long as there is severe cancellation.
+// A round reads the basis twice: once for all dot products, and once to subtract the projections
+// and rescale.
 #include <algorithm>
 #include <cmath>
 
@@ -9,8 +10,8 @@ namespace fibril::linalg {
 namespace {
 
 /// One round, which is planned from the dot products of the block with some earlier vectors, and
-/// then with itself. The old block is those earlier vectors times the overlaps, plus the new one
-/// times a triangle.
+/// then with itself. The old block is those earlier vectors times the overlaps, plus the new block
+/// times a triangular matrix.
 class Round {
  public:
   explicit Round(SmallMatrix products)
@@ -49,8 +50,8 @@ class Round {
   }
 
  private:
-  /// Most overlaps are little more than rounding. To leave those spares reading their vectors
-  /// again.
+  /// Most overlaps are little more than rounding. Ignoring those overlaps saves reading their
+  /// vectors again.
   void drop_negligible_overlaps() {
     constexpr double negligible = 0x1p-47;
     for (std::int64_t j = 0; j < width_; ++j) {
@@ -61,8 +62,8 @@ class Round {
     }
   }
 
-  /// The dot product of two of the block's vectors, less their parts along all those before the
-  /// first.
+  /// The dot product of the block's vectors i and j, after removing their components along all
+  /// vectors before i.
   double remainder(std::int64_t i, std::int64_t j) const {
     double product = factor_[earlier_ + i][j];
     for (std::int64_t k = 0; k < earlier_ + i; ++k) product -= factor_[k][i] * factor_[k][j];

@@ -31,11 +31,11 @@ struct Slice8 {
 };
 
 struct SlicedMatrix {
-  /// The rows are a table, with fewer than 2^31 columns and with float32 or float64 values.
+  /// `rows` must have a table of starts, fewer than 2^31 columns, and float32 or float64 values.
   /// O(entries).
   explicit SlicedMatrix(const fibers::Fibers& rows);
 
-  /// The most that a matrix of that size takes.
+  /// An upper bound on the bytes that a sliced matrix of this size takes.
   static std::int64_t bytes_for(std::int64_t rows, std::int64_t entries, Dtype dtype);
   std::int64_t nbytes() const;
 
@@ -43,16 +43,18 @@ struct SlicedMatrix {
   /// matrix is. Sums are float64 unless they `may_be_narrow`. O(entries * width).
   void multiply(const void* x, std::int64_t width, MutableArrayView y, bool may_be_narrow) const;
 
-  // Each has an element for every window, and one more for the end.
+  // Each of these three vectors has an element for every window, and one more for the end.
   std::vector<std::int64_t> first_rows;
   std::vector<std::int64_t> first_entries;
   std::vector<std::int64_t> costs_before;
 
   std::vector<Slice8> slices;
   Buffer places;        ///< For each lane of each slice, its row within the window, as uint16.
-  Buffer tail_lengths;  ///< For each lane, as int32.
-  Buffer words;         ///< A window's start at twice its first entry, and may leave a gap.
-  Buffer values;        ///< They are float32 wherever that loses nothing.
+  Buffer tail_lengths;  ///< The length of each lane's tail, as int32.
+  /// The encoded columns. A window's words start at twice the index of its first entry, so there
+  /// may be a gap before the next window.
+  Buffer words;
+  Buffer values;  ///< The values, as float32 if that loses nothing.
 };
 
 }  // namespace fibril::linalg

@@ -30,7 +30,7 @@ struct SliceView : Slice8 {
   const Stored* values;
   const std::uint16_t* places;
   const Index32* tail_lengths;
-  std::int64_t first_row;  ///< Of the window.
+  std::int64_t first_row;  ///< The first row of the slice's window.
   int rows;
 
   template <Columns Kind>
@@ -49,7 +49,8 @@ struct SliceView : Slice8 {
   }
 };
 
-/// Calls `work(slice)` for those of some windows, which returns how many entries the slice has.
+/// Calls `work(slice)` for each slice of these windows. `work` must return the number of entries in
+/// the slice.
 template <class Stored, class Work>
 void for_slices(const SlicedMatrix& matrix, Range windows, Work work) {
   for (std::int64_t window = windows.begin; window < windows.end; ++window) {
@@ -135,7 +136,7 @@ std::int64_t multiply_strip(const SliceView<Stored>& slice, Strip strip, const C
       cpu::unrolled<together>([&](int k) { add(totals[k], entry + k); });
     }
     const std::array<Cells, together> held =
-        totals;  // A copy, so that the loop's stay in registers.
+        totals;  // Copying lets `totals` stay in registers during the loop above.
     for (int lane = first; lane < std::min(first + together, slice.rows); ++lane) {
       Cells total = held[lane - first];
       if (slice.has_tails) {

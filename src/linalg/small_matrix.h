@@ -6,7 +6,7 @@
 
 namespace fibril::linalg {
 
-/// Row-major, and zero at first.
+/// A row-major matrix, whose cells start as zero.
 class SmallMatrix {
  public:
   SmallMatrix(std::int64_t rows, std::int64_t columns)

@@ -68,8 +68,8 @@ double probe(const Multiplier& matrix, std::string_view name, std::optional<Dtyp
   const double scale = scale_for(y, name);
   if (!symmetric_in) return scale;
 
-  // The difference has about the size of the antisymmetric part, and the products that of the
-  // matrix.
+  // `difference` has about the size of the matrix's antisymmetric part, and the products have about
+  // the size of the matrix.
   const std::size_t parts = is_complex(dtype) ? 2 : 1;
   double difference = 0;
   double lost = 0;  // What rounding has taken from the difference, as in Kahan's summation.

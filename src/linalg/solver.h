@@ -28,7 +28,7 @@ Buffer checked_vector(ArrayView given, std::int64_t length, Dtype dtype, std::st
 /// Throws unless the matrix is square, and gives its number of rows.
 std::int64_t require_square(const Matrix& matrix, std::string_view name);
 
-/// Throws unless the tolerance is a number from 0.
+/// Throws unless the tolerance is 0 or more.
 void require_tolerance(double tolerance, std::string_view name);
 
 /// The caller's limit, which must be positive, or else ten for each row.
@@ -38,9 +38,9 @@ std::int64_t iteration_limit(std::optional<std::int64_t> given, std::int64_t row
 /// finite.
 double scale_for(std::span<const double> numbers, std::string_view name);
 
-/// Multiplies a matrix by two random vectors, and gives `scale_for` the products. That finds any
-/// NaN or infinity. With `symmetric_in`, x.(A y) must also equal y.(A x) to within that dtype's
-/// rounding.
+/// Multiplies a matrix by two random vectors, and returns the `scale_for` of the products. That
+/// finds any NaN or infinity. With `symmetric_in`, x.(A y) must also equal y.(A x) to within that
+/// dtype's rounding.
 double probe(const Multiplier& matrix, std::string_view name, std::optional<Dtype> symmetric_in);
 
 /// Reports how far an error has fallen toward its goal, on a logarithmic scale.

@@ -24,7 +24,7 @@ void multiply_buffers(const Multiplier& matrix, const Buffer& x, std::int64_t wi
                   writable(y.array(matrix.shape()[0] * width)));
 }
 
-/// Puts some pairs in the order of a key of their values, and gives those values in a real dtype.
+/// Sorts the pairs by `key(value)`, and returns the sorted values in a real dtype.
 template <class Key>
 Array sort_pairs(RitzPairs& pairs, Dtype dtype, Key key) {
   std::vector<std::int64_t> order(pairs.values.size());
@@ -109,7 +109,7 @@ Basis other_side(const CenteredMatrix& matrix, bool is_adjoint, std::int64_t row
   constexpr std::int64_t most_together = 8;
   const Dtype dtype = pairs.basis.dtype();
   const std::int64_t count = std::ssize(pairs.values);
-  // A complex vector has the same vector times i beside it, which the later ones must avoid too.
+  // Each complex vector v is stored beside i * v, and later vectors must be orthogonal to both.
   const std::int64_t step = is_complex(dtype) ? 1 : std::min(count, most_together);
   Basis others(rows, dtype, is_complex(dtype) ? 2 * count : count);
   const Buffer x = Buffer::zeroed(dtype, pairs.basis.length() * step);
@@ -177,8 +177,8 @@ SingularTriplets svds(const Matrix& a, std::int64_t k, const SvdsOptions& option
       matrix.multiply(is_wide, x, width, between);
       matrix.multiply(!is_wide, between, width, y);
     };
-    // Squares span twice the digits, so float32 bounds each residual by its own value, and not by
-    // the norm.
+    // The eigenvalues are squares, which span twice as many digits. So for float32, each residual
+    // is bounded relative to its own eigenvalue, and not to the norm.
     RitzPairs pairs = extreme_eigenpairs(
         {.rows = shorter,
          .dtype = wide_dtype(dtype),

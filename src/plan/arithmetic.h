@@ -97,9 +97,9 @@ class Divisor<UInt128> {
   std::uint64_t divisor_;
 };
 
-/// Converts between coordinates and flat indices. 32-bit ones are below 2^31. Below 2^52, an
-/// integer is the low bits of the double 2^52 more, which vectorises where 64-bit conversions do
-/// not.
+/// Converts between coordinates and flat indices. 32-bit indices must be below 2^31. An integer n
+/// below 2^52 equals the low bits of the double n + 2^52. Converting that way vectorises, whereas
+/// 64-bit conversion instructions do not.
 template <class To, class From>
 constexpr To convert_index(From value) {
   constexpr double offset = 0x1p52;

@@ -5,12 +5,12 @@
 namespace fibril {
 namespace {
 
-// In multiplications by a dense cell: the rough price of one by a sparse entry, of storing an entry
-// of a partial product, and of reading an entry of the term that drives a step.
+// Rough prices, in units of one multiplication by a dense cell: multiplying by a sparse entry,
+// storing an entry of a partial product, and reading an entry of the term that drives a step.
 constexpr double pair_price = 30;
 constexpr double storing_price = 10;
 constexpr double reading_price = 8;
-// And of asking whether two sparse entries meet.
+// The price of testing whether two sparse entries meet.
 constexpr double probing_price = 2;
 // A partial product that outgrows all the operands costs memory too, which is dearer than time.
 constexpr double outgrowing_price = 100;
@@ -91,8 +91,9 @@ class ContractionSearch {
                     (outgrown * outgrowing_price)};
   }
 
-  /// For a sparse pair it is never more than that of their whole product, which hubs can make far
-  /// larger than any estimate.
+  /// The cost of computing the product of `a` and `b` at the entries of `limit`. For a sparse pair,
+  /// the probes are capped at the estimated work of their whole product, which a few very long
+  /// fibers can make far larger than any estimate.
   double sampling_cost(const TermOutline& limit, const TermOutline& a, const TermOutline& b) const {
     const auto fiber = [&](const TermOutline& term) {
       return term.entries / cells(labels_in(term.labels, limit.labels));
@@ -104,7 +105,8 @@ class ContractionSearch {
     return (probes * probing_price) + ((limit.entries + a.entries + b.entries) * reading_price);
   }
 
-  /// The steps in which a sparse term has every label that the product of these two keeps.
+  /// Adds the steps that compute the product of terms `a` and `b` only at the entries of a third,
+  /// sparse term. That term must have every label that the product keeps.
   void add_limited_pairs(const Outlines& terms, int a, int b, std::vector<Choice>& found) const {
     if (terms[a].is_dense && terms[b].is_dense) return;
     Labels summed = labels_not_in(labels_in(terms[a].labels, terms[b].labels), result_);

@@ -16,9 +16,9 @@ struct TermOutline {
   double entries = 0;
 };
 
-/// Multiplies a term by one other that is sparse, by any number that are dense, or by a pair whose
-/// product it limits. The product takes the place of the first of them, and the others leave the
-/// list.
+/// A step multiplies a term by one other sparse term, by any number of dense terms, or by a pair
+/// whose product is computed only at the term's entries. The product replaces the earliest of these
+/// terms in the list, and the others are removed.
 struct ContractionStep {
   int term = 0;
   std::vector<int> others{};
@@ -32,9 +32,10 @@ struct ContractionStep {
   Labels kept{};
 };
 
-/// At least one step, after which one term is left. It searches a few hundred orders for the least
-/// work and the smallest partial products, which for up to four operands is all of them. Unless
-/// `may_densify`, the product of a sparse term stores only the fibers that its entries reach.
+/// Returns one or more steps, after which one term is left. The planner searches a few hundred
+/// orders for the least work and the smallest partial products. For up to four operands, that
+/// covers every order. Unless `may_densify`, the product of a sparse term stores only the fibers
+/// that its entries reach.
 std::vector<ContractionStep> plan_contraction(const std::vector<TermOutline>& terms,
                                               const Labels& result, const Shape& extents,
                                               bool may_densify);

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::int64_t largest_fiber_index = std::numeric_limits<std::int32_t>::max();
 
-/// Kernels keep a few blocks as scratch, and a start for each row of one.
+/// Kernels keep a few blocks as scratch, and a start for each row of a block.
 constexpr std::int64_t largest_block = 1 << 16;
 
 }  // namespace

@@ -46,11 +46,11 @@ Layout with_fiber_starts(const Layout& layout);
 /// The layout without its pinned widths, or its order of levels as lists if it stores padding.
 Layout without_padding(const Layout& layout);
 
-/// The layout whose plain fibers run as these fibers of blocks do: CSR for BSR.
+/// The unblocked layout with the same order of axes, such as CSR for BSR.
 Layout without_blocks(const Layout& layout);
 
-/// The cells of all levels but the last. Nothing if the tensor has no cells, blocks or padding, or
-/// if their number does not fit int64.
+/// The number of cells of all levels but the last. Returns nothing if the tensor has no cells, if
+/// it has blocks or padding, or if the number does not fit int64.
 std::optional<std::int64_t> fiber_count(const Layout& layout);
 
 // Tables
@@ -67,8 +67,8 @@ bool affords_table(const Layout& layout, int split, std::int64_t entries);
 /// Otherwise it sorts them.
 bool affords_totals(const Shape& kept, std::int64_t entries);
 
-/// Whether a sparse product may give each thread a dense row of that extent. It should touch only
-/// what fits in cache, as it does however long the row if both operands are banded.
+/// Whether a sparse product may give each thread a dense row of that extent. The part of the row in
+/// use should fit in cache. If both operands are banded, that holds for a row of any length.
 bool affords_dense_row(std::int64_t extent, std::int64_t entries, FunctionRef<bool()> are_banded);
 
 /// Whether the entries, the fibers and the last level can all be numbered in 32 bits.
@@ -80,7 +80,8 @@ constexpr int coordinate_bits(std::int64_t size) {
   return size <= 1 ? 0 : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(size - 1)));
 }
 
-/// The fewest outer levels that leave the coordinates of the others to fit a key of two words.
+/// The fewest outer levels such that the coordinates of the remaining levels fit a key of two
+/// words.
 int split_for_keys(std::span<const std::int64_t> sizes);
 
 /// A merge splits before the last level where fibers hold several entries each. A scattered tensor
@@ -90,19 +91,21 @@ int split_for_merging(const Layout& layout, std::int64_t entries);
 // Moving entries. Selections, joins and changes of layout copy the fibers of a table where they
 // can, and else take the layout pipeline.
 
-/// Whether an operand of a product is so small that it is the one to reorder, and not the other.
+/// Whether an operand of a product is so much smaller than the other that it should be the operand
+/// to reorder.
 constexpr bool is_far_smaller(std::int64_t entries, std::int64_t others) {
   return entries < others / 4;
 }
 
-/// For reading, or for making, a tensor of this layout with that many entries.
+/// The kernel for reading or making a tensor of this layout with that many entries.
 Kernel kernel_for(const Layout& layout, std::int64_t entries);
 
-/// For a change between these layouts. Fibers can change the kinds of levels, or turn a matrix.
+/// The kernel for a change between these layouts. `fibers` can change the kinds of levels, or swap
+/// a matrix's two levels, as from CSR to CSC.
 Kernel kernel_for(const Layout& source, const Layout& target, std::int64_t entries);
 
-/// Whether it is a matrix of whole dense blocks in compressed fibers, as BSR and BSC are, and every
-/// index fits 32 bits.
+/// Whether the layout is a matrix of whole dense blocks in compressed fibers, as BSR and BSC are,
+/// and every index fits 32 bits.
 bool has_block_fibers(const Layout& layout, std::int64_t entries);
 
 }  // namespace fibril

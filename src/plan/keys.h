@@ -26,7 +26,7 @@ struct KeyWord {
   int sorted_bits() const { return bits - lowest_sorted_bit; }
 };
 
-/// A key of any length, as one or more words, most significant first. No field straddles two.
+/// A key of any length, as one or more words, most significant first. No field straddles two words.
 struct KeyLayout {
   std::vector<KeyField> fields;
   std::vector<KeyWord> words;

@@ -16,7 +16,7 @@ struct LayoutPlan {
   /// Dense levels at the bottom take entries in any order, so disorder there needs no sort.
   bool sorts = false;
 
-  /// Of the entries as they reach the target.
+  /// How far the entries are sorted when they reach the target.
   Sorted sorted() const {
     return sorts || ordering.is_complete() ? Sorted::fully : Sorted::above_dense_levels;
   }

@@ -23,7 +23,7 @@ enum class Sorted : std::uint8_t {
   above_dense_levels,  ///< Down to the last level that is not dense, which is all that is needed.
 };
 
-/// For entries that are sorted in the order of the source's levels.
+/// Requires that the entries are sorted in the order of the source's levels.
 Ordering plan_ordering(const Remap& remap);
 
 }  // namespace fibril

@@ -30,12 +30,13 @@ struct Affine {
   std::int64_t extent = 0;
 };
 
-/// A list of cells on some axes. It becomes one axis of the selection, in the place of the first.
+/// A list of cells on some axes. It becomes one axis of the selection, in the place of the first of
+/// `axes`.
 struct Picks {
   Axes axes;
   std::int64_t count = 0;
-  std::vector<Array> arrays{};  ///< Of int64, by axis, with no index negative.
-  /// In place of arrays that would be too long: a mask that is true in its unstored cells.
+  std::vector<Array> arrays{};  ///< One int64 array for each axis. No index is negative.
+  /// A mask whose fill is true. It replaces index arrays that would be too long.
   std::optional<Tensor> mask{};
 };
 
@@ -43,13 +44,14 @@ struct Picks {
 struct Region {
   explicit Region(const Shape& source);
 
-  /// Both check the index against the axis.
+  /// Both functions check the index against the axis.
   void slice(int axis, const Slice& slice);
   void fix(int axis, std::int64_t index);
 
-  /// The selection's. It has the source's rank, with an extent of 1 where an axis goes.
+  /// The shape of the selection. It has the source's rank, with an extent of 1 for each dropped
+  /// axis.
   Shape shape() const;
-  /// The same for the windows alone.
+  /// The shape that the windows select, ignoring the picks.
   Shape window_shape() const;
   bool has_whole_windows() const;
 
@@ -58,7 +60,8 @@ struct Region {
   Affine outward(int axis) const;
 
   Shape source_shape;
-  std::vector<Window> windows;  ///< By axis. That of a picked axis is all of it.
+  /// One window for each axis. A picked axis has a window over its whole extent.
+  std::vector<Window> windows;
   std::uint64_t backwards = 0;  ///< A bit for each axis that is reversed.
   std::vector<Picks> picks;
 

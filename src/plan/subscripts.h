@@ -9,14 +9,14 @@
 
 namespace fibril {
 
-/// One for each axis. Axes with the same label run together.
+/// One label for each axis. Axes with the same label share an index.
 using Labels = std::vector<int>;
 
 struct Subscripts {
   std::vector<Labels> operands;
   Labels result;
 
-  /// By label. An operand's axis has this extent, or else 1 and is broadcast.
+  /// The extent of each label. An operand's axis has this extent, or has extent 1 and is broadcast.
   Shape extents;
 };
 

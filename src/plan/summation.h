@@ -8,7 +8,7 @@
 
 namespace fibril {
 
-/// For sums that each take one run of the entries, once those are sorted stably.
+/// How to cut sums that each cover one run of the entries, after the entries are sorted stably.
 struct Summation {
   enum class Cuts : std::uint8_t {
     chunks,  ///< After every `tuning.chunk` entries of a run.

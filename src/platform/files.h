@@ -39,12 +39,13 @@ class File {
   };
   Stamp stamp() const;
 
-  /// Each of these three may move fewer bytes than it is asked to. A read gives 0 only at the end.
+  /// Each of these three calls may transfer fewer bytes than it is asked to. A read gives 0 only at
+  /// the end.
   std::size_t read(void* to, std::size_t bytes) const;
   std::size_t read_at(std::int64_t offset, void* to, std::size_t bytes) const;
   std::size_t write(std::string_view bytes) const;
 
-  /// The file's first bytes, which must not be none, in the address space. They are read-only.
+  /// Maps the first `bytes` bytes of the file into memory, read-only. `bytes` must be positive.
   std::shared_ptr<const std::byte> map(std::int64_t bytes) const;
 
   /// Waits until the file is on the disk. A file system that cannot sync counts as synced.
@@ -68,7 +69,8 @@ void require_writable(const Path& path);
 /// The file that a chain of symbolic links ends in, or else the path itself.
 Path follow_links(Path path);
 
-/// Renames a file over another in one step, and makes that last through a crash where it can.
+/// Renames a file over another in one step, and makes the rename survive a crash where the system
+/// allows.
 void replace_file(const Path& from, const Path& to);
 
 }  // namespace fibril::platform

@@ -1,4 +1,5 @@
-// What Linux can be told or asked, for speed alone. Other systems do without all of it.
+// Hints and queries that only affect speed. They work on Linux, and other systems get fallbacks
+// that mostly do nothing.
 #pragma once
 
 #include <array>
@@ -14,13 +15,13 @@ ThreadHandle this_thread();
 /// Names the calling thread, for debuggers and profilers.
 void name_thread(const char* name);
 
-/// A set of cores. It is empty where the system will not tell, and then confines nobody.
+/// A set of cores. It is empty where the system will not tell, and `confine` then does nothing.
 class Cores {
  public:
-  /// Those that the calling thread may run on.
+  /// The cores that the calling thread may run on.
   static Cores allowed();
 
-  /// Without the one that the calling thread is on, unless that would leave none.
+  /// This set without the calling thread's current core, unless that would leave the set empty.
   Cores elsewhere() const;
 
   void confine(ThreadHandle thread) const;
@@ -34,7 +35,7 @@ class Cores {
 /// How many cores the process may run on, or 0 if that is unknown.
 int core_count();
 
-/// How often another thread has taken the calling one's core.
+/// How often the calling thread has been preempted by another thread.
 std::int64_t times_displaced();
 
 void prefer_huge_pages(void* start, std::size_t bytes);

@@ -6,7 +6,7 @@
 
 namespace fibril::platform {
 
-/// The same as std::from_chars, by the C library, which is several times slower.
+/// Parses as std::from_chars does, but through the C library, which is several times slower.
 std::from_chars_result from_chars_slowly(const char* first, const char* last, float& value);
 std::from_chars_result from_chars_slowly(const char* first, const char* last, double& value);
 

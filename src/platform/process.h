@@ -13,12 +13,12 @@ bool start_thread(void* (*run)(void*), void* argument);
 /// Whether the system would grant so many bytes now. Nothing is allocated from the heap to ask.
 bool can_map(std::size_t bytes);
 
-/// Has every child that is forked from now on call this first.
+/// Registers `reset` to run first in every child process that is forked from now on.
 void call_in_forked_children(void (*reset)());
 
 std::int64_t physical_memory();
 
-/// Its value, if the process has this variable.
+/// The value of an environment variable, or nothing if it is not set.
 std::optional<std::string> environment_variable(const char* name);
 
 }  // namespace fibril::platform

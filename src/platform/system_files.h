@@ -1,4 +1,5 @@
-// What Linux says in /proc and /sys about this process's limits. Tests give another root.
+// What Linux says in /proc and /sys about this process's limits. Tests pass another `root`
+// directory for these files.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +16,7 @@ std::optional<std::int64_t> system_figure(const std::filesystem::path& path,
 
 struct ControlGroup {
   std::filesystem::path folder;
-  int version;  ///< 1 or 2, which name their files differently.
+  int version;  ///< The cgroup version, 1 or 2. The versions name their files differently.
 };
 
 /// The groups in which a controller, such as "cpu", may limit this process: its own, and all above.

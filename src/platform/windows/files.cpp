@@ -27,7 +27,7 @@ std::intptr_t open_shared(const Path& path, DWORD access, DWORD creation = OPEN_
                                                      creation, FILE_ATTRIBUTE_NORMAL, nullptr));
 }
 
-/// For a moment's work on a file. It is null if the file cannot be opened.
+/// Opens a file for a brief operation. Returns null if the file cannot be opened.
 std::shared_ptr<void> open_briefly(const Path& path, DWORD access) {
   const HANDLE handle = as_handle(open_shared(path, access));
   return handle == INVALID_HANDLE_VALUE ? nullptr : std::shared_ptr<void>(handle, CloseHandle);
