@@ -57,7 +57,7 @@ Array find_positions(const Layout& layout, int level, const Natural& parent_coun
   return positions;
 }
 
-/// The number of heads up to each entry, less one.
+/// The node of each entry: the number of heads up to and including the entry, minus one.
 Array number_nodes(const Array& is_head) {
   const Array nodes = convert_indices(is_head, index_dtype(is_head.size()));
   clear({nodes.dtype(), nodes.address(), std::min<std::int64_t>(nodes.size(), 1), 1, Device::cuda});
@@ -65,8 +65,9 @@ Array number_nodes(const Array& is_head) {
   return nodes;
 }
 
-/// A value that lands in memory costs a read and a write of its whole line. So a block fills a tile
-/// of cells, and places the values while the tile is still in cache. The slots must rise.
+/// Writes the fill and the values to dense cells. A scattered write to memory costs a read and a
+/// write of a whole cache line, so each thread block fills a tile of cells, and places the values
+/// while the tile is still in cache. The slots must ascend.
 void place_by_tiles(const Array& values, const DenseNodes& slots, const Scalar& fill,
                     ArrayView cells) {
   const std::int64_t tile = ceil_div(tuning.dense_tile, itemsize(cells.dtype()));
@@ -102,7 +103,7 @@ void place_values(const Array& values, const DenseNodes& slots, const Scalar& fi
   for_each_index(values.size(), [=] FIBRIL_KERNEL(std::int64_t i) { in.copy(i, out, slots[i]); });
 }
 
-/// The level after a run of dense ones, or after one with its singletons.
+/// The level that follows a run of dense levels, or a sparse level and its singletons.
 int end_of_stage(const Layout& layout, int level) {
   const std::vector<Level>& levels = layout.levels();
   const bool is_dense = levels[level].kind == LevelKind::dense;
@@ -112,14 +113,16 @@ int end_of_stage(const Layout& layout, int level) {
   return level;
 }
 
-/// Above the last level, entries that agree so far share a node.
+/// The entries that start a new node. Above the last level, entries that agree on all levels so far
+/// share a node.
 struct Heads {
   Array flags;
   std::optional<Marks> marks;
   std::int64_t count = 0;
 };
 
-/// For each level that starts a stage of nodes. All are counted in one round trip.
+/// The heads of each sparse stage but the last, indexed by the stage's first level. All are counted
+/// in one round trip.
 std::vector<Heads> find_heads(const Entries& entries, const Layout& layout) {
   const int depth = layout.level_count();
   std::vector<Heads> all(depth);
@@ -141,7 +144,7 @@ Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scala
   const int depth = layout.level_count();
   const std::vector<Heads> heads_by_level = find_heads(entries, layout);
   Arrays arrays{std::vector<LevelArrays>(depth), entries.values};
-  Array nodes;  // Of each entry, in the level last passed.
+  Array nodes;  // Each entry's node in the level most recently built.
   Natural node_count = 1;
   for (int level = 0, end = 0; level < depth; level = end) {
     end = end_of_stage(layout, level);

@@ -1,6 +1,6 @@
-// What the seam asks of the CUDA back end. Each function mirrors the one of its name in
-// backend/backend.h or backend/arrays.h. It queues its work, which is waited for when the outermost
-// operation ends.
+// The interface that src/backend calls for tensors on a GPU. Each function mirrors the function of
+// the same name in backend/backend.h or backend/arrays.h. The functions queue their work, which is
+// waited for when the outermost operation ends.
 #pragma once
 
 #include <fibril/create.h>
@@ -32,21 +32,22 @@ using DeviceError = Failed<std::runtime_error>;
 inline thread_local void* current_stream = nullptr;
 inline thread_local Completion current_completion = Completion::waits;
 
-/// Nothing if there is a GPU to use.
+/// The reason that no GPU can be used, or nothing if one can.
 std::optional<std::string> why_unavailable();
 
 /// The number of the GPU that can read an address. Throws if none can.
 int gpu_at(const void* address);
 
-/// Has the current stream wait for what is queued in another of that GPU's, without blocking.
+/// Makes the current stream wait for the work queued in `stream`, which belongs to that GPU. The
+/// host does not block.
 void follow_stream(void* stream, int gpu);
 
-/// The GPU is by default the one that the operation is on, or else the thread's current one.
+/// Copies an array to a GPU: by default the operation's GPU, or else the thread's current GPU.
 Array upload(const Array& array, std::optional<int> gpu = {});
 Array download(const Array& array);
 Scalar fetch(ArrayView array, std::int64_t index);
 
-// Arrays. One that is on the CPU has one element, which stands for all.
+// Arrays. An operand that is on the CPU must have one element, which is broadcast.
 
 Array cast_array(ArrayView from, Dtype dtype);
 Array allocate_on(int gpu, Dtype dtype, const Natural& size);
@@ -106,15 +107,17 @@ Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options
 void softmax(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 
-/// The values, each divided by the norm of order 1 or 2 of its fiber along the last level. Nothing
-/// if a fiber is longer than a chunk, or its values must be scaled first.
+/// The values, each divided by the norm of order 1 or 2 of its fiber along the last level. Returns
+/// nothing if the values are so large or so small that they must be scaled first. The norms may
+/// round differently from the CPU's.
 std::optional<Array> normalize(const Tensor& tensor, int order);
 
 // Products
 
-/// Dense rows for `fibers::gather_rows`, or with a number of shares for `fibers::scatter_rows`.
+/// The operands of `fibers::gather_rows`, or of `fibers::scatter_rows` if `shares` is set.
 struct RowProduct {
-  Array values;  ///< The tensor's own, but of `types.value`, as the cells are.
+  /// The tensor's values, cast to `types.value`, which is also the dtype of `cells`.
+  Array values;
   Array cells;
   std::int64_t width;
   fibers::NumberTypes types;
@@ -123,7 +126,8 @@ struct RowProduct {
 
 void multiply_rows(const Tensor& tensor, const RowProduct& product, const Destination& result);
 
-/// The product's columns are these axes of the tensor, of which the first few name a row.
+/// The tensor's axis for each coordinate column of the product. The first `naming_rows` of these
+/// axes select a row of the result.
 struct ProductAxes {
   Axes columns;
   int naming_rows;
@@ -132,7 +136,8 @@ struct ProductAxes {
 Array multiply_dense(const Tensor& tensor, const ProductAxes& axes, const DenseProduct& product,
                      Summation summation);
 
-/// The same for only the rows that some entry reaches, whatever `product.rows` says.
+/// Like `multiply_dense`, but returns only the rows that some entry reaches, and ignores
+/// `product.rows`.
 ListedRows multiply_listed_rows(const Tensor& tensor, const ProductAxes& axes,
                                 const DenseProduct& product);
 

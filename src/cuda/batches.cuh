@@ -41,8 +41,8 @@ void for_each_batch(std::int64_t count, Body body) {
                  [=] FIBRIL_KERNEL(std::int64_t batch) { body(indices_of(batch, count)); });
 }
 
-/// If `holds(indices)` says so for any index below `count`, raises the finding to the number of
-/// indices from the first such one on.
+/// Queues a search for the first index below `count` for which `holds` is true. If there is such an
+/// index i, `*finding` is raised to count - i.
 template <class Predicate>
 void look_for_first(std::int64_t count, std::int64_t* finding, Predicate holds) {
   for_each_batch(count, [=] FIBRIL_KERNEL(const Indices& at) {

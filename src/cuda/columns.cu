@@ -9,8 +9,8 @@
 namespace fibril::cuda {
 namespace {
 
-/// Sorts and selections spend much of their time here. With its widths fixed, a thread needs few
-/// registers, so that many loads are in flight.
+/// A gather for fixed element and index widths. Sorts and selections spend much of their time here.
+/// With fixed widths a thread needs few registers, so many loads can be in flight.
 template <class Element, class Index>
 void gather_as(const Array& from, const Array& index, const Array& to) {
   const auto* in = address_as<const Element>(from);

@@ -62,7 +62,7 @@ using Pattern = std::array<std::uint64_t, 2>;
 
 Pattern pattern_of(const Scalar& value);
 
-/// Values as bits to move. One of 16 bytes is two words.
+/// Values as raw bits, for kernels that only move them. A value of 16 bytes is two words.
 class Bits {
  public:
   Bits(ArrayView array);
@@ -95,7 +95,7 @@ class Bits {
   int words_;
 };
 
-/// std::complex is built on a type that device code lacks.
+/// A complex number for kernels. std::complex is built on a type that device code lacks.
 template <class Part>
 struct ComplexParts {
   using value_type = Part;
@@ -172,8 +172,9 @@ class Cells {
 /// One element, brought to the host.
 std::int64_t fetch_index(const Array& indices, std::int64_t index);
 
-/// A small struct for each level, or each axis of two shapes. It travels among a kernel's
-/// parameters, which spares a copy to the device and the wait for it.
+/// A fixed-capacity list of small structs, such as one for each level, or for each axis of two
+/// shapes. It is passed as a kernel parameter, which saves a copy to the device and the wait for
+/// it.
 template <class Row, int Capacity = 2 * max_rank>
 class Table {
  public:
@@ -193,7 +194,7 @@ Array gather(const Array& from, const Array& index);
 /// to[index[i]] = from[i].
 void scatter(const Array& from, const Array& index, ArrayView to);
 
-/// Shared if they have that dtype.
+/// The indices as `dtype`, without a copy if they already have that dtype.
 Array convert_indices(const Array& indices, Dtype dtype);
 
 /// 0, 1, 2 and so on.
@@ -204,7 +205,8 @@ Array zero_indices(std::int64_t count);
 /// to[i] = from[i] + shift, for indices. Without an array, from[i] is i.
 void write_shifted(const Array& from, std::int64_t shift, const Array& to);
 
-/// The sum of each column times its weight, such as a stride. It may be one of the columns.
+/// The sum of each column times its weight, such as a stride. The result may be one of the columns
+/// itself.
 Array weighted_sum(std::span<const Array> columns, const Shape& weights, std::int64_t count);
 
 }  // namespace fibril::cuda

@@ -38,7 +38,7 @@ void check_driver(CUresult status) {
   if (status != CUDA_SUCCESS) throw DeviceError("the CUDA driver failed with error ", int{status});
 }
 
-/// Each is retained once, for as long as the process lives.
+/// A GPU's primary context, which is retained once and kept for the life of the process.
 CUcontext primary_context(int gpu) {
   static std::mutex mutex;
   static std::map<int, CUcontext> contexts;

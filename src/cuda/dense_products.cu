@@ -1,5 +1,5 @@
-// Entries times any number of dense arrays, as in TTM and MTTKRP, in the order of
-// cpu/compute/dense_product.cpp.
+// Multiplying entries by any number of dense arrays, as in TTM and MTTKRP. Terms are summed in the
+// same order as in cpu/kernels/fused_product.cpp.
 #include <algorithm>
 
 #include "core/shape.h"
@@ -88,7 +88,7 @@ Array multiply_runs(const SortedEntries& sorted, const Array& starts, const Dens
   return result;
 }
 
-/// With the product's columns.
+/// The tensor's entries sorted by result row, with their columns in the order of `axes.columns`.
 SortedEntries sorted_by_rows(const Tensor& tensor, const ProductAxes& axes) {
   const Axes& columns = axes.columns;
   SortedEntries sorted = sorted_on(tensor, {columns.begin(), columns.begin() + axes.naming_rows});

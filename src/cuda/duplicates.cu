@@ -19,8 +19,8 @@ FIBRIL_KERNEL bool combine(Dtype dtype, const void* values, Range run, Duplicate
 
 }  // namespace
 
-/// One thread takes each run in input order, as the CPU does. Atomics, or a tree, would round
-/// differently.
+/// One thread combines each cell's duplicates in input order, as the CPU does. Atomics, or a tree
+/// of additions, would round differently.
 Entries without_duplicates(const Entries& source, const Layout& layout, Duplicates rule) {
   const Array heads = list_unless_all(source.flag_heads(layout.level_count()));
   if (!heads) return source;

@@ -7,7 +7,8 @@
 namespace fibril::cuda {
 namespace {
 
-/// A function's operands, each in the dtype that it is wanted in. A single value stands for all.
+/// A function's operands, each cast to the dtype that the function needs. An operand of one value
+/// is broadcast.
 class Operands {
  public:
   class View {
@@ -25,7 +26,7 @@ class Operands {
     Pattern constant{};
   };
 
-  /// It is valid as long as this is.
+  /// Adds an operand. The returned view is valid as long as this object lives.
   View add(const Array& values, Dtype dtype) {
     if (values.size() != 1) size_ = values.size();
     if (values.device() == Device::cpu && values.size() == 1) {

@@ -13,7 +13,8 @@ class Steps {
 
   FIBRIL_KERNEL int columns() const { return columns_.size(); }
 
-  /// For each entry, 1 if the column rises to it, -1 if it falls, and else 0, as at the first.
+  /// For each entry, 1 if column c is greater than at the previous entry, -1 if it is less, and
+  /// else 0. The first entry gets 0.
   FIBRIL_KERNEL Batch<int> in_column(int c, const Indices& at) const {
     const Indices own = columns_[c][at];
     const Indices previous =
@@ -48,8 +49,8 @@ Array Entries::flag_heads(int column_count) const {
   return flags;
 }
 
-/// Finding c says whether the entries fall anywhere when compared from column c on. The last says
-/// whether any is not above the one before it.
+/// Sets findings[c] if the entries decrease anywhere when compared from column c on. Sets the last
+/// finding if any entry is not greater than the previous entry.
 void Disorder::look_for(const Entries& entries, std::int64_t* findings) {
   const Steps steps(entries.columns);
   for_each_batch(entries.size(), [=] FIBRIL_KERNEL(const Indices& at) {

@@ -48,7 +48,8 @@ class Factors {
   const FactorTable& table() const { return table_; }
 
  private:
-  /// Where only one index moves, it is read as it lies.
+  /// Combines the indices into one column and a stride. If only one index has a nonzero stride, its
+  /// array is used without a copy.
   std::pair<Column, std::int64_t> flatten(const Offsets& offsets) {
     const auto& [indices, strides, count] = offsets;
     const auto moving = std::ranges::count_if(strides, std::identity{});

@@ -1,4 +1,4 @@
-// Folds runs of entries of any length, with reads that neighbouring threads share.
+// Folding runs of entries of any length, with neighbouring threads reading neighbouring entries.
 //
 // One thread takes a short run. A longer one is cut into pieces, a warp folds each piece, and
 // another warp merges the pieces' results. The order of the merges depends on the run's length
@@ -12,7 +12,8 @@
 
 namespace fibril::cuda {
 
-/// The state of a range that is not empty, in the first thread of the warp that calls this.
+/// Folds a non-empty range with all threads of a warp. Only the warp's first thread gets the
+/// result.
 template <class Fold>
 FIBRIL_KERNEL auto fold_in_warp(const Fold& fold, Range range) {
   constexpr std::int64_t most_for_a_thread = 8;
@@ -30,14 +31,15 @@ FIBRIL_KERNEL auto fold_in_warp(const Fold& fold, Range range) {
   return total;
 }
 
-/// The entries are seen as windows of `piece` entries. A warp takes the pieces that start in its
-/// window. So all is numbered by a formula, and nothing is counted, which would take a round trip.
+/// The entries are divided into windows of `piece` entries, and a warp takes the pieces that start
+/// in its window. Every piece's number thus follows from a formula. Counting the pieces instead
+/// would take a round trip to the host.
 template <class Fold, class Finish>
 struct RunFolder {
   using State = typename Fold::State;
   static constexpr std::int64_t shortest_long = warp_size;
 
-  /// Finishes a short run, or else lists it.
+  /// Folds and finishes a short run. A long run is only recorded in `long_runs`.
   FIBRIL_KERNEL void visit_run(std::int64_t run) const {
     const Range entries = entries_of(run);
     if (entries.size() < shortest_long) return finish(run, fold.of(entries));
@@ -113,7 +115,8 @@ struct RunFolder {
   State* later_pieces;
 };
 
-/// Queues `finish(run, state)` for each run of `count` entries. `starts` ends in that count.
+/// Queues `finish(run, state)` for each run. There are `count` entries in all, so `count` is the
+/// last element of `starts`.
 template <class Fold, class Finish>
 void fold_runs(const Array& starts, std::int64_t count, const Fold& fold, const Finish& finish) {
   using Folder = RunFolder<Fold, Finish>;

@@ -30,8 +30,8 @@ PinnedPage::~PinnedPage() {
 }
 
 GpuMemory& GpuMemory::of(int gpu) {
-  // Static tensors may be dropped after this is, so it frees nothing. It only ends the helpers,
-  // before CUDA's runtime goes.
+  // Static tensors may be destroyed after this registry, so its destructor frees nothing. It only
+  // ends the helper threads before CUDA's runtime shuts down.
   struct Known {
     ~Known() {
       for (const auto& [number, memory] : by_gpu) {
@@ -102,7 +102,7 @@ void GpuMemory::retire(void* address, std::size_t bytes) noexcept try {
   helper_ = std::async(std::launch::async, &GpuMemory::reclaim_surplus, this);
   has_helper_ = true;
 } catch (const std::exception&) {
-  // With no thread to be had, the arrays stay set aside until the next try.
+  // If no thread can be started, the arrays stay retired until the next attempt.
 }
 
 void GpuMemory::reclaim() {

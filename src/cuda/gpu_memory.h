@@ -1,8 +1,9 @@
 // One GPU's memory, and when it is safe to use again.
 //
-// An array that has left its operation may be read by any stream of any library, also one that has
-// since been destroyed. Only waiting for the whole GPU shows that all those have finished. So such
-// arrays are set aside when they are dropped, and a thread of its own waits once for many of them.
+// An array that has left its operation may be read by any stream of any library, even a stream that
+// has since been destroyed. Only waiting for the whole GPU shows that all such reads have finished.
+// So these arrays are retired when they are dropped, and a helper thread waits once and then frees
+// many of them.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -16,8 +17,8 @@
 
 namespace fibril::cuda {
 
-/// Where nothing can be thrown. A fault of the device lasts, so the next call reports it. Any other
-/// is cleared, or it would be blamed on the next launch.
+/// Discards a CUDA error, for code that cannot throw. A device fault persists, so the next call
+/// reports it. Any other error is cleared, or it would be blamed on the next launch.
 inline void ignore(cudaError_t status) {
   if (status != cudaSuccess) cudaGetLastError();
 }
@@ -27,13 +28,14 @@ class GpuMemory {
   /// That GPU must be the current one. The result lives as long as the process.
   static GpuMemory& of(int gpu);
 
-  /// In the order of a stream. Null if there is no room.
+  /// Allocates memory in the order of `stream`. Returns null if there is no room.
   void* take(std::size_t bytes, cudaStream_t stream);
 
-  /// For an array that only this stream has seen.
+  /// Frees an array that only `stream` has used.
   void free(void* address, std::size_t bytes, cudaStream_t stream) noexcept;
 
-  /// From any thread, and without waiting.
+  /// Sets an array aside, to be freed once the GPU has finished all earlier work. Any thread may
+  /// call this, and it does not wait for the GPU.
   void retire(void* address, std::size_t bytes) noexcept;
 
  private:
@@ -44,7 +46,7 @@ class GpuMemory {
 
   /// Frees all that was retired before the call.
   void reclaim();
-  /// The same until few enough bytes are left.
+  /// Calls `reclaim` until at most `most_retired_` bytes are retired. Runs on the helper thread.
   void reclaim_surplus();
 
   int gpu_;

@@ -11,7 +11,7 @@
 #include "core/parallel.h"
 #include "cuda/runtime.h"
 
-/// Within a task: declares an array that the block's threads share. It starts out as rubbish.
+/// Within a task: declares an uninitialised array that the block's threads share.
 #ifdef __CUDA_ARCH__
 #define FIBRIL_BLOCK_ARRAY(Type, name, size)                         \
   __shared__ __align__(16) char name##_bytes[(size) * sizeof(Type)]; \
@@ -39,8 +39,8 @@ __global__ void __launch_bounds__(block_size)
 }
 #endif
 
-/// Queues `task(t)` for every t below `count`, in no order. All threads of one block run it
-/// together, so it writes only through `share`.
+/// Queues `task(t)` for every t below `count`, in no order. All threads of one block run each task
+/// together, so a task must write only through `share`.
 template <class Task>
 void for_each_task(std::int64_t count, const Task& task) {
   if (count == 0) return;
@@ -54,7 +54,7 @@ void for_each_task(std::int64_t count, const Task& task) {
 #endif
 }
 
-/// Within a task: has the block's threads take turns to call `body(i)` for the range.
+/// Within a task: calls `body(i)` for each i in the range, divided among the block's threads.
 template <class Body>
 FIBRIL_KERNEL void share(Range range, const Body& body) {
   const auto run_thread = [&](int thread) {
@@ -67,14 +67,14 @@ FIBRIL_KERNEL void share(Range range, const Body& body) {
 #endif
 }
 
-/// Within a task: waits until all that was shared out so far is written.
+/// Within a task: waits until the writes of all earlier `share` calls are complete.
 FIBRIL_KERNEL inline void wait_for_block() {
 #ifdef __CUDA_ARCH__
   __syncthreads();
 #endif
 }
 
-/// Within a kernel: raises a number of `Findings`, which other threads may be raising too.
+/// Within a kernel: atomically sets `*finding` to the greater of itself and `number`.
 FIBRIL_KERNEL inline void raise_to(std::int64_t* finding, std::int64_t number) {
 #ifdef __CUDA_ARCH__
   if (number > 0 && number > *static_cast<volatile std::int64_t*>(finding)) {

@@ -11,7 +11,8 @@
 namespace fibril::cuda {
 namespace {
 
-/// A user's integers, of any dtype and stride. Those of uint64 past int64 come out as its largest.
+/// A user's integers, of any dtype and stride. A uint64 too large for int64 reads as the largest
+/// int64.
 class Integers {
  public:
   explicit Integers(ArrayView view)
@@ -42,7 +43,8 @@ Array without_borrowing(const Array& array, std::span<const ArrayView> given) {
   return is_borrowed ? cast_array(array, array.dtype()) : array;
 }
 
-/// The finding is as that of `checked_indices`.
+/// Checks that the positions run from 0 to `count` without decreasing. The first bad position is
+/// reported in `*finding`, as in `checked_indices`.
 void look_for_bad_position(const Array& positions, std::int64_t count, std::int64_t* finding) {
   const Column at(positions);
   const std::int64_t last = positions.size() - 1;
@@ -70,7 +72,8 @@ Array checked_indices(ArrayView indices, std::int64_t limit, std::int64_t* findi
   return column;
 }
 
-/// Remapping only computes with the coordinates, so their check and their order share a round trip.
+/// Remapping never uses the coordinates as addresses, so it can run before they are known to be
+/// valid. The bounds check and the order check then share one round trip.
 Tensor build(std::span<const ArrayView> coords, ArrayView values, const Layout& target,
              const Scalar& fill, Duplicates duplicates) {
   const Call call(values, coords);

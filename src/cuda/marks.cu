@@ -26,7 +26,7 @@ FIBRIL_KERNEL std::uint32_t word_of(const std::uint8_t* flags, std::int64_t coun
   for (int k = 0; k < 32; k += 8) {
     std::uint64_t eight = 0;
     std::memcpy(&eight, __builtin_assume_aligned(flags + k, 8), 8);
-    // The product has each byte's lowest bit in its highest byte.
+    // The multiplication gathers the lowest bit of each byte into the product's highest byte.
     word |= static_cast<std::uint32_t>((eight * 0x0102040810204080) >> 56) << k;
   }
   return word;

@@ -23,9 +23,9 @@ class Interleaving {
   }
 
   std::int64_t size() const { return left_.size() + right_.size(); }
-  /// False for the second of two.
+  /// A flag for each merged entry, which is false for the second copy of a cell that both store.
   const Array& is_new() const { return is_new_; }
-  /// What the left or the right tensor holds at each.
+  /// The value of the left (0) or right (1) tensor at each merged entry.
   const Array& values(int side) const { return values_[side]; }
 
   std::vector<Array> columns() const {
@@ -39,7 +39,7 @@ class Interleaving {
     return all;
   }
 
-  /// It is public only because nvcc wants that of a function with a kernel.
+  /// This is public only because nvcc requires that of a function that defines a kernel lambda.
   void place(int side, const Entries& own, const Entries& other, const Scalar& others_fill) const {
     const Finder finder(other.columns, other.size(), own.columns);
     const Column places(places_[side]);

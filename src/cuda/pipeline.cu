@@ -42,7 +42,7 @@ Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, c
   const Call call(cells);
   const std::vector<LevelArrays> levels(source.level_count());
   Entries entries = stored_entries(source, levels, as_contiguous(cells, fill.dtype()), &fill);
-  // If no cell was dropped these are the caller's, whose memory is not ours to share.
+  // If no cell was dropped, the values may still be the caller's memory, which must be copied.
   if (entries.values.address() == cells.address()) entries.values = cast_array(cells, fill.dtype());
   return run_plan(entries, plan_layout(source, target), target, fill);
 }

@@ -15,7 +15,7 @@ class Findings {
  public:
   explicit Findings(std::int64_t count);
 
-  /// For kernels to write.
+  /// The device address of one number, for kernels to write.
   std::int64_t* operator[](std::int64_t index) const;
 
   std::vector<std::int64_t> read() const;
@@ -24,32 +24,33 @@ class Findings {
   Array numbers_;
 };
 
-/// Which of some flags are set. They are bytes of 0 or 1, in an array of our own making.
+/// Counts and lists the flags that are set. The flags are bytes of 0 or 1, in an array that Fibril
+/// allocated.
 class Marks {
  public:
   explicit Marks(const Array& flags);
 
-  /// Queues the writing of their number.
+  /// Queues a write of the number of set flags to the device address `count`.
   void report(std::int64_t* count) const;
-  /// The same as a round trip.
+  /// The number of set flags. This takes a round trip.
   std::int64_t count() const;
 
-  /// Their positions, given their number. With `ends`, the number of flags follows them.
+  /// The positions of the `count` set flags. With `ends`, the total number of flags is appended.
   Array list(std::int64_t count, bool ends = false) const;
 
  private:
   std::int64_t size_;
-  Array words_;   // Of 32 flags each.
-  Array totals_;  // Up to and with each word.
+  Array words_;   // The flags as bits, 32 to a word.
+  Array totals_;  // The number of set flags up to and including each word.
 };
 
 /// The positions of the flags that are set, in one round trip.
 Array list_flags(const Array& flags);
 
-/// The same, but no array if that is all of them.
+/// Like `list_flags`, but returns no array if every flag is set.
 Array list_unless_all(const Array& flags);
 
-/// In place, on int32 or int64: each element becomes the sum, or the maximum, up to and with it.
+/// Inclusive scans in place, on int32 or int64: each element becomes the running sum or maximum.
 void running_sum(const Array& numbers);
 void running_max(const Array& numbers);
 

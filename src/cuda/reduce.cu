@@ -1,4 +1,5 @@
-// Reductions: the CPU's folders, on a run of sorted entries for each group.
+// Reductions, on a run of sorted entries for each group. The folders are the CPU's, but `fold_runs`
+// combines the values in another order, so sums may round differently.
 #include "core/shape.h"
 #include "cuda/fold_runs.cuh"
 #include "cuda/runs.cuh"
@@ -11,10 +12,10 @@ namespace {
 struct Groups {
   SortedEntries sorted;
   Array starts;
-  Array positions;  ///< Of each entry among its group's cells, if the fold needs them.
+  Array positions;  ///< Each entry's position among its group's cells, if the fold needs it.
 };
 
-/// A fold for `fold_runs`, and its `finish` too.
+/// Serves as both the `fold` and the `finish` argument of `fold_runs`.
 template <class Folder>
 struct FoldValues {
   using State = typename Folder::State;

@@ -20,7 +20,7 @@ class Cutter {
         entries_(sorted.entries.size()),
         step_(summation.cuts == Summation::Cuts::chunks ? tuning.chunk : tuning.tile) {}
 
-  /// Of the run that starts at this entry.
+  /// The number of the first piece of `run`, which starts at entry `start`.
   FIBRIL_KERNEL std::int64_t first_piece(std::int64_t run, std::int64_t start) const {
     return summation_.cuts == Summation::Cuts::parts ? run * summation_.parts
                                                      : run + (start / step_);
@@ -59,7 +59,8 @@ void write_pieces(const Cutter& cutter, const Pieces& pieces) {
     const Range entries = cutter.entries_of(run);
     const std::int64_t first = cutter.first_piece(run, entries.begin);
     const std::int64_t count = cutter.first_piece(run + 1, entries.end) - first;
-    // A run of several pieces has at most twice as many as it adds to the one for each run.
+    // A run of n > 1 pieces adds n - 1 extra pieces and needs n spare slots, so two slots for each
+    // extra piece are enough.
     const std::int64_t slot = 2 * (first - run);
     for (std::int64_t k = 0; k < count; ++k) {
       starts.set(first + k, cutter.start_of(entries, k));

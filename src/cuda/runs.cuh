@@ -9,24 +9,24 @@ namespace fibril::cuda {
 
 struct SortedEntries {
   Entries entries;
-  Array order;  ///< Each one's place before the sort. There is none if they were in order.
+  Array order;  ///< Each entry's position before the sort. Absent if no sort was needed.
 };
 
 /// Entries with a column for each axis, sorted stably on some of them.
 SortedEntries sorted_on(const Entries& entries, const Shape& shape, const Axes& axes);
 SortedEntries sorted_on(const Tensor& tensor, const Axes& axes);
 
-/// Where each run of entries that agree on these columns starts, and last their number.
+/// The start of each run of entries that agree on these columns, followed by the number of entries.
 Array starts_of_runs(const Entries& sorted, const Axes& columns);
 
-/// The same with a run, perhaps empty, for each number below `count` that the keys might hold.
+/// Like `starts_of_runs`, but with a run, perhaps empty, for each key below `count`.
 Array starts_of_keys(const Array& sorted_keys, std::int64_t count);
 
-/// The same for a tensor that the plan can see as fibers.
+/// The table of fiber starts, for a tensor that the plan can view as fibers.
 Array starts_of_fibers(const Tensor& tensor);
 
-/// For sharing out runs by their work, which is 1 for each entry and 1 for the run itself. Gives
-/// the first run that has at least (k * numerator) / denominator work before it, for k up to count.
+/// Divides runs by their work, which is 1 for each entry and 1 for the run itself. Element k, for k
+/// from 0 to `count`, is the first run with at least k * numerator / denominator work before it.
 Array cut_by_work(const Array& starts, std::int64_t count, std::int64_t numerator,
                   std::int64_t denominator = 1);
 
@@ -41,15 +41,17 @@ struct Pieces {
   std::int64_t runs;
   Array starts;
 
-  /// Where a piece's total goes. That is its run if it is the only one, and else `runs` plus the
-  /// number of a spare slot. A run's spare slots are consecutive.
+  /// Where each piece's total goes. For a run's only piece, this is the run's number. Otherwise it
+  /// is `runs` plus the number of a spare slot. A run's spare slots are consecutive.
   Array places;
-  /// For the first spare slot of each run, the run and its number of pieces. Elsewhere that is 0.
+  /// At the first spare slot of each run, these hold the run and its number of pieces. At other
+  /// slots, `spare_counts` is 0.
   Array spare_runs;
   Array spare_counts;
 };
 
-/// Takes `width` totals for each piece, and calls `finish(run, column, total)` for each run.
+/// Receives `width` totals for each piece. If the piece is a whole run, this calls
+/// `finish(run, column, total)`. Otherwise the total is stored in a spare slot.
 template <class Total, class Finish>
 struct Collector {
   FIBRIL_KERNEL void operator()(std::int64_t piece, std::int64_t column, const Total& total) const {
@@ -65,8 +67,8 @@ struct Collector {
   Total* spare;
 };
 
-/// Has `total_pieces(collector)` queue each piece's totals. Those of one run are then added in
-/// order.
+/// Calls `total_pieces(collector)` to queue each piece's totals. The pieces of each run are then
+/// added in order, and the sums are passed to `finish`.
 template <class Total, class TotalPieces, class Finish>
 void total_runs(const Pieces& pieces, std::int64_t width, TotalPieces total_pieces, Finish finish) {
   const std::int64_t spare_totals = pieces.spare_counts.size() * width;

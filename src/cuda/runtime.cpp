@@ -18,9 +18,9 @@ cudaStream_t stream() { return static_cast<cudaStream_t>(current_stream); }
 
 /// The outermost operation that this thread is in, once it has chosen a GPU.
 struct Session {
-  std::uint64_t number = 0;  ///< Zero outside one. No two in the process share it.
+  std::uint64_t number = 0;  ///< Unique in the process, or zero outside an operation.
   int gpu = 0;
-  bool has_moved = false;  ///< From the GPU that the caller is on.
+  bool has_moved = false;  ///< Whether the thread was switched away from the caller's GPU.
 };
 
 thread_local Session session;
@@ -115,7 +115,8 @@ Array allocate(Dtype dtype, const Natural& size) {
     throw OutOfMemory("an array of ", size, " ", dtype, " elements needs ", wanted,
                       " bytes, which the GPU does not have free");
   }
-  // Only the stream of the operation that made it can have seen an array that never left it.
+  // An array that is freed within the operation that made it was only used by that operation's
+  // stream, so it need not be retired.
   const auto release = [&memory, bytes, maker = session.number](void* held) {
     maker == session.number ? memory.free(held, bytes, stream()) : memory.retire(held, bytes);
   };

@@ -12,11 +12,12 @@
 
 namespace fibril::cuda {
 
-/// Puts the operation on a GPU until it ends: by default the one that it is on already, or else the
-/// thread's current one. Throws if it is on another.
+/// Binds the current operation to a GPU until the operation ends. The default is the GPU that it is
+/// already bound to, or else the thread's current GPU. Throws if it is bound to another GPU.
 void use_gpu(std::optional<int> gpu = {});
 
-/// Each function of the back end starts with one of these, for the arrays that it is given.
+/// Each function of the back end starts by constructing a `Call` from its operands. This checks
+/// that they are all on one GPU, and binds the operation to that GPU.
 class Call : Operation {
  public:
   template <class... Operands>
@@ -43,10 +44,10 @@ class Call : Operation {
   }
 };
 
-/// Not initialised. It may be used in the order of the current stream.
+/// An uninitialised array, which work on the current stream may use at once.
 Array allocate(Dtype dtype, const Natural& size);
 
-/// For an array that is still being written, or is only read.
+/// A mutable pointer to an array's elements. Write through it only while the array is being built.
 template <class T>
 T* address_as(ArrayView array) {
   return static_cast<T*>(const_cast<void*>(array.address()));
@@ -57,11 +58,12 @@ void clear(ArrayView array);
 /// Queues a copy within the GPU.
 void copy_bytes(void* to, const void* from, std::int64_t bytes);
 
-/// Each is a round trip: it waits for the current stream.
+/// Each of these copies is a round trip: it waits for the current stream.
 void copy_to_host(void* to, const void* from, std::int64_t bytes);
 void copy_from_host(void* to, const void* from, std::int64_t bytes);
 
-/// How many this thread has made. A wait at the end of an operation is not one.
+/// The number of round trips that this thread has made, not counting the wait at the end of an
+/// operation.
 inline thread_local std::int64_t round_trips = 0;
 
 /// Throws for a cudaError_t that is not success.

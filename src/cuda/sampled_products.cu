@@ -34,7 +34,8 @@ class DotTerms {
   const Cell* second_;
 };
 
-/// Adds up the lanes that whole rounds were dealt to, and the terms that were left over.
+/// Adds up the lanes' partial totals and the remaining terms `rest`, in the order of the CPU's
+/// `Dots`.
 template <int Lanes, class Sum, class Terms>
 FIBRIL_KERNEL Sum finish_dot(Sum* lanes, Range rest, const Terms& term) {
   for (int half = Lanes / 2; half >= 4; half /= 2) {
@@ -57,7 +58,7 @@ void sample_reals(FactorTable factors, std::int64_t length, const Array& result)
   const Cells out(result);
   for_each_task(ceil_div(count, block_size), [=] FIBRIL_KERNEL(std::int64_t task) {
     constexpr int lanes = 64 / sizeof(Sum);
-    constexpr int pitch = lanes + 1;  // It keeps neighbouring entries in different banks.
+    constexpr int pitch = lanes + 1;  // The padding avoids shared-memory bank conflicts.
     FIBRIL_BLOCK_ARRAY(Sum, dealt, block_size * pitch);
     FIBRIL_BLOCK_ARRAY(Sum, sums, block_size);
     const Range own{task * block_size, std::min(count, (task + 1) * block_size)};

@@ -1,4 +1,5 @@
-// Scaling each fiber by a total of its own: softmax and normalize.
+// Scaling each fiber by a total of its own: softmax and normalize. The totals come from
+// `fold_runs`, so they may round differently from the CPU's.
 #include <limits>
 
 #include "core/shape.h"
@@ -53,7 +54,7 @@ struct TotalOf {
   Term term = Term::value;
 };
 
-/// A NaN may be passed over, since it reaches the total in any case.
+/// A fold for the largest value of a run. It may miss a NaN, which still makes the run's total NaN.
 template <class T>
 struct LargestOf {
   using State = double;
@@ -114,7 +115,8 @@ void totals_of_lines(const Lines& lines, T* out) {
   });
 }
 
-/// Nothing if a total of float64 may have overflowed or underflowed.
+/// Divides each value by its fiber's norm. Returns nothing if a total of float64 values may have
+/// overflowed or underflowed.
 template <class T>
 std::optional<Array> normalize_fibers(const Array& starts, const Array& values, bool squares) {
   const T* in = address_as<const T>(values);

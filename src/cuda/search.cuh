@@ -7,7 +7,8 @@
 
 namespace fibril::cuda {
 
-/// The first index of a range at which `is_before` fails, or else its end. It must not hold again.
+/// The first index of a range at which `is_before` is false, or else the range's end. `is_before`
+/// must stay false for all later indices.
 template <class Predicate>
 FIBRIL_KERNEL std::int64_t first_not(Range range, const Predicate& is_before) {
   while (range.begin < range.end) {
@@ -37,7 +38,7 @@ class Finder {
     return first_not({0, count_}, [&](std::int64_t i) { return compare(i, probe) < 0; });
   }
 
-  /// The sorted cells that equal it.
+  /// The range of sorted cells that equal the probe's cell.
   FIBRIL_KERNEL Range matches(std::int64_t probe) const {
     const std::int64_t first = before(probe);
     return {first,

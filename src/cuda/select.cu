@@ -47,7 +47,8 @@ Entries within_windows(const Entries& entries, const Region& region) {
   return drops ? moved.at(list_unless_all(flags)) : moved;
 }
 
-/// For each of the picks, the entries under it. They must be sorted on the picks' axes, in `keys`.
+/// For each of the picks, the entries under it. `table` must be sorted on `keys`, which lists the
+/// picks' axes.
 Entries gather_picks(const Entries& table, const Picks& picks, const Axes& keys) {
   std::vector<Array> probes = items_at(picks.arrays, places_of(keys, picks.axes));
   for (Array& indices : probes) {

@@ -41,7 +41,7 @@ Array pack(const Entries& entries, const KeyLayout& key, int word, const Array& 
   return keys;
 }
 
-/// For keys of one word.
+/// Splits keys of one word into a coordinate column for each level.
 std::vector<Array> unpack(const Array& keys, const KeyLayout& key, const Layout& layout) {
   std::vector<Array> columns;
   for (const std::int64_t size : layout.level_sizes()) {

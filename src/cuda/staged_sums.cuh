@@ -18,19 +18,19 @@ class Stage {
  public:
   static constexpr int capacity = (24 << 10) / sizeof(Sum);
   static constexpr int widest_strip = 32;
-  static constexpr int lanes = 4;  ///< Of `deal_terms`.
+  static constexpr int lanes = 4;  ///< The number of partial totals that `deal_terms` uses.
 
   struct Sizes {
     std::int64_t width;
     bool deals;  ///< Whether a sum is spread over several totals, as by `deal_terms`.
     int shift;   ///< A strip has 2^shift columns.
-    int room;    ///< For so many entries' terms. It is a multiple of the lanes.
+    int room;    ///< How many entries' terms fit in shared memory. A multiple of `lanes`.
   };
 
   FIBRIL_KERNEL Stage(const Sizes& sizes, const Term& term, std::int64_t strip, Sum* terms)
       : sizes_(sizes), term_(term), first_column_(strip << sizes.shift), terms_(terms) {}
 
-  /// For runs whose entries all fit.
+  /// Sums runs whose entries all fit in shared memory together.
   template <class Collect>
   FIBRIL_KERNEL void sum_short(const Column& starts, Range runs, const Collect& collect) const {
     const std::int64_t base = starts[runs.begin];
@@ -48,7 +48,7 @@ class Stage {
     });
   }
 
-  /// For one run of any length. `totals` has room for the lanes of a strip.
+  /// Sums one run of any length. `totals` has room for `lanes` totals for each column of a strip.
   template <class Collect>
   FIBRIL_KERNEL void sum_long(std::int64_t run, Range entries, Sum* totals,
                               const Collect& collect) const {
@@ -104,7 +104,7 @@ class Stage {
   Sum* terms_;
 };
 
-/// For `total_runs`.
+/// The `total_pieces` argument of `total_runs`, which sums each piece with a `Stage`.
 template <class Sum, class Term>
 struct StagedSums {
   template <class Collect>
@@ -115,7 +115,8 @@ struct StagedSums {
     const int shift = std::countr_zero(strip);
     const int room = std::min<int>(Block::capacity >> shift, Block::lanes * tuning.staged_rounds);
     const typename Block::Sizes sizes{width, deals, shift, room};
-    // A block takes the pieces that start within its reach. So only its last one may not fit.
+    // A block takes the pieces that start within its `reach` units of work, so only its last piece
+    // can overflow shared memory.
     const std::int64_t reach = room * 3 / 4;
     const std::int64_t groups = ceil_div(entries + pieces.count(), reach);
     const std::int64_t strips = ceil_div(width, 1 << shift);

@@ -25,7 +25,8 @@ Array divide(Array& nodes, std::int64_t count, std::int64_t size, Dtype node_dty
   return ranks;
 }
 
-/// Walks up from the slots, which are all of them if there is no list.
+/// Reads the entries at the slots `nodes`, or at all slots if `nodes` is absent, by walking up the
+/// levels.
 Entries read_slots(const Layout& layout, std::span<const LevelArrays> levels, const Array& values,
                    Array nodes) {
   Entries entries{std::vector<Array>(levels.size()), gather(values, nodes)};
@@ -69,7 +70,7 @@ Entries crop_axis(const Entries& entries, const Layout& layout, int axis) {
 
 }  // namespace
 
-/// Every parent with children marks its first one.
+/// Each parent writes its number at its first child, and a running maximum fills in the rest.
 Array expand_parents(const Array& positions, std::int64_t count, int stride) {
   const std::int64_t parent_count = stride == 1 ? positions.size() - 1 : positions.size() / stride;
   const Array parents = allocate(index_dtype(parent_count), count);

@@ -21,17 +21,19 @@ struct DealtEntries {
   std::int64_t count() const { return starts.size() - 1; }
 };
 
-/// Unless `dealt_to` is null, it gets where each entry went.
+/// Groups the entries by fiber. Unless `dealt_to` is null, dealt_to[i] is set to the new position
+/// of entry i.
 DealtEntries deal_to_fibers(const cpu::Entries& entries, const Layout& target,
                             std::int64_t* dealt_to) {
   const std::int64_t count = target.level_sizes()[0];
   const int outer_axis = target.levels()[0].axis;
   DealtEntries dealt{Buffer(Dtype::int32, count + 1), Buffer(Dtype::int32, entries.size()),
                      Buffer(entries.dtype(), entries.size()), Buffer(Dtype::int32, entries.size())};
-  // The caller's arrays may change, so both passes go by this one copy.
+  // The caller's arrays may change, so both passes read this copy of the outer coordinates.
   auto* owners = dealt.spare.data<Index32>();
 
-  // Each part has a cursor for each fiber, so the entries must outweigh those.
+  // Each part has a cursor for each fiber, so the parts are limited to keep the cursors fewer than
+  // the entries.
   const Parts parts(entries.size(), static_cast<int>(std::clamp<std::int64_t>(
                                         entries.size() / count, 1, threads_for(entries.size()))));
   const Buffer cursors(Dtype::int32, parts.size() * count);
@@ -84,9 +86,10 @@ DealtEntries deal_to_fibers(const cpu::Entries& entries, const Layout& target,
   return dealt;
 }
 
-/// Finds the cells of some fibers. Their coordinates go to `spare`, from where the entries begin.
-/// Each entry's coordinate is replaced by the number of its cell, counted from the first of these,
-/// and `ends` gets how many there are up to the end of each fiber.
+/// Finds the distinct cells of some fibers, and writes their coordinates to `spare`, starting at
+/// the position of the fibers' first entry. Each entry's coordinate is replaced by the number of
+/// its cell, counted from the first of these cells. ends[f] is set to the number of cells up to the
+/// end of fiber f.
 void number_cells(const DealtEntries& dealt, Range fibers, Index32* ends) {
   const Index32* starts = dealt.starts.data<Index32>();
   Index32* cells = dealt.spare.data<Index32>() + starts[fibers.begin];
@@ -104,8 +107,7 @@ void number_cells(const DealtEntries& dealt, Range fibers, Index32* ends) {
     // Equal coordinates may share a rank, which leaves the next few ranks unused.
     by_rank.assign(given.size(), -1);
     count = cpu::vectorized([=, &ranker, coordinates = given.data(), ranked = by_rank.data()] {
-      // Each pass takes the whole batch, so that no load waits for a scattered store just before
-      // it.
+      // Each pass covers the whole batch, so that no load has to wait for a recent scattered store.
       for (std::int64_t fiber = batch.begin; fiber < batch.end; ++fiber) {
         const Index32 first = starts[fiber] - base;
         const Index32 length = starts[fiber + 1] - starts[fiber];
@@ -131,14 +133,14 @@ void number_cells(const DealtEntries& dealt, Range fibers, Index32* ends) {
   }
 }
 
-/// One thread's means to give cells their values.
+/// Computes each cell's value from the entries that name the cell. Each thread has its own.
 class CellCombiner {
  public:
   CellCombiner(const DealtEntries& dealt, const Fibers& result, const Buffer& values,
                const Layout& target, Duplicates rule)
       : dealt_(dealt), result_(result), values_(values), target_(target), rule_(rule) {}
 
-  /// The entries are whole fibers, and hold the places of their cells.
+  /// `entries` must cover whole fibers, and `dealt_.inner` must hold each entry's cell number.
   void combine(Range entries, Range cells) {
     const bool sums = rule_ == Duplicates::sum && entries.size() > cells.size();
     if (sums && values_.dtype() == Dtype::float64) return add_up<double>(entries, cells);
@@ -148,12 +150,12 @@ class CellCombiner {
   }
 
  private:
-  /// The usual case, with no branch on how many entries a cell has.
+  /// Sums duplicate floats without branching on how many entries a cell has.
   template <class Value>
   void add_up(Range entries, Range cells) {
     const Index32* places = dealt_.inner.data<Index32>();
     const Value* values = dealt_.values.data<Value>();
-    sums_.assign(cells.size(), -0.0);  // Adding to it changes nothing, not even a zero's sign.
+    sums_.assign(cells.size(), -0.0);  // Adding x to -0.0 gives x, even if x is a zero.
     for (auto i = entries.begin; i < entries.end; ++i) sums_[places[i] - cells.begin] += values[i];
     std::ranges::copy(sums_, values_.data<Value>() + cells.begin);
   }
@@ -201,10 +203,10 @@ class CellCombiner {
 
 bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
   if (tuning.forced_kernel || entries.size() <= tuning.tile) return true;
-  // One thread would get a giant fiber.
+  // Fibers are not split among threads, so very long fibers would leave threads idle.
   if (entries.size() / target.level_sizes()[0] > tuning.tile) return false;
   constexpr std::int64_t stretches = 8;
-  // Writes stay in cache while they go to a few neighbourhoods of fibers.
+  // Writes stay in cache as long as they go to only a few groups of neighbouring fibers.
   constexpr Index32 neighbourhood = 512;
   constexpr std::size_t cached_neighbourhoods = 16;
   const bool fits_cache = entries.size() <= tuning.cached_entries / 4;
@@ -228,7 +230,8 @@ bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
     canonical += rises == length - 1 ? 1 : 0;
     scattered += visited.count() > cached_neighbourhoods ? 1 : 0;
   }
-  // Canonical entries are only copied, and the stream's partitions keep scattered ones in cache.
+  // The layout pipeline is faster for canonical entries, which it only copies, and for widely
+  // scattered entries, which its partitioning keeps in cache.
   return canonical < stretches && (fits_cache || 2 * scattered < stretches);
 }
 

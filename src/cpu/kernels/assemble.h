@@ -1,5 +1,5 @@
-// Making a matrix of entries in any order: a counting pass deals them to their fibers, and each
-// fiber is then put in order in cache.
+// Building a matrix from entries in any order. A counting sort groups the entries by fiber, and
+// each fiber is then sorted in cache.
 #pragma once
 
 #include <fibril/create.h>
@@ -10,11 +10,13 @@
 
 namespace fibril::fibers {
 
-/// Whether that is faster than the stream's sort, judged by a few stretches of the entries.
+/// Whether `assemble_matrix` should be faster than the layout pipeline's sort. The answer comes
+/// from a few samples of the entries.
 bool is_worth_dealing(const cpu::Entries& entries, const Layout& target);
 
-/// The entries have a column for each axis, and each is read once. Unless `inverse` is null, it
-/// gets each one's place in the result.
+/// The canonical fibers of `target`, with duplicates combined by `rule`. `entries` has a column for
+/// each axis, and each coordinate is read only once. Unless `inverse` is null, inverse[i] is set to
+/// the position of entry i in the result. O(fibers + entries).
 Fibers assemble_matrix(const cpu::Entries& entries, const Layout& target, Duplicates rule,
                        std::int64_t* inverse);
 

@@ -9,7 +9,8 @@
 namespace fibril::fibers {
 namespace {
 
-// A key of 16 bytes is written as two words, so that the loops vectorise, and compared as one.
+// A key of 16 bytes is written as two words, so that the loops vectorise, but is compared as one
+// 128-bit integer.
 static_assert(std::endian::native == std::endian::little);
 using KeyWord [[gnu::may_alias]] = std::uint64_t;
 

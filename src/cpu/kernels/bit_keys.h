@@ -1,5 +1,5 @@
-// Keys that sort as several coordinates do, and that shifts take apart again. A merge packs them a
-// batch at a time, in cache.
+// Packing several coordinates into one integer key that sorts in the same order. A merge packs the
+// keys a batch at a time, in cache.
 #pragma once
 
 #include <span>
@@ -9,8 +9,8 @@
 
 namespace fibril::fibers {
 
-/// Each coordinate has bits of its own, with the last level's lowest. There are at most 126 in all.
-/// The columns are int32 or int64.
+/// Each coordinate has its own bit field in the key, and the last level has the lowest bits. The
+/// fields take at most 126 bits in all. The columns are int32 or int64.
 class BitKeys {
  public:
   explicit BitKeys(std::span<const std::int64_t> sizes);
@@ -20,10 +20,12 @@ class BitKeys {
 
   UInt128 key_at(std::span<const Array> columns, std::int64_t entry) const;
 
-  /// The keys of some entries. They may lie in `room`, which grows to hold them.
+  /// The keys of a range of entries. The result may point into `room`, which grows to hold the
+  /// keys. O(entries * levels).
   const void* pack(std::span<const Array> columns, Range entries, Buffer& room) const;
 
-  /// Writes the coordinates of the keys to these places of the columns.
+  /// Splits the keys into coordinates, and writes those to the range `places` of the columns.
+  /// O(places * levels).
   void unpack(const Buffer& keys, std::span<const Buffer> columns, Range places) const;
 
  private:

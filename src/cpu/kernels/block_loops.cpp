@@ -1,5 +1,5 @@
-// Blocks times dense rows. A few rows of sums stay in registers together, so that each dense row
-// that is loaded serves them all.
+// Multiplying blocks by dense rows. Several rows of sums stay in registers together, so that each
+// dense row is loaded once for all of them.
 #include "cpu/kernels/row_loops.h"
 #include "cpu/simd/strip.h"
 
@@ -25,8 +25,8 @@ struct BlockLoops {
   bool scatters;
   std::optional<Range> window;
 
-  /// For rows `first` to `first + Height` of each block's sums. `Depth` is the summed extent, or 0
-  /// if that is only known at run time.
+  /// Computes rows [first, first + Height) of each block's sums. `Depth` is the summed extent, or 0
+  /// if that extent is only known at run time.
   template <int Height, int Depth, class Strip>
   void run(Strip strip, std::int64_t column, std::int64_t first) const {
     const std::int64_t depth = Depth > 0 ? Depth : summed.extent;
@@ -66,8 +66,9 @@ struct BlockLoops {
     }
   }
 
-  /// A vector times the small square blocks of a mesh, where a loop over the block would cost more
-  /// than its arithmetic.
+  /// Multiplies square blocks of this side by a vector, or returns false if the operands have
+  /// another shape. Meshes have such blocks, and looping over one would cost more than its
+  /// arithmetic.
   template <int Side>
   bool run_square() const {
     if (width != 1 || kept.extent != Side || summed.extent != Side) return false;

@@ -1,4 +1,4 @@
-// Between plain fibers and fibers of blocks.
+// Converting between plain fibers and fibers of blocks.
 #include "cpu/kernels/blocks.h"
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/sort.h"
@@ -16,13 +16,13 @@ void visit_extent(std::int64_t extent, Visit visit) {
   visit(static_cast<Index32>(extent));
 }
 
-/// Lists the blocks that the entries of a few fibers fall into. One thread's.
+/// Lists the blocks that the entries of a group of fibers fall into. Each thread has its own.
 class BlockFinder {
  public:
   BlockFinder(const Fibers& source, BlockShape shape)
       : pattern_(source.narrow_pattern()), shape_(shape), marks_(source.extent / shape.inner, -1) {}
 
-  /// In no order. Each group of fibers may be asked for once.
+  /// The group's blocks, in no particular order. Call this at most once for each group.
   std::span<const Index32> find(std::int64_t group) {
     const Range entries{pattern_.starts[group * shape_.outer],
                         pattern_.starts[(group + 1) * shape_.outer]};

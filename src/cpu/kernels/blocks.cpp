@@ -1,4 +1,5 @@
-// Kernels over plain fibers choose the blocks, by their numbers. Only the moving of cells is here.
+// Operations on blocks. The kernels for plain fibers choose the blocks, treating each block's
+// number as its value, and the code here then moves the cells.
 #include "cpu/kernels/blocks.h"
 
 #include "cpu/kernels/executor.h"
@@ -12,7 +13,7 @@ namespace {
 
 constexpr Index32 no_block = -1;
 
-/// The same pattern, with each block's number for its value.
+/// The pattern of `grid`, with each block's number as its value.
 Fibers numbered(const Fibers& grid) {
   return {grid.starts, grid.inner, counting(grid.entries()), grid.extent};
 }
@@ -28,13 +29,13 @@ void copy_blocks(const void* blocks, std::int64_t bytes, const void* absent, con
       std::memcpy(static_cast<std::byte*>(to) + (k * size), from, size);
     }
   };
-  // A call of memcpy would cost more than the smallest blocks do.
+  // Calling memcpy would cost more than copying a very small block inline.
   if (bytes == 16) return copy(std::integral_constant<std::int64_t, 16>{});
   if (bytes == 32) return copy(std::integral_constant<std::int64_t, 32>{});
   copy(bytes);
 }
 
-/// Puts the source's blocks in the place of their numbers.
+/// Replaces each block number in the values of `chosen` by that block of `source`.
 Blocks with_cells(Fibers chosen, const Blocks& source) {
   const std::int64_t each = source.shape.cells();
   const Buffer cells(source.grid.values.dtype(), chosen.entries() * each);

@@ -9,7 +9,7 @@ namespace fibril::fibers {
 
 struct BlockShape {
   std::int64_t outer = 1;  ///< The extent across the fibers: a block's height in BSR.
-  std::int64_t inner = 1;  ///< The extent along them.
+  std::int64_t inner = 1;  ///< The extent along the fibers: a block's width in BSR.
   bool is_outer_major = true;
 
   std::int64_t cells() const { return outer * inner; }
@@ -18,23 +18,27 @@ struct BlockShape {
 };
 
 struct Blocks {
-  Fibers grid;  ///< It counts blocks, but its values are all their cells.
+  Fibers grid;  ///< Its indices count blocks, but its values hold every cell of every block.
   BlockShape shape{};
 };
 
-/// Whether the plan chooses fibers of blocks for the tensor, and its arrays are fit for them.
+/// Whether the tensor can be viewed as `Blocks`: the plan must choose fibers of blocks for it, and
+/// its indices must be int32.
 bool has_blocks(const Tensor& tensor);
 
+/// A view of the tensor's own arrays. Requires `has_blocks(tensor)`.
 Blocks blocks_of(const Tensor& tensor);
 Tensor tensor_of(const Blocks& blocks, Layout target, const Scalar& fill);
 
-/// Without the blocks whose cells all equal `fill`.
+/// The source without the blocks whose cells all equal `fill`. O(fibers + stored cells).
 Blocks prune(const Blocks& source, const Scalar& fill);
 
-/// A run of the fibers, and of each the blocks in a window.
+/// The fibers in the range `chosen`, each with only its blocks in `window`. Both ranges count
+/// blocks. O(chosen fibers + their stored cells).
 Blocks gather(const Blocks& source, Range chosen, Range window);
 
-/// Whole fibers, one for each of `chosen`, which are int64. Nothing if the cells are too many.
+/// A copy of fiber chosen[k] for each k. `chosen` is int64. Returns nothing if the result's cells
+/// are too many for int32. O(fibers + cells of the result).
 std::optional<Blocks> gather(const Blocks& source, const Array& chosen);
 
 struct BlockSide {
@@ -43,18 +47,20 @@ struct BlockSide {
   bool keeps_own;
 };
 
-/// `fibers::merge` for sides whose values are blocks of this shape.
+/// `fibers::merge` for sides whose values are blocks of this shape. O(fibers + stored cells).
 Blocks merge(const BlockSide& left, const BlockSide& right, BlockShape shape, Dtype dtype,
              MergeLoop loop);
 
-/// Plain fibers with an entry for each cell of each block.
+/// Plain fibers with an entry for each cell of each block. O(fibers + entries of the result).
 Fibers split_blocks(const Blocks& source);
 
-/// The reverse. The shape must divide the fibers' count and extent. Nothing if the cells are too
-/// many.
+/// Groups the entries of plain fibers into blocks, whose other cells get `fill`. The block shape
+/// must divide the fibers' count and extent. Returns nothing if the result's cells are too many for
+/// int32. O(fibers + cells of the result + the extent for each thread).
 std::optional<Blocks> join_into_blocks(const Fibers& source, BlockShape shape, const Scalar& fill);
 
-/// One fiber, whose coordinate k has the cell (outer + k, inner + k).
+/// A diagonal as one fiber, whose coordinate k has the cell (outer + k, inner + k). O(length), plus
+/// a binary search for each block that the diagonal crosses.
 Fibers find_diagonal(const Blocks& source, std::int64_t outer, std::int64_t inner,
                      std::int64_t length);
 

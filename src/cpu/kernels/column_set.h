@@ -24,7 +24,8 @@ class ColumnSet {
     leaves_ = levels_[0].data<std::uint64_t>();
   }
 
-  /// Counting needs no tree. `mark` says if the column is new, and every mark must be wiped.
+  /// Adds a column for counting only, without updating the tree, and returns whether the column is
+  /// new. The caller must `wipe` every marked column afterwards.
   bool mark(std::uint64_t column) const {
     const std::uint64_t before = leaves_[column / 64];
     leaves_[column / 64] = before | bit_of(column);
@@ -39,7 +40,8 @@ class ColumnSet {
     }
   }
 
-  /// Writes the `count` members in order. `rank` then works, until each of them is wiped.
+  /// Writes the set's `count` members in ascending order. `rank` is then valid until the members
+  /// are wiped, and the caller must `wipe` each of them.
   template <class Index>
   void list(Index* members, std::int64_t count) {
     if (std::ssize(nodes_) < count) {
@@ -63,7 +65,7 @@ class ColumnSet {
     }
   }
 
-  /// How many members are below this one.
+  /// The number of members that are less than `column`.
   std::int64_t rank(std::uint64_t column) const {
     return ranks_.data<std::int64_t>()[column / 64] +
            std::popcount(leaves_[column / 64] & (bit_of(column) - 1));
@@ -82,7 +84,7 @@ class ColumnSet {
 
   std::vector<Buffer> levels_;  // The leaves come first.
   std::uint64_t* leaves_;
-  Buffer ranks_;  // Of the first member of each leaf.
+  Buffer ranks_;  // The rank of the first member of each leaf.
   std::vector<std::uint64_t> nodes_;
   std::vector<std::uint64_t> children_;
 };

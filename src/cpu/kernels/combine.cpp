@@ -1,6 +1,6 @@
-// Each new fiber has a slot for every entry that it is given, or for every coordinate if those are
-// fewer. Entries with one coordinate share a slot, so some stay empty, and are then pruned.
-// That spares a pass to count them.
+// Each new fiber has a slot for every entry that it receives, or for every coordinate if the
+// coordinates are fewer. Entries with the same coordinate share a slot, so some slots stay empty
+// and are pruned afterwards. This avoids a pass to count the distinct coordinates.
 #include "cpu/kernels/combine.h"
 
 #include <bit>
@@ -13,7 +13,7 @@
 namespace fibril::fibers {
 namespace {
 
-/// The source's fibers, sorted by their owners.
+/// The source's fibers, grouped by owner. A pool is the set of fibers that have the same owner.
 class Pools {
  public:
   Pools(const Fibers& source, std::span<const std::int64_t> owners, std::int64_t count)
@@ -30,17 +30,17 @@ class Pools {
     }
   }
 
-  /// Of each pool's entries, if they were all laid end to end.
+  /// Where each pool's entries would start if all pools were laid end to end.
   const Index32* starts() const { return starts_.data(); }
 
-  /// Lays out the entries of some pools. There must be room for a burst more.
+  /// Copies the entries of some pools end to end. The outputs need room for `burst` extra elements.
   void copy(const Fibers& source, Range pools, Index32* inner, void* values) const {
     cpu::visit_width(itemsize(source.values.dtype()), [&](auto size) {
       const Output<Bytes<size>> to{inner, static_cast<Bytes<size>*>(values)};
       cpu::vectorized([copier = RunCopier(source, to), from = source.narrow_pattern(),
                        members = members_.data<Index32>(), last = members_.size() - 1,
                        some = Range{firsts_[pools.begin], firsts_[pools.end]}] {
-        constexpr std::int64_t ahead = 12;  // Members lie anywhere, so each is asked for early.
+        constexpr std::int64_t ahead = 12;  // Members lie anywhere, so each is prefetched.
         for (std::int64_t k = some.begin, place = 0; k < some.end; ++k) {
           __builtin_prefetch(from.starts + members[std::min(k + (2 * ahead), last)]);
           copier.prefetch(from.starts[members[std::min(k + ahead, last)]]);
@@ -54,7 +54,7 @@ class Pools {
 
  private:
   Buffer members_;
-  std::vector<Index32> firsts_;  // Of each pool's members.
+  std::vector<Index32> firsts_;  // Where each pool starts in `members_`.
   std::vector<Index32> starts_;
 };
 
@@ -63,7 +63,8 @@ class SlotFinder {
  public:
   explicit SlotFinder(std::int64_t extent) : extent_(extent), words_(ceil_div(extent, 64)) {}
 
-  /// Slots count from `first`. It reads, and writes, up to a burst past the end.
+  /// Sets slots[k] for each inner[k], numbering the slots from `first`. May read and write up to
+  /// `burst` elements past the ends of the arrays.
   void find(const Index32* inner, Index32 length, Index32 first, Index32* slots) {
     if (length >= extent_) {
       for (Index32 k = 0; k < length; ++k) slots[k] = first + inner[k];
@@ -83,7 +84,8 @@ class SlotFinder {
     before_.resize(words_);
     std::uint64_t* const bits = bits_.data();
     Index32* const before = before_.data();
-    // Neighbours often share a word, and would wait for each other, so four stretches take turns.
+    // Neighbouring entries often update the same word, and would wait for each other. So the loop
+    // alternates among the four quarters of the fiber.
     const Index32 quarter = length / 4;
     const auto mark = [=](Index32 k) { bits[word_of(inner[k])] |= bit_of(inner[k]); };
     for (Index32 k = 0; k < quarter; ++k) cpu::unrolled<4>([=](int n) { mark(k + (n * quarter)); });
@@ -118,7 +120,7 @@ class SlotFinder {
 
   std::int64_t extent_;
   std::int64_t words_;
-  std::vector<std::uint64_t> bits_;  // One for each coordinate.
+  std::vector<std::uint64_t> bits_;  // A bit for each coordinate.
   std::vector<Index32> before_;
   Ranker ranker_;
 };

@@ -1,4 +1,4 @@
-// Pooling fibers, and folding together the entries that then have the same coordinate.
+// Merging groups of fibers, and reducing the entries of a group that have the same coordinate.
 #pragma once
 
 #include "cpu/kernels/fibers.h"
@@ -6,9 +6,10 @@
 
 namespace fibril::fibers {
 
-/// Fiber f becomes part of fiber owners[f], of which there are `count`. The owners are int64. The
-/// source is a narrowed table, whose coordinates may repeat, in any order. Each result folds its
-/// values in the order of the source, and is dropped if it equals the result of folding nothing.
+/// Returns `count` fibers, where source fiber f is merged into fiber owners[f]. `owners` is int64.
+/// The source is a table with 32-bit indices, whose coordinates may repeat and be in any order.
+/// Values that meet in a cell are folded in source order, and the cell is dropped if its result
+/// equals that of an empty fold. O(source fibers + count + entries).
 Fibers combine(const Fibers& source, const Array& owners, std::int64_t count, const cpu::Fold& fold,
                Dtype dtype);
 

@@ -14,7 +14,7 @@ Copies copies_of(const Array& coordinates, FunctionRef<Range(std::int64_t)> dest
   const Parts parts(coordinates.size());
   const auto for_entries = [&](Range part, auto visit) {
     for_each_tile(part, [&](Range tile) {
-      // Neighbouring entries often lie in one slice.
+      // Neighbouring entries often have the same coordinate, so its destinations are reused.
       Range to;
       for (std::int64_t entry = tile.begin; entry < tile.end; ++entry) {
         if (entry == tile.begin || old[entry] != old[entry - 1]) to = destinations(old[entry]);

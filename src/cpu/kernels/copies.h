@@ -7,14 +7,15 @@
 
 namespace fibril::cpu {
 
-/// Both are int64, with an element for each copy.
+/// Both arrays are int64, with an element for each copy.
 struct Copies {
-  Array sources;      ///< The entry that it is a copy of.
-  Array coordinates;  ///< Its new coordinate.
+  Array sources;      ///< The entry that each copy comes from.
+  Array coordinates;  ///< The new coordinate of each copy.
 };
 
-/// `destinations` gives the new coordinates for an old one. Throws OutOfMemory unless there are
-/// `bytes_each` for every copy. O(entries + copies).
+/// Lists the copies of entries that have these coordinates. `destinations` maps an old coordinate
+/// to its range of new ones. Throws OutOfMemory unless `bytes_each` bytes are available for every
+/// copy. O(entries + copies).
 Copies copies_of(const Array& coordinates, FunctionRef<Range(std::int64_t)> destinations,
                  int bytes_each);
 

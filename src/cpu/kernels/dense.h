@@ -1,4 +1,4 @@
-// Between fibers and dense arrays.
+// Copying values between fibers and dense arrays.
 #pragma once
 
 #include "core/layout.h"
@@ -30,10 +30,11 @@ struct DenseMap {
   std::int64_t inner_stride;
 };
 
-/// Writes each entry into its cell, of which there are `count`.
+/// Writes each entry's value to its cell in `cells`, a dense array of `count` elements. Other cells
+/// are left alone. O(fibers + entries).
 void write_cells(const Fibers& source, const DenseMap& map, void* cells, std::int64_t count);
 
-/// The value of each entry's cell.
+/// For each entry of the source, the value of its cell in the dense array. O(fibers + entries).
 Array read_cells(const Fibers& source, const DenseMap& map, const Array& cells);
 
 }  // namespace fibril::fibers

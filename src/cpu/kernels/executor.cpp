@@ -65,7 +65,7 @@ Array accumulate_lengths(const Buffer& lengths) {
 int scatter_chunks(std::int64_t entries, std::int64_t cells) {
   constexpr std::int64_t most = 32;
   const std::int64_t affordable = entries / std::max(3 * cells, 2 * tuning.chunk);
-  // A second chunk is worth more than a fourth, so later ones must be cheaper.
+  // Each further chunk gains less, so going beyond two takes four times as many entries per chunk.
   const std::int64_t chunks =
       affordable <= 2 ? affordable : std::max<std::int64_t>(affordable / 4, 2);
   return static_cast<int>(std::bit_floor<std::uint64_t>(std::clamp<std::int64_t>(chunks, 1, most)));

@@ -1,5 +1,5 @@
-// Running a kernel over fibers, and making new ones. A kernel is a function of one fiber that
-// captures pointers by value, and these decide which thread calls it.
+// Running a kernel over fibers, and making new fibers. A kernel is a function of one fiber that
+// captures pointers by value. The helpers here decide which thread calls the kernel.
 #pragma once
 
 #include <numeric>
@@ -19,13 +19,13 @@ namespace fibril::fibers {
 class Shares {
  public:
   Shares(Indices starts, std::int64_t count, std::int64_t weight = 1);
-  /// Exactly so many, for sums whose order must not depend on the threads.
+  /// Makes exactly `shares` shares, for sums whose order must not depend on the thread count.
   static Shares exactly(int shares, Indices starts, std::int64_t count, std::int64_t weight);
 
   int size() const { return size_; }
   Range operator[](int share) const { return {first_of(share), first_of(share + 1)}; }
 
-  /// Calls `work(share, its fibers)` for each, in parallel.
+  /// Calls `work(share, its fibers)` for each share, in parallel.
   template <class Work>
   void run(Work work) const {
     if (size_ == 1) return work(0, Range{0, count_});
@@ -54,11 +54,11 @@ void for_fibers(const Fibers& fibers, Kernel kernel, std::int64_t weight = 1) {
   });
 }
 
-/// Each fiber's first entry, and last the number of entries.
+/// The position of each fiber's first entry, followed by the number of entries.
 using Starts = std::span<const std::int64_t>;
 
-/// Calls `kernel(fiber, its entries)` for each, in parallel. Each thread has a copy of the kernel,
-/// which may therefore keep room to work in.
+/// Calls `kernel(fiber, its entries)` for each fiber, in parallel. Each thread has a copy of the
+/// kernel, which may therefore own scratch space.
 template <class Kernel>
 void for_runs(Starts starts, Kernel kernel) {
   Shares(starts.data(), std::ssize(starts) - 1, 4).run([&](int, Range fibers) {
@@ -72,15 +72,16 @@ void for_runs(Starts starts, Kernel kernel) {
   });
 }
 
-/// The first few of some fibers, which have at most so many entries. A longer fiber comes alone.
+/// The longest prefix of `fibers` that has at most `entries` entries and at most that many fibers.
+/// If the first fiber alone has more entries, the result is that fiber.
 Range next_batch(Indices starts, Range fibers, std::int64_t entries = tuning.tile);
 
 /// The fiber that holds an entry.
 std::int64_t fiber_of(Indices starts, std::int64_t count, std::int64_t entry);
 
-/// Calls `kernel(fiber, some of its entries, limit)` until all entries are covered, so that even
-/// one giant fiber is shared out. Entries after these and before `limit` are visited later by the
-/// same thread, so the kernel may write a burst over them.
+/// Calls `kernel(fiber, piece, limit)` on pieces of fibers that cover all entries, so that even one
+/// giant fiber is shared among threads. The same thread visits the entries in [piece.end, limit)
+/// later, so the kernel may overwrite their outputs.
 template <class Kernel>
 void for_pieces(const Array& starts, Kernel kernel) {
   const Indices at = starts;
@@ -96,11 +97,12 @@ void for_pieces(const Array& starts, Kernel kernel) {
   });
 }
 
-/// The starts of a batch of fibers as int32, counted from its first entry. They lie in `room`.
+/// The starts of a batch of fibers as int32, counted from the batch's first entry. The result
+/// points into `room`, which grows as needed.
 const Index32* rebase(Indices starts, Range fibers, Buffer& room);
 
-/// Turns the lengths of fibers, which stand from the second place on, into their starts. Those
-/// become int64 if the entries are too many for int32.
+/// Turns fiber lengths into fiber starts, in place. The length of fiber f is in lengths[f + 1].
+/// Returns a new int64 array instead if the entries are too many for int32. O(fibers).
 Array accumulate_lengths(const Buffer& lengths);
 
 /// The starts of `count` new fibers, given `length(fiber)`, which is at most `longest`. `work` is
@@ -149,7 +151,8 @@ struct RunCopier {
         entries(source.entries()),
         output(output) {}
 
-  /// Copies the entries from `from` on to the places `to`. It may overwrite [to.end, limit).
+  /// Copies the entries that start at `from` to the range `to`, adding `shift` to their
+  /// coordinates. May overwrite [to.end, limit).
   void copy(std::int64_t from, Range to, std::int64_t limit, std::int64_t shift) const {
     if (to.size() <= burst && from + burst <= entries && to.begin + burst <= limit) {
       inner.visit([&](const auto* in) {
@@ -162,7 +165,8 @@ struct RunCopier {
     std::copy_n(values + from, to.size(), output.values + to.begin);
   }
 
-  /// Asks for the burst that starts at an entry. GCC drops a call that does nothing but prefetch.
+  /// Prefetches the burst that starts at entry `from`. This must be inlined, because GCC drops a
+  /// call that does nothing but prefetch.
   [[gnu::always_inline]] void prefetch(std::int64_t from) const {
     const std::int64_t last = std::min(from + burst - 1, entries);
     __builtin_prefetch(inner.address(from));
@@ -178,7 +182,8 @@ struct RunCopier {
   Output<Value> output;
 
  private:
-  /// Past the run's end lie other fibers' coordinates, which may wrap around.
+  /// The arithmetic is unsigned, because a burst may include coordinates of later fibers, which may
+  /// overflow when shifted.
   template <class From, class To>
   static void shift_burst(const From* from, std::int64_t shift, To* to) {
     using Unsigned = std::make_unsigned_t<To>;
@@ -214,8 +219,8 @@ void fill_run(Value value, Value* to, Range places, std::int64_t limit) {
   } while (at < places.end);
 }
 
-/// The number of chunks to cut a scatter into, when each has `cells` totals of its own. The totals
-/// stay a small share of the work.
+/// The number of chunks to cut a scatter into, when each chunk has its own array of `cells` totals.
+/// The number is kept low enough that those arrays are a small part of the work.
 int scatter_chunks(std::int64_t entries, std::int64_t cells);
 
 /// The fibers of more than `tuning.chunk` entries. Finding them costs a search for each chunk.
@@ -224,10 +229,11 @@ std::vector<std::int64_t> long_fibers(Indices starts, std::int64_t count);
 /// Fibers cut into chunks of at most `tuning.chunk` entries, each a fiber of its own.
 struct Chunks {
   Array starts;
-  std::vector<std::int64_t> first_of_fiber;  ///< And last, the number of chunks.
+  /// Each fiber's first chunk, followed by the number of chunks.
+  std::vector<std::int64_t> first_of_fiber;
 };
 
-/// Nothing if no fiber is that long.
+/// Cuts the fibers into chunks. Returns nothing if no fiber is longer than `tuning.chunk`.
 std::optional<Chunks> cut_long_fibers(const Array& starts);
 
 }  // namespace fibril::fibers

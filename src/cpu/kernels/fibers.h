@@ -48,7 +48,7 @@ constexpr std::int64_t first_at_least(const Index* inner, Range entries, Index b
 /// Where the entries lie, as pointers that a kernel can take by value.
 template <class Pointer>
 struct PatternOf {
-  Pointer starts;  ///< Each fiber's first entry, and last the number of entries.
+  Pointer starts;  ///< Each fiber's first entry, followed by the number of entries.
   Pointer inner;   ///< Each entry's coordinate within its fiber.
   std::int64_t entries;
 
@@ -73,7 +73,8 @@ struct PatternOf {
 
 using Pattern = PatternOf<Indices>;
 
-/// For the tuned loops that index tables by coordinate. Tables are never longer than 2^31.
+/// A pattern with 32-bit indices, for the tuned loops that index lookup tables by coordinate. Such
+/// tables are never longer than 2^31.
 using NarrowPattern = PatternOf<const Index32*>;
 
 /// `starts` and `inner` are each int32 or int64.
@@ -81,8 +82,8 @@ struct Fibers {
   Array starts;
   Array inner;
   Array values;
-  std::int64_t extent = 0;     ///< Of the last level.
-  std::vector<Array> outer{};  ///< As in `Outline`: there is none if the fibers are a table.
+  std::int64_t extent = 0;     ///< The size of the last level.
+  std::vector<Array> outer{};  ///< As in `Outline`. Empty if the fibers are a table.
 
   std::int64_t count() const { return starts.size() - 1; }
   std::int64_t entries() const { return inner.size(); }
@@ -94,16 +95,16 @@ struct Fibers {
   }
 };
 
-/// The same fibers with 32-bit indices, which must hold them.
+/// The source with int32 starts and coordinates. Requires that they fit int32.
 Fibers narrowed(Fibers source);
 
 /// One fiber of these entries.
 Fibers single_fiber(Array inner, Array values, std::int64_t extent);
 
-/// The starts of a run of fibers, counted from its first entry.
+/// The starts of a range of fibers, counted from the range's first entry.
 Array starts_of_run(Indices starts, Range fibers);
 
-/// The starts of runs of `step` fibers.
+/// The starts that result from joining every `step` consecutive fibers into one.
 Array every_nth_start(const Array& starts, std::int64_t step);
 
 }  // namespace fibril::fibers

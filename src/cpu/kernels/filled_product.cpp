@@ -129,7 +129,7 @@ class BoxFinder {
     Shape shape = tensor_.shape();
     for (const auto& column : nodes_) columns.push_back(cast_array(column, Dtype::int64));
     for (std::int64_t& extent : shape) extent *= 2;
-    // The fill follows the entries' values, so that a gap can name it as its source.
+    // The fill is appended to the entries' values, so that a gap's box can refer to it by index.
     const Buffer values = filled_buffer(tensor_.fill_value(), tensor_.nnz() + 1);
     copy_elements(tensor_.data(), {0, tensor_.nnz()}, values.at(0));
     const Layout lists(shape, Format());
@@ -140,7 +140,8 @@ class BoxFinder {
  private:
   static constexpr std::int64_t root = 1;
 
-  /// The entries are all those that share the corner's coordinates before `axis`.
+  /// Adds the boxes under `corner_`. `entries` are all the entries that have the corner's
+  /// coordinates on the axes before `axis`.
   void cover(int axis, Range entries) {
     if (axis == tensor_.ndim()) return add_box(axis, entries.begin);
     const auto column = coords_[axis].as<std::int64_t>();

@@ -46,11 +46,11 @@ class EntryFilter {
   }
 
  private:
-  /// Those of one tile.
+  /// The entries that are kept from one tile.
   struct KeptEntries {
     std::int64_t first_entry;
     std::span<const Index32> offsets;
-    std::int64_t first_place;  ///< In the result.
+    std::int64_t first_place;  ///< The position of the first kept entry in the result.
   };
 
   /// Calls `take(KeptEntries)` for each tile, and sets the starts of the fibers that begin in it.
@@ -133,7 +133,8 @@ Fibers filter(const Fibers& source, std::int64_t extent, const Index32* table, F
       .run(extent, table);
 }
 
-/// Gives each entry, whose coordinate is the first pick that names it, one copy for each such pick.
+/// Expands repeated picks. Each source entry has as its coordinate the first pick that selects it,
+/// and is copied once for every pick in the chain that `next_pick` gives.
 Fibers repeat_for_picks(const Fibers& source, const std::vector<Index32>& next_pick) {
   std::vector<Index32> copies(next_pick.size());
   for (auto pick = std::ssize(copies); pick-- > 0;) {
@@ -162,8 +163,8 @@ Fibers repeat_for_picks(const Fibers& source, const std::vector<Index32>& next_p
       });
 }
 
-/// Where few coordinates of a long axis are picked, numbers them in order, and gives all others one
-/// more number. A table of the numbers is then short.
+/// `pick_inner` for a few picks from a long axis. The picked coordinates are renumbered in order,
+/// and all other coordinates share one extra number, so that the lookup tables stay short.
 Fibers pick_by_search(const Fibers& source, std::span<const std::int64_t> picks) {
   std::vector<std::int64_t> sorted(picks.begin(), picks.end());
   sort_interruptibly(sorted);
@@ -213,7 +214,8 @@ Fibers fiber_of_cells(const Array& cells, const Scalar& fill) {
     for_each_tile(some, [&, flags = scratch.column<std::uint8_t>(0)](Range tile) {
       std::fill_n(flags, tile.size(), 1);
       cpu::unflag_fills(address_of(cells, tile.begin), fill, flags, tile.size());
-      // Every cell is written, and a fill is overwritten by the next. So the last must not be one.
+      // Every cell is written, and a fill is overwritten by the next cell. Trailing fills would not
+      // be overwritten, so they are trimmed first.
       while (tile.size() > 0 && flags[tile.size() - 1] == 0) --tile.end;
       written = cpu::visit_width(values.width(), [&](auto size) {
         const Output<Bytes<size>> to{inner, values.data<Bytes<size>>()};

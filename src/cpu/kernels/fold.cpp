@@ -7,14 +7,14 @@
 namespace fibril::fibers {
 namespace {
 
-/// Takes the states of some fibers, which stand in order from the first state on.
+/// A callback that receives the states of some fibers. State 0 belongs to `fibers.begin`.
 using TakeStates = FunctionRef<void(const cpu::States&, Range fibers)>;
 
 const void* read_input(const cpu::Fold& fold, const Array& values, Range some, Buffer& room) {
   return read_as(fold.reads_values() ? fold.input() : values.dtype(), values, some, room);
 }
 
-/// No fiber is longer than a chunk.
+/// Folds the fibers a batch at a time. Requires that no fiber is longer than a chunk.
 void fold_batches(const Array& starts, const Array& values, const Array& positions,
                   const cpu::Fold& fold, TakeStates take) {
   const Indices at = starts;

@@ -7,17 +7,18 @@
 
 namespace fibril::fibers {
 
-/// One result of `dtype` for each fiber. If the fold needs them, `positions` has each entry's place
-/// among its fiber's cells, as uint64. O(fibers + entries).
+/// Reduces each fiber's values to one result of `dtype`. If the fold needs positions, `positions`
+/// has each entry's place among its fiber's cells, as uint64. O(fibers + entries).
 Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold, Dtype dtype,
                  const Array& positions = {});
 
-/// The same where fiber f has cells[f] cells, stored or not. Those numbers are int64.
+/// Like `fold_along`, but fiber f has cells[f] cells, stored or not. `cells` is int64.
+/// O(fibers + entries).
 Array fold_ragged(const Array& starts, const Array& values, const Array& cells,
                   const cpu::Fold& fold, Dtype dtype);
 
-/// One result for each key below `extent`, which fits int32. The keys may come in any order.
-/// O(extent + entries).
+/// Reduces the values by key, giving one result of `dtype` for each key below `extent`. The keys
+/// may come in any order, and `extent` must fit int32. O(extent + entries).
 Array fold_across(const Keys& keys, std::int64_t extent, const Array& values, const cpu::Fold& fold,
                   Dtype dtype);
 

@@ -12,9 +12,9 @@
 namespace fibril::cpu {
 namespace {
 
-/// The sums of runs that mostly have one or two values, as the fibers of a scattered tensor do. A
-/// loop over so few would mispredict its end, so each run adds four values, of which those past its
-/// end count as zero. That changes no bit.
+/// Sums runs that mostly have one or two values, as the fibers of a scattered tensor do. A loop
+/// over so few values would mispredict its end, so each run adds four values, with those past its
+/// end masked to zero. The sums have the same bits as those of a plain loop.
 template <class Total, class Value>
 void sum_short_runs(const std::int32_t* starts, const Value* values, std::int64_t count,
                     Total* totals) {

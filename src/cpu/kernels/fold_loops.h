@@ -14,15 +14,15 @@
 
 namespace fibril::cpu {
 
-/// In bytes.
+/// The most bytes that a fold's state may take.
 inline constexpr std::size_t largest_state = 64;
 
-/// Loops over arrays of states, each of which sums up some entries of one group.
+/// Loops over arrays of states. A state is the partial result for some entries of one group.
 class Fold {
  public:
   virtual ~Fold() = default;
 
-  /// Results go in the widest dtype of their kind, and values come in that or as float32.
+  /// Results have the widest dtype of their kind. Input values have such a dtype too, or float32.
   virtual Dtype input() const = 0;
   virtual Dtype output() const = 0;
   virtual int state_size() const = 0;
@@ -35,7 +35,7 @@ class Fold {
   /// Whether a state is just the total of its values.
   virtual bool is_plain_sum() const { return false; }
 
-  /// Sets states[r] to that of the entries from starts[r] to starts[r + 1]. `values` and
+  /// Sets states[r] to the fold of the entries in [starts[r], starts[r + 1]). `values` and
   /// `positions` point at entry starts[0].
   virtual void start_runs(void* states, const std::int32_t* starts, const void* values,
                           const std::uint64_t* positions, std::int64_t count) const = 0;
@@ -44,14 +44,14 @@ class Fold {
                        std::int64_t count) const = 0;
   virtual void clear(void* states, std::int64_t count) const = 0;
 
-  /// Adds later[i], whose entries follow its own, to states[i].
+  /// Merges later[i] into states[i]. The entries of later[i] must follow those of states[i].
   virtual void merge(void* states, const void* later, std::int64_t count) const = 0;
 
   /// The results, with the unstored cells taken into account.
   virtual void finish(const void* states, void* results, std::int64_t count) const = 0;
 
-  /// The result of one state, whose group has its own number of cells. A plain sum, and a mean
-  /// that is one, ignore that number.
+  /// The result of one state, for a group of `cells` cells. A plain sum ignores `cells`, and so
+  /// does a mean that is computed as a plain sum.
   virtual void finish_group(const void* state, std::int64_t cells, void* result) const = 0;
 };
 
@@ -60,7 +60,7 @@ std::unique_ptr<Fold> make_fold(const FoldOptions& options);
 /// The result for a group that stores nothing.
 Scalar result_of_nothing(const Fold& fold, Dtype dtype);
 
-/// An array of a fold's states. They are not cleared.
+/// An array of a fold's states, which start out uninitialised.
 class States {
  public:
   States(const Fold& fold, std::int64_t count)
@@ -75,7 +75,8 @@ class States {
   /// Writes the results of some states from position `at` on.
   void finish(Range states, const Buffer& results, std::int64_t at) const;
 
-  /// For chunks of entries that each had a state for every cell: the cells' results.
+  /// Merges the states of all chunks, and returns a result for each cell. Each chunk has `cells`
+  /// consecutive states. O(chunks * cells).
   Array merge_chunks(int chunks, std::int64_t cells, Dtype dtype) const;
 
  private:

@@ -14,30 +14,32 @@ namespace fibril::cpu {
 using BinaryLoop =
     std::function<void(const void* left, const void* right, void* results, std::int64_t count)>;
 
-/// The function of each value, in NumPy's dtype for it.
+/// Applies the function to each value. The result has the dtype that NumPy would give. O(values).
 Array evaluate(Unary function, const Array& values);
 
-/// x where the condition is not zero, and else y. An array of one element stands for all.
+/// x where the condition is not zero, and y elsewhere, as `dtype`. An array of one element is
+/// broadcast. O(results).
 Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype);
 
-/// Runs a loop over some arrays, which it reads as `dtypes`. An array of one element stands for
-/// all.
+/// Runs an element-wise loop over the arrays, cast to `dtypes`, and returns values of dtype
+/// `result`. An array of one element is broadcast. O(results * arrays).
 Array evaluate_loop(const detail::CellLoop& loop, std::span<const Array> arrays,
                     std::span<const Dtype> dtypes, Dtype result);
 
-/// Whether each value is neither NaN nor infinite.
+/// Whether each value is neither NaN nor infinite. O(values).
 Array are_finite(const Array& values);
 
 /// The loop of a function for two given dtypes.
 struct BinaryKernel : BinaryDtypes {
   BinaryKernel(Binary function, Dtype left_given, Dtype right_given);
 
-  /// On two arrays of any dtype. One of a single element stands for as many as the other has.
+  /// Applies the function to two arrays of any dtype. An array of one element is broadcast.
+  /// O(results).
   Array operator()(const Array& left_values, const Array& right_values) const;
 
   Scalar operator()(const Scalar& left_value, const Scalar& right_value) const;
 
-  /// Whether it gives `value` throughout. It stops at the first result that differs.
+  /// Whether every result equals `value`. Stops early once a result differs.
   bool always_gives(const Scalar& value, const Array& left_values, const Array& right_values) const;
 
   BinaryLoop loop;

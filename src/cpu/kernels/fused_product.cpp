@@ -12,7 +12,7 @@
 namespace fibril::cpu {
 namespace {
 
-// Rows lie anywhere, so each is asked for this early.
+// Dense rows lie anywhere in memory, so each is prefetched this many entries ahead.
 constexpr std::int64_t entries_ahead = 16;
 
 /// Where each entry's row starts in a dense array. An array that one coordinate indexes takes the
@@ -97,7 +97,8 @@ struct RowKernel {
 
   template <class Factors>
   void add_with(const Factors& each, Range entries, Offsets<Index> rows, Wide* result) const {
-    // Where rows change all the time, a branch on that could not be predicted.
+    // Sample how often the row changes. If it changes often, a branch on that would be
+    // mispredicted.
     const std::int64_t sampled = std::min<std::int64_t>(entries.size(), 256);
     const Index* first = rows.indices + entries.begin;
     const bool has_runs = 8 * std::inner_product(first + 1, first + sampled, first, 0, std::plus{},
@@ -127,7 +128,7 @@ struct RowKernel {
   }
 };
 
-/// The column that moves in the array, if just one does.
+/// The only coordinate column with a nonzero stride in the array, if there is exactly one.
 std::optional<int> only_column(const ProductStrides& strides) {
   const Shape& steps = strides.by_column;
   if (std::ranges::count(steps, 0) + 1 != std::ssize(steps)) return std::nullopt;
@@ -257,7 +258,8 @@ void visit_product(const Entries& entries, const DenseProduct& product, Visit vi
              [&]<class Wide>() { visit.template operator()<Wide, Wide, std::int64_t>(); });
 }
 
-/// Adding to a page that is still untouched would fault it in twice: to read, and to write.
+/// Zeroed sums whose pages are already touched. Adding to an untouched page would fault twice: once
+/// to read, and once to write.
 Buffer zeroed_sums(Dtype dtype, std::int64_t size) {
   Buffer sums = Buffer::zeroed(dtype, size);
   sums.touch_pages();
@@ -267,7 +269,8 @@ Buffer zeroed_sums(Dtype dtype, std::int64_t size) {
 }  // namespace
 
 Array multiply_rows(const Entries& entries, const DenseProduct& product) {
-  // A row is written by the tile in which it starts. Later tiles set their share of it aside.
+  // A row is written by the tile in which it starts. Later tiles put their part of that row in
+  // `carried`, which is added at the end.
   const std::int64_t width = product.row_width;
   const Buffer result = zeroed_sums(product.dtype, product.rows * width);
   std::vector<std::int64_t> carried_rows(ceil_div(entries.size(), tuning.tile));

@@ -7,10 +7,12 @@
 
 namespace fibril::cpu {
 
-/// For entries that come row by row.
+/// The product as a row-major dense array, for entries that are sorted by result row. O(result
+/// cells + entries * factors * cells of the free indices).
 Array multiply_rows(const Entries& entries, const DenseProduct& product);
 
-/// For entries in any order, cut into chunks that each sum into a result of their own.
+/// Like `multiply_rows`, but for entries in any order. They are cut into `chunk_count` chunks, each
+/// of which sums into its own copy of the result. That adds O(chunk_count * result cells).
 Array multiply_chunks(const Entries& entries, const DenseProduct& product, int chunk_count);
 
 }  // namespace fibril::cpu

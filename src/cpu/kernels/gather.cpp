@@ -18,7 +18,7 @@ auto visit_pattern(const Fibers& source, Work work) {
 Fibers copy_runs(const Fibers& source, Indices begins, const Array& starts, std::int64_t extent,
                  std::int64_t shift) {
   return build_fibers(starts, source.values.dtype(), extent, [&](auto output) {
-    constexpr std::int64_t ahead = 12;  // Runs may lie anywhere, so each is asked for this early.
+    constexpr std::int64_t ahead = 12;  // Runs lie anywhere, so each is prefetched this early.
     for_pieces(starts,
                [=, copier = RunCopier(source, output), at = Indices(starts),
                 last = starts.size() - 2](std::int64_t fiber, Range places, std::int64_t limit) {
@@ -37,8 +37,8 @@ Range part_within(const auto& pattern, std::int64_t extent, std::int64_t fiber, 
   return {place(window.begin), place(window.end)};
 }
 
-/// New fiber k has the entries of some fiber within some window, which `part_of(k)` gives. `shift`
-/// is added to their coordinates.
+/// `part_of(k)` gives a source fiber and a window. New fiber k has that fiber's entries within the
+/// window, with `shift` added to their coordinates.
 template <class PartOf>
 Fibers gather_parts(const Fibers& source, std::int64_t count, std::int64_t extent,
                     std::int64_t shift, PartOf part_of) {
@@ -61,7 +61,7 @@ std::int64_t entries_of(std::span<const Fibers> sources) {
                                std::mem_fn(&Fibers::entries));
 }
 
-/// `cell_of(k)` is a fiber and a coordinate.
+/// Looks up `count` cells. `cell_of(k)` gives the fiber and the coordinate of cell k.
 template <class CellOf>
 Fibers find_cells(const Fibers& source, std::int64_t count, CellOf cell_of) {
   const Buffer slots(index_dtype(source.entries()), count);
@@ -78,9 +78,9 @@ Fibers find_cells(const Fibers& source, std::int64_t count, CellOf cell_of) {
   return fiber_of_slots(source.values, slots.array());
 }
 
-/// The result's entries are runs that the sources take turns to give. Run r of a source is its
-/// fibers from r * per_run on, and each source's coordinates are shifted past those before, if
-/// asked.
+/// Copies run 0 of each source, then run 1 of each, and so on. Run r of a source is its `per_run`
+/// fibers from r * per_run on. With `shifts`, each source's coordinates are increased by the total
+/// extent of the sources before it.
 Fibers interleave(std::span<const Fibers> sources, const Array& starts, std::int64_t runs,
                   bool shifts, std::int64_t extent) {
   trace("join");
@@ -145,7 +145,7 @@ Fibers gather(const Fibers& source, Range chosen, Range window) {
 }
 
 Fibers band(const Fibers& source, std::int64_t least, std::int64_t most) {
-  // Neither end of a window then overflows, unless it lies past the extent anyway.
+  // Clamping to the extent keeps fiber + offset from overflowing.
   const auto bound = [extent = source.extent](std::int64_t fiber, std::int64_t offset) {
     return offset >= extent - fiber ? extent : fiber + offset;
   };

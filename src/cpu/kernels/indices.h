@@ -62,7 +62,8 @@ class IndexPointer {
 
   Void* address(std::int64_t i) const { return (*this + i).data_; }
 
-  /// The first of `count` ascending indices that is at least `bound`, or else `count`.
+  /// The position of the first of `count` ascending indices that is at least `bound`, or else
+  /// `count`.
   std::int64_t count_below(std::int64_t count, std::int64_t bound) const {
     return visit([=](auto* data) { return std::lower_bound(data, data + count, bound) - data; });
   }
@@ -84,17 +85,17 @@ inline void copy_shifted(Indices from, std::int64_t count, std::int64_t shift, M
   });
 }
 
-/// The array itself, unless it is pinned to 8 or 16 bits.
+/// Widens indices of 8 or 16 bits to int32. Wider indices are returned without a copy.
 Array at_least_32_bits(const Array& indices);
 
-/// 0, 1, 2 and so on, in the narrower width that holds them.
+/// The numbers 0 to count - 1, as int32 if they fit, and else as int64.
 Array counting(std::int64_t count);
 
 /// table[places[k]] for each k.
 Array look_up(const Array& table, const Array& places);
 
-/// Some elements as `dtype`: where they lie if they have it, and else cast into `room`, which
-/// grows.
+/// A pointer to a range of the array's elements as `dtype`. It points into the array if no cast is
+/// needed, and else into `room`, which grows as needed.
 const void* read_as(Dtype dtype, const Array& array, Range some, Buffer& room);
 
 }  // namespace fibril::fibers

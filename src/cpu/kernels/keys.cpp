@@ -9,7 +9,7 @@ namespace fibril::fibers {
 
 Keys::Keys(std::vector<Array> columns, Shape strides)
     : columns_(std::move(columns)), strides_(std::move(strides)) {
-  if (columns_.size() == 1) return;  // `read` casts that one a tile at a time.
+  if (columns_.size() == 1) return;  // `read` casts a single column a tile at a time.
   for (Array& column : columns_) column = at_least_32_bits(column);
 }
 

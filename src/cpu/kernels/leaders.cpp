@@ -22,9 +22,9 @@ std::uint64_t order_of(double score) {
   return is_nan(score) ? ~std::uint64_t{0} : number;
 }
 
-/// The key that would stand at `place` if these were sorted, greatest first. It is Hoare's
-/// selection, with partitions that take no branch on the data. `spare` is as long as `keys`, and
-/// both are overwritten. O(keys), as a rule.
+/// The key that would stand at `place` if the keys were sorted, greatest first. This is Hoare's
+/// quickselect, with partitions that do not branch on the data. `spare` is as long as `keys`, and
+/// both are overwritten. O(keys) on average.
 std::uint64_t key_at(std::span<std::uint64_t> keys, std::uint64_t* spare, std::size_t place) {
   constexpr int most_rounds = 64;
   for (int round = 0; round < most_rounds; ++round) {
@@ -50,14 +50,15 @@ std::uint64_t key_at(std::span<std::uint64_t> keys, std::uint64_t* spare, std::s
   return keys[place];
 }
 
-/// Every sum that rounds to at least `least` in the dtype is greater than this.
+/// A bound such that every sum that rounds to at least `least` in `dtype` is above the bound.
 template <class Score>
 Score safely_below(Score least, Dtype dtype) {
   if constexpr (std::integral<Score>) {
     return least == std::numeric_limits<Score>::min() ? least : least - 1;
   } else {
     if (dtype == Dtype::bool_) return least <= 1 ? 0 : least;
-    // No number is at most NaN. Near the ends of its range a dtype's steps follow no rule.
+    // Rounding is irregular near the ends of a dtype's range. There the bound is NaN, which rejects
+    // nothing, because `score <= NaN` is always false.
     const bool is_half = itemsize(dtype) == 2;
     const Score size = std::abs(least);
     if (!(size < (is_half ? 0x1p15 : 0x1p127))) return std::numeric_limits<Score>::quiet_NaN();
@@ -94,7 +95,8 @@ Leaders<Score>::Leaders(const RowRanking& ranking, std::int64_t extent)
   floor_ = loose_floor_ = lowest_;
 }
 
-/// Rounds them to the result's dtype, and drops those that are then zero or under the threshold.
+/// Rounds the newly offered cells to the result's dtype, and drops those that are then zero or
+/// under the threshold.
 template <class Score>
 void Leaders<Score>::round_new_cells() {
   const bool has_threshold = ranking_.threshold.has_value();

@@ -1,4 +1,4 @@
-// Finding the largest cells of one row, as they come by.
+// Finding the largest cells of one row, in a single pass over its cells.
 #pragma once
 
 #include <cstdint>
@@ -28,9 +28,10 @@ class Leaders {
 
   Leaders(const RowRanking& ranking, std::int64_t extent);
 
-  /// A cell that is at most this cannot enter, if its column is past all that were offered.
+  /// A score that is at most this floor cannot be kept, provided that its column is greater than
+  /// every column offered so far.
   Score floor() const { return floor_; }
-  /// The same for a cell in any column, which may win a tie.
+  /// Like `floor`, but for a cell in any column. It is lower, since such a cell may win a tie.
   Score floor_for_any_column() const { return loose_floor_; }
 
   /// Lists the cell if `counts`, without a branch.
@@ -44,8 +45,8 @@ class Leaders {
     if (count_ >= capacity_) cut();
   }
 
-  /// Appends the row's largest cells in the order of their columns, and starts a new row. Returns
-  /// how many they are.
+  /// Appends the row's largest cells to `rows` in column order, and starts a new row. Returns the
+  /// number of cells appended.
   std::int64_t finish(RankedRows& rows);
 
  private:
@@ -70,7 +71,8 @@ class Leaders {
   std::vector<Cell> cells_;          // Room for sorting.
 };
 
-/// Integer sums wrap in the result's dtype. Moved to the top of an int64, they order as it does.
+/// Maps integer sums to int64 scores. A sum wraps around in the result's dtype, so its low bits are
+/// shifted to the top of the int64, where they compare as that dtype does.
 struct IntegerScores {
   explicit IntegerScores(Dtype dtype)
       : shift(64 - (8 * itemsize(dtype))), flip(is_unsigned(dtype) ? std::uint64_t{1} << 63 : 0) {}

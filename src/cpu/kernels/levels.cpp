@@ -1,5 +1,5 @@
-// Giving fibers the levels of a format. Trees and lists are made here, around the fibers' own
-// arrays. The layout pipeline makes any other format from lists.
+// Turning fibers into the levels of a format. Trees such as CSF and lists such as COO are made
+// here, and share the fibers' arrays. The layout pipeline makes any other format from lists.
 #include "core/shape.h"
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/view.h"
@@ -11,7 +11,8 @@
 namespace fibril::fibers {
 namespace {
 
-/// Each fiber's coordinate, once for each of its entries. Without `coordinates`, its number.
+/// Repeats each fiber's coordinate once for each of its entries. Without `coordinates`, the fiber's
+/// number is repeated.
 Array repeat_over_fibers(const Array& starts, const Array& coordinates, Dtype dtype) {
   const Buffer repeated(dtype, Indices(starts)[starts.size() - 1]);
   MutableIndices(repeated).visit([&]<class Index>(Index* to) {
@@ -23,14 +24,15 @@ Array repeat_over_fibers(const Array& starts, const Array& coordinates, Dtype dt
   return repeated.array();
 }
 
-/// A compressed level of some size, which has the fibers of a table that are not empty.
+/// A compressed level that stores only the non-empty fibers of a table.
 struct CompressedLevel {
   Array coordinates;
   Array child_starts;   ///< The table's starts for those fibers alone.
   Array parent_starts;  ///< A table for the levels above.
 };
 
-/// O(fibers), without a branch that depends on them.
+/// Compresses the table's lowest outer level, which has `size` coordinates. O(fibers), without a
+/// branch that depends on the data.
 CompressedLevel compress(const Array& table, std::int64_t size) {
   const std::int64_t count = table.size() - 1;
   const std::int64_t most = std::min(count, Indices(table)[count]);

@@ -6,13 +6,14 @@
 namespace fibril {
 
 struct Lookup {
-  /// The tensor itself, if its levels already suit that many probes.
+  /// Prepares for `probes` searches on `axes`. If the tensor's levels already suit those searches,
+  /// `table` is the tensor itself. Otherwise this costs a change of layout.
   Lookup(const Tensor& tensor, const Axes& axes, std::int64_t probes);
 
-  /// The axes in the order of the table's first levels, which is the one that probes need.
+  /// The axes in the order of the table's first levels. Probes must give coordinates in this order.
   Axes keys;
 
-  /// It has no blocks, so its slots are its entries.
+  /// The tensor to search. It has no blocks, so its slots are its entries.
   Tensor table;
 };
 

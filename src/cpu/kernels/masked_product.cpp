@@ -15,7 +15,7 @@ namespace {
 /// The coordinates of one fiber as bits, which stay in cache where a table of entries would not.
 struct FiberBits {
   std::uint64_t* words;
-  Index32* first_entries;  ///< Of each word that has a bit set.
+  Index32* first_entries;  ///< The first entry of each word that has a bit set.
 
   void mark(NarrowPattern pattern, std::int64_t fiber) const {
     for (Index32 i = pattern.starts[fiber + 1] - 1, first = pattern.starts[fiber]; i >= first;
@@ -55,8 +55,8 @@ struct TrianglePatterns {
   NarrowPattern probed;
 };
 
-/// One thread's search. It gathers what it finds, since a branch on each probe is often
-/// mispredicted.
+/// One thread's search for triangles. Hits are collected in a buffer without branching, since a
+/// branch on each probe would often be mispredicted.
 class TriangleFinder {
  public:
   using Take = FunctionRef<void(std::span<const Triangle>)>;
@@ -100,9 +100,9 @@ class TriangleFinder {
  private:
   static constexpr std::int64_t room = 1024;
   static constexpr std::int64_t worth_trimming = 4 * burst;
-  static constexpr std::int64_t search_price = 24;  // In probes.
+  static constexpr std::int64_t search_price = 24;  // The cost of a binary search, in probes.
 
-  /// Probed fibers lie anywhere, and so do their starts.
+  /// Prefetches the fibers that later entries will probe, and their starts, which lie anywhere.
   void prefetch_for(std::int64_t entry) const {
     constexpr std::int64_t ahead = 8;
     const auto& [marked, walked, probed] = patterns_;
@@ -128,7 +128,8 @@ class TriangleFinder {
     }
   }
 
-  /// For a hub, which would cost far more to read through.
+  /// Searches the probed fiber for each marked coordinate. This is cheaper than a scan when the
+  /// probed fiber is much longer than the marked fiber.
   void look_up_marks(std::int64_t fiber, Index32 walked, Index32 named) {
     const NarrowPattern marked = patterns_.marked;
     const NarrowPattern probed = patterns_.probed;
@@ -157,7 +158,8 @@ class TriangleFinder {
   FiberBits bits_;
   Take take_;
   std::int64_t count_ = 0;
-  std::array<std::uint64_t, room> hits_;  // The walked entry above the probed one.
+  // The walked entry is in the high 32 bits, and the probed entry in the low 32.
+  std::array<std::uint64_t, room> hits_;
   std::array<Triangle, room> found_;
 };
 
@@ -166,7 +168,7 @@ void find_triangles(const Fibers& marked, const Fibers& walked, const Fibers& pr
                     TriangleFinder::Take take) {
   const std::int64_t weight = 2 + (probed.entries() / probed.count() / 2);
   const int threads = threads_for((walked.entries() * weight) + marked.entries());
-  // Hubs make the work hard to foresee, so threads take small shares as they go.
+  // A few very long fibers make the work hard to predict, so threads take small shares as they go.
   const auto count = std::clamp<std::int64_t>(walked.entries() / tuning.tile, threads, 1 << 20);
   const auto shares = Shares::exactly(static_cast<int>(count), walked.narrow_pattern().starts,
                                       walked.count(), weight);

@@ -27,7 +27,7 @@ void visit_keys(int width, void* keys, Visit visit) {
   width == 8 ? visit(static_cast<Word<8>*>(keys)) : visit(static_cast<Word<16>*>(keys));
 }
 
-/// A place in both sides, before which all cells are lower than all after it.
+/// A position in both sides, such that every cell before it is lower than every cell after it.
 struct Cut {
   std::int64_t fiber = 0;
   std::int64_t left = 0;
@@ -71,23 +71,24 @@ class Merge {
 
  private:
   struct Share {
-    Range fibers;  ///< Those that end in it.
+    Range fibers;  ///< The fibers that end in this share.
     Range written;
   };
 
   /// What one thread keeps between its batches.
   struct Room {
-    Buffer starts;  ///< Of a batch's fibers: on the left, on the right, and merged.
+    Buffer starts;  ///< The starts of a batch's fibers: on the left, on the right, and merged.
     Buffer left_keys;
     Buffer right_keys;
     Buffer keys;
-    Buffer values;  ///< The left side's, and from the middle on the right side's.
+    /// The left side's values in the first half, and the right side's in the second.
+    Buffer values;
   };
 
   static std::int64_t batch_size() { return ceil_div(tuning.tile, 2); }
 
-  /// A cut with about so many entries before it, which is searched for from an earlier one on. Only
-  /// a fiber that is longer than a batch is cut inside.
+  /// A cut with about `entries` entries before it. The search begins at the cut `earlier`. Only a
+  /// fiber that is longer than a batch is cut inside.
   Cut cut_after(std::int64_t entries, Cut earlier) const {
     if (entries >= end_.passed()) return end_;
     const auto start_of = [&](std::int64_t fiber) {
@@ -136,8 +137,9 @@ class Merge {
     return share;
   }
 
-  /// The search for the next cut in a long fiber would wait for one cache miss after another. GCC
-  /// drops a call that does nothing but prefetch.
+  /// Prefetches the coordinates after a cut, since the search for the next cut in a long fiber
+  /// would otherwise wait for one cache miss after another. This must be inlined, because GCC drops
+  /// a call that does nothing but prefetch.
   [[gnu::always_inline]] void prefetch_after(Cut cut) const {
     for (const auto& [side, first] : {std::pair(&left_, cut.left), {&right_, cut.right}}) {
       for (const Array& column : side->entries.inner) {
@@ -149,7 +151,7 @@ class Merge {
     }
   }
 
-  /// The first and the last fiber may be only pieces.
+  /// One side's part of a batch, whose first and last fibers may be incomplete.
   template <class Key, class Value>
   SideBatch<Key, Value> batch_of(const MergeSide& side, Range fibers, Range entries,
                                  Index32* starts, Buffer& room) const {
@@ -163,8 +165,8 @@ class Merge {
             address_of(side.entries.values, entries.begin), fill};
   }
 
-  /// Returns the number of entries. Keys of one column go straight into the result, from entry
-  /// `first` on.
+  /// Merges the entries between two cuts into `room`, and returns the number of merged entries.
+  /// With a single inner column, the keys go straight into the result, from entry `first` on.
   std::int64_t list_batch(Cut from, Cut to, std::int64_t first, Room& room) const {
     const Range fibers{from.fiber, to.fiber + 1};
     const std::int64_t each = fibers.size() + 1;
@@ -195,7 +197,7 @@ class Merge {
   SplitEntries close_gaps(std::span<const Share> shares) const {
     std::int64_t total = 0;
     for (const Share& share : shares) total += share.written.size();
-    // A result that is far smaller than its room gets its own, so that it holds only what it needs.
+    // A result that fills less than half of its buffers is copied to new ones, to free the rest.
     const bool moves_out = total < end_.passed() / 2;
     std::vector<Array> lanes(lanes_.size());
     parallel_for(std::ssize(lanes), threads_for(total), [&](std::int64_t lane) {
@@ -245,8 +247,8 @@ MergeSide lengths_of(const Outline& outline, std::span<const std::int64_t> sizes
           std::int64_t{0}};
 }
 
-/// Gives each list an empty fiber wherever only the other has one. That is itself a merge, of fewer
-/// levels.
+/// Gives each outline an empty fiber wherever only the other outline has a fiber. This is itself a
+/// merge, on the outer levels.
 void align(Outline& left, Outline& right, std::span<const std::int64_t> outer_sizes) {
   const auto [both, right_lengths] =
       pair_up(lengths_of(left, outer_sizes), lengths_of(right, outer_sizes), outer_sizes);

@@ -8,14 +8,14 @@
 
 namespace fibril::fibers {
 
-/// A value of any dtype as an integer, which the compiler can choose without a branch.
+/// A value of any dtype as an integer, so that the compiler can select values without a branch.
 template <std::size_t Size>
 using Word =
     std::conditional_t<Size <= 2, std::conditional_t<Size == 1, std::uint8_t, std::uint16_t>,
                        std::conditional_t<Size == 4, std::uint32_t,
                                           std::conditional_t<Size == 8, std::uint64_t, UInt128>>>;
 
-/// One side's entries within a batch, which are counted from its first.
+/// One side's entries within a batch. Positions are counted from the batch's first entry.
 template <class Key, class Value>
 struct SideBatch {
   const Index32* starts;
@@ -41,9 +41,10 @@ inline bool is_regular(const Index32* starts, std::int64_t fibers) {
 }
 
 enum class Merged : std::uint8_t {
-  either,     ///< The cells that either side stores.
-  both,       ///< Only those that both do.
-  over_left,  ///< As `either`, but the right side shows the left's value where it stores nothing.
+  either,  ///< The cells that either side stores.
+  both,    ///< Only the cells that both sides store.
+  /// As `either`, but where the right side stores nothing it takes the left side's value.
+  over_left,
 };
 
 /// Lists the merged entries of a batch: their keys, and beside them each side's values.
@@ -58,9 +59,9 @@ struct BatchMerger {
   Value* left;
   Value* right;
 
-  /// Sets where each of so many fibers ends among the merged entries.
+  /// Merges `fibers` fibers, and sets ends[f] to the end of fiber f among the merged entries.
   [[gnu::noinline]] void run(std::int64_t fibers, Index32* ends) const {
-    const BatchMerger own = *this;  // In registers, where no write can change it.
+    const BatchMerger own = *this;  // A local copy stays in registers, since no write can alias it.
     const bool has_branches = is_regular(a.starts, fibers) && is_regular(b.starts, fibers);
     for (std::int64_t fiber = 0, count = 0; fiber < fibers; ++fiber) {
       const Range i{own.a.starts[fiber], own.a.starts[fiber + 1]};
@@ -141,8 +142,9 @@ struct BatchMerger {
     return only_shared ? at.place : merge_by_branches(at.i, at.j, at.place);
   }
 
-  /// Each step waits for the one before it, so the two halves of long runs take turns. The upper
-  /// half is written where it would start if nothing merged, and is then moved down.
+  /// Merges two long runs. Each step of a merge depends on the step before, so the lower and upper
+  /// halves are merged in alternation. The upper half is written where it would start if no cell
+  /// were shared, and is then moved down.
   [[gnu::noinline]] std::int64_t merge_by_halves(Range in_a, Range in_b, std::int64_t count) const {
     const BatchMerger own = *this;
     const std::int64_t i = in_a.begin + (in_a.size() / 2);

@@ -10,8 +10,8 @@
 namespace fibril::fibers {
 namespace {
 
-/// Deals the terms round 16 totals a burst at a time, so that a short fiber costs no branch that
-/// depends on its length. It reads up to a burst past the last term.
+/// Sums the terms in 16 interleaved totals, a burst at a time, so that a short fiber costs no
+/// branch that depends on its length. Reads up to a burst past the last term.
 double sum_of_bursts(const double* terms, std::int64_t count) {
   using Lanes = cpu::Register<double, 4>::Type;
   using Places = cpu::Register<std::int64_t, 4>::Type;
@@ -32,8 +32,9 @@ double sum_of_bursts(const double* terms, std::int64_t count) {
 double square_of(double value) { return value * value; }
 double square_of(ComplexDouble value) { return square_of(value.real()) + square_of(value.imag()); }
 
-/// Each fiber's norm is spread over its entries, so that one loop divides a whole batch. Returns
-/// false if some fiber's total was not safe, which no float32 can cause.
+/// Normalizes a range of fibers. Each fiber's norm is repeated for its entries, so that one loop
+/// divides a whole batch. Returns false if some fiber's total may have overflowed or underflowed,
+/// which cannot happen for float32 values.
 template <class T>
 bool normalize_share(const Fibers& source, Range fibers, bool squares, T* results) {
   const Indices starts = source.starts;

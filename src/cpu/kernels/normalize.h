@@ -5,9 +5,9 @@
 
 namespace fibril::fibers {
 
-/// The values, each divided by its fiber's norm of order 1 or 2. They are float32, float64 or
-/// complex, and no fiber is longer than a chunk. Nothing if the values are so large or so small
-/// that they must be scaled first. O(fibers + entries).
+/// The values, each divided by its fiber's norm of order 1 or 2. The values must be float32,
+/// float64 or complex, and no fiber may be longer than a chunk. Returns nothing if the values are
+/// so large or so small that they must be scaled first. O(fibers + entries).
 std::optional<Array> normalize(const Fibers& source, int order);
 
 }  // namespace fibril::fibers

@@ -36,8 +36,8 @@ inline NumberTypes number_types(Dtype dtype, Precision precision) {
   return {factor_dtype(dtype), wide_dtype(factor_dtype(dtype))};
 }
 
-/// The product of two widened floats is exact, so fusing it with an addition changes no bit. Sums
-/// that stay float32 have given up those bits.
+/// Whether a multiplication and an addition may be fused. The product of two floats is exact as a
+/// double, so fusing changes no bit of a double sum. Float32 sums do not promise exact bits.
 template <class Value>
 inline constexpr bool may_fuse = std::same_as<Value, float>;
 

@@ -15,7 +15,7 @@ std::span<const Ordinal> ordinals_in(const cpu::Ordinals& all, Range entries) {
   return {elements<Ordinal>(all.of_values) + entries.begin, static_cast<size_t>(entries.size())};
 }
 
-/// Ranks each against all the others, with no branch that depends on the data.
+/// Flags the `count` largest ordinals by comparing every pair, with no branch on the data.
 void flag_by_comparing(std::span<const Ordinal> run, std::int64_t count, std::uint8_t* flags) {
   const std::int64_t size = std::ssize(run);
   for (std::int64_t i = 0; i < size; ++i) {

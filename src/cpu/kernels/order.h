@@ -9,21 +9,25 @@ namespace fibril::fibers {
 
 /// For each entry, 1 if it is among the `count` largest of its fiber, and else 0. The first of
 /// equal values wins. Each thread needs room for a batch, or for the longest fiber.
+/// O(fibers + entries) on average.
 Array flag_largest(const Array& starts, const Array& values, cpu::Ranking ranking,
                    std::int64_t count);
 
-/// The starts of the runs' parts in which the coordinates share their quotient by `group`.
+/// Cuts each run wherever inner[i] / group changes, and returns the starts of the non-empty pieces.
+/// `inner` and the result are int64. O(runs + entries).
 Array cut_into_groups(Starts starts, const Array& inner, std::int64_t group);
 
 struct SortedRuns {
-  Array sources;  ///< Where each entry was.
+  Array sources;  ///< The position of each entry before the sort.
   Array inner;
 };
 
-/// Of runs of `extent` cells.
+/// Sorts each run of `extent` cells stably by its ordinals. Returns each sorted entry's old
+/// position and new coordinate. O(n log n) for a run of n entries.
 SortedRuns sort_runs(Starts starts, const cpu::Ordinals& ordinals, std::int64_t extent);
 
-/// The same for rows that store every cell: each cell's source, counted within its row.
+/// The stable argsort of rows that store all `extent` cells: for each sorted cell, its old position
+/// within its row. O(cells + n log n), where n cells differ from the fill.
 Array sort_rows(const cpu::Ordinals& ordinals, std::int64_t extent);
 
 }  // namespace fibril::fibers

@@ -21,7 +21,7 @@ constexpr Ordinal last_ordinal = std::numeric_limits<Ordinal>::max();
 Ordinal ordinal_of(std::uint64_t value) { return value; }
 Ordinal ordinal_of(std::int64_t value) { return static_cast<Ordinal>(value) ^ top_bit; }
 
-/// A float is a sign and a magnitude, so both zeros land on the middle.
+/// A float is a sign and a magnitude, so +0.0 and -0.0 both map to the middle ordinal.
 Ordinal ordinal_of(double value) {
   const auto bits = std::bit_cast<Ordinal>(value);
   const Ordinal number = bits < top_bit ? top_bit + bits : -bits;

@@ -14,7 +14,7 @@ namespace fibril::cpu {
 void require_room_for_product(std::int64_t rows, double most_entries, int entry_bytes,
                               FunctionRef<std::int64_t(std::int64_t)> count_row) {
   constexpr std::int64_t most_samples = 1024;
-  // A few long rows that the sample happens to hold would be multiplied out of all proportion.
+  // The longest sampled rows are ignored, since a few outliers would inflate the estimate.
   constexpr std::int64_t set_aside = 16;
   constexpr std::int64_t quickly_counted = std::int64_t{1} << 28;
   const std::int64_t samples = std::min(rows / 16, most_samples);

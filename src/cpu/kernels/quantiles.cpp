@@ -17,7 +17,7 @@ using cpu::Ordinal;
 /// Finds the ordinal of any rank in one run at a time.
 class Selector {
  public:
-  /// With many ranks to find, it is better to sort.
+  /// With `sorts`, each long run is sorted once, which is faster when many ranks are wanted.
   explicit Selector(bool sorts) : sorts_(sorts) {}
 
   void start(std::span<const Ordinal> run) {
@@ -66,7 +66,7 @@ class Selector {
     });
   }
 
-  /// Equal ordinals all have the lowest of their ranks.
+  /// The ordinal of this rank, after `rank_all`. Equal ordinals all have the lowest of their ranks.
   Ordinal among_ranked(std::int64_t rank) const {
     Ordinal found = 0;
 #pragma GCC unroll 1
@@ -78,7 +78,8 @@ class Selector {
 
   Ordinal next_after_known() const {
     std::int64_t up_to_known = 0;
-    Ordinal least_step = ~Ordinal{0};  // Past the known one, less 1. The lower ones wrap around.
+    // The least of ordinal - known_ - 1. Ordinals up to `known_` wrap around to large numbers.
+    Ordinal least_step = ~Ordinal{0};
     for (const Ordinal ordinal : run_) {
       up_to_known += std::int64_t{ordinal <= known_};
       least_step = std::min(least_step, ordinal - known_ - 1);
@@ -127,7 +128,8 @@ class Selector {
   Ordinal known_ = 0;
 };
 
-/// How a run's cells lie on either side of the fill. Most often that settles every place.
+/// Counts a run's cells below and above the fill. In a sparse run, the counts alone show that most
+/// quantiles equal the fill.
 class Census {
  public:
   Census(std::span<const Ordinal> run, const cpu::Ordinals& all, double cells, bool skip_nan)
@@ -152,7 +154,7 @@ class Census {
     }
   }
 
-  /// Those that are not NaN, and at least one.
+  /// The number of cells that are not NaN, or 1 if there are none.
   double cells() const { return std::max(cells_, 1.0); }
 
   Ordinal at(double place, Selector& selector) const {
@@ -162,7 +164,7 @@ class Census {
     return selector.at(numbers_ - 1 - static_cast<std::int64_t>(from_end(place)));
   }
 
-  /// Those of some ascending quantiles that lie among the unstored cells, and so are the fill.
+  /// The range of the ascending quantiles `q` that fall among the cells that hold the fill.
   Range amid_fills(std::span<const double> q, QuantileMethod method) const {
     if (nan_) return {0, *nan_ == fill_ ? std::ssize(q) : 0};
     const auto bracket = [&](double share) { return bracket_of(share, cells(), method); };
@@ -174,7 +176,8 @@ class Census {
   }
 
  private:
-  /// Among very many cells, a place is only exact near the end that it is counted from.
+  /// The distance of a place from the last cell. Among very many cells, a double is only exact near
+  /// the end that it is counted from.
   double from_end(double place) const { return cells_ - 1 - place; }
   bool is_below(double place) const { return place < static_cast<double>(below_); }
   bool is_above(double place) const { return from_end(place) < static_cast<double>(above_); }
@@ -184,7 +187,7 @@ class Census {
   std::int64_t numbers_;
   std::int64_t below_;
   std::int64_t above_;
-  std::optional<Ordinal> nan_;  // If that is the answer at every place.
+  std::optional<Ordinal> nan_;  // Set if every quantile of the run is NaN.
 };
 
 /// For each quantile of each run, the two cells that it lies between.

@@ -30,8 +30,8 @@ class SumWindow {
 
   Sum* sums() const { return buffer_.data<Sum>(); }
 
-  /// The sums, indexed by their columns. The address is made as a number, since it lies outside the
-  /// array. It spares a subtraction for each product.
+  /// A pointer that indexes the window's sums by column, which saves a subtraction for each
+  /// product. The address is computed as an integer, since it may lie outside the array.
   Sum* by_column(Range window) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<Sum*>(reinterpret_cast<std::uintptr_t>(sums()) -
@@ -94,7 +94,8 @@ class SumWindow {
     }
   }
 
-  /// The same for the cells at some columns. One that was met before is zero by now.
+  /// Offers and clears only the cells at these columns. A repeated column is harmless, because its
+  /// cell is zero by the second visit.
   template <class Index>
   void search(Range window, std::span<const Index> columns) {
     Sum* const cells = by_column(window);
@@ -131,7 +132,7 @@ class SumWindow {
   Leaders<Score> leaders_;
 };
 
-/// One thread's means to rank rows of a product.
+/// Ranks rows of a product. Each thread has its own.
 template <class Index, class Value, class Sum>
 class ProductRanker {
  public:
@@ -153,7 +154,7 @@ class ProductRanker {
   }
 
  private:
-  /// An entry of the left row, times what is left of the fiber that it meets.
+  /// An entry of the left row, and the remaining entries of the right fiber that it multiplies.
   struct Term {
     std::int64_t first;  // The first of its entries that lie in the current window.
     std::int64_t next;
@@ -185,7 +186,7 @@ class ProductRanker {
 
   template <int Bytes>
   void sweep(std::int64_t width) {
-    // Searching a cell in a register costs about this much less than revisiting a product does.
+    // Revisiting one product costs about as much as searching this many cells with vector loads.
     constexpr int cells_per_product = 2 * Bytes / sizeof(Sum);
     for (std::int64_t first = 0; !terms_.empty(); first += width) {
       const Range window{first, first + std::min(width, extent_ - first)};
@@ -202,7 +203,7 @@ class ProductRanker {
     }
   }
 
-  /// Adds the products of a term that lie in the window, and returns how many they are.
+  /// Adds the products of a term that lie in the window, and returns their number.
   template <bool CanFuse>
   std::int64_t add(Term& term, Range window) const {
     const auto [columns, values, sums] = std::tuple(columns_, values_, window_.by_column(window));
@@ -239,7 +240,7 @@ class ProductRanker {
   std::vector<Term> terms_;
 };
 
-/// The same for rows of dense cells.
+/// Ranks rows of dense cells. Each thread has its own.
 template <class Sum>
 class CellRanker {
  public:
@@ -316,7 +317,7 @@ std::int64_t count_products(const Fibers& left, const Fibers& right) {
   const Indices fibers = left.inner;
   const Pattern pattern = right.pattern();
   std::int64_t products = 0;
-  // Past this many, every thread is worth waking.
+  // Counting stops once the work is clearly enough for every thread.
   for (std::int64_t i = 0; i < left.entries() && products < 1024 * tuning.grain; ++i) {
     products += fibers[i] < 0 ? 1 : 8 + pattern.length(fibers[i]);
   }

@@ -12,7 +12,8 @@ namespace fibril::fibers {
 /// For each row of a result, the columns that do not compete.
 struct Exclusions {
   Fibers fibers;
-  Array fiber_of_row;  ///< The number of one of those fibers, or -1. Int32 or int64.
+  /// For each row, the number of its fiber in `fibers`, or -1 for none. Int32 or int64.
+  Array fiber_of_row;
 };
 
 /// The cells of `multiply(left, right)` that the ranking keeps, with the same bits. Each coordinate
@@ -24,7 +25,8 @@ struct Exclusions {
 Fibers multiply_ranked(const Fibers& left, const Fibers& right, NumberTypes types,
                        const std::optional<Exclusions>& excluded, const RowRanking& ranking);
 
-/// The same choice among dense, row-major cells. O(cells).
+/// The cells that the ranking keeps in each row of a dense, row-major array with `extent` columns.
+/// O(cells).
 Fibers rank_rows(const Array& cells, std::int64_t extent, const std::optional<Exclusions>& excluded,
                  const RowRanking& ranking);
 

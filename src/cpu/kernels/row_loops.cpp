@@ -16,7 +16,8 @@ class RowLoops {
         width_(operands.width),
         prefetch_end_(operands.is_far ? pattern_.entries - ahead : 0) {}
 
-  /// For rows of one cell. Gathers into vector registers would be slower than these plain loads.
+  /// The gather loop for a width of 1. Vector gather instructions would be slower than these plain
+  /// loads.
   void gather_cells(Range fibers, Sum* sums) const {
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
       const auto term = [&](std::int64_t i) {
@@ -27,7 +28,7 @@ class RowLoops {
         *sums++ = sum_of<Sum>(entries.begin, entries.end, term);
         continue;
       }
-      // The same order, with no counter to keep.
+      // A short fiber is summed in the order that `sum_of` uses, but fully unrolled.
       Sum total{};
 #pragma GCC unroll 16
       for (int k = 0; k < fewest_dealt_terms - 1; ++k) {
@@ -93,7 +94,7 @@ class RowLoops {
   }
 
  private:
-  // Rows lie anywhere, so each is asked for this many entries early.
+  // Dense rows lie anywhere in memory, so each is prefetched this many entries ahead.
   static constexpr std::int64_t ahead = 16;
 
   std::int64_t offset_of(std::int64_t entry) const { return pattern_.inner[entry] * width_; }

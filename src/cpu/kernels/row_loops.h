@@ -14,22 +14,23 @@ struct RowOperands {
   NumberTypes types;
   NarrowPattern pattern;
   const void* values;
-  BlockShape block;  ///< Of each entry. Plain fibers have blocks of one cell.
+  BlockShape block;  ///< The shape of each entry. Plain fibers have blocks of one cell.
   const void* rows;
-  std::int64_t width;  ///< Of the rows, and of those of the sums.
+  std::int64_t width;  ///< The number of columns in `rows` and in the sums.
   bool is_far;         ///< Whether the rows that coordinates name are too many to stay in cache.
 };
 
-/// Sets a row of `sums` for each of the fibers, from the first on: its values times the rows that
-/// its coordinates name.
+/// Sets row k of `sums` to the product of fiber `fibers.begin + k` with the dense rows.
+/// O((fibers + entries) * width).
 void gather_loop(const RowOperands& operands, Range fibers, void* sums);
 
-/// Adds each value times its fiber's row to the row of `sums` that its coordinate names, if that
-/// lies in the window.
+/// For each entry whose coordinate lies in `window`, adds the value times its fiber's dense row to
+/// the row of `sums` that the coordinate names. O(fibers + entries * width).
 void scatter_loop(const RowOperands& operands, Range fibers, std::optional<Range> window,
                   void* sums);
 
-/// The same for blocks, in which a fiber or a coordinate stands for several rows.
+/// `gather_loop` and `scatter_loop` for blocks, where a fiber or a coordinate stands for several
+/// rows.
 void gather_blocks_loop(const RowOperands& operands, Range fibers, void* sums);
 void scatter_blocks_loop(const RowOperands& operands, Range fibers, std::optional<Range> window,
                          void* sums);

@@ -1,4 +1,5 @@
-// Sharing a product with dense rows among threads, in a way that changes no bit of it.
+// Sharing a product with dense rows among threads, so that no bit of the result depends on the
+// number of threads.
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/products.h"
 #include "cpu/kernels/row_loops.h"
@@ -7,8 +8,8 @@
 namespace fibril::fibers {
 namespace {
 
-/// One thread's means to give the loops a batch of fibers with 32-bit indices, and with values of
-/// the dtype that they multiply. Whatever has to be converted for that stays in cache.
+/// Converts a batch of fibers to what the loops need: 32-bit indices, and values of the dtype that
+/// is multiplied. The converted batch stays in cache. Each thread has its own reader.
 class BatchReader {
  public:
   BatchReader(const Blocks& source, const DenseRows& rows) : source_(source), rows_(rows) {}
@@ -17,7 +18,7 @@ class BatchReader {
     return starts.is_wide() || grid.inner.dtype() != Dtype::int32 || grid.values.dtype() != value;
   }
 
-  /// The loops number these fibers from 0.
+  /// The operands for a batch of fibers, in which the fibers are numbered from 0.
   RowOperands read(Indices starts, Range fibers) {
     const Fibers& grid = source_.grid;
     const Dtype dtype = rows_.types.value;
@@ -73,8 +74,8 @@ class RowProduct {
     if (!long_ones.empty()) gather_long(long_ones);
   }
 
-  /// Where they are cheap, chunks of the fibers each get sums of their own. Otherwise each thread
-  /// goes through all fibers for its own rows of the result.
+  /// If the result is small compared with the entries, each chunk of fibers sums into its own copy
+  /// of the result. Otherwise each thread scans all fibers, and writes only its own result rows.
   void scatter() const {
     const std::int64_t cells = result_.cells.size();
     const Buffer own = result_.takes(sum_dtype()) ? Buffer() : Buffer(sum_dtype(), cells);

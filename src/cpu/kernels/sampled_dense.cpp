@@ -47,11 +47,12 @@ struct SampledRows {
   }
 
   Array cells;
-  Shape strides;  ///< From row to row, by the mask's axis.
-  Shape steps;    ///< Where a row's cells lie, unless that is side by side.
+  Shape strides;  ///< The stride between rows, for each axis of the mask.
+  Shape steps;    ///< The offset of each cell in a row. Empty if the cells are contiguous.
 
  private:
-  /// Copies the rows so that they are contiguous, a few at a time to use each line that is read.
+  /// Copies the rows so that each is contiguous. Several rows are copied together, to make full use
+  /// of each cache line that is read.
   void pack(const Shape& rows) {
     constexpr std::int64_t together = 16;
     const Buffer packed(cells.dtype(), cells.size());
@@ -75,7 +76,7 @@ struct SampledRows {
   }
 };
 
-/// Rows lie anywhere, so each is asked for this many entries early.
+/// Dense rows lie anywhere in memory, so each is prefetched this many entries ahead.
 constexpr int rows_ahead = 12;
 
 /// Where one factor's rows lie for a tile of entries, and for a few more after its end.
@@ -83,7 +84,7 @@ template <class Value>
 struct TileRows {
   const Value* cells;
   const std::int64_t* offsets;
-  std::int64_t foreseen;  ///< How many cells of a row to ask for early.
+  std::int64_t foreseen;  ///< How many cells of a row to prefetch.
 
   FewRows<Value> from(std::int64_t first) const {
     FewRows<Value> rows;
@@ -117,7 +118,7 @@ class RowSampler {
         products_(is_plain_pair_ ? 0 : dots_together * std::min(length, tuning.chunk)),
         gathered_(products_.size()) {}
 
-  /// The sums hold until the next call.
+  /// The sums for a tile's entries, which are valid until the next call.
   ArrayView sample(const Tile& tile, std::int64_t count) {
     for (std::size_t f = 0; f < factors_.size(); ++f) {
       std::int64_t* offsets = &offsets_[f * sums_.size()];
@@ -147,7 +148,7 @@ class RowSampler {
     return found;
   }
 
-  /// Asking early for rows that are in cache only costs.
+  /// Whether the rows lie far enough apart to be worth prefetching.
   static bool are_scattered(const std::int64_t* offsets, std::int64_t count) {
     constexpr std::int64_t cached_cells = (1 << 21) / sizeof(Value);
     const auto [least, most] =
@@ -158,7 +159,7 @@ class RowSampler {
   void add_pair(Range terms, std::int64_t count) {
     TileRows<Value> left = rows_[0];
     TileRows<Value> right = rows_[1];
-    // The product is the same either way round, and the row that stays should be the left.
+    // `add_dots` loads a repeated left row only once, so the factor that repeats more goes left.
     if (repeats(right.offsets, count) > repeats(left.offsets, count)) std::swap(left, right);
     left.cells += terms.begin;
     right.cells += terms.begin;

@@ -7,9 +7,9 @@
 
 namespace fibril::cpu {
 
-/// Each of two or more factors has all of the summed axes or none, and all have one dtype: float32,
-/// or that of the sums, which is float32 or wide. They cost the mask's entries times the summed
-/// cells.
+/// The product of two or more factors at each entry of the mask, as dtype `result`. Each factor has
+/// all of the summed axes or none. All factors have the same dtype, which is float32 or `sum`, and
+/// `sum` is float32 or wide. O(mask entries * factors * summed cells).
 Array sample_dense(const Tensor& mask, std::span<const SampledOperand> factors, Dtype sum,
                    Dtype result);
 

@@ -36,11 +36,12 @@ struct SampledRuns {
 
   Tensor table;
   Subtrees runs;
-  Array summed_cells;  ///< Row-major, for each entry. Nothing if a run has them all.
+  /// Each entry's row-major position among the summed cells. Absent for a dense operand.
+  Array summed_cells;
 };
 
-/// The first place in the range whose cell is at least `wanted`. It costs the logarithm of how far
-/// that is.
+/// The first place in the range whose cell is at least `wanted`, by galloping search. The cost is
+/// logarithmic in the distance from `range.begin`.
 std::int64_t gallop_to(const std::int64_t* cells, Range range, std::int64_t wanted) {
   std::int64_t step = 1;
   for (; step < range.size() && cells[range.begin + step - 1] < wanted; step *= 2) {

@@ -5,8 +5,10 @@
 
 namespace fibril::cpu {
 
-/// The two have one wide dtype, and at most one is dense. Each entry of the mask finds what each
-/// stores under its coordinates, and searches the longer run for the entries of the shorter.
+/// For each entry of the mask, the product's sum there, and whether the sum has any term. The
+/// operands have the same wide dtype, and at most one is dense. Each mask entry selects a run of
+/// entries in each operand, and the longer run is searched for the entries of the shorter. That
+/// costs O(shorter * log(longer)), after any change of layout that the operands need.
 Samples sample_pair(const Tensor& mask, const SampledOperand& left, const SampledOperand& right);
 
 }  // namespace fibril::cpu

@@ -15,15 +15,16 @@ namespace {
 
 template <class T>
 T next_total(T total, T value, Reduction reduction) {
-  if constexpr (!std::same_as<T, std::int64_t>) {  // Its sums and products wrap as uint64.
+  // Signed sums and products are computed as uint64.
+  if constexpr (!std::same_as<T, std::int64_t>) {
     if (reduction == Reduction::sum) return total + value;
     if (reduction == Reduction::prod) return times(total, value);
   }
   return beats(value, total, reduction == Reduction::min) ? value : total;
 }
 
-/// Each entry begins two stretches of cells: its own cell, and the unstored ones after it. These
-/// are their totals.
+/// Each entry begins two stretches of cells: its own cell, and the unstored cells after it. Returns
+/// the running total in each stretch.
 template <class T>
 Array totals_of_stretches(const Tensor& tensor, Starts starts, const std::int64_t* inner,
                           Reduction reduction) {

@@ -13,7 +13,7 @@
 namespace fibril::cpu {
 namespace {
 
-/// The entries within the region's windows, in a layout of as many cells.
+/// The entries within the region's windows. `target` has as many cells as the windows select.
 Tensor cut(const Tensor& tensor, const Region& region, Layout target) {
   const Layout& source = layout_of(tensor);
   const auto inside = StoredEntries::of(tensor, {.windows = region.windows});

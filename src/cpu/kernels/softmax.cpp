@@ -40,9 +40,9 @@ double fold_run_chunks(Range run, Work work, Combine combine) {
   return all;
 }
 
-/// Calls `few(their starts)` on neighbouring runs that make up at most a tile, and `one(run)` on
-/// each longer one. A thread takes those that start in its part of the values. One that is longer
-/// than a part waits until the end, when all can share its chunks.
+/// Calls `few(starts, scratch)` on groups of neighbouring runs that fit in a tile, and `one(run)`
+/// on each longer run. A thread takes the runs that start in its part of the values. A run that is
+/// longer than a part is left until the end, when all threads can share its chunks.
 template <class Few, class One>
 void for_each_run(std::span<const std::int64_t> starts, Few few, One one) {
   const Parts parts(starts.back());
@@ -73,7 +73,7 @@ void for_each_run(std::span<const std::int64_t> starts, Few few, One one) {
   }
 }
 
-/// Gives each entry of some runs `of_run(its run)`, with entries counted from the first run's.
+/// Sets each entry of `to` to `of_run(the entry's run)`. Entries are counted from starts[0].
 template <class OfRun>
 void spread_over_runs(std::span<const std::int64_t> starts, double* to, OfRun of_run) {
   for (std::size_t k = 0; k + 1 < starts.size(); ++k) {
@@ -82,7 +82,7 @@ void spread_over_runs(std::span<const std::int64_t> starts, double* to, OfRun of
   }
 }
 
-/// A NaN may be passed over, since it reaches the total in any case.
+/// The largest value of a run. It may miss a NaN, which still makes the run's total NaN.
 template <class T>
 T largest_in(const T* values, Range run) {
   T most = values[run.begin];
@@ -99,8 +99,8 @@ T largest_in(const T* values, Range run) {
   return most;
 }
 
-/// Taking off the largest keeps exp from overflowing. Each pass takes all the runs, so that short
-/// ones fill the registers too.
+/// The softmax of several short runs. Subtracting each run's largest value keeps exp from
+/// overflowing. Each pass covers all the runs, so that even short runs fill the vector registers.
 template <class T>
 void softmax_of_few(std::span<const std::int64_t> starts, const T* values, T* out,
                     const Scratch& scratch) {

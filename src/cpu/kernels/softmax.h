@@ -9,10 +9,11 @@
 
 namespace fibril::cpu {
 
-/// A run with a NaN or +infinity in it, or with only -infinity, becomes NaN throughout.
+/// Writes the softmax of each run to `out`. A run with a NaN or +infinity in it, or with only
+/// -infinity, becomes NaN throughout. O(runs + values).
 void softmax_of_runs(std::span<const std::int64_t> starts, const Array& values, void* out);
 
-/// Each value becomes the sum of its run.
+/// Sets out[i] to the sum of the run that holds value i. O(runs + values).
 void totals_of_runs(std::span<const std::int64_t> starts, const Array& values, void* out);
 
 }  // namespace fibril::cpu

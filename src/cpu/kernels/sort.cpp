@@ -13,7 +13,7 @@ void sort_share(const Fibers& fibers, Range some) {
   Ranker ranker;
   std::vector<Index32> old_inner;
   std::vector<Value> old_values;
-  // Many short fibers are set aside with one copy.
+  // A whole batch of short fibers is copied to scratch space at once.
   for (std::int64_t first = some.begin, last = first; first < some.end; first = last) {
     last = next_batch(starts, {first, some.end}).end;
     const std::int64_t base = starts[first];
@@ -37,7 +37,8 @@ void sort_share(const Fibers& fibers, Range some) {
 
 }  // namespace
 
-/// A radix sort of items that hold the coordinate above the entry's place.
+/// Ranks by a radix sort of 64-bit items, with the coordinate in the high half and the entry's
+/// position in the low half.
 [[gnu::noinline]] const Index32* Ranker::rank_by_digits(const Index32* coordinates, Index32 count) {
   constexpr int digit_bits = 8;
   constexpr std::uint64_t digit_mask = (1 << digit_bits) - 1;

@@ -11,7 +11,7 @@ namespace fibril::fibers {
 /// Ranks the coordinates of one fiber at a time. Equal ones get the same rank, or consecutive ones.
 class Ranker {
  public:
-  /// For each coordinate, how many are lower. The result holds until the next call.
+  /// The rank of each coordinate in sorted order. The result is valid until the next call.
   const Index32* rank(const Index32* coordinates, Index32 count) {
     if (std::ssize(ranks_) < count + burst) ranks_.resize(count + burst);
     if (count > most_to_compare) return rank_by_digits(coordinates, count);
@@ -36,7 +36,7 @@ class Ranker {
   /// `rank` reads this far past the last coordinate.
   static constexpr int overrun = burst;
 
-  /// Up to this many, equal coordinates get the same rank.
+  /// In a fiber of up to this many entries, equal coordinates get the same rank.
   static constexpr Index32 most_to_compare = 128;
 
  private:
@@ -50,7 +50,8 @@ class Ranker {
   std::vector<std::uint64_t> spare_;
 };
 
-/// Sorts each fiber by its coordinates, which are int32. Nothing else may share the fibers yet.
+/// Sorts each fiber by its coordinates, which must be int32 and distinct within the fiber. Nothing
+/// else may share the fibers' arrays yet. O(fibers + entries).
 void sort_in_place(const Fibers& fibers);
 
 }  // namespace fibril::fibers

@@ -9,7 +9,7 @@ namespace fibril::fibers {
 namespace {
 
 /// Calls `visit(left entry, right entry)` for each pair that meets in a fiber of the product. The
-/// right's fibers lie anywhere, so each is asked for early, with its values if they are given.
+/// right operand's fibers lie anywhere, so each is prefetched, with its values if they are given.
 template <class Value, class Visit>
 void for_pairs(NarrowPattern left, NarrowPattern right, const Value* right_values,
                std::int64_t fiber, Visit visit) {
@@ -91,8 +91,9 @@ Index32 longest_fiber(const Fibers& fibers) {
   return longest;
 }
 
-/// A fiber of the product is at least as long as any that it adds up. This bound takes one pass,
-/// where counting a vast product would take hours.
+/// A lower bound on the product's entries: each of its fibers is at least as long as any right
+/// fiber that is added into it. This takes one pass, where counting a vast product would take
+/// hours.
 std::int64_t fewest_entries(const Fibers& left, const Fibers& right) {
   const NarrowPattern a = left.narrow_pattern();
   const NarrowPattern b = right.narrow_pattern();

@@ -6,13 +6,15 @@
 
 namespace fibril::cpu {
 
-/// Columns of coordinates that sort as some values do, and are equal where those are.
+/// Columns of coordinates that sort in the same order as the values that they stand for, and are
+/// equal exactly where those values are equal.
 struct ValueKeys {
   std::vector<Array> columns;
   Shape shape;
 };
 
-/// Without `equal_nan`, each NaN has a key of its own. O(values).
+/// A key for each value. Without `equal_nan`, each NaN has a key of its own. O(values), except that
+/// complex values take a sort.
 ValueKeys keys_of_values(const Array& values, bool equal_nan);
 
 /// The total weight of the values in each bin, as a wide dtype. A bin holds its left edge, and the

@@ -8,14 +8,16 @@
 
 namespace fibril::cpu {
 
-/// Writes the sums, which it may change, to the result's cells from `first` on.
+/// Applies the destination's scales to the sums, and writes them to its cells from `first` on. May
+/// modify `sums`. O(sums).
 void write_sums(MutableArrayView sums, const Destination& result, std::int64_t first);
 
 /// sums[i] += more[i].
 void add_sums(MutableArrayView sums, const void* more);
 
-/// Calls `work(chunk, sums)` for each chunk with cleared sums of its own, and adds those up in
-/// order. Only one set for each thread is held at a time, and the threads change no bit.
+/// Calls `work(chunk, sums)` for each chunk with its own zeroed sums, and sets `totals` to their
+/// sum in chunk order. Only one array of sums for each thread is held at a time, and the result
+/// does not depend on the number of threads. O(chunks * totals), besides the work.
 void sum_chunks(int chunks, int threads, MutableArrayView totals,
                 FunctionRef<void(int chunk, void* sums)> work);
 

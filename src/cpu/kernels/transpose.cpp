@@ -28,7 +28,8 @@ Fibers transpose(const Fibers& source) {
   trace("transpose");
   const NarrowPattern pattern = source.narrow_pattern();
   const std::int64_t columns = source.extent;
-  // Each share of the rows has a cursor for each column, so the entries must outweigh those.
+  // Each share of the rows has a cursor for each column, so the shares are limited to keep the
+  // cursors fewer than the entries.
   const auto most_shares = std::max<std::int64_t>(source.entries() / (2 * columns + 1), 1);
   const auto shares = Shares::exactly(
       static_cast<int>(std::min<std::int64_t>(threads_for(source.entries()), most_shares)),

@@ -21,8 +21,8 @@ void find_starts(const Owner* owners, Range entries, Range fibers, Index* starts
     }
     return;
   }
-  // Without a branch: from the back, each entry claims to start its fiber, and the last claim
-  // stands. An empty fiber starts where the next one does.
+  // This loop has no branch. Going backwards, each entry writes its position as its fiber's start,
+  // so the first entry's write remains. An empty fiber starts where the next fiber does.
   auto next = static_cast<Index>(entries.end);
   std::fill(starts + fibers.begin, starts + fibers.end, next);
 #pragma GCC unroll 4
@@ -34,7 +34,7 @@ void find_starts(const Owner* owners, Range entries, Range fibers, Index* starts
   }
 }
 
-/// The starts of `count` fibers, given the ascending number of each entry's. O(entries + count).
+/// The starts of `count` fibers, given each entry's fiber, in ascending order. O(entries + count).
 Array starts_of_owners(const Array& sorted_owners, std::int64_t count) {
   const Indices owners = sorted_owners;
   const std::int64_t entries = sorted_owners.size();

@@ -8,16 +8,16 @@
 
 namespace fibril::cpu {
 
-// In both functions, `stored` is either no array at all, or holds a count for each of the values.
+// In these functions, `stored` holds a count for each value. An absent array stands for zeros.
 
 /// The only value that can have a majority, if values[i] has `repeats - stored[i]` votes. This is
 /// Boyer and Moore's algorithm, with weights. O(values).
 Scalar majority_candidate(const Array& values, std::int64_t repeats, const Array& stored);
 
-/// The sum of stored[i] where values[i] equals `value`, as NaN equals NaN. O(values).
+/// The sum of stored[i] where values[i] equals `value`, counting NaN as equal to NaN. O(values).
 std::int64_t total_where_equal(const Array& values, const Scalar& value, const Array& stored);
 
-/// The sum of all the counts.
+/// The sum of all the counts. O(values).
 std::int64_t total_of(const Array& stored);
 
 }  // namespace fibril::cpu

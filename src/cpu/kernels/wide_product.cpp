@@ -55,7 +55,7 @@ class RowMultiplier {
   }
 
  private:
-  // The right's fibers lie anywhere, so each is asked for this many of the left's entries early.
+  // The right operand's fibers lie anywhere, so each is prefetched this many left entries ahead.
   static constexpr std::int64_t fibers_ahead = 12;
 
   template <class Add>
@@ -95,7 +95,8 @@ class RowMultiplier {
     });
   }
 
-  /// Calls `visit(left entry, right entry)` on each pair. `ahead` is an array by right entry.
+  /// Calls `visit(left entry, right entry)` on each pair in a row. `ahead` is an optional array to
+  /// prefetch from, with an element for each right entry.
   template <class Visit, class Element = Index>
   void for_each_pair(std::int64_t row, Visit visit, const Element* ahead = nullptr) const {
     for (std::int64_t left = left_starts_[row], end = left_starts_[row + 1]; left < end; ++left) {
@@ -134,7 +135,7 @@ class RowMultiplier {
   std::int64_t rows_;
   std::span<const Range> fibers_;
   const Index* columns_;
-  Array work_;  // Before each row.
+  Array work_;  // The total work before each row.
 };
 
 }  // namespace

@@ -9,13 +9,15 @@
 
 namespace fibril::cpu {
 
-/// Each row of the result is the sum of the right's fibers that a row of the left picks and scales.
+/// The operands of a product. Each result row is the sum of the right operand's fibers that a row
+/// of the left operand selects and scales.
 struct SparseProduct {
-  Array left_starts;              ///< Where each row's entries start, as int64.
-  std::span<const Range> fibers;  ///< The right's entries that each of the left's meets.
-  Array left_values;              ///< Both of one wide dtype.
+  Array left_starts;  ///< Where each row's entries start, as int64.
+  /// For each left entry, the range of right entries that it multiplies.
+  std::span<const Range> fibers;
+  Array left_values;  ///< The left and right values have the same wide dtype.
   Array right_values;
-  Array right_columns;  ///< Of 4 or 8 bytes.
+  Array right_columns;  ///< The column of each right entry, in 4 or 8 bytes.
   std::int64_t column_count;
 };
 
@@ -25,7 +27,9 @@ struct ProductRows {
   Array values;
 };
 
-/// Counts the result's entries first, so that it allocates just those.
+/// The product's rows, with sorted columns. The entries are counted first, so that the result is
+/// allocated at its exact size. O(rows + multiplications * log(columns)), plus a `ColumnSet` for
+/// each task.
 ProductRows multiply_sparse(const SparseProduct& product);
 
 }  // namespace fibril::cpu

@@ -7,7 +7,7 @@
 namespace fibril::cpu {
 namespace {
 
-// Entries ahead at which to ask for a cache line: enough to cover a miss to memory.
+// How many entries ahead to prefetch: enough to cover a miss to memory.
 constexpr std::int64_t prefetch_distance = 48;
 
 const std::byte* bytes(const void* data) { return static_cast<const std::byte*>(data); }

@@ -19,7 +19,7 @@ struct Column {
   /// Where the coordinates are, once read: in `room`, or wherever they already lay.
   const void* data = nullptr;
 
-  /// Where a reader may write them. Null if the column is not wanted.
+  /// Where a reader may write the coordinates. Null if the column is not wanted.
   void* room = nullptr;
 
   template <class T>
@@ -39,7 +39,7 @@ decltype(auto) visit_column(int width, Visit visit) {
                     : visit.template operator()<std::uint64_t>();
 }
 
-/// The same for stored indices, which may be pinned narrower.
+/// Like `visit_column`, but for stored indices, which may also have 1 or 2 bytes.
 template <class Visit>
 decltype(auto) visit_index(int width, Visit visit) {
   if (width == 1) return visit.template operator()<std::uint8_t>();
@@ -94,7 +94,7 @@ void flatten(std::span<const Column> columns, std::span<const std::int64_t> stri
 /// to[i] = from[index[i]]. The arrays may be the same if the index increases.
 void gather(const void* from, const std::int64_t* index, void* to, int width, std::int64_t count);
 
-/// The same from an array that is not in cache.
+/// Like `gather`, but with prefetching, for a source that is not in cache.
 void gather_far(const void* from, const std::int64_t* index, void* to, int width,
                 std::int64_t count);
 

@@ -1,9 +1,10 @@
 // Dot products of a few pairs of rows. Their sums advance side by side, so that none waits for an
 // addition, and share the work of adding up a register's lanes.
 //
-// Terms are dealt round 64 bytes of totals, whatever the registers' size. The totals are folded in
-// half until four are left, each time taking one more round if the rows have one. Those four are
-// added in pairs, and then the last terms one by one.
+// Terms are added in turn to 64 bytes of partial totals, whatever the registers' size. The upper
+// half of the totals is then added to the lower half until four are left. After each halving, the
+// totals take one more term each if enough terms remain. The last four totals are added in pairs,
+// and any remaining terms are added one by one.
 #pragma once
 
 #include <array>
@@ -29,7 +30,7 @@ class Dots {
   void add_to(Sum* sums) {
     constexpr int count = 64 / sizeof(Sum);
     Totals<count> totals{};
-    // Along a fiber of a mask one row stays, and is loaded once.
+    // Within one fiber of a mask, all pairs have the same left row, which is then loaded only once.
     if (left_[0] == left_[1] && left_[0] == left_[2] && left_[0] == left_[3]) {
       while (length_ - done_ >= count) deal<count>(totals, [&](int) { return left_[0]; });
     } else {
@@ -60,7 +61,8 @@ class Dots {
 
   template <int Count, class LeftRow>
   void deal(Totals<Count>& totals, LeftRow left) {
-    // The product of two widened floats is exact, and float32 sums have given up their last bits.
+    // Fusing is safe: the product of two floats is exact as a double, and float32 sums do not
+    // promise exact bits.
     constexpr bool may_fuse = std::same_as<Left, float>;
     const Round<Count> round(Count);
     unrolled<dots_together>([&](int e) {

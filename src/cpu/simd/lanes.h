@@ -22,7 +22,7 @@ void with_widest_registers(Loop loop) {
   with_any_processor([loop] { loop(RegisterBytes<16>{}); });
 }
 
-/// A bit for each lane that is not at most the bound, as NaN never is.
+/// A bit for each lane that is greater than the bound. The bit is also set if either is NaN.
 template <class Vector, class T>
 unsigned lanes_above(const Vector& lanes, T bound) {
   unsigned bits = 0;

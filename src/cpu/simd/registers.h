@@ -23,7 +23,8 @@ struct Register<T, 1> {
   using Type = T;
 };
 
-/// Two complex numbers in one register. Their products have the bits of `times` on each alone.
+/// Two complex numbers in one register. A product has the same bits as `times` gives for each
+/// number alone.
 struct ComplexPair {
   using Parts = Register<double, 4>::Type;
   Parts parts;

@@ -12,8 +12,9 @@
 
 namespace fibril::cpu {
 
-/// `Count` registers of `Lanes` sums each. The last may overlap the one before it, so that a strip
-/// of any width needs neither masks nor a second pass. Both then compute the same bits.
+/// `Count` registers of `Lanes` sums each. The last register may overlap the one before it, so that
+/// a strip of any width needs neither masks nor a second pass. The overlapping lanes compute the
+/// same bits in both registers.
 template <class Sum, int Lanes, int Count, bool CanFuse>
 class Strip {
  public:
@@ -56,7 +57,8 @@ class Strip {
     });
   }
 
-  /// For a row that starts a cache line. GCC drops a call that does nothing but prefetch.
+  /// Prefetches the strip of a row that starts on a cache line. This must be inlined, because GCC
+  /// drops a call that does nothing but prefetch.
   template <class Cell>
   [[gnu::always_inline]] void prefetch_lines(const Cell* row) const {
     constexpr int cells_per_line = 64 / sizeof(Cell);
@@ -81,7 +83,8 @@ class Strip {
         [&](int k) { cells.registers[k] = times(cells.registers[k], by.registers[k]); });
   }
 
-  /// sums += a * b. Fusing the two rounds once less, which is for the caller to allow.
+  /// sums += a * b. A fused multiply-add skips one rounding, so it is only used if `MayFuse` is
+  /// set.
   template <bool MayFuse>
   static void add_product(Cells& sums, const Cells& a, const Cells& b) {
     unrolled<Count>([&](int k) {
@@ -103,7 +106,7 @@ class Strip {
 /// the numbers of registers, falling to 1.
 template <class Sum, int... Counts>
 struct StripChooser {
-  /// Runs `loop(strip)` for some of `width` columns, and returns how many those are.
+  /// Runs `loop(strip)` on the first few of `width` columns, and returns how many it covered.
   template <class Loop>
   static std::int64_t run(std::int64_t width, const Loop& loop) {
     if constexpr (std::floating_point<Sum>) {

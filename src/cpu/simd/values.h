@@ -19,28 +19,28 @@ void cast_elements(ArrayView from, Range range, Dtype dtype, void* to);
 /// A contiguous copy as `dtype`.
 Array cast_array(ArrayView from, Dtype dtype);
 
-/// The same, but shared if it has that dtype.
+/// Like `cast_array`, but returns `from` itself if it already has that dtype.
 Array as_dtype(const Array& from, Dtype dtype);
 
-/// Clears the flag of each of `count` values that equals the fill, as NaN equals NaN.
+/// Clears the flag of each of `count` values that equals the fill, counting NaN as equal to NaN.
 void unflag_fills(const void* values, const Scalar& fill, std::uint8_t* flags, std::int64_t count);
 
 std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_t count);
 
-/// Whether the two are equal, as NaN equals NaN. They must have one dtype.
+/// Whether two scalars of the same dtype are equal, counting NaN as equal to NaN.
 inline bool same_value(const Scalar& a, const Scalar& b) {
   return count_non_fills(a.data(), b, 1) == 0;
 }
 
 inline bool is_zero(const Scalar& value) { return !cast_scalar(value, Dtype::bool_).as<bool>(); }
 
-/// Notes whether any result equals the fill. Asking while they are in cache spares a pass over
-/// them.
+/// Notes whether any result equals the fill. Checking results while they are still in cache saves a
+/// later pass.
 class FillWatch {
  public:
   explicit FillWatch(const Scalar& fill) : fill_(fill) {}
 
-  /// Threads may call it at once.
+  /// Several threads may call this at once.
   void look_at(const void* values, std::int64_t count) {
     if (!has_seen_fill_ && count_non_fills(values, fill_, count) < count) has_seen_fill_ = true;
   }

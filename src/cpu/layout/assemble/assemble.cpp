@@ -104,7 +104,8 @@ class Assembly {
   /// Returns the number of slots below the last level.
   std::int64_t allocate_levels(std::vector<LevelArrays>& levels) {
     target_.coordinates.resize(levels.size());
-    std::uint64_t nodes = 1;  // It can only wrap above an empty level, which makes it zero again.
+    // The count can only overflow above an empty level, which resets it to zero.
+    std::uint64_t nodes = 1;
     for (Stage& stage : target_.stages) {
       if (stage.is_dense) {
         nodes *= layout_.level_sizes()[stage.level];

@@ -16,7 +16,7 @@ namespace fibril::cpu {
 Arrays assemble_levels(const Entries& entries, const Layout& layout, const Scalar& fill,
                        Sorted sorted);
 
-/// The same for a layout of dense levels only, into cells that already hold the fill.
+/// Like `assemble_levels`, for a layout of dense levels only. `cells` must already hold the fill.
 void assemble_dense(const Entries& entries, const Layout& layout, void* cells);
 
 }  // namespace fibril::cpu

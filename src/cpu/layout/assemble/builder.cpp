@@ -49,7 +49,8 @@ struct Builder::State {
     return {coords(), values(), layout.shape(), room.values.dtype()};
   }
 
-  /// Has `write(room)` add `count` entries past the end. They only count once it has returned.
+  /// Calls `write(room)` to append `count` entries. The size only grows once `write` has returned,
+  /// so an exception adds nothing.
   template <class Write>
   void add(std::string_view operation, std::int64_t count, Write write) {
     if (count <= room.values.size() - size) {

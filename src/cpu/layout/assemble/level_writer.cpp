@@ -29,8 +29,8 @@ void find_starts(std::span<const std::int64_t> parents, std::int64_t previous,
     }
     return;
   }
-  // Without a branch: each node claims to end its parent, and the last claim stands. An empty
-  // parent ends where the one before it does.
+  // This loop has no branch. Each node writes its own end as its parent's end, so the last node's
+  // write remains. An empty parent ends where the previous parent does.
   const auto ended = parents.first(std::ranges::lower_bound(parents, last) - parents.begin());
   std::fill(positions + previous + 1, positions + last + 1, node(0));
   for (std::size_t i = 0; i < ended.size(); ++i) positions[ended[i] + 1] = node(i + 1);
@@ -86,7 +86,7 @@ class PartWriter {
     return target_.padded_values != nullptr || stage.level < layout_.sparse_depth();
   }
 
-  /// Follows the last entry of the part before, which another thread writes.
+  /// Sets the cursors from the last entry of the previous part, which another thread writes.
   void resume(int part, const NodeFinder& finder) {
     std::int64_t node = 0;
     for (std::size_t s = 0; s < cursors_.size(); ++s) {
@@ -150,7 +150,7 @@ class PartWriter {
     });
   }
 
-  /// Stores a node for each head.
+  /// Stores a node for each head, which is an entry that starts a new node.
   void write_nodes(const Stage& stage, Cursor& cursor, const std::uint8_t* is_head,
                    std::int64_t count) const {
     auto* heads = scratch_.column<std::int64_t>(1);

@@ -15,10 +15,11 @@ struct Stage {
   int end_level = 0;
   bool is_dense = false;
 
-  /// Whether it is sparse and has levels below it, so that several entries may share a node.
+  /// Whether the stage is sparse and has levels below it, so that several entries may share a node.
   bool merges_entries = false;
 
-  /// If it merges entries, the nodes before each part of them, and last the total.
+  /// With `merges_entries`: the number of nodes before each part of the entries, followed by the
+  /// total.
   std::vector<std::int64_t> nodes_before{};
 
   Buffer positions{};
@@ -26,13 +27,14 @@ struct Stage {
 
 std::vector<Stage> stages_of(const Layout& layout);
 
-/// The arrays to write. Those that do not exist are shared, and need no writing.
+/// The arrays to write. An absent buffer stands for an array that is shared with the source.
 struct LevelTarget {
   std::vector<Stage> stages;
   std::vector<Buffer> coordinates{};  ///< By level.
 
-  Buffer values{};                ///< One for each entry, in order.
-  void* padded_values = nullptr;  ///< Or one for each slot, already holding the fill.
+  Buffer values{};  ///< A value for each entry, in order.
+  /// Used instead of `values`: a value for each slot, already set to the fill.
+  void* padded_values = nullptr;
 };
 
 void write_levels(const Entries& entries, const Layout& layout, const Parts& parts,

@@ -33,8 +33,9 @@ bool same_contents(const Array& a, const Array& b) {
   return same;
 }
 
-/// Whether an upper level's array changed can depend on the entries, as when CSR has no empty row
-/// and becomes DCSR. Those that did not are swapped for the source's, so that both hold one copy.
+/// Replaces each built array that equals one of the source's by the source's array, so that the
+/// tensors share one copy. The plan cannot foresee this, because it depends on the entries, as when
+/// a CSR matrix with no empty row becomes DCSR.
 void share_unchanged(std::span<LevelArrays> built, std::span<const LevelArrays> source) {
   for (LevelArrays& level : built) {
     for (const LevelArrays& old : source) {
@@ -103,7 +104,8 @@ Tensor build(const ListedEntries& entries, const Layout& source, Layout target, 
   if (target.is_structured()) return build_structured(entries, source, target, fill, duplicates);
   const Remap remap = plan_remap(source, target, Order::row_major);
   const RemappedEntries remapped(entries, remap);
-  // Assembly trusts the order, so it gets a copy. A sort makes its own, and checks what it assumes.
+  // Assembly relies on the order, so it is given a checked copy of the caller's coordinates. A sort
+  // makes its own copy, and checks the order that it assumes.
   const auto columns = tuning.use_known_order ? copy_if_canonical(remapped) : std::nullopt;
   Arrays arrays =
       columns ? assemble_levels(ArrayEntries(*columns, collect_values(entries)), target, fill,

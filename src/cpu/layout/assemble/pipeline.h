@@ -29,7 +29,7 @@ Tensor build_sorted(const Entries& entries, const Layout& source, Layout target,
 Tensor build(const Entries& entries, const Layout& source, Layout target, const Scalar& fill,
              Duplicates duplicates);
 
-/// The same for a caller's arrays, which may change between two passes over them.
+/// Like the `build` above, for a caller's arrays, which may change between two passes over them.
 Tensor build(const ListedEntries& entries, const Layout& source, Layout target, const Scalar& fill,
              Duplicates duplicates);
 

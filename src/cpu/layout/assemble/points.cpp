@@ -20,7 +20,7 @@ namespace {
 struct SortedPoints {
   std::vector<Array> cells;  ///< The coordinates of each group, by level.
   Array order;               ///< Each point's place in the input.
-  Array starts;              ///< Of each group, and last the number of points.
+  Array starts;              ///< The start of each group, followed by the number of points.
 
   std::int64_t groups() const { return starts.size() - 1; }
 };
@@ -28,7 +28,8 @@ struct SortedPoints {
 SortedPoints sort_points(const std::vector<ArrayView>& coords, std::int64_t count,
                          const Shape& shape, const Axes& levels) {
   const Array numbers = iota(count);
-  // The sort may pass over them twice, and the caller's arrays may change.
+  // The coordinates are copied, because the sort may read them twice and the caller's arrays may
+  // change.
   const ArrayEntries points(
       items_at(collect_columns(ListedEntries(coords, numbers, shape, Dtype::int64)), levels),
       numbers);
@@ -90,7 +91,8 @@ Array combine_rows(const SortedPoints& points, ArrayView values, std::int64_t wi
   return combined.array();
 }
 
-/// For each entry of `rows`, its place among those of the result. Nothing if it is the same.
+/// For each entry of `rows`, its position among the entries of `result`. Returns no array if no
+/// entry moves.
 Array places_in_result(const Tensor& rows, const Tensor& result) {
   const Layout& layout = layout_of(result);
   if (rows.nnz() == result.nnz() && !layout.is_structured() &&

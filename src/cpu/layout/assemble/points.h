@@ -7,8 +7,9 @@
 
 namespace fibril::cpu {
 
-/// The coordinates are for the target's first axes, and a row has the cells of its other axes, if
-/// any. Unless `inverse` is null, it gets each value's place among the result's entries.
+/// `coords` gives each point's coordinates on the target's first axes. `values` has a row for each
+/// point, with the cells of the remaining axes, if any. Unless `inverse` is null, inverse[i] is set
+/// to the position of value i among the result's entries.
 Tensor build_points(const std::vector<ArrayView>& coords, ArrayView values, const Layout& target,
                     const Scalar& fill, Duplicates rule, std::int64_t* inverse);
 

@@ -20,7 +20,7 @@ Arrays adopt_levels(const Layout& layout, std::span<const LevelViews> levels, Ar
 /// Throws unless the arrays are fit to be a tensor's as they are.
 void check_stored(const Layout& layout, const Arrays& arrays);
 
-/// The part of that which reads no element.
+/// Only those checks of `check_stored` that read no element: lengths and dtypes.
 void check_stored_lengths(const Layout& layout, const Arrays& arrays);
 
 /// The error for arrays that were to be borrowed, but need a copy.

@@ -35,7 +35,7 @@ Reached fixed_children(const Reached& parents, std::int64_t each) {
   return children;
 }
 
-/// Also gives the level's new positions.
+/// The children of the reached parents in a level with positions, and that level's new positions.
 std::pair<Reached, Array> listed_children(const Reached& parents, const Array& positions,
                                           LevelKind kind, std::int64_t stored) {
   const int stride = position_stride(kind);

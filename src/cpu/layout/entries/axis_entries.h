@@ -9,10 +9,10 @@
 
 namespace fibril::cpu {
 
-/// In storage order, until sorted. The tensor must outlive it.
+/// The entries are in storage order until `sort_on` is called. The tensor must outlive this object.
 class AxisEntries final : public Entries {
  public:
-  /// With a column for each axis, or for each of `axes`.
+  /// Gives the entries a column for each axis, or for each of `axes`.
   explicit AxisEntries(const Tensor& tensor);
   AxisEntries(const Tensor& tensor, const Axes& axes);
 

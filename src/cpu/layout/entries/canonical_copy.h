@@ -1,4 +1,4 @@
-// Taking hold of sorted coordinates that another thread may be writing to.
+// Copying sorted coordinates safely while another thread may be writing to them.
 #pragma once
 
 #include <optional>
@@ -8,8 +8,8 @@
 
 namespace fibril::cpu {
 
-/// A copy of every column, if the entries strictly increase in it. Gives up at the first sign that
-/// they do not, so unsorted entries cost next to nothing.
+/// A copy of every column, if the copied entries are strictly increasing. Returns nothing at the
+/// first sign that they are not, so unsorted entries cost next to nothing.
 std::optional<std::vector<Array>> copy_if_canonical(const Entries& entries);
 
 }  // namespace fibril::cpu

@@ -21,10 +21,10 @@ class Reader {
  public:
   virtual ~Reader() = default;
 
-  /// Sets `data` in each column that has `room`. It holds until the next read.
+  /// Sets `data` in each column that has `room`. The data is valid until the next read.
   virtual void read(Range range, std::span<Column> columns) = 0;
 
-  /// The values: in `room`, or wherever they already lie.
+  /// A pointer to the range's values, which are either written to `room` or left where they are.
   virtual const void* values(Range range, void* room) = 0;
 };
 
@@ -64,7 +64,8 @@ class Tile {
  public:
   explicit Tile(const Entries& entries);
 
-  /// Has `read` fill a column. Given the column's final place as `room`, it may write just there.
+  /// Asks `read` to fill a column. Passing the column's final destination as `room` may save a
+  /// copy.
   void want(int column) { want(column, scratch_.column(column)); }
   void want(int column, void* room) { columns_[column].room = room; }
   void want_first(int count);
@@ -77,7 +78,7 @@ class Tile {
     return reader_->values(range, scratch_.column(std::ssize(columns_)));
   }
 
-  /// The values cast to `dtype`: in `room`, unless they have it already.
+  /// The values as `dtype`. They are written to `room` only if they need a cast.
   const void* values_as(Dtype dtype, Range range, void* room);
 
   /// Writes the values to `to`.
@@ -98,7 +99,7 @@ void copy_entries(const Entries& entries, std::span<const Buffer> columns, const
 std::vector<Array> collect_columns(const Entries& entries);
 Array collect_values(const Entries& entries);
 
-/// The same for only some of the columns, in this order.
+/// The columns listed in `wanted`, in that order, shared where possible.
 std::vector<Array> collect_columns(const Entries& entries, const std::vector<int>& wanted);
 
 }  // namespace fibril::cpu

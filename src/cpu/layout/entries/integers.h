@@ -10,9 +10,9 @@
 
 namespace fibril::cpu {
 
-/// Copies a range of integers to indices of `width` bytes. Returns the position of the first that
-/// is not in [0, limit), if any. With `to` null, only checks. A copy that passes is in
-/// range even if another thread writes to `from`.
+/// Copies a range of integers to indices of `width` bytes. Returns the position of the first
+/// integer that is not in [0, limit), if any. If `to` is null, this only checks. A copy that passes
+/// is in range even if another thread writes to `from`.
 std::optional<std::int64_t> copy_checked(ArrayView from, Range range, std::uint64_t limit, void* to,
                                          int width);
 

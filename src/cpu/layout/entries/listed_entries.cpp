@@ -40,7 +40,7 @@ ListedEntries::ListedEntries(std::vector<ArrayView> coords, ArrayView values, Sh
       shape_(std::move(shape)) {
   check_lists(coords_, values, shape_);
   for (std::size_t axis = 0; axis < coords_.size(); ++axis) {
-    // Plans never read a coordinate that can only be zero.
+    // Plans never read a coordinate that can only be zero, so such a column is checked here.
     if (shape_[axis] <= 1) {
       for_each_part(size(), [&](Range part) { check_and_copy(axis, part, nullptr); });
     }

@@ -152,7 +152,8 @@ Array all_but(const Array& some, std::int64_t count) {
 }
 
 Array where_true(const Array& flags) {
-  // The flags may be a caller's, and change. So they are read once, into room for them all.
+  // The flags may belong to the caller, and may change. So they are read only once, into a buffer
+  // that has room for every position.
   const auto* bytes = static_cast<const std::uint8_t*>(flags.data());
   const Buffer places(Dtype::int64, flags.size());
   auto* next = places.data<std::int64_t>();

@@ -10,7 +10,8 @@
 
 namespace fibril::cpu {
 
-/// Arrays of our own making, one for each column. They are not checked, and may be shared.
+/// Entries in arrays that Fibril made, one for each column. The arrays are not checked, and may be
+/// shared.
 class ArrayEntries final : public Entries {
  public:
   ArrayEntries(std::vector<Array> columns, const Array& values);
@@ -29,7 +30,7 @@ class ArrayEntries final : public Entries {
   Array values_;
 };
 
-/// `first` and the numbers after it, as int64.
+/// The `count` consecutive numbers from `first` on, as int64.
 Array iota(std::int64_t count, std::int64_t first = 0);
 
 /// first, first + step, and so on, as int64.
@@ -38,15 +39,18 @@ Array progression(std::int64_t first, std::int64_t step, std::int64_t count);
 /// outer[i] * extent + inner[j] for every pair, row-major. All are int64.
 Array ravel_grid(const Array& outer, const Array& inner, std::int64_t extent);
 
-/// Row-major positions among the cells of a shape as one array for each axis, and back as int64.
+/// `unravel` turns row-major positions in a shape into a coordinate array for each axis. `ravel` is
+/// the inverse, and returns int64.
 std::vector<Array> unravel(const Array& positions, const Shape& shape);
 Array ravel(std::vector<Array> columns, const Shape& shape);
 
-/// Each cell plus `addend`, as numbers whose digits are the coordinates, modulo the shape's cells.
+/// Adds `addend` to each cell, treating the coordinates as the digits of a mixed-radix number. The
+/// sums wrap around at the number of cells in the shape.
 std::vector<Array> add_with_carry(std::vector<Array> columns, const Shape& addend,
                                   const Shape& shape);
 
-/// Positions on a line from which some sorted holes are taken out, and back. All are int64.
+/// `close_holes` renumbers positions as if the sorted positions `holes` were removed, and
+/// `open_holes` is the inverse. All arrays are int64.
 Array close_holes(const Array& positions, const Array& holes);
 Array open_holes(const Array& positions, const Array& holes);
 
@@ -63,7 +67,7 @@ std::vector<Array> pick(std::vector<Array> columns, const Array& index);
 /// from[r] at each of the positions from starts[r] to starts[r + 1], which are int64.
 Array repeat(const Array& from, const Array& starts);
 
-/// Where each of `count` runs starts, and last their total, given `length(run)`.
+/// The start of each of `count` runs, followed by their total length, given `length(run)`.
 template <class Length>
 Array starts_of(std::int64_t count, Length length) {
   const Buffer buffer(Dtype::int64, count + 1);

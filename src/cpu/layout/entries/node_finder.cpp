@@ -7,7 +7,7 @@ namespace fibril::cpu {
 
 NodeFinder::NodeFinder(Tile& tile, int columns, std::int64_t first, std::int64_t size)
     : tile_(tile), previous_(columns, ~std::uint64_t{0}), scratch_(1, size, 1) {
-  if (first == 0) return;  // No coordinate equals the initial ones.
+  if (first == 0) return;  // The initial `previous_` differs from every coordinate.
   tile.read({first - 1, first});
   for (int level = 0; level < columns; ++level) previous_[level] = tile[level][0];
 }

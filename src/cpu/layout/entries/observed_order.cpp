@@ -7,7 +7,8 @@
 namespace fibril::cpu {
 namespace {
 
-/// Whether a column falls anywhere that the columns before it are tied. Unties where it differs.
+/// Whether the column decreases at any entry whose `tied` flag is set, meaning that the earlier
+/// columns equal those of the previous entry. Clears `tied` wherever this column changes.
 bool falls(const Column& column, std::uint64_t previous, std::uint8_t* tied, std::int64_t count) {
   const bool falls_at_start = tied[0] != 0 && column[0] < previous;
   tied[0] &= static_cast<std::uint8_t>(column[0] == previous);
@@ -23,7 +24,7 @@ bool falls(const Column& column, std::uint64_t previous, std::uint8_t* tied, std
          });
 }
 
-/// Compares each entry of `part`, which does not hold the very first, with the one before.
+/// Compares each entry of `part` with the previous entry. `part` must not include entry 0.
 ObservedOrder observe_part(const Entries& entries, Range part) {
   ObservedOrder order{.sorted_columns = entries.column_count(), .is_canonical = true};
   Tile tile(entries);

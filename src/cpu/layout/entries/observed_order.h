@@ -9,7 +9,7 @@ struct ObservedOrder {
   /// The entries never decrease in this many leading columns.
   int sorted_columns = 0;
 
-  /// They strictly increase, taking all columns together.
+  /// Whether the entries strictly increase, taking all columns together.
   bool is_canonical = false;
 };
 

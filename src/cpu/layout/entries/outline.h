@@ -9,7 +9,7 @@ namespace fibril::cpu {
 
 /// A fiber is a run of entries that agree on their first few coordinates, the *outer* ones.
 struct Outline {
-  Array starts;  ///< Each fiber's first entry, and last the number of entries. Int32 or int64.
+  Array starts;  ///< Each fiber's first entry, followed by the number of entries. Int32 or int64.
 
   /// The outer coordinates of each fiber, by level. Without them the outline is a *table*: it has a
   /// fiber, perhaps empty, for each cell of the outer levels, in row-major order.
@@ -22,7 +22,7 @@ struct Outline {
 /// columns twice. With no columns, all the entries are one fiber.
 Outline list_fibers(const Entries& entries, int columns);
 
-/// The starts of one fiber that has so many entries.
+/// The starts of a single fiber: {0, entries}.
 Array one_run_of(std::int64_t entries);
 
 }  // namespace fibril::cpu

@@ -25,13 +25,13 @@ class PackedCoordinates {
   int bits_;
 };
 
-/// The bytes that so many coordinates take.
+/// The number of bytes that `count` coordinates take.
 std::int64_t packed_size(std::int64_t count, int bits);
 
 /// The coordinates may have any integer dtype, and must fit the bits.
 Array pack_coordinates(const Array& coordinates, int bits);
 
-/// As uint8.
+/// The first `count` coordinates, as uint8.
 Array unpack_coordinates(const Array& bytes, int bits, std::int64_t count);
 
 /// Throws unless the bytes hold just `count` coordinates, each below `limit`.

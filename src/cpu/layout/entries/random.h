@@ -1,4 +1,5 @@
-// Random entries. Each is a pure function of the seed and its number, so threads cannot matter.
+// Random entries. Each is a pure function of the seed and its index, so the results do not depend
+// on the number of threads.
 #pragma once
 
 #include <fibril/array.h>

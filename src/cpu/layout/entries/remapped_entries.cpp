@@ -24,7 +24,7 @@ class RemapReader final : public Reader {
       : source_(source.reader()),
         remap_(remap),
         columns_(remap.extents.size()),
-        scratch_(std::ssize(columns_) + 2, source.size()) {  // Flat indices take up to two.
+        scratch_(std::ssize(columns_) + 2, source.size()) {  // Flat indices take up to two columns.
     for (int c = 0; c < std::ssize(columns_); ++c) columns_[c].width = width_of(source, remap, c);
     digits_.reserve(columns_.size());
   }

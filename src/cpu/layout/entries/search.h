@@ -9,7 +9,8 @@
 
 namespace fibril::cpu {
 
-/// A range of slots that holds all that lie within the windows. The levels must store some slot.
+/// A range of slots that includes every slot within the windows. The levels must store at least one
+/// slot.
 Range find_slots(const Layout& layout, std::span<const LevelArrays> levels,
                  std::span<const Window> windows);
 
@@ -35,8 +36,8 @@ struct Matches {
 
 Matches list_matches(const Subtrees& fibers);
 
-/// What the tensor holds at each of the cells, to which it is broadcast: they have a column for
-/// each axis, and may have more in front.
+/// The tensor's value at each of the cells. `cells` has a column for each axis, and may have extra
+/// leading columns, along which the tensor is broadcast.
 Array values_at(const Tensor& tensor, const Entries& cells);
 
 }  // namespace fibril::cpu

@@ -18,7 +18,7 @@ namespace {
 constexpr std::int64_t block_words = 64;
 constexpr std::int64_t block_slots = block_words * 64;
 
-/// Keeps an axis in a window. If it is blocked, its coordinate is outer * block + inner.
+/// Restricts one axis to a window. A blocked axis has the coordinate outer * block + inner.
 struct Bound {
   int outer;
   int inner;
@@ -45,7 +45,8 @@ std::vector<Bound> bounds_of(const Layout& layout, const Filter& filter) {
   return bounds;
 }
 
-/// `coordinate(i)` is unsigned, so that one before the window wraps to far beyond it.
+/// Clears the flags of the entries outside the window. `coordinate(i)` is unsigned, so the offset
+/// of a coordinate before the window wraps around to a large number.
 template <class Coordinate>
 void unflag_outside(Window window, Coordinate coordinate, std::uint8_t* flags, std::int64_t count) {
   using Word = decltype(coordinate(0));
@@ -169,7 +170,7 @@ void Selection::list_slots(Range range, std::int64_t* slots) const {
     std::uint64_t word = words[w];
     for (; skip > 0; --skip) word &= word - 1;
 
-    // Writing a few slots per word regardless spares a branch that could not be predicted.
+    // Always writing `overrun` slots, even if the word has fewer, avoids an unpredictable branch.
     for (std::int64_t listed = 0;;) {
       const int found = std::min(std::popcount(word), overrun);
       for (int k = 0; k < overrun; ++k) {

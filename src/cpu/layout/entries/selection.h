@@ -22,10 +22,10 @@ struct Band {
 };
 
 struct Filter {
-  /// Drops the entries that equal this.
+  /// Drops the entries that equal this value.
   std::optional<Scalar> fill{};
 
-  /// Drops the entries outside these, of which there are none or one within each axis.
+  /// Drops the entries outside these windows. The list is empty, or has a window within each axis.
   std::vector<Window> windows{};
 
   std::optional<Band> band{};
@@ -34,14 +34,15 @@ struct Filter {
 /// One bit for each slot, with running counts that find the n-th set bit quickly.
 class Selection {
  public:
-  /// Selects the slots that are inside the layout's shape and pass the filter. Gives nothing if all
-  /// do. `slots` has a column for each level, and starts at slot `first`.
+  /// Selects the slots that are inside the layout's shape and pass the filter. Returns nothing if
+  /// every slot is selected. `slots` has a column for each level, and starts at slot `first`.
   static std::optional<Selection> of(const Entries& slots, std::int64_t first, const Layout& layout,
                                      const Filter& filter);
 
   std::int64_t size() const { return selected_before_.back(); }
 
-  /// Writes the slots of a range of the selected entries. May write `overrun` more.
+  /// Writes the slots of a range of the selected entries. May write `overrun` elements past the
+  /// end.
   void list_slots(Range range, std::int64_t* slots) const;
   static constexpr int overrun = 4;
 
@@ -51,7 +52,7 @@ class Selection {
 
   std::int64_t first_;
   Buffer words_;
-  std::vector<std::int64_t> selected_before_;  // By block.
+  std::vector<std::int64_t> selected_before_;  // The number of selected slots before each block.
 };
 
 }  // namespace fibril::cpu

@@ -15,7 +15,8 @@ namespace {
 
 /// The number of positions in the last of these levels.
 std::int64_t node_count(const Layout& layout, std::span<const LevelArrays> levels) {
-  std::uint64_t nodes = 1;  // It can only wrap above an empty level, which makes it zero again.
+  // The count can only overflow above an empty level, which resets it to zero.
+  std::uint64_t nodes = 1;
   for (std::size_t level = 0; level < levels.size(); ++level) {
     const Array& coordinates = levels[level].coordinates;
     if (const std::int64_t slots = layout.levels()[level].slots; slots > 0) {
@@ -30,7 +31,7 @@ std::int64_t node_count(const Layout& layout, std::span<const LevelArrays> level
 /// The position of each of a tile's entries within one level.
 struct Nodes {
   std::int64_t first = 0;
-  std::int64_t* list = nullptr;  ///< Null while they are first, first + 1, and so on.
+  std::int64_t* list = nullptr;  ///< Null while the positions are first, first + 1, and so on.
 };
 
 /// Where the children of each parent end. Loose levels are stored packed, so that they differ from
@@ -55,7 +56,7 @@ struct SegmentEnds {
 template <class Position>
 void expand_parents(SegmentEnds<Position> ends, Range children, std::int64_t* parents) {
   vectorized([=, first_parent = ends.parent_of(children.begin), count = children.size()] {
-    // A short segment is one burst of stores, whose excess the next overwrites.
+    // A short segment is written as one burst of stores, and later segments overwrite the excess.
     constexpr std::int64_t burst = 16;
     for (std::int64_t parent = first_parent, i = 0; i < count; ++parent) {
       const std::int64_t stop = std::min(ends[parent] - children.begin, count);
@@ -161,7 +162,8 @@ class StoredEntries::LevelReader final : public Reader {
     column.data = column.room;
   }
 
-  /// For a level that gives every parent `size` children. Each node's rank goes to `column`.
+  /// Returns the nodes' parents, in a level that gives every parent `size` children. Each node's
+  /// rank among its siblings is written to `column`.
   Nodes divide(Nodes nodes, int level, std::int64_t size, Column& column) const {
     if (nodes.list == nullptr) count_from(nodes.first, nodes.list = list_after(nodes), count_);
     if (column.room == nullptr) {

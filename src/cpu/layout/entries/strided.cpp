@@ -12,7 +12,8 @@ struct StridedAxis {
   std::int64_t stride;
 };
 
-/// At least one axis, the innermost first. Neighbours that step as one are merged.
+/// The axes, innermost first, with neighbours merged where their strides are contiguous. The result
+/// has at least one axis.
 std::vector<StridedAxis> merged_axes(const Shape& shape, const Shape& strides) {
   std::vector<StridedAxis> axes{{1, 1}};
   for (std::size_t axis = shape.size(); axis-- > 0;) {

@@ -14,9 +14,9 @@ namespace fibril::cpu {
 /// every lane, and is half as fast from 2^10 buckets on.
 class BucketWriter {
  public:
-  /// `first` has elements of 4 or 8 bytes. `second` may be the same lane. Each bucket's elements
-  /// go to consecutive places from its start on, and must reach just to its end: otherwise this
-  /// throws, and writes nothing outside. Output that is `far` bypasses the cache.
+  /// `first` has elements of 4 or 8 bytes, and `second` may be the same lane. Bucket b must receive
+  /// exactly enough elements to fill [starts[b], ends[b]). Otherwise the writer throws, and writes
+  /// nothing outside that range. With `far`, the output bypasses the cache.
   BucketWriter(const Buffer& first, const Buffer& second, std::span<const std::int64_t> starts,
                std::span<const std::int64_t> ends, bool far);
 

@@ -12,7 +12,8 @@ namespace fibril::cpu {
 /// One array for each word of the key, and one for the values. Sorting moves all of them alike.
 class Lanes {
  public:
-  /// If `halved`, only the lower half of the first word is kept: segments know the upper.
+  /// If `halved`, only the lower 32 bits of each key's first word are stored. The upper bits are
+  /// then in `Segment::upper_half`.
   Lanes(const KeyLayout& key, Dtype dtype, std::int64_t size, bool halved);
 
   /// New lanes of the same widths.
@@ -56,8 +57,8 @@ class PackedEntries final : public Entries {
   int lowest_bit_;
 };
 
-/// Writes one field of a range of keys as coordinates of `width` bytes. `upper_half` is what halved
-/// lanes lack of the first word.
+/// Writes one field of a range of keys as coordinates of `width` bytes. `upper_half` holds the
+/// upper bits of the first word, which halved lanes do not store.
 void unpack(const Lanes& lanes, Range range, std::uint64_t upper_half, const KeyField& field,
             void* to, int width);
 

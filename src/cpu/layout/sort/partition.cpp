@@ -37,7 +37,7 @@ Counters count_buckets(const Entries& digits, Range part, Radix radix) {
 
 void scatter_part(const Entries& keys, Range part, Radix radix, const Counters& starts,
                   const Counters& ends, const Lanes& lanes) {
-  // Lanes travel in pairs. If one is left over, the first pairs with itself.
+  // Each writer moves two lanes. If the number of lanes is odd, the first is paired with itself.
   const auto second_of = [odd = lanes.all().size() % 2](std::size_t first) {
     return odd == 1 && first == 0 ? first : first + 1;
   };

@@ -12,8 +12,9 @@ namespace fibril::cpu {
 using Radix = KeyField;
 
 /// Moves the entries of `keys` to `lanes`, from position `at` on, in order of their bucket. Returns
-/// where each bucket starts, and last where they end. `digits` need only agree with `keys` on the
-/// radix, and so may be cheaper to read. Throws if the two do not fill the buckets alike.
+/// the start of each bucket, followed by the end of the last. The counting pass reads `digits`,
+/// which need only agree with `keys` on the radix, and so may be cheaper to read. Throws if
+/// `digits` and `keys` give different bucket sizes.
 std::vector<std::int64_t> partition(const Entries& digits, const Entries& keys, Radix radix,
                                     const Lanes& lanes, std::int64_t at);
 

@@ -14,7 +14,7 @@ constexpr int index_bits = SegmentSorter::index_bits;
 constexpr std::uint64_t index_mask = (std::uint64_t{1} << index_bits) - 1;
 constexpr int item_bits = 64 - index_bits;
 
-// Below this, clearing and summing a pass's counters costs more than comparing.
+// For fewer items, clearing and summing a radix pass's counters costs more than an insertion sort.
 constexpr std::int64_t shortest_radix_sort = 48;
 
 // The counters of a wider digit would crowd the items out of the first-level cache.
@@ -139,7 +139,7 @@ void SegmentSorter::sort_by_digits(std::span<Item> run, int shift, int low_bits,
   });
 }
 
-/// Sorts each run of items that tie on `field`, but for its lowest `unsorted_bits`.
+/// Sorts each run of items that agree on `field`, ignoring the field's lowest `unsorted_bits`.
 void SegmentSorter::sort_ties(std::span<Item> run, KeyField field, int unsorted_bits) {
   const std::optional<KeyField> next = unsorted_bits > 0
                                            ? KeyField{field.word, field.shift, unsorted_bits}

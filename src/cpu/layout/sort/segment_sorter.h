@@ -13,8 +13,8 @@ namespace fibril::cpu {
 /// The span of sorted bits that differ among a range of keys, in the first word where any do.
 std::optional<KeyField> varying_bits(const Lanes& lanes, const KeyLayout& key, Range range);
 
-/// Sorts items that hold some key bits above the entry's index, then moves each lane once. So the
-/// passes cost the same whatever the size of the keys and values.
+/// Sorts 64-bit items that hold some key bits above the entry's index, and then moves each lane
+/// once. The passes therefore cost the same whatever the size of the keys and values.
 class SegmentSorter {
  public:
   /// The most entries that an item's index can tell apart.
@@ -22,7 +22,7 @@ class SegmentSorter {
 
   SegmentSorter(const Lanes& lanes, const KeyLayout& key, std::int64_t capacity);
 
-  /// Stable.
+  /// Sorts the segment stably.
   void sort(Range segment);
 
  private:

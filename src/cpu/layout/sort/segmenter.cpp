@@ -10,9 +10,10 @@
 namespace fibril::cpu {
 namespace {
 
-/// The top of `bits`: all of them if one pass can finish the sort, else enough to reach the goal.
+/// The leading bits to partition on: all of `bits` if one pass can finish the sort, and otherwise
+/// enough to give buckets of about `tuning.segment_goal` entries.
 Radix choose_radix(KeyField bits, std::int64_t count) {
-  // Skewed keys fill few buckets, and small buckets are merged again for free, so never go narrow.
+  // A wide radix is safe: skewed keys fill few buckets, and small buckets are merged for free.
   constexpr int narrowest = 8;
   const int wanted = std::max(bits_below(ceil_div(count, tuning.segment_goal)), narrowest);
   const int width =
@@ -74,7 +75,8 @@ class Segmenter {
 
   /// Replaces each oversized segment by its pieces.
   std::vector<Segment> refine(const std::vector<Segment>& segments, std::int64_t count) const {
-    // A segment that would unbalance the threads gets them all. The others get one each.
+    // A segment large enough to unbalance the threads is split by all of them together. Each other
+    // oversized segment is split by one thread.
     const int threads = threads_for(count);
     std::vector<std::vector<Segment>> pieces(segments.size());
     std::vector<std::size_t> modest;

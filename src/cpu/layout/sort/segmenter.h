@@ -12,7 +12,8 @@ namespace fibril::cpu {
 struct Segment {
   Range range;
   bool is_sorted = false;
-  std::uint64_t upper_half = 0;  ///< What halved lanes lack of each key's first word.
+  /// The upper bits of each key's first word, if the lanes are halved.
+  std::uint64_t upper_half = 0;
 };
 
 struct SegmentedLanes {

@@ -10,7 +10,7 @@
 namespace fibril::cpu {
 namespace {
 
-/// Sorts each segment and combines its duplicates, moving its end in if there were any.
+/// Sorts each segment and combines its duplicates, which shortens the segment's range.
 void finish_segments(std::span<Segment> segments, const Lanes& lanes, const KeyLayout& key,
                      const Layout& layout, std::optional<Duplicates> duplicates) {
   std::int64_t longest = 0;
@@ -69,7 +69,8 @@ class SortedEntries::KeyReader final : public Reader {
     return room;
   }
 
-  /// From the lanes. `to` may overlap them, if it lies before the entries' places.
+  /// Copies a range of values out of the lanes. `to` may overlap the lanes, provided that the
+  /// values move towards the front.
   void move_values(Range range, void* to) const {
     const Buffer& values = sorted_.lanes_.values();
     for_each_stretch(range, to, values.width(), [&](const Segment& from, void* place) {
@@ -117,14 +118,15 @@ SortedEntries::SortedEntries(const Layout& layout, KeyLayout key, SegmentedLanes
       lanes_(std::move(sorted.lanes)),
       segments_(std::move(sorted.segments)),
       starts_(std::move(starts)) {
-  // The result keeps the whole lane alive, so after many duplicates it had better take a copy.
+  // Sharing the values keeps the whole lane alive. If many duplicates were removed, `values_` is
+  // left unset, so that the result takes a compact copy.
   const std::int64_t gaps = lanes_.size() - size();
   if (gaps > lanes_.size() / 16) return;
   if (gaps > 0) close_gaps_in_values();
   values_ = lanes_.values().array(size());
 }
 
-/// Moving them in place spares the fresh pages of a copy, which cost more than the move.
+/// Moves the values together in place, which costs less than faulting in fresh pages for a copy.
 void SortedEntries::close_gaps_in_values() {
   const Buffer& values = lanes_.values();
   const KeyReader reader(*this);

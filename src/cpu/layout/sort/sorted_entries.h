@@ -17,8 +17,9 @@ namespace fibril::cpu {
 
 class SortedEntries final : public Entries {
  public:
-  /// `source` has a column for each of the layout's levels. Without a rule, duplicates stay. With
-  /// one, all levels must be unsettled, and it throws if `ordering` proves untrue.
+  /// Sorts `source`, which has a column for each of the layout's levels. Without `duplicates`,
+  /// repeated cells are kept. With `duplicates`, `ordering.unsettled` must cover all levels, and
+  /// the sort throws if the entries turn out not to have the order that `ordering` claims.
   static SortedEntries sort(const Entries& source, const Layout& layout, Ordering ordering,
                             std::optional<Duplicates> duplicates = std::nullopt);
 
@@ -35,9 +36,10 @@ class SortedEntries final : public Entries {
 
   KeyLayout key_;
   Lanes lanes_;
-  std::vector<Segment> segments_;     // Combining duplicates leaves a gap after a segment.
-  std::vector<std::int64_t> starts_;  // Of each segment among the entries, and last their number.
-  Array values_;                      // Once they have no gaps.
+  std::vector<Segment> segments_;  // Combining duplicates leaves a gap after a segment.
+  // The first entry of each segment, followed by the number of entries.
+  std::vector<std::int64_t> starts_;
+  Array values_;  // The values, if they are stored without gaps.
 };
 
 }  // namespace fibril::cpu
