@@ -71,7 +71,8 @@ Scalar commonest(const Array& values) {
     if (2 * count_equal(values, nan) > values.size()) return nan;
   }
   constexpr std::int64_t most_samples = 4096;
-  constexpr std::uint64_t prime = 2'654'435'761;  // Its multiples follow no row length.
+  // Stepping by a large prime keeps the samples from lining up with the rows of an array.
+  constexpr std::uint64_t prime = 2'654'435'761;
   const Buffer places(Dtype::int64, std::min(values.size(), most_samples));
   for (std::int64_t i = 0; i < places.size(); ++i) {
     places.data<std::uint64_t>()[i] = i * prime % values.size();

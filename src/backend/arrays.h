@@ -16,7 +16,7 @@
 
 namespace fibril::backend {
 
-// On the CPU alone
+// These functions run only on the CPU.
 
 using cpu::add_with_carry, cpu::are_finite, cpu::BinaryKernel, cpu::filled_buffer, cpu::iota;
 using cpu::all_but, cpu::progression, cpu::ravel;
@@ -28,11 +28,13 @@ using cpu::keys_of_values, cpu::tally_bins;
 using cpu::majority_candidate, cpu::total_of, cpu::total_where_equal;
 using cpu::pack_coordinates, cpu::unpack_coordinates;
 
-// On the device of `other`. What is on the CPU is copied there, and nothing ever comes back.
+// These functions put their result on the device of `other`. They copy from the CPU to a GPU where
+// needed, but never from a GPU to the CPU.
 
 Array beside(const Tensor& other, const Array& array);
 Tensor beside(const Tensor& other, const Tensor& tensor);
-/// Room for `count` rows, not initialised. `what` names it if there is none.
+/// An uninitialised array of `count` rows of `width` elements. `what` names the array in the error
+/// if memory is short.
 Array allocate_beside(const Tensor& other, Dtype dtype, std::int64_t count, std::int64_t width,
                       std::string_view what);
 Array filled_beside(const Tensor& other, const Scalar& value, std::int64_t size);
@@ -41,7 +43,8 @@ Array iota_beside(const Tensor& other, std::int64_t count, std::int64_t first);
 /// The array itself, or a copy if it is on the GPU.
 Array on_cpu(const Array& array);
 
-// On the device of their arrays. The CPU's functions of the same names say what they do.
+// These functions run on the device of their arguments. Each is documented at the function of the
+// same name in namespace `cpu`.
 
 Array cast_array(ArrayView from, Dtype dtype);
 Array as_dtype(const Array& from, Dtype dtype);
@@ -50,7 +53,7 @@ Scalar first_of(const Array& values);
 std::int64_t count_equal(const Array& values, const Scalar& value);
 bool holds_fill(const Array& values, const Scalar& fill);
 bool is_uniform(const Array& values);
-/// The value that occurs most often, judged by a few thousand of them. There must be some.
+/// The most common value, estimated from a sample of a few thousand. `values` must not be empty.
 Scalar commonest(const Array& values);
 
 Array where_true(const Array& flags);
@@ -59,12 +62,12 @@ std::vector<Array> pick(std::vector<Array> columns, const Array& index);
 std::vector<Array> unravel(const Array& positions, const Shape& shape);
 Array wrap_indices(ArrayView indices, std::int64_t extent, int axis);
 
-/// An operand of one element stands for all, and may be on the CPU when the others are not.
+/// An operand of one element is broadcast. It may be on the CPU even if the others are on a GPU.
 Array evaluate(Unary function, const Array& values);
 Array evaluate(const BinaryKernel& kernel, const Array& left, const Array& right);
 Array select(const Array& condition, const Array& x, const Array& y, Dtype dtype);
 
-/// Casts the sums of a product to a wide dtype, and writes them out.
+/// Casts the sums of a product to the dtype `wide`, and writes them to `result`.
 void write_sums(const Array& sums, Dtype wide, const Destination& result);
 
 }  // namespace fibril::backend

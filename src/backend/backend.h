@@ -20,12 +20,12 @@ namespace fibril::backend {
 
 // Assembly
 
-/// The tensor of a caller's entries, on their device. The fill has the result's dtype, and stands
-/// for the options' own, as the target does for their format.
+/// Builds a tensor from a caller's coordinates and values, on the device that holds them. `fill`
+/// has the result's dtype. `fill` and `target` override the fill and the format in `options`.
 Tensor build(const std::vector<ArrayView>& coords, ArrayView values, const Layout& target,
              const Scalar& fill, const FromCoordsOptions& options);
 
-/// One more than the highest of some coordinates, on their device.
+/// One more than the largest coordinate. Runs on the device that holds the coordinates.
 std::uint64_t upper_bound_of(ArrayView coordinates);
 
 // Layout
@@ -37,187 +37,210 @@ Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prun
 /// The entries that lie inside the target's shape, at the same coordinates.
 Tensor crop(const Tensor& tensor, const Layout& target);
 
-/// Every cell, row-major.
+/// The tensor as a dense row-major array.
 Array to_dense(const Tensor& tensor);
 void to_dense(const Tensor& tensor, MutableArrayView cells);
 
-/// Row-major cells of the tensor's shape, with its entries written over them. Nothing else may
-/// share the array, since it is written in place.
+/// Writes the tensor's entries over `cells`, a row-major array of the tensor's shape, and returns
+/// the result. `cells` may be written in place, so nothing else may share it.
 Array write_over(const Array& cells, const Tensor& tensor);
 
-/// The caller's cells that differ from the fill, cast to its dtype.
+/// Builds a tensor from the cells of a dense array that differ from `fill`. The cells are cast to
+/// the dtype of `fill`.
 Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, const Scalar& fill);
 
-/// Entries in any order, with a column of our own making for each axis. The first at a cell stays.
+/// Builds a tensor from entries in any order, given as one column of coordinates for each axis. The
+/// columns are trusted to be in range. Of several entries at one cell, the first is kept.
 Tensor from_columns(std::vector<Array> columns, const Array& values, const Layout& target,
                     const Scalar& fill);
 
-/// Checks the caller's levels, and sorts their entries if need be.
+/// Builds a tensor from a caller's level arrays. Checks them, and sorts the entries if necessary.
 Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, ArrayView values,
                    const AssembleOptions& options);
 
 struct Diagonal {
   std::int64_t offset;
   std::int64_t length;  ///< At least 1.
-  Array values;         ///< One for each cell, or one for all.
+  Array values;         ///< One value for each cell, or a single value for all cells.
 };
 
-/// The diagonals are in the order of their offsets, and have the dtype of `zero`, which is not
-/// stored.
+/// Builds a matrix from diagonals, which must be sorted by offset and have the dtype of `zero`.
+/// Values that equal `zero` are not stored.
 Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
                       const Scalar& zero);
 
-/// One value for each entry, as one for each slot. Padding gets the fill.
+/// Expands one value for each entry into one value for each slot. Padding slots get `fill`.
 Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill);
 
 // Selecting and joining
 
-/// Where among the tensor's values a cell inside its shape is stored, or else -1.
+/// The index of a cell in the tensor's array of values, or -1 if the cell is not stored. The cell
+/// must lie inside the shape.
 std::int64_t find_slot(const Tensor& tensor, const std::int64_t* cell);
 
-/// The value of a cell inside the shape of a tensor on the GPU.
+/// Reads one cell of a tensor that is on the GPU. The cell must lie inside the shape.
 Scalar fetch_cell(const Tensor& tensor, std::span<const std::int64_t> cell);
 
-/// The region's cells, row-major, in a layout of as many.
+/// Selects the region's cells, and reshapes them in row-major order to `target`, which must have
+/// equally many cells.
 Tensor select(const Tensor& tensor, const Region& region, Layout target);
 
-/// The entries whose coordinate on the last axis exceeds that on the one before by `least` to
-/// `most`.
+/// The entries for which `least <= column - row <= most`, where the row and the column are the
+/// coordinates on the last two axes.
 Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const Layout& target);
 
-/// The cells that lie `offset` further along `far` than along `near`. The target has the other
-/// axes, and then that diagonal.
+/// The cells whose coordinate on axis `far` exceeds their coordinate on axis `near` by `offset`.
+/// The target has the other axes first, and the diagonal as its last axis.
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target);
 
-/// As COO, the copies of a COO tensor of the same rank throughout `shape`.
+/// Broadcasts a COO tensor to `shape`, which must have the tensor's rank. The result is COO.
 Tensor broadcast(const Tensor& tensor, const Shape& shape);
 
-/// The tensors have the target's dtype and fill.
+/// The tensors must already have the result's dtype and fill.
 Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target);
 
-/// Piece k lies from corners[k] on, and where pieces overlap their entries are summed. They have
-/// the dtype and fill of the result.
+/// Places `pieces[k]` with its first cell at `corners[k]`, and sums entries where pieces overlap.
+/// The pieces must already have the result's dtype and fill.
 Tensor place(std::span<const Tensor> pieces, std::span<const Shape> corners, const Layout& target,
              const Scalar& fill);
 
-// Patterns. Results are in the order of the first argument's levels, unless they are COO, and
-// have no padding.
+// Patterns. Each result is either COO or stored in the order of the first argument's levels. No
+// result has padding.
 
-/// The entries whose flag, of one byte, is not zero.
+/// The entries whose flag is not zero. `flags` has one byte for each entry.
 Tensor keep_flagged(const Tensor& tensor, const Array& flags);
 
 /// The entries outside the region.
 Tensor erase(const Tensor& tensor, const Region& region);
 
-/// The entries at the cells that `cells`, of the same shape, does not store.
+/// The entries of `tensor` at the cells that `cells` does not store. Both have the same shape.
 Tensor erase(const Tensor& tensor, const Tensor& cells);
 
-/// The inverse of selecting a region that names no cell twice.
+/// The inverse of `select`: moves the entries of `part` to their cells in the region's source
+/// shape. The region must name no cell twice.
 Tensor place_in_region(const Tensor& part, const Region& region, Layout target);
 
-/// The entries of `top`, and those of `base` at other cells. Both have one order.
+/// All entries of `top`, and the entries of `base` at the cells that `top` does not store. Both
+/// tensors must store their entries in the same order.
 Tensor overlay(const Tensor& base, const Tensor& top);
 
-/// A boolean tensor whose entries mark the cells that either stores. Both are in the layout's
-/// order.
+/// The union of two patterns, as a boolean tensor whose values carry no meaning. Both tensors must
+/// store their entries in the order of `layout`.
 Tensor cells_of_either(const Tensor& a, const Tensor& b, const Layout& layout);
 
-/// The same as COO for the cells that both store, once they are broadcast together.
+/// The intersection of two patterns that are broadcast together, as a boolean COO tensor whose
+/// values carry no meaning. Both tensors must have the same rank.
 Tensor cells_of_both(const Tensor& a, const Tensor& b);
 
 // Computing
 
-/// What `operand`, broadcast, holds at each entry of `cells`.
+/// The value of `operand`, after broadcasting, at each entry of `cells`. The second overload takes
+/// `count` cells as columns of coordinates.
 Array values_at(const Tensor& operand, const Tensor& cells);
 Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count);
 
-/// The same at a range of the row-major cells of a shape. It may share the operand's values.
+/// The values of `operand`, broadcast to `shape`, at a range of row-major positions. The result may
+/// share memory with the operand.
 Array values_in(const Tensor& operand, const Shape& shape, Range positions);
 
-/// The same where the operand's entries are among the cells, and in their order.
+/// A faster `values_at`. Requires that `cells` stores every cell that `operand` stores, and in the
+/// same order.
 Array line_up(const Tensor& operand, const Tensor& cells);
 
-/// The function of two tensors of the target's shape and order, which have the kernel's dtypes.
+/// Applies an element-wise function to two tensors. Both must have the target's shape and order of
+/// entries, and the dtypes that the kernel takes.
 Tensor merge(const BinaryKernel& kernel, const Tensor& left, const Tensor& right,
              const Layout& target);
 
-/// One result of `dtype` for each cell of the `kept` axes, as COO with its axes in that order. They
-/// must be in the order of their levels. No entry equals the fill.
+/// Reduces over all axes but the `kept` ones, which must be listed in the order of their levels.
+/// The result is COO, has its axes in that order, and stores no entry that equals its fill.
 Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options, Dtype dtype);
 
-/// Reduces all but the first `kept` axes of a COO tensor, where each result stands for its own
+/// Reduces all but the first `kept` axes of a COO tensor, where each result covers a different
 /// number of cells. `cells` holds those numbers as int64, and broadcasts to the kept axes. The
-/// result is COO, with an entry wherever the tensor has any, whatever the entry's value.
+/// result is COO, and has an entry for each group with any entries, whatever the entry's value.
 Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells,
                      const FoldOptions& options, Dtype dtype);
 
-/// The results of groups that have these numbers of cells, and store none of them.
+/// The result of reducing each of some groups that have no entries. `cells` holds the number of
+/// cells in each group.
 Array reduce_unstored(const Array& cells, const FoldOptions& options, Dtype dtype);
 
-/// The product of two or more dense factors at each entry of a mask that has some. Each factor has
-/// all of the summed axes, or none. Sums are of a wide dtype or of float32, and are then cast.
+/// The product of two or more dense factors at each entry of `mask`, which must have entries. Each
+/// factor has all of the summed axes, or none. Terms are added in `sum`, a wide dtype or float32,
+/// and the totals are cast to `result`.
 Array sample_dense(const Tensor& mask, std::vector<SampledOperand> factors, Dtype sum,
                    Dtype result);
 
-/// The same for two operands of which at most one is dense. Both have the summed axes, and the sums
-/// are wide.
+/// The product of two operands at each entry of `mask`. At most one operand is dense, and both have
+/// the summed axes. Terms are added in the dtype `wide`.
 Samples sample_pair(const Tensor& mask, SampledOperand left, SampledOperand right, Dtype wide);
 
-/// Both take a float32 or a float64 for each of the pattern's entries, and write another: the
-/// softmax, or the sum, of those that differ from it only on that axis.
+/// Both functions read a float32 or a float64 for each entry of `pattern`, and write one to `out`.
+/// Entries that differ only in their coordinate on `axis` form a group. `softmax` writes each
+/// entry's softmax within its group, and `fiber_totals` writes the sum of its group.
 void softmax(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 void fiber_totals(const Tensor& pattern, int axis, const Array& values, MutableArrayView out);
 
-/// Slice i of an axis goes to slice keys[i] of the target. The keys are int64, and the fill must
-/// change no result.
+/// Reduces slice i of `axis` into slice `keys[i]` of the target. The keys are int64. The tensor's
+/// fill must have no effect on the reduction, as 0 has none on a sum.
 Tensor reduce_by(const Tensor& tensor, int axis, const Array& keys, Reduction reduction,
                  Dtype dtype, Layout target);
 
-/// As COO, the tensor with each coordinate of an axis replaced by its key, in an axis of that
-/// extent. The old coordinate becomes one more axis, at the end.
+/// Replaces each coordinate i on `axis` with `keys[i]`, and gives that axis the new `extent`. The
+/// old coordinate moves to a new last axis. The result is COO.
 Tensor split_by_keys(const Tensor& tensor, int axis, const Array& keys, std::int64_t extent);
 
-/// The values, each divided by the norm of its fiber. Nothing unless the last level is that axis
-/// and no value needs scaling first. The values are inexact, and the fill is zero.
+/// The tensor's values, each divided by the norm of its fiber. Returns nullopt where the fast
+/// kernel does not apply: for example, if `axis` is not the last level, or if some value needs
+/// scaling first. Requires floating-point or complex values and a fill of zero.
 std::optional<Array> normalize(const Tensor& tensor, int axis, double order);
 
-// Along the last level, in a tensor that has no blocks. Results may have any format.
+// These functions work along the last level of a tensor that has no blocks. Their results may have
+// any format.
 
 Tensor keep_largest(const Tensor& tensor, std::int64_t count, const KeepLargestOptions& options);
 Tensor sort(const Tensor& tensor, bool descending);
 
-/// For each of these cells, the place in its row of the one that sorting would put there.
+/// NumPy's `argsort` of each row of a dense row-major array.
 Array argsort(const Array& cells, std::int64_t row_length, const Scalar& fill, bool descending);
 
 /// The running sum, product or extreme. Combining the fill with itself must give the fill.
 Tensor accumulate(const Tensor& tensor, Reduction reduction);
 
-/// One or more ascending quantiles over the last few levels, which must have cells. The result is
-/// COO, and may store its fill. It has an axis for the quantiles, and then the other levels' axes.
+/// One or more quantiles, in ascending order, over the last `levels` levels, which must have cells.
+/// The result is COO, and may store its fill. Its first axis runs over the quantiles, and the axes
+/// of the other levels follow.
 Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted);
 
-// Products that have kernels over fibers. Unless the plan chooses those, the operation takes its
-// general steps. Fills are zero.
+// Products that have kernels over fibers. All fills must be zero. Where such a kernel does not
+// apply, the operation falls back on the general steps in steps.h.
 
-/// Row-major rows of `width` cells, one for each cell of the axes that a product sums.
+/// The dense operand of a product, row-major. It has a row of `width` cells for each cell of the
+/// axes that the product sums over.
 struct Rows {
   Array cells;
   std::int64_t width;
-  bool meet_inner_axis;  ///< That is, the one along the tensor's fibers, and else all the others.
+  /// True if the product sums over `inner_axis_of(tensor)`, as A @ X does for CSR. False if it sums
+  /// over all the other axes, as A.T @ X does.
+  bool meet_inner_axis;
   Precision precision;
 };
 
-/// y = matrix @ x, where that is so little work that setting up would cost as much. False, with
-/// nothing written, unless the matrix is small and CSR, and its sums are of the vectors' dtype.
+/// Computes y = matrix @ x without the usual setup, which would cost as much as a small product.
+/// Returns false and writes nothing unless the matrix is small and CSR, and the matrix and `x`
+/// already have the dtype that the sums are kept in.
 bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y,
                            Precision precision);
 
 bool can_multiply_rows(const Tensor& tensor);
 
-/// The axis along the fibers of a tensor that can.
+/// The axis that the tensor's fibers run along: 1 for CSR and 0 for CSC. Requires
+/// `can_multiply_rows(tensor)`.
 int inner_axis_of(const Tensor& tensor);
 
-/// The result has one such row for each cell of the remaining axes, in the order of their levels.
+/// Multiplies a tensor by dense rows. The result has a row of `rows.width` cells for each cell of
+/// the axes that are not summed, in the order of their levels.
 void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& result);
 Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype);
 

@@ -1,4 +1,5 @@
-// Reading one cell. A solver does it in a loop, so nothing here is set up or allocated.
+// Reading one cell. Callers such as solvers do so in a loop, so this code has no setup and
+// allocates nothing.
 #include "backend/backend.h"
 #include "cpu/layout/entries/packed_coordinates.h"
 #include "cpu/simd/columns.h"
@@ -6,7 +7,7 @@
 namespace fibril::backend {
 namespace {
 
-/// Calls `visit(indices)` with the array as what it holds, the usual width first.
+/// Calls `visit` with a typed pointer to the indices. The usual width, 32 bits, is tested first.
 template <class Visit>
 auto visit_indices(const Array& indices, Visit visit) {
   if (indices.dtype() == Dtype::int32) [[likely]] {
@@ -17,8 +18,8 @@ auto visit_indices(const Array& indices, Visit visit) {
   });
 }
 
-/// The last of some nodes whose coordinate is at most `wanted`, or else the first. It does not
-/// branch on what it reads.
+/// The last of `nodes` whose coordinate is at most `wanted`, or the first node if there is none.
+/// This is a branchless binary search.
 template <class Index>
 std::int64_t last_at_most(const Index* coordinates, Range nodes, std::uint64_t wanted) {
   const Index* found = coordinates + nodes.begin;
@@ -28,7 +29,7 @@ std::int64_t last_at_most(const Index* coordinates, Range nodes, std::uint64_t w
   return found - coordinates;
 }
 
-/// Those of some nodes that have this coordinate.
+/// The subrange of `nodes` whose coordinate is `wanted`.
 template <class Index>
 Range nodes_at(const Index* coordinates, Range nodes, std::uint64_t wanted, bool unique) {
   const std::int64_t last = last_at_most(coordinates, nodes, wanted);
@@ -38,7 +39,8 @@ Range nodes_at(const Index* coordinates, Range nodes, std::uint64_t wanted, bool
   return {last_at_most(coordinates, {nodes.begin, last}, wanted - 1) + 1, last + 1};
 }
 
-/// The one of a group's few slots that has this coordinate, or else -1.
+/// The slot in `slots` whose coordinate is `wanted`, or -1. The search is linear, since a group has
+/// few slots.
 std::int64_t packed_slot(cpu::PackedCoordinates coordinates, Range slots, std::int64_t wanted) {
   for (std::int64_t slot = slots.begin; slot < slots.end; ++slot) {
     if (coordinates[slot] == wanted) return slot;

@@ -1,4 +1,4 @@
-// To and from arrays of every cell.
+// Conversion to and from dense arrays.
 #include "cpu/kernels/dense.h"
 
 #include "backend/backend.h"
@@ -14,7 +14,7 @@
 namespace fibril::backend {
 namespace {
 
-/// The cells are row-major. Those that the tensor does not store are left as they are.
+/// Writes the entries into a row-major array. Cells that the tensor does not store are left alone.
 void write_entries(const Tensor& tensor, void* cells) {
   if (!fibers::has_table(tensor)) {
     return cpu::assemble_dense(cpu::AxisEntries(tensor), dense_layout(tensor.shape()), cells);

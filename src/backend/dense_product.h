@@ -1,4 +1,4 @@
-// A product with dense arrays, as either device is given it.
+// The description of a product with dense arrays, which the CPU and GPU kernels both take.
 #pragma once
 
 #include <fibril/array.h>
@@ -10,10 +10,11 @@
 
 namespace fibril {
 
-/// How far a step along each index moves in a dense array. It is 0 for one that the array lacks.
+/// The strides of a dense array along the indices of a product. The stride is 0 for an index that
+/// the array lacks.
 struct ProductStrides {
-  Shape by_column;  ///< The indices that the entries have.
-  Shape by_free;    ///< Those that only dense arrays have. The last stride is 0 or 1.
+  Shape by_column;  ///< For the indices that the sparse operand's entries have.
+  Shape by_free;    ///< For the indices that only dense arrays have. The last is 0 or 1.
 };
 
 struct Factor {
@@ -21,10 +22,12 @@ struct Factor {
   ProductStrides strides;
 };
 
-/// For each entry and each value of the free indices, the entry times its cell in each factor is
-/// added to its cell in the result. An entry's cells there are one row.
+/// For each entry and each value of the free indices, the kernel multiplies the entry by the
+/// matching cell of each factor, and adds the product to the matching cell of the result. All
+/// result cells that one entry adds to lie in one row.
 struct DenseProduct {
-  /// All of one dtype: the wide dtype of the result, or float32 if that is float64.
+  /// All factors have the same dtype. It is the result's wide dtype, or may be float32 if the wide
+  /// dtype is float64.
   std::vector<Factor> factors;
   Shape free_extents;
 
@@ -34,23 +37,24 @@ struct DenseProduct {
   std::int64_t row_width;
 };
 
-/// Only some of a product's rows.
+/// A subset of the rows of a product.
 struct ListedRows {
-  std::vector<Array> coordinates;  ///< Of each row, in order.
+  std::vector<Array> coordinates;  ///< The rows' coordinates, one array for each axis.
   Array cells;
 };
 
-/// Where sums go: cells = alpha * sums + beta * cells, rounded once.
+/// The output of a product: cells = alpha * sums + beta * cells, rounded once.
 struct Destination {
   struct Scales {
     Scalar alpha;
-    Scalar beta;  ///< If it is zero, the cells are not read.
+    Scalar beta;  ///< If beta is zero, the cells are not read.
   };
 
   MutableArrayView cells;
   std::optional<Scales> scales{};
 
-  /// Whether sums of this dtype are the cells as they stand, and may be made in their place.
+  /// Whether sums of this dtype need no scaling or cast, so that they can be accumulated directly
+  /// in `cells`.
   bool takes(Dtype sums) const { return !scales && cells.dtype() == sums; }
 
   void* at(std::int64_t cell) const {

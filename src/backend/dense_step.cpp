@@ -87,7 +87,7 @@ class DenseStep {
     return cpu::multiply_rows(entries, product);
   }
 
-  /// Each group of entries is a row, and its number is one more column of theirs.
+  /// Computes only the rows that have entries. Each entry gets its row's number as an extra column.
   ListedRows multiply_listed_rows() const {
     cpu::AxisEntries entries(term_.tensor, term_.axes_of(columns_));
     entries.sort_on(static_cast<int>(rows_.size()));
@@ -100,7 +100,8 @@ class DenseStep {
     return {rows.outer, cpu::multiply_rows(numbered, product)};
   }
 
-  /// For one factor that meets the term's last level, or all its others, while the rest are kept.
+  /// Uses the fiber kernels, or returns nullopt. They take a single factor, and sum either over the
+  /// term's last level or over all of its other levels. The remaining labels must be kept.
   std::optional<Array> multiply_fibers() const {
     if (factors_.size() != 1 || !backend::can_multiply_rows(term_.tensor)) return std::nullopt;
     const Labels summed = labels_not_in(term_.in_level_order(term_.labels), rows_);
@@ -116,14 +117,15 @@ class DenseStep {
         contraction_.final_dtype);
   }
 
-  /// For a row-major array with these labels.
+  /// The strides of a row-major array whose axes have these labels.
   ProductStrides strides_in(const Labels& labels) const {
     const Shape strides = joined(strides_of(extents(labels)), {0});
     return {items_at(strides, places_of(columns_, labels)),
             items_at(strides, places_of(free_, labels))};
   }
 
-  /// The kernel's inner loop has to run along its rows.
+  /// Prepares a factor for the kernel, whose inner loop must run along the factor's contiguous
+  /// rows.
   Factor factor_of(const Term& factor, Dtype dtype) const {
     Labels order = factor.in_level_order(factor.labels);
     Array values = factor.tensor.storage().values();
@@ -179,10 +181,12 @@ class DenseStep {
   const Term& term_;
   const std::vector<Term>& factors_;
   const Contraction& contraction_;
-  Labels rows_;         // The term's that are kept.
-  Labels columns_;      // Those, and then the term's others that some factor has.
-  Labels within_rows_;  // The factors' own that are kept.
-  Labels free_;         // The factors' own that vary, with the summed ones first.
+  Labels rows_;         // The term's labels that are kept.
+  Labels columns_;      // `rows_`, then the term's other labels that some factor has.
+  Labels within_rows_;  // The kept labels that only the factors have.
+  // The labels that only the factors have, with the summed labels first. Labels of extent 1 are
+  // left out.
+  Labels free_;
 };
 
 }  // namespace

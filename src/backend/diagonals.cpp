@@ -5,10 +5,11 @@
 namespace fibril::backend {
 namespace {
 
-/// Calls `visit(row, diagonal)` for each cell, row-major. Rows without any are leapt over.
+/// Calls `visit(row, diagonal)` for each cell of the diagonals, in row-major order. Rows that no
+/// diagonal crosses are skipped.
 template <class Visit>
 void for_cells_of(std::span<const Diagonal> diagonals, const Shape& shape, Visit visit) {
-  // The diagonals from `first` to `last` cross the row. Both only ever fall.
+  // The diagonals in [first, last) cross the current row. Both bounds only ever decrease.
   std::size_t first = diagonals.size();
   std::size_t last = first;
   for (std::int64_t row = 0; row < shape[0] && last > 0; ++row) {

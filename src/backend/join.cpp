@@ -44,8 +44,9 @@ std::int64_t entries_of(std::span<const Tensor> tensors) {
 
 Tensor broadcast(const Tensor& tensor, const Shape& shape) {
   if (is_on_gpu(tensor)) return cuda::broadcast(tensor, shape);
-  // The copies are the cells of a dense grid, in which the entries take the place of the first
-  // axis that stays. That is their final order if the axes that stay are neighbours.
+  // The copies are the cells of a dense grid, in which the entries take the place of the first axis
+  // that is not broadcast. The grid's order is already the result's order if the axes that are not
+  // broadcast are adjacent.
   Shape grid = shape;
   int entry_axis = -1;
   for (int axis = tensor.ndim() - 1; axis >= 0; --axis) {

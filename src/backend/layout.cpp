@@ -35,7 +35,7 @@ std::optional<Tensor> convert_fibers(const Tensor& tensor, const Layout& target,
                            target, tensor.fill_value());
 }
 
-/// To or from blocks, by way of plain fibers that run the same way.
+/// Converts to or from a block format, by way of plain fibers along the same axis.
 std::optional<Tensor> convert_blocks(const Tensor& tensor, const Layout& target, bool prune) {
   const Scalar& fill = tensor.fill_value();
   if (tensor.shape() != target.shape()) return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<Tensor> convert_blocks(const Tensor& tensor, const Layout& target,
   return blocks ? std::optional(fibers::tensor_of(*blocks, target, fill)) : std::nullopt;
 }
 
-/// From COO to COO, where only axes of extent 1 come or go.
+/// Reshapes COO to COO where the shapes differ only in axes of extent 1.
 std::optional<Tensor> change_unit_axes(const Tensor& tensor, const Layout& target) {
   const auto is_long = [](std::int64_t extent) { return extent != 1; };
   if (tensor.format() != Format() || target.format() != Format() || tensor.ndim() == 0 ||
@@ -106,7 +106,7 @@ Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prun
 }
 
 Tensor crop(const Tensor& tensor, const Layout& target) {
-  // No coordinate changes, so the plan is that of leaving the layout alone.
+  // No coordinate changes, so the plan is the one that converts the source layout to itself.
   const Layout& source = layout_of(tensor);
   return cpu::change_layout(tensor, plan_layout(source, source), target,
                             {.windows = fibril::crop(tensor.shape(), target.shape())});

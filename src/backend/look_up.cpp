@@ -10,7 +10,7 @@
 namespace fibril::backend {
 namespace {
 
-/// By axis, for a dense tensor that is broadcast to that rank.
+/// The stride of each axis of a dense tensor that is broadcast to `rank` axes.
 Shape broadcast_strides(const Layout& dense, int rank) {
   const Shape by_level = strides_of(dense.level_sizes());
   Shape strides(rank);

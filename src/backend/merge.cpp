@@ -16,7 +16,8 @@ namespace {
 
 using fibers::SplitEntries;
 
-/// A tensor's cells, with values that may not be its own.
+/// One operand of a merge: the cells that a tensor stores, with values that may come from
+/// elsewhere.
 struct Side {
   const Tensor& cells;
   Array values;
@@ -60,7 +61,7 @@ auto take_right(Dtype dtype) {
       };
 }
 
-/// The tensor's cells alone, with zeros of that dtype.
+/// An operand with the tensor's pattern, and with zeros of `dtype` as its values.
 Side cells_of(const Tensor& tensor, Dtype dtype) {
   return {tensor, Buffer::zeroed(dtype, tensor.nnz()).array(), Scalar(0).to(dtype)};
 }
@@ -74,7 +75,8 @@ Tensor merge(const cpu::BinaryKernel& kernel, const Tensor& left, const Tensor& 
   const auto fill_of = [](const Tensor& side) {
     return borrow({side.dtype(), side.fill_value().data(), 1});
   };
-  // Where one side's entries alone give nothing, as in most products, only the overlap is visited.
+  // If an entry paired with the other side's fill always gives the result's fill, as in most
+  // products, that side is visited only where the two sides overlap.
   const bool keeps_left = !kernel.always_gives(fill, left.storage().values(), fill_of(right));
   const bool keeps_right = !kernel.always_gives(fill, fill_of(left), right.storage().values());
   cpu::FillWatch watch(fill);

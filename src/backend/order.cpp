@@ -59,7 +59,8 @@ Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted) {
   const std::span sizes(layout_of(tensor).level_sizes());
   const int kept = tensor.ndim() - levels;
   const std::span along = kept == 0 ? std::span(tensor.shape()) : sizes.last(levels);
-  // Past 2^53 cells only a place near an end can be an entry's, so the exact number is no matter.
+  // With more than 2^53 cells, only a position near either end of the sorted order can hold an
+  // entry, so the number of cells need not be exact.
   const double cells = std::min(Natural::product(along).rounded().value(), 0x1p1000);
   const Scalar& fill = tensor.fill_value();
   const fibers::Outline outline = fibers::outline_of(tensor, kept);

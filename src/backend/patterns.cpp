@@ -22,7 +22,7 @@ Tensor marks(std::vector<Array> columns, std::int64_t count, const Layout& lists
   return cpu::build(cells, lists, lists, false, Duplicates::first);
 }
 
-/// Each entry's value is its own number, and the fill is -1.
+/// The tensor with each entry's value replaced by its index in storage order, and a fill of -1.
 Tensor numbered(const Tensor& tensor) {
   const Scalar none = std::int64_t{-1};
   return TensorState::make(layout_of(tensor),
@@ -84,7 +84,7 @@ Tensor place_in_region(const Tensor& part, const Region& region, Layout target) 
                     std::move(target), part.fill_value(), Duplicates::first);
 }
 
-/// This is a join on their shared axes.
+/// The intersection is a relational join on the axes that neither tensor broadcasts.
 Tensor cells_of_both(const Tensor& a, const Tensor& b) {
   if (is_on_gpu(a)) return cuda::cells_of_both(a, b);
   Axes shared;

@@ -40,7 +40,8 @@ bool has_narrow_table(const Tensor& tensor) {
   return fibers::has_table(tensor) && fits_32_bits(layout_of(tensor), tensor.nnz());
 }
 
-/// Whether the matrix can be seen as one fiber for each coordinate of that axis: as rows for 0.
+/// Whether the matrix has, or can cheaply be given, one fiber for each coordinate of `axis`. Axis 0
+/// asks for rows, and axis 1 for columns.
 bool has_fibers_by(int axis, const Tensor& matrix) {
   return has_narrow_table(matrix) && (layout_of(matrix).levels()[0].axis == axis ||
                                       is_worth_a_table(matrix.shape()[axis], matrix.nnz()));
@@ -77,7 +78,7 @@ bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y
   const Array& values = state.storage().values();
   const fibers::NumberTypes types = fibers::number_types(y.dtype(), precision);
   const auto is_summed = [&](Dtype dtype) { return dtype == types.sum; };
-  // No row is then longer than a chunk, and no second thread would pay.
+  // In a matrix this small, no row is longer than a chunk, and a second thread would not pay off.
   if (state.nnz + y.size() > std::min(tuning.chunk, tuning.grain) || x.stride() != 1 ||
       is_on_gpu(values) || !is_summed(values.dtype()) || !is_summed(x.dtype()) ||
       !is_csr(state.layout) || positions.dtype() != Dtype::int32 ||
@@ -129,10 +130,10 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
   if (is_on_gpu(a) || is_on_gpu(b) || !has_narrow_table(a) || !has_narrow_table(b)) {
     return std::nullopt;
   }
-  // The columns of a product are the rows of that of the transposes, in the other order.
+  // The columns of a @ b are the rows of b.T @ a.T, so the kernel can also work by columns.
   const bool can_turn_b =
       is_far_smaller(b.nnz(), a.nnz()) && is_worth_a_table(b.shape()[1], a.nnz());
-  // Turning an operand costs less than turning the product, which is most often larger.
+  // Transposing an operand costs less than transposing the product, which is usually larger.
   const bool wants_columns = fiber_count(target) && target.levels()[0].axis == 1 &&
                              has_fibers_by(1, a) && has_fibers_by(1, b);
   const bool by_columns = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b));

@@ -17,7 +17,8 @@ std::vector<Array> outer_of(const fibers::Fibers& fibers, const Shape& shape) {
   return fibers.outer.empty() ? unravel(iota(fibers.count()), outer_shape(shape)) : fibers.outer;
 }
 
-/// The number of the fiber at each of some cells of the outer axes, which broadcast, or else -1.
+/// The index of the fiber at each of `cells`, or -1 where there is no fiber. The cells are
+/// coordinates on the outer axes, and outer axes of extent 1 are broadcast.
 Array fibers_at(const fibers::Fibers& fibers, const Shape& shape, const std::vector<Array>& cells) {
   if (fibers.outer.empty() && cells.size() == 1) return fibers::at_least_32_bits(cells[0]);
   const Array numbers = fibers::counting(fibers.count());
@@ -42,7 +43,8 @@ Tensor multiply_ranked(const Tensor& a, const Tensor& b, const std::optional<Ten
   const fibers::NumberTypes types = fibers::number_types(ranking.dtype, precision);
   fibers::Fibers left = fibers::fibers_of(a);
   fibers::Fibers right = fibers::fibers_of(b);
-  // An entry of `a` meets the fiber of `b` that has its batch, and its column for a row.
+  // An entry of `a` multiplies the row of `b` that is in the same batch, and whose index is the
+  // entry's column.
   std::vector<Array> meetings = a.ndim() > 2 ? a.coords() : std::vector<Array>(2);
   meetings.pop_back();
   meetings.back() = left.inner;

@@ -13,7 +13,8 @@
 namespace fibril::backend {
 namespace {
 
-/// One result for each cell of the kept axes, or for each that `outer` lists.
+/// One result for each cell of the kept axes, or only for the cells that `outer` lists if it is not
+/// empty.
 struct Folded {
   Array results;
   std::vector<Array> outer{};
@@ -35,7 +36,8 @@ Walk walk_for(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
   return affords_totals(items_at(tensor.shape(), kept), tensor.nnz()) ? Walk::across : Walk::along;
 }
 
-/// Each entry's row-major place among the cells of the last few columns, up to `position_limit`.
+/// Each entry's row-major position within `extents`, which belong to the last few columns.
+/// Positions are capped at `position_limit`.
 Array positions_of(const cpu::Entries& entries, const Shape& extents) {
   const int first = entries.column_count() - static_cast<int>(extents.size());
   const std::vector<Array> columns =
@@ -97,7 +99,7 @@ Folded fold_groups(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold
   const Walk walk = walk_for(tensor, kept, fold);
   if (walk == Walk::along) return fold_along(tensor, kept, fold, dtype);
   if (walk == Walk::across) return fold_across(tensor, kept, fold, dtype);
-  // A complex infinity times one has a NaN in it.
+  // Multiplying a complex infinity by one gives a NaN part, so complex sums avoid `sum_blocks`.
   if (fold.is_plain_sum() && !is_complex(tensor.dtype())) {
     return {sum_blocks(tensor, kept[0], fold, dtype)};
   }
@@ -133,7 +135,7 @@ Tensor reduce(const Tensor& tensor, const Axes& kept, const FoldOptions& options
   if (!outer.empty() && !holds_fill(results, fill)) {
     return fibers::tensor_of(std::move(outer), results, std::move(target), fill);
   }
-  // The places of the results that are not the fill lead to their coordinates.
+  // Find the indices of the results that differ from the fill, and convert them to coordinates.
   const fibers::Fibers found = fibers::fiber_of_cells(results, fill);
   if (!outer.empty()) {
     for (Array& column : outer) column = fibers::look_up(column, found.inner);

@@ -9,7 +9,7 @@
 namespace fibril::backend {
 namespace {
 
-/// Each coordinate is replaced by its key, so that some repeat.
+/// The fibers with each inner coordinate replaced by its key. Coordinates may then repeat.
 fibers::Fibers with_inner_keys(const fibers::Fibers& source, const Array& keys,
                                std::int64_t extent) {
   const Array table = cpu::as_dtype(keys, Dtype::int32);

@@ -12,7 +12,8 @@
 namespace fibril::backend {
 namespace {
 
-/// Kernels widen float32 as they read it, which halves the bytes.
+/// Casts the operands to `sum`, or to float32 if `sum` is float64 and float32 holds them all.
+/// Kernels widen float32 as they read it, which halves the memory traffic.
 void cast_for_sampling(std::span<SampledOperand> operands, Dtype sum) {
   const bool are_floats =
       sum == Dtype::float64 && std::ranges::all_of(operands, [](const SampledOperand& operand) {
@@ -36,7 +37,8 @@ bool has_key_outermost(const SampledOperand& operand) {
   return layout_of(operand.tensor).levels()[0].axis == operand.keys[0];
 }
 
-/// Seen so that the mask is stored by rows.
+/// The fast path for three matrices, or nullopt if it does not apply. "Rows" here are the mask's
+/// fibers, and `left` is the operand that shares the mask's first level.
 std::optional<Samples> sample_matrices(const Tensor& mask, std::array<SampledOperand, 2> pair,
                                        Dtype wide) {
   auto& [left, right] = pair;
@@ -50,7 +52,8 @@ std::optional<Samples> sample_matrices(const Tensor& mask, std::array<SampledOpe
   const std::int64_t entries = mask.nnz() + left.tensor.nnz() + right.tensor.nnz();
   if (!is_worth_a_table(std::max(summed, columns), entries)) return std::nullopt;
 
-  // How often each way reads an entry of `right`, and what it costs to turn that the other way.
+  // Compare how often each kernel reads an entry of `right`, plus the cost of transposing `right`
+  // for the kernel that needs it the other way.
   constexpr double transposing_price = 8;
   const bool has_columns = has_key_outermost(right);
   const double by_rows = static_cast<double>(left.tensor.nnz()) / static_cast<double>(summed);

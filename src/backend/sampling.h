@@ -8,12 +8,13 @@ namespace fibril {
 /// An operand whose fill is zero.
 struct SampledOperand {
   Tensor tensor;
-  Axes keys;       ///< Its axes that the mask has too,
-  Axes mask_axes;  ///< and which of the mask's those are.
-  Axes summed;     ///< Its other axes, but for any of extent 1. All operands list them alike.
+  Axes keys;       ///< The operand's axes that the mask has too.
+  Axes mask_axes;  ///< The mask's axis for each of `keys`.
+  /// The operand's other axes, except any of extent 1. All operands list them in matching order.
+  Axes summed;
 };
 
-/// One of each for each entry of the mask, in its storage order.
+/// Both arrays have an element for each entry of the mask, in the mask's storage order.
 struct Samples {
   Array sums;
   Array reached;  ///< Whether the sum has any term. If not, the product does not store the cell.

@@ -17,7 +17,8 @@ namespace {
 
 using fibers::Fibers;
 
-/// The fibers have the shape and order of `rows`, and the target has as many cells.
+/// Builds a tensor in `target` from fibers that have the shape and order of `rows`. The target must
+/// have as many cells as `rows`.
 Tensor tensor_in(Layout target, const Fibers& found, const Layout& rows, const Scalar& fill) {
   const bool is_vector = target.rank() == 1 && found.count() == 1;
   if ((is_vector && !target.is_blocked()) ||
@@ -28,7 +29,8 @@ Tensor tensor_in(Layout target, const Fibers& found, const Layout& rows, const S
                        Order::row_major, false);
 }
 
-/// A region in which each axis is chosen on its own, or all of them by one list of cells.
+/// Selects from a tensor's fibers. Each axis of the region must be indexed on its own, or else all
+/// axes by one list of cells.
 class FiberSelection {
  public:
   FiberSelection(const Tensor& tensor, const Region& region)
@@ -47,7 +49,8 @@ class FiberSelection {
     if (!is_worth_finding_starts(*count) ||
         (!is_run(inner) && result.shape()[inner] > fibers::largest_index32) ||
         !(stores_fiber_starts(layout_) || is_worth_a_table(*count, tensor_.nnz())) ||
-        // A slice with a step is listed, and may be far longer than what it finds.
+        // A slice with a step is expanded into a list, which may be far longer than the entries
+        // that it finds.
         (!is_run(inner) && picks_on(inner) == nullptr &&
          !is_worth_a_table(result.shape()[inner],
                            static_cast<std::int64_t>(Int128{tensor_.nnz()} *
@@ -68,7 +71,7 @@ class FiberSelection {
   int axis_of(int level) const { return layout_.levels()[level].axis; }
   std::int64_t fibers() const { return *fiber_count(layout_); }
 
-  /// Finding them reads every entry, which a small selection must not.
+  /// Finding the fibers' starts reads every entry, which a small selection must avoid.
   bool is_worth_finding_starts(std::int64_t fibers_read) const {
     return fibers::has_table_at_hand(tensor_) || is_worth_a_table(tensor_.nnz() / 8, 0) ||
            fibers_read >= fibers() / 16;
@@ -90,7 +93,7 @@ class FiberSelection {
     return cpu::progression(outward.offset, outward.scale, region_.windows[axis].count);
   }
 
-  /// If the chosen fibers are consecutive.
+  /// The chosen fibers as a range, or nullopt if they are not consecutive.
   std::optional<Range> run_of_fibers() const {
     Range run{0, 1};
     for (int level = 0; level + 1 < layout_.rank(); ++level) {
@@ -132,7 +135,8 @@ class FiberSelection {
   const Region& region_;
 };
 
-/// The fibers of blocks that hold a few picks, which are then counted within those.
+/// Gathers the fibers of blocks that hold a few picks. Rewrites `picks` and `region` to index the
+/// gathered tensor.
 std::optional<Tensor> blocks_of_picks(const Tensor& tensor, Region& region, Picks& picks) {
   const Level& top = layout_of(tensor).levels()[0];
   const Buffer chosen(Dtype::int64, picks.count);
@@ -149,8 +153,8 @@ std::optional<Tensor> blocks_of_picks(const Tensor& tensor, Region& region, Pick
   return fibers::tensor_of(*held, {region.source_shape, tensor.format()}, tensor.fill_value());
 }
 
-/// Cuts out the blocks that the region touches. Unless those are the region, it is then read from
-/// their cells.
+/// Cuts out the blocks that the region touches. Unless the region is exactly those blocks, it is
+/// then selected from their cells.
 std::optional<Tensor> select_blocks(const Tensor& tensor, Region region, const Layout& target) {
   const Layout& layout = layout_of(tensor);
   for (Picks& picks : region.picks) {
@@ -231,7 +235,8 @@ Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const L
     return change_layout(found, target, Order::row_major, false);
   }
   const Layout& layout = layout_of(tensor);
-  constexpr std::int64_t lowest = -std::numeric_limits<std::int64_t>::max();  // It can be negated.
+  // Unlike the minimum of int64, this bound can be negated.
+  constexpr std::int64_t lowest = -std::numeric_limits<std::int64_t>::max();
   const auto [low, high] = std::pair(std::max(least, lowest), std::max(most, lowest));
   const Fibers source = fibers::fibers_of(tensor);
   const Fibers found = layout.levels()[0].axis == rows ? fibers::band(source, low, high)

@@ -17,7 +17,8 @@ namespace {
 /// The entries, fiber by fiber along some axis.
 struct Lines {
   Array starts;
-  Array order;  ///< Each one's place in storage. There is none if they are stored in this order.
+  /// Each entry's index in storage order. Absent if storage is already in this order.
+  Array order;
 };
 
 Lines lines_along(const Tensor& pattern, int axis) {

@@ -17,9 +17,9 @@
 namespace fibril {
 namespace {
 
-/// Gives each of the right operand's entries one number for its coordinates on the axes that only
-/// it has: their flat index, or where that could far exceed the entries, their rank among those in
-/// use.
+/// Gives each entry of the right operand a column number, which stands for its coordinates on the
+/// axes that only the right operand has. The number is the flat index of those coordinates. If flat
+/// indices could far exceed the number of entries, it is their rank among the coordinates in use.
 class ColumnNumbers {
  public:
   ColumnNumbers(const Tensor& right, const Axes& axes) : extents_(items_at(right.shape(), axes)) {
@@ -40,7 +40,8 @@ class ColumnNumbers {
     used_ = used.coords();
   }
 
-  /// Columns for these numbers, and their extents, which have the cells of the axes.
+  /// Converts column numbers back to columns of coordinates, and gives their extents. Flat indices
+  /// stay one column, whose extent is the product of the axes' extents.
   std::pair<std::vector<Array>, Shape> decode(const Array& some) const {
     if (used_.empty()) return {{some}, {count}};
     return {cpu::pick(used_, cpu::as_dtype(some, Dtype::int64)), extents_};
@@ -54,17 +55,19 @@ class ColumnNumbers {
   std::vector<Array> used_;
 };
 
-/// The left operand's entries row by row, and the right's by the keys that those look up.
+/// The left operand's entries row by row, and the right operand's entries indexed by the keys that
+/// the left entries look up.
 struct PairOperands {
   fibers::Outline rows;
-  std::vector<Array> keys;  ///< Of each of the left's entries.
+  std::vector<Array> keys;  ///< The key of each entry of the left operand.
   Array values;
   const Lookup& right;
   const ColumnNumbers& columns;
 };
 
-/// Where the right's fibers can be a table and a row of the result is short, or else nothing. This
-/// is the kernel of CSR times CSR, so batches cost no more than their block diagonal would.
+/// Multiplies with the kernel of CSR times CSR, so batches cost no more than their block diagonal
+/// would. Returns nullopt unless the right operand's fibers fit a table and a row of the result is
+/// short.
 std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype dtype) {
   const Tensor& right = pair.right.table;
   const int split = static_cast<int>(pair.keys.size());
@@ -85,8 +88,8 @@ std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype 
                         pair.columns.count}));
 }
 
-/// Multiplies any pair of operands. Each entry searches for its fiber, and a row's columns are a
-/// tree of bits.
+/// Multiplies any pair of operands. Each left entry searches for its fiber in the right operand,
+/// and the columns of each result row are tracked in a tree of bits.
 fibers::Fibers multiply_by_search(const PairOperands& pair, Dtype dtype) {
   const cpu::Subtrees found(pair.right.table, cpu::ArrayEntries(pair.keys, pair.values.size()));
   const cpu::ProductRows product =
@@ -99,7 +102,7 @@ fibers::Fibers multiply_by_search(const PairOperands& pair, Dtype dtype) {
   return {product.starts, product.columns, product.values, pair.columns.count};
 }
 
-/// Reads each of the left's entries, and looks up the fiber of the right that it meets.
+/// Reads each entry of the left operand, and looks up the matching fiber of the right operand.
 Term multiply_from_left(const Term& left, const Term& right, const Contraction& contraction) {
   const Labels shared = labels_in(left.labels, right.labels);
   const Labels rows = left.in_level_order(contraction.kept);
@@ -141,8 +144,9 @@ Term multiply_from_left(const Term& left, const Term& right, const Contraction& 
 }  // namespace
 
 Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction) {
-  // A small operand should pick its fibers from a large one that is stored by them, as a vector
-  // picks columns from CSC. With one shared label, the terms of a sum keep their order.
+  // A small operand should look up fibers in a large operand that is stored by the shared label, as
+  // a vector picks columns from CSC. With only one shared label, swapping the operands does not
+  // change the order of the terms in any sum.
   const Labels shared = labels_in(left.labels, right.labels);
   const bool right_picks = is_far_smaller(right.tensor.nnz(), left.tensor.nnz()) &&
                            shared.size() == 1 && left.in_level_order(left.labels)[0] == shared[0];

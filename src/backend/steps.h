@@ -1,4 +1,5 @@
-// The general steps of a product. None drops a zero, since a stored one does not annihilate.
+// The general steps of a product. No step drops a stored zero: a stored zero times NaN or infinity
+// is NaN, whereas an unstored zero gives zero.
 #pragma once
 
 #include <fibril/products.h>
@@ -17,27 +18,30 @@ struct Term {
 
   Axes axes_of(const Labels& some) const;
 
-  /// Those of its labels that are among these, in the order of its levels.
+  /// The term's labels that are in `some`, in the order of the tensor's levels.
   Labels in_level_order(const Labels& some) const;
 };
 
 struct Contraction {
-  const Shape& extents;  ///< By label. None is zero.
+  const Shape& extents;  ///< The extent of each label. No extent is zero.
   const Labels& kept;
   Dtype dtype;  ///< The wide dtype of the result.
-  /// What the result may be rounded to at once, since it is final.
+  /// The dtype that a step may round its result to. It differs from `dtype` only where no later
+  /// step reads the result.
   Dtype final_dtype = dtype;
   Precision precision = Precision::exact;
-  /// The only cells that are wanted, if any. It has an axis for each kept label.
+  /// If set, only the cells that the mask stores are computed. The mask has an axis for each kept
+  /// label.
   const Tensor* mask = nullptr;
   std::span<const std::vector<int>> path{};  ///< As in `ProductOptions`.
 };
 
-/// The result is dense if asked. Otherwise it stores only the fibers that the term's entries reach.
+/// Multiplies a term by dense factors. With `dense_result` the result is dense. Otherwise it stores
+/// only the fibers that the term's entries contribute to.
 Term multiply_by_dense(const Term& term, const std::vector<Term>& factors,
                        const Contraction& contraction, bool dense_result);
 
-/// Every label that just one of the two has must be kept.
+/// Multiplies two sparse terms. Every label that only one of the terms has must be kept.
 Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction);
 
 }  // namespace fibril

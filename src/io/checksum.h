@@ -1,4 +1,4 @@
-// Checksums that threads can share out.
+// Checksums that several threads can compute in parts.
 #pragma once
 
 #include <zlib.h>
@@ -7,7 +7,7 @@
 
 namespace fibril::io {
 
-/// A CRC-32 that can be extended by another's.
+/// The CRC-32 of some bytes. `append` extends it with the checksum of the bytes that follow.
 struct Checksum {
   std::uint32_t crc = 0;
   std::int64_t bytes = 0;

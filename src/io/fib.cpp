@@ -27,7 +27,7 @@ constexpr std::uint32_t latest_version = 3;
 constexpr std::int64_t alignment = 64;
 constexpr std::int64_t max_header_size = 1 << 20;
 
-// Small enough to be checksummed while it is still in cache.
+// A block is small enough to be checksummed while it is still in cache.
 constexpr std::int64_t block_size = 1 << 18;
 
 // From this version on, the tensor's arrays are followed by a checksum for each block of them, and
@@ -35,7 +35,8 @@ constexpr std::int64_t block_size = 1 << 18;
 constexpr std::uint32_t appendix_version = 3;
 constexpr std::int64_t checked_block = 1 << 16;
 
-// A smaller tensor is checked whole in a few milliseconds, so it can do without those checksums.
+// A tensor of fewer bytes is checked whole in a few milliseconds, so it needs no checksums of
+// blocks.
 constexpr std::int64_t large_tensor = 1 << 24;
 
 /// A dtype's code in a file is its place here, so this list may only grow.
@@ -77,7 +78,8 @@ std::string_view bytes_of(const void* data, std::size_t size) {
   return {static_cast<const char*>(data), size};
 }
 
-/// The checksum of each block of some bytes, on all threads. `prepare(block)` may first fill it.
+/// The checksum of each block of `step` bytes, computed on all threads. `prepare(block)` is called
+/// first, and may fill the block.
 template <class Prepare>
 std::vector<Checksum> checksums_of(std::string_view bytes, std::int64_t step, Prepare prepare) {
   std::vector<Checksum> sums(ceil_div(std::ssize(bytes), step));
@@ -120,7 +122,7 @@ std::string make_header(const Tensor& tensor, std::uint32_t version,
   return header.append(bytes_of(&crc, sizeof crc));
 }
 
-/// The file, as pieces that lie in here, in the tensor or in the labels.
+/// The bytes of a file, as views into this object, the tensor and the labels.
 class FibPieces {
  public:
   FibPieces(const Tensor& tensor, bool has_appendix, std::string_view labels) : pieces_(1) {
@@ -149,7 +151,7 @@ class FibPieces {
   auto end() const { return pieces_.end(); }
 
  private:
-  /// Gives the checksums of the array's blocks.
+  /// Appends an array to the file, and returns the checksums of its blocks.
   std::vector<Checksum> add(const Array& array) {
     static constexpr std::array<char, alignment> zeros{};
     pieces_.push_back(bytes_of(array.data(), array.nbytes()));
@@ -202,7 +204,8 @@ class FibReader {
     const Layout layout = this->layout();
     const auto load = [&](const ArrayPlace& place) { return read_array(place); };
     Arrays arrays{load_levels<LevelArrays>(layout, load), load(places_.back())};
-    if (!appendix_.empty()) read_array(appendix_[0]);  // Damage there is damage all the same.
+    // The blocks' checksums are not needed here, but damage to them is still reported.
+    if (!appendix_.empty()) read_array(appendix_[0]);
     check_file_arrays(path_, layout, arrays);
     return {cpu::make_tensor(layout, std::move(arrays), fill()), labels()};
   }
@@ -353,8 +356,8 @@ class FibReader {
   Preamble preamble_;
   Shape shape_;
   std::vector<char> format_;
-  std::vector<ArrayPlace> places_;    // The tensor's own.
-  std::vector<ArrayPlace> appendix_;  // None, or the blocks' checksums and the labels.
+  std::vector<ArrayPlace> places_;    // The tensor's arrays.
+  std::vector<ArrayPlace> appendix_;  // Empty, or the blocks' checksums and the labels.
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Fibril's own file, which is also what a pickle holds. docs/fib.md specifies it.
+// Fibril's own file format, which pickles also use. docs/fib.md specifies it.
 #pragma once
 
 #include <fibril/io.h>
@@ -12,15 +12,15 @@ namespace fibril::io {
 
 struct FibContents {
   Tensor tensor;
-  std::string labels;  ///< JSON, which only the Python package looks into. It may be empty.
+  std::string labels;  ///< JSON, which only the Python package parses. It may be empty.
 };
 
 FibContents read_fib(const Path& path, bool mmap);
 void write_fib(const Path& path, const Tensor& tensor, std::string_view labels,
                const Progress& progress);
 
-/// The file's bytes as consecutive pieces of uint8, among which are the tensor's own arrays, and
-/// back. `name` stands for the path in errors.
+/// `to_fib_pieces` gives the bytes of a .fib file as consecutive uint8 arrays, some of which share
+/// the tensor's memory. `from_fib_pieces` is the inverse, and uses `name` as the path in errors.
 std::vector<Array> to_fib_pieces(const Tensor& tensor);
 Tensor from_fib_pieces(std::span<const std::string_view> pieces, const Path& name);
 

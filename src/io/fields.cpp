@@ -35,7 +35,8 @@ struct Decimal {
   std::int64_t exponent = 0;
   bool is_plain_integer = true;
 
-  /// The digits before the decimal point, or minus the zeros after it.
+  /// The number of digits before the decimal point. For a number below 1, minus the number of zeros
+  /// that follow the point.
   std::int64_t magnitude() const { return std::ssize(digits) + exponent; }
 };
 
@@ -65,14 +66,15 @@ std::optional<Decimal> parse_decimal(std::string_view text) {
     const bool down = !accept("+") && accept("-");
     const std::string_view digits = take_digits();
     if (digits.empty()) return std::nullopt;
-    std::int32_t power = std::numeric_limits<std::int32_t>::max();  // Stays if out of range.
+    // `from_chars` leaves this value in place if the exponent is out of range.
+    std::int32_t power = std::numeric_limits<std::int32_t>::max();
     std::from_chars(digits.data(), digits.data() + digits.size(), power);
     number.exponent += down ? -power : power;
   }
   return text.empty() ? std::optional(number) : std::nullopt;
 }
 
-/// Nothing if there is a fraction. Saturates far past 64 bits.
+/// The number as an integer, or nullopt if it has a fraction. Saturates far past 64 bits.
 std::optional<Int128> whole_value(const Decimal& number) {
   if (number.digits.empty()) return 0;
   const auto significant = static_cast<std::int64_t>(number.digits.find_last_not_of('0')) + 1;
@@ -96,7 +98,7 @@ std::optional<Int128> whole_value(const Decimal& number) {
       cat(what, " ", in_quotes(field), " is not ", expected, advice_on_colons(field).value_or(""))};
 }
 
-/// Also infinity and NaN, which `from_chars` reads in any case.
+/// Also parses infinity and NaN, which `from_chars` reads in upper or lower case.
 template <class Float>
 std::optional<Float> parse_float(std::string_view field) {
   const std::optional<Decimal> number = parse_decimal(field);
@@ -141,7 +143,7 @@ T parse_real(std::string_view field) {
 
 std::optional<std::string_view> comment_of(std::string_view line) {
   line = trimmed(line);
-  if (line.starts_with('"')) line.remove_prefix(1);  // As a spreadsheet saves a comment.
+  if (line.starts_with('"')) line.remove_prefix(1);  // A spreadsheet may quote a comment.
   if (line.starts_with("//")) return line.substr(2);
   if (line.starts_with('#') || line.starts_with('%')) return line.substr(1);
   return std::nullopt;

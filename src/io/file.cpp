@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Adds the path to an error of the system's.
+/// Runs `work()`, and adds the path to any system error that it throws.
 template <class Work>
 auto naming_file(const char* operation, const Path& path, Work work) {
   try {

@@ -26,7 +26,7 @@ ParseError parse_error(const Path& path, std::int64_t line, const Parts&... part
   return ParseError(cat(name_of(path), line > 0 ? cat(", line ", line) : "", ": ", parts...));
 }
 
-/// What the system refuses, this class and the next throw as a std::filesystem::filesystem_error.
+/// `InputFile` and `OutputFile` throw system errors as std::filesystem::filesystem_error.
 class InputFile {
  public:
   explicit InputFile(Path path);
@@ -34,16 +34,18 @@ class InputFile {
   const Path& path() const { return path_; }
   std::int64_t size() const { return stamp_.size; }
 
-  /// Whether it was written to since it was opened. Another file in its place does not count.
+  /// Whether the file was written to since it was opened. Replacing it with another file does not
+  /// count.
   bool has_changed() const;
 
-  /// Reads on from the last call, as a pipe requires. Gives fewer bytes only at the end.
+  /// Reads sequentially, as a pipe requires. Returns fewer than `bytes` only at the end of the
+  /// file.
   std::size_t read(void* to, std::size_t bytes) const;
 
   /// Reads exactly that many bytes. Safe from several threads.
   void read_at(std::int64_t offset, void* to, std::int64_t bytes) const;
 
-  /// All of its bytes, in the address space. Null if there are none.
+  /// Maps the whole file into memory. Returns null if the file is empty.
   std::shared_ptr<const std::byte> map() const;
 
  private:
@@ -52,8 +54,9 @@ class InputFile {
   platform::File::Stamp stamp_;
 };
 
-/// A draft beside `path` that takes its place on `commit`, and is deleted otherwise. A link is
-/// followed, and the old file's permissions are kept. A pipe or device is written directly.
+/// Writes to a temporary file beside `path`, the draft. `commit` renames the draft to `path`, and
+/// without `commit` the draft is deleted. A symbolic link is followed, and the old file's
+/// permissions are kept. A pipe or device is written directly.
 class OutputFile {
  public:
   explicit OutputFile(Path path);

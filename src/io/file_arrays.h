@@ -9,7 +9,7 @@
 
 namespace fibril::io {
 
-/// Runs `use()`, and blames the file for any argument that it refuses.
+/// Runs `use()`, and rethrows InvalidArgument and Overflow as a ParseError that names the file.
 template <class Use>
 auto blaming(const Path& path, Use use) {
   try {
@@ -21,7 +21,8 @@ auto blaming(const Path& path, Use use) {
   }
 }
 
-/// This and the next throw ParseError unless the contents are fit to be a tensor's.
+/// `check_booleans` and `check_file_arrays` throw ParseError unless the arrays are valid for a
+/// tensor.
 inline void check_booleans(const Path& path, ArrayView values) {
   if (values.dtype() != Dtype::bool_) return;
   if (cpu::upper_bound_of({Dtype::uint8, values.data(), values.size()}) > 2) {

@@ -1,5 +1,5 @@
-// A file's bytes, inflated if it is gzipped. zlib's own gzread is no use here: it drops whatever
-// follows a member, unless that is another member.
+// Reads a file's bytes, and inflates them if the file is gzipped. zlib's own gzread does not suit,
+// because it silently drops whatever follows a gzip member, unless that is another member.
 #pragma once
 
 #include <zlib.h>
@@ -20,15 +20,15 @@ class GzipReader {
 
   bool is_gzipped() const { return is_gzipped_; }
 
-  /// Gives fewer bytes only at the end. Reads every member, skips zeros that pad them, and throws
-  /// ParseError for anything else.
+  /// Returns fewer than `bytes` only at the end of the file. Reads every gzip member, skips zeros
+  /// that pad the members, and throws ParseError for any other data.
   std::size_t read(char* to, std::size_t bytes);
 
   /// How many of the file's own bytes are used up.
   std::int64_t offset() const { return fetched_ - stream_.avail_in; }
 
  private:
-  /// Whether that many bytes are waiting, after fetching more if need be.
+  /// Whether the input buffer holds at least `bytes` bytes, after reading more if necessary.
   bool has_input(std::size_t bytes = 1);
   bool is_at_member();
   bool enter_next_member();

@@ -1,4 +1,5 @@
-// One gzip stream from blocks that are compressed apart, so that threads can share the work.
+// Writing one gzip stream from blocks that are compressed separately, so that threads can share the
+// work.
 #pragma once
 
 #include <string>
@@ -7,10 +8,10 @@
 
 namespace fibril::io {
 
-/// Deflate, with no name, time or system.
+/// A gzip header that states the deflate method, and no file name, time or operating system.
 inline constexpr std::string_view gzip_header{"\x1F\x8B\x08\0\0\0\0\0\0\xFF", 10};
 
-/// The block ends on a byte boundary, where the next can start.
+/// Compresses one block. The output ends on a byte boundary, so that the next block can follow it.
 std::string deflate_block(std::string_view text);
 
 /// An empty final block, and the checksum and length of all the text.

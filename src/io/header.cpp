@@ -84,7 +84,8 @@ ParseError rank_error(const Path& path, std::int64_t line, int least, std::size_
 void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> noted, Dtype fallback,
                   const ReadOptions& options) {
   format.dtype = options.dtype.value_or(noted.value_or(fallback));
-  // The digits of a narrow float name one value of that type, and not the nearest wider one.
+  // The digits of a narrow float identify a value of that type. Parsing them as a wider type would
+  // give a slightly different value.
   if (noted && is_inexact(*noted) && is_inexact(format.dtype)) format.dtype = *noted;
   if (format.value_columns == 2 && !is_complex(format.dtype)) {
     throw parse_error(path, 0, "the values are complex, which ", format.dtype,

@@ -24,7 +24,8 @@ auto at_line(const Path& path, const Line& line, Parse parse) {
   }
 }
 
-/// The lines before the entries, and what our own comments among them say.
+/// Reads the lines before the entries, and collects the notes among them: the comments that Fibril
+/// writes, such as `# fibril dtype: int8`.
 class Header {
  public:
   explicit Header(TextInput& input) : input_(input) {}
@@ -34,13 +35,13 @@ class Header {
   /// The next line that is neither blank nor a comment.
   std::optional<Line> next_row();
 
-  /// A Matrix Market banner among the comments so far.
+  /// The Matrix Market banner, if the comments read so far include one.
   const std::optional<Line>& banner() const { return banner_; }
 
-  /// Whether there are comments of Fibril's own among those so far.
+  /// Whether the comments read so far include any of Fibril's notes.
   bool has_notes() const { return !notes_.empty(); }
 
-  /// The rest of a comment such as `# fibril dtype: int8`, among those so far.
+  /// The text of the note with this key, if one has been read: " int8" for `# fibril dtype: int8`.
   std::optional<Line> note(const std::string& key) const;
 
   /// The sizes on a line. Throws if there are not `count` of them.
@@ -48,11 +49,12 @@ class Header {
 
   std::optional<Dtype> noted_dtype() const;
 
-  /// The first index. Fibril's own files count from 1, and others may state theirs.
+  /// The index that the file counts from. Fibril's own files count from 1. Another file may state
+  /// its base, which is passed as `stated`.
   int index_base(std::optional<int> stated, const ReadOptions& options) const;
 
-  /// Call it after the rows. Fibril ends every line, so one of its files that stops within a line
-  /// may have lost the last digits of a value.
+  /// Throws if Fibril wrote the file and its last line has no line break. Fibril ends every line,
+  /// so such a file may have lost the last digits of a value. Call this after reading the rows.
   void check_end() const;
 
  private:
@@ -63,7 +65,7 @@ class Header {
   std::map<std::string, Line> notes_;
 };
 
-/// Gives back the first index that a file states. Throws if the options name another.
+/// Returns `base`, the index base that a file states. Throws if the options give a different base.
 int stated_base(const Path& path, int base, const ReadOptions& options);
 
 /// The bound on each axis of a file that states no shape.
@@ -71,11 +73,13 @@ inline constexpr std::int64_t unbounded = INT64_MAX;
 
 ParseError rank_error(const Path& path, std::int64_t line, int least, std::size_t rank);
 
-/// Sets the dtype that values are parsed as, given the file's own and the one asked for.
+/// Sets the dtype that values are parsed as, from the dtype that the file notes and the dtype that
+/// the options ask for.
 void choose_dtype(RowFormat& format, const Path& path, std::optional<Dtype> noted, Dtype fallback,
                   const ReadOptions& options);
 
-/// Throws unless the file has as many entries as `line` declares. A part only notes the number.
+/// Throws unless the file has as many entries as `line` declares. When only a part of the file is
+/// read, this records the declared number in the `Part` instead.
 void check_entry_count(const TextInput& input, const Line& line, const Natural& declared,
                        std::int64_t found);
 

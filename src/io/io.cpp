@@ -41,7 +41,8 @@ Tensor read_text(const io::Path& path, const FileType& type, const ReadOptions& 
   if (type.is_table()) return io::read_table(input, options);
   io::Header header(input);
   std::optional<io::Line> first_row = header.next_row();
-  // As .tns, a banner would pass for a comment and the size line for an entry.
+  // A file with a banner is Matrix Market, whatever its name. The .tns reader would take the banner
+  // for a comment and the size line for an entry.
   if (type.is_mtx() || header.banner()) return io::read_mtx(input, header, first_row, options);
   return io::read_tns(input, header, std::move(first_row), type.extension == ".txt", options);
 }

@@ -1,4 +1,4 @@
-// A file in the address space, and arrays in it whose checksums are compared a block at a time.
+// A memory-mapped file, and arrays in it whose checksums are verified a block at a time.
 #pragma once
 
 #include <fibril/array.h>
@@ -24,7 +24,7 @@ class MappedFile {
   const InputFile& input() const { return input_; }
   const std::byte* at(std::int64_t offset) const { return bytes_.get() + offset; }
 
-  /// Throws if the file was written to or cut, after which its pages may be gone.
+  /// Throws if the file was written to or truncated, since its mapped pages may then be gone.
   void require_unchanged() const;
 
  private:
@@ -35,7 +35,7 @@ class MappedFile {
 
 class MappedArray {
  public:
-  /// No array at all.
+  /// An absent array, such as the positions of a level that has none.
   MappedArray() = default;
 
   /// `checksums` has a CRC-32 for each `block` bytes of the array, which lies in `file`.
@@ -43,7 +43,8 @@ class MappedArray {
 
   const Array& unchecked() const { return array_; }
 
-  /// These elements. Throws ParseError if they are damaged, or lie outside the array.
+  /// Verifies and returns a range of elements. Throws ParseError if they are damaged, or lie
+  /// outside the array.
   Array read(Range elements) const;
 
  private:

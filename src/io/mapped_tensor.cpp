@@ -26,7 +26,8 @@ std::int64_t node_count(const NodeRuns& runs) {
   return count;
 }
 
-/// Runs of an axis, in any order, as runs of the coordinates of its level.
+/// Converts ranges of an axis, in any order, to sorted and merged ranges of its level's
+/// coordinates.
 NodeRuns coordinate_runs(std::vector<Range> runs, const Level& level) {
   const std::int64_t block = level.part == AxisPart::floordiv ? level.block : 1;
   std::ranges::sort(runs, {}, &Range::begin);
@@ -76,7 +77,8 @@ Array list_runs(const NodeRuns& runs) {
 /// The positions of these parents, as if their children lay end to end.
 Array joined_positions(const MappedArray& positions, const NodeRuns& parents) {
   const Buffer joined = Buffer::zeroed(Dtype::int64, node_count(parents) + 1);
-  // Unsigned, so that wrong positions wrap, and are refused with the rest of the excerpt.
+  // The arithmetic is unsigned, so that invalid positions wrap around safely. They are refused when
+  // the excerpt is checked.
   for (auto* to = joined.data<std::uint64_t>(); const Range run : parents) {
     const Array own = positions.read({run.begin, run.end + 1});
     const std::uint64_t shift = *to - static_cast<std::uint64_t>(cpu::index_at(own, 0));
@@ -103,7 +105,8 @@ class ArraysInFile final : public MappedArrays {
     return arrays;
   }
 
-  /// It takes no lock, since whoever waited for one might hold Python's. Two threads may both work.
+  /// Takes no lock, since a thread that waited for it might hold Python's GIL. Two threads may
+  /// therefore both run the check.
   void check() const override {
     file_->require_unchanged();
     if (is_checked_) return;
@@ -127,7 +130,8 @@ class ArraysInFile final : public MappedArrays {
     if (!is_small(node_count(nodes.back()))) return std::nullopt;
 
     std::vector<Level> levels = layout_.levels();
-    levels[0].kind = LevelKind::compressed;  // A dense top would cost as much as the axis is long.
+    // A dense top level would take memory in proportion to the extent of its axis.
+    levels[0].kind = LevelKind::compressed;
     const Layout layout(layout_.shape(), Format(std::move(levels)));
     Arrays arrays = copy_nodes(nodes);
     check_file_arrays(path(), layout, arrays);

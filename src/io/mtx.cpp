@@ -15,7 +15,7 @@ namespace {
 constexpr std::array symmetries{"general", "symmetric", "skew-symmetric", "hermitian"};
 
 struct Banner {
-  std::optional<int> rank;  ///< A tensor's follows from its size line.
+  std::optional<int> rank;  ///< Unset for a tensor, whose size line gives the rank.
   bool is_array = false;
   int value_columns = 1;
   Dtype dtype = Dtype::float64;

@@ -11,7 +11,8 @@ std::int64_t settle_quotes(std::span<char> text, char separator) {
   for (auto quote = next_quote(text.begin()); quote != text.end(); quote = next_quote(quote + 1)) {
     auto start = quote;
     while (start != text.begin() && is_padding(start[-1])) --start;
-    if (start != text.begin() && !ends_cell(start[-1])) continue;  // It is text, as in 5" nail.
+    // A quote inside a cell is plain text, as in 5" nail.
+    if (start != text.begin() && !ends_cell(start[-1])) continue;
     std::iter_swap(start, quote);
     quote = next_quote(quote + 1);
     while (text.end() - quote > 1 && quote[1] == '"') quote = next_quote(quote + 2);

@@ -31,7 +31,7 @@ bool quick_index(const char*& at, const char* end, std::uint64_t& index) {
     at = result.ptr;
     return result.ec == std::errc();
   }
-  // Combines neighbouring digits, then pairs, then fours.
+  // Combines adjacent digits into numbers of two digits, then of four, and then of eight.
   bytes <<= 64 - (8 * length);
   bytes = ((bytes * 10) + (bytes >> 8)) & 0x00FF'00FF'00FF'00FF;
   bytes = ((bytes * 100) + (bytes >> 16)) & 0x0000'FFFF'0000'FFFF;
@@ -89,7 +89,8 @@ bool quick_line_end(const char*& at, const char* end) {
 
 void RowParser::parse(std::string_view text) {
   rows_ = lines_ = 0;
-  // A field takes at least a digit and a separator. The spare row takes a row that is given up.
+  // A field takes at least a digit and a separator. The extra row is room for a row that the fast
+  // path abandons halfway.
   const std::int64_t most_rows = (std::ssize(text) / 2 / std::max(format_.columns(), 1)) + 1;
   if (most_rows > values_.size()) {
     coordinates_ = Buffer(Dtype::int64, 2 * most_rows * format_.rank());

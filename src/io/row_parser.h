@@ -12,37 +12,40 @@
 namespace fibril::io {
 
 struct RowFormat {
-  /// Coordinates must lie inside it. Where the shape is unknown, the extents are the longest.
+  /// Coordinates must lie inside this shape. If the file's shape is unknown, each extent is
+  /// `unbounded`.
   Shape bounds;
   int index_base = 1;
 
-  /// Two for complex numbers. With none, every value is 1.
+  /// The number of columns for a value: 2 for complex numbers, and 0 if every value is 1.
   int value_columns = 1;
   Dtype dtype = Dtype::float64;
 
   char delimiter = ' ';
 
-  /// In a table, a row such as `#N/A,1,5` is no comment, and `4.000` may be four thousand.
+  /// Whether the file is CSV or TSV. In such a table, a row such as `#N/A,1,5` is not a comment,
+  /// and `4.000` may mean four thousand.
   bool is_table = false;
 
   int rank() const { return static_cast<int>(bounds.size()); }
   int columns() const { return rank() + value_columns; }
 };
 
-/// One thread's parser. Plain rows take a quick path that gives up at the first surprise. The
-/// careful path then reads that line again, and accepts it or says what is wrong.
+/// One thread's parser. Plain rows take a fast path that gives up at anything unusual. The slow
+/// path then reads that line again, and accepts it or says what is wrong.
 class RowParser {
  public:
   explicit RowParser(const RowFormat& format) : format_(format) {}
 
-  /// Replaces the rows held. `text` must be padded as a Chunk is. Throws BadLine.
+  /// Parses `text`, replacing the rows of any earlier call. `text` must be padded as a Chunk is.
+  /// Throws BadLine.
   void parse(std::string_view text);
 
-  /// After an error, these count what came before the bad line.
+  /// After an error, `rows` and `lines` count what came before the bad line.
   std::int64_t rows() const { return rows_; }
   std::int64_t lines() const { return lines_; }
 
-  /// Counted from zero.
+  /// The coordinates count from zero, whatever the file's index base.
   const std::int64_t* coordinates(int axis) const { return column(axis); }
   const void* values() const { return values_.at(0); }
 

@@ -13,7 +13,8 @@
 namespace fibril::io {
 namespace {
 
-// With its separator: 2^63 has 19 digits, and -2.2250738585072014e-308 has 24 characters.
+// The longest fields, each with its separator: 2^63 has 19 digits, and -2.2250738585072014e-308 has
+// 24 characters. A complex value has two such fields.
 constexpr int longest_index = 20;
 constexpr int longest_value = 2 * 25;
 
@@ -85,7 +86,8 @@ class RowWriter {
     }
   }
 
-  /// Writes the text once all that have an earlier turn are written, unless one has failed.
+  /// Waits until all earlier turns are written, and then writes the text. Writes nothing if some
+  /// thread has failed.
   void put(int turn, std::string_view text, const Progress& progress, std::int64_t rows = 0) {
     const std::string deflated = gzip_ ? deflate_block(text) : "";
     const Checksum checksum = gzip_ ? Checksum::of(text.data(), std::ssize(text)) : Checksum();
@@ -127,7 +129,7 @@ class RowWriter {
   bool pattern_;
   Checksum written_;
   std::atomic<int> next_chunk_ = 0;
-  std::atomic<int> turn_ = 0;  // The header has the first.
+  std::atomic<int> turn_ = 0;  // The header has turn 0.
   std::mutex mutex_;
   std::condition_variable turn_passed_;
 };

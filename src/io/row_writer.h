@@ -1,4 +1,4 @@
-// The text engine's writing half: a tensor's entries, formatted and compressed on all threads.
+// Writing a tensor's entries as text, formatted and compressed on all threads.
 #pragma once
 
 #include <fibril/io.h>
@@ -10,11 +10,11 @@
 
 namespace fibril::io {
 
-/// The shortest text that reads back as the same value. A complex one has two fields.
+/// The shortest text that reads back as the same value. A complex value has two fields.
 std::string value_text(const Scalar& value);
 
-/// Writes the header, then a line for each entry: its coordinates counted from 1, and unless it is
-/// a `pattern`, its value.
+/// Writes the header, and then a line for each entry. A line has the entry's coordinates, counted
+/// from 1, and then its value unless `pattern` is set.
 void write_rows(const Path& path, bool gzip, std::string_view header, const Tensor& tensor,
                 bool pattern, const Progress& progress);
 

@@ -17,7 +17,7 @@ namespace {
 /// Carves small arrays out of ever larger blocks, so that they too get huge pages.
 class Arena {
  public:
-  /// Has `write(memory)` fill a new array.
+  /// Allocates an array, and calls `write(memory)` to fill it.
   template <class Write>
   Array make(Dtype dtype, std::int64_t size, Write write) {
     const std::int64_t units = ceil_div(size * itemsize(dtype), block_.width());
@@ -43,7 +43,7 @@ class Arena {
   std::int64_t total_bytes_ = 0;
 };
 
-/// What became of one chunk. If it failed, `lines` counts those before the bad one.
+/// The result of parsing one chunk. After a failure, `lines` counts the lines before the bad line.
 struct Outcome {
   Batch batch;
   Shape bounds;
@@ -86,8 +86,8 @@ class Worker {
   Arena arena_;
 };
 
-/// Threads take turns to read a chunk, and parse it while the next one reads. That is also what
-/// overlaps decompression with parsing.
+/// Threads take turns to read a chunk, and each parses its chunk while the next thread reads. This
+/// also overlaps decompression with parsing.
 class ChunkQueue {
  public:
   ChunkQueue(TextInput& input, const RowFormat& format, const Progress& progress)

@@ -1,4 +1,4 @@
-// The text engine's reading half: a file's rows, parsed on all threads as they stream past.
+// Reading the rows of a text file, which are parsed on all threads while the file is read.
 #pragma once
 
 #include <fibril/create.h>
@@ -16,7 +16,7 @@ namespace fibril::io {
 /// The rows of one chunk of text.
 struct Batch {
   std::int64_t rows = 0;
-  std::vector<Array> columns;  ///< Each as narrow as its own coordinates allow.
+  std::vector<Array> columns;  ///< Each column has the narrowest index dtype that fits it.
   Array values;
 };
 
@@ -42,7 +42,7 @@ class Rows final : public cpu::Entries {
        const RowFormat& format);
 
   std::vector<Batch> batches_;
-  std::vector<std::int64_t> starts_;  // The first entry of each batch, and last their number.
+  std::vector<std::int64_t> starts_;  // The first entry of each batch, then the number of entries.
   Shape bounding_shape_;
   Duplicates duplicates_;
 };

@@ -12,7 +12,7 @@ namespace fibril::io {
 
 enum class Symmetry : std::uint8_t { general, symmetric, skew_symmetric, hermitian };
 
-/// How many cells a dense file lists.
+/// How many cells a dense (array) Matrix Market file of this shape and symmetry lists.
 Natural stored_cells(const Shape& shape, Symmetry symmetry);
 
 /// The nonzero cells of a lower triangle that is listed column by column.

@@ -51,8 +51,9 @@ void check_names(const Fields& names, bool pattern) {
   }
 }
 
-/// Whether no row below the names has a point or a letter. A spreadsheet saves 5.0 as 5, so the
-/// first row does not tell. A pipe cannot be read twice, and is judged by that row all the same.
+/// Whether no row below the names has a decimal point, an exponent, NaN or infinity. A spreadsheet
+/// saves 5.0 as 5, so the first row alone does not tell. A pipe cannot be read twice, so only its
+/// first row is tested.
 bool has_only_integers(const Path& path, const Line& first_row) {
   const auto is_whole = [](const Line& row) { return row.text.find_first_of(".eEnN") == npos; };
   if (!std::filesystem::is_regular_file(path)) return is_whole(first_row);

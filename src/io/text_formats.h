@@ -16,7 +16,7 @@ struct MtxStyle {
   bool pattern = false;
 };
 
-/// The style of a Matrix Market file, or the default one for a file that has no banner.
+/// The style of a Matrix Market file, or the default style if the file has no banner.
 MtxStyle mtx_style_of(const Path& path);
 
 /// Matrix Market, with its vector and tensor objects. `header` has been read as far as
@@ -24,18 +24,20 @@ MtxStyle mtx_style_of(const Path& path);
 Tensor read_mtx(TextInput& input, const Header& header, const std::optional<Line>& size_line,
                 const ReadOptions& options);
 
-/// Only a .ttx file takes `any_rank`.
+/// The header of a Matrix Market file. `any_rank` allows ranks above 2, and is only for .ttx files.
 std::string mtx_header(const Tensor& tensor, bool any_rank, MtxStyle style);
 
-/// FROSTT's .tns, and its relatives with headers: MLIR's, ParTI's, sptensor and a size line.
-/// A .txt file may be a list of edges as well, so its name does not say that it has values.
+/// Reads FROSTT's .tns, and its variants with a header: MLIR's, ParTI's, sptensor and a size line.
+/// Set `is_txt` for a .txt file, which may be a list of edges, so that its last column need not
+/// hold values.
 Tensor read_tns(TextInput& input, Header& header, std::optional<Line> first_row, bool is_txt,
                 const ReadOptions& options);
 
-/// Comments, which plain readers skip, that keep what the rows do not say.
+/// Comment lines that record the shape, dtype, fill and number of entries. Other readers skip them.
 std::string tns_header(const Tensor& tensor);
 
-/// A CSV or TSV file whose columns are coordinates, and last the values.
+/// Reads a CSV or TSV file whose last column holds the values, and whose other columns hold
+/// coordinates.
 Tensor read_table(TextInput& input, const ReadOptions& options);
 
 }  // namespace fibril::io

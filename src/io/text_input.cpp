@@ -8,7 +8,8 @@
 namespace fibril::io {
 namespace {
 
-/// The length of the whole lines at the start. A final CR may be half of a CRLF, so it waits.
+/// The length of the whole lines at the start of `text`. A final CR may be half of a CRLF, so it
+/// does not yet end a line.
 std::size_t whole_lines(std::string_view text) {
   if (text.ends_with('\r')) text.remove_suffix(1);
   return text.find_last_of("\r\n") + 1;
@@ -54,7 +55,8 @@ void TextInput::enter_part() {
   carry_.clear();
 }
 
-/// A line past the limit is cut anywhere. The part in which it starts then refuses it.
+/// The offset of the first line that starts at or after `offset`. A line over the length limit is
+/// cut at an arbitrary byte, and the part in which that line starts then refuses it.
 std::int64_t TextInput::line_start_from(std::int64_t offset) const {
   if (offset <= header_bytes_ || offset >= file_.size()) {
     return std::min(std::max(offset, header_bytes_), file_.size());

@@ -37,7 +37,7 @@ struct Chunk {
 /// Cuts the first line, and its LF, CRLF or CR, off text that ends in a line break.
 std::string_view cut_line(std::string_view& text);
 
-/// The rows of a file that start within a range of its bytes, for readers that share the file out.
+/// The rows that start within a range of a file's bytes, so that several readers can split a file.
 struct Part {
   Range bytes;
 
@@ -45,8 +45,8 @@ struct Part {
   std::int64_t rows = 0;
   std::optional<std::int64_t> declared_rows{};
 
-  /// Reasons to refuse the file if every part gives them, each with the number of rows that the
-  /// file must have for it to hold, if that matters.
+  /// Reasons to refuse the file, each of which applies only if every part gives it. A reason that
+  /// maps to a number also requires the whole file to have that many rows.
   std::map<std::string, std::optional<std::int64_t>> doubts{};
 
   /// Whether the rows have no values, so that a cell is 1 however many parts list it.
@@ -60,19 +60,20 @@ class TextInput {
 
   Part* part() const { return part_; }
 
-  /// Call it after the header. From then on, chunks hold the part's lines only.
+  /// Call this after reading the header. From then on, chunks hold only the part's lines.
   void enter_part();
 
-  /// The lines between the header and the part, which are counted only for an error's sake.
+  /// The number of lines between the header and the part. Counting them reads the file again, so
+  /// this is only for error messages.
   std::int64_t lines_skipped() const;
 
   const Path& path() const { return file_.path(); }
 
-  /// For the header. Gives nothing at the end of the file.
+  /// Reads one line of the header. Returns nullopt at the end of the file.
   std::optional<Line> next_line();
   std::int64_t lines_read() const { return lines_read_; }
 
-  /// Returns false at the end of the file. Throws BadLine for the chunk's first line.
+  /// Returns false at the end of the file. Throws BadLine if the chunk's first line is too long.
   bool next_chunk(Chunk& chunk);
 
   double share_read() const;

@@ -25,7 +25,7 @@ std::string first_field_of(const Line& line) {
   return fields.empty() ? "" : lowercase(fields[0]);
 }
 
-/// Tensor Toolbox's keyword is no title.
+/// Whether the line starts with a word, as a title does. Tensor Toolbox's keyword does not count.
 bool starts_with_word(const Line& line) {
   return is_name(first_field_of(line)) && first_field_of(line) != "sptensor";
 }
@@ -80,7 +80,7 @@ class TnsReader {
   }
 
  private:
-  /// Whether the file has that many rows, which are then read ahead.
+  /// Reads ahead until `rows_` holds `count` rows. Returns false if the file ends first.
   bool peek(std::size_t count) {
     while (rows_.size() < count) {
       std::optional<Line> row = header_.next_row();
@@ -124,7 +124,7 @@ class TnsReader {
              "its index, or if this is a title, start a comment with #");
     }
     for (std::size_t row = 0; row < words && !names_all; ++row) {
-      // What may be a damaged entry stays to be refused.
+      // A row that may be a damaged entry is kept, so that the parser refuses it.
       const Fields cells = names_in(rows_[row], delimiter);
       const std::size_t numbers = std::ranges::count_if(cells, is_number);
       if (numbers > 0 && (cells.size() == columns || 2 * numbers > cells.size())) return;
@@ -159,7 +159,8 @@ class TnsReader {
     return true;
   }
 
-  /// MLIR's two lines, `rank count` and the sizes, or ParTI's, which have no count.
+  /// Reads MLIR's header, a line `rank count` and a line of sizes, or ParTI's, which omits the
+  /// count.
   void read_size_header() {
     if (options_.header && starts_with_size_line()) return read_size_line();
     if (!options_.header && !looks_like_size_header()) return;
@@ -174,10 +175,11 @@ class TnsReader {
     const Fields first = fields_of(rows_[0]);
     const std::int64_t columns = std::ssize(first);
     if (columns < 1 || columns > 2 || first[0] != cat(column_count(rows_[1]))) return false;
-    // Entries all have equally many columns.
+    // All entries have the same number of columns, so rows that differ must be a header.
     if (column_count(rows_[1]) != columns) return true;
     if (peek(3) && column_count(rows_[2]) != columns) return true;
-    // Both readings fit so far. Entries it is, unless the rest of the file fits a header as well.
+    // The rows could be a header or entries. They are read as entries, and `doubt_first_rows`
+    // refuses the file if the rest of it fits a header as well.
     may_have_rank_line_ = columns == 2 && (options_.pattern || !peek(3));
     return false;
   }
@@ -188,12 +190,13 @@ class TnsReader {
     if (column_count(rows_[0]) > 2 || !peek(2)) return true;
     const Shape counts = header_.sizes(rows_[0]);
     if (counts[0] != column_count(rows_[1])) return true;
-    // This leaves a vector of length 2, whose rows are narrower than those of a matrix.
+    // The first row could still be the size line of a vector of length 2. The entries of a vector
+    // have fewer columns than those of a matrix.
     if (counts[0] != 2 || options_.pattern) return false;
     return peek(3) ? column_count(rows_[2]) == 2 : counts[1] != 0;
   }
 
-  /// Matrix Market's size line, or a graph's count of nodes and edges.
+  /// Reads a size line as in Matrix Market, or a graph's numbers of nodes and edges.
   void read_size_line() {
     const Line line = take("sizes");
     const Shape numbers = header_.sizes(line);
@@ -204,8 +207,8 @@ class TnsReader {
     has_size_line_ = true;
   }
 
-  /// Refuses a file that has another reading, if it has `count` rows or no count is given. A part
-  /// of a file only notes the doubt, since the other parts may settle it.
+  /// Refuses an ambiguous file. If `count` is given, the file is ambiguous only if it has that many
+  /// rows. A part of a file only records the doubt, since the other parts may settle it.
   void doubt(std::optional<std::int64_t> count, const Rows& rows, std::string_view reason) const {
     if (input_.part() != nullptr) {
       input_.part()->doubts.emplace(cat("line ", rows_[0].number, ": ", reason), count);
@@ -214,7 +217,7 @@ class TnsReader {
     }
   }
 
-  /// A file may be just as right if its first rows are a header that counts the others.
+  /// Refuses a file whose first rows could equally be a header that counts the remaining rows.
   void doubt_first_rows(const Rows& rows, const RowFormat& format) const {
     const auto is_size = [](std::string_view text) { return is_count(text) && text.size() < 19; };
     if (rows_.empty() || column_count(rows_[0]) < 2) return;
@@ -234,11 +237,11 @@ class TnsReader {
     }
   }
 
-  /// Whether the rows would do as a pattern, and nothing states their rank.
+  /// Whether the rows could equally be coordinates without values, and nothing states their rank.
   bool last_column_may_be_coordinates(const Rows& rows, const RowFormat& format) const {
     const bool knows_rank = options_.shape || (shape_ && (!has_size_line_ || format.rank() != 1));
     if (knows_rank || names_values_ || format.value_columns != 1 || rows_.empty()) return false;
-    // In "1 2.0", the spelling sets the value apart.
+    // In "1 2.0", the decimal point shows that the last column is a value.
     const Fields first = fields_of(rows_[0]);
     return (is_count(first.back()) || !is_count(first.front())) && has_only_whole_values(rows);
   }
@@ -298,7 +301,8 @@ class TnsReader {
 
   std::vector<Line> rows_;  // Read ahead, and not yet taken as part of the header.
   std::optional<Shape> shape_;
-  std::optional<std::pair<Line, std::int64_t>> count_;  // Of the entries, and where it is stated.
+  // The line that states the number of entries, and that number.
+  std::optional<std::pair<Line, std::int64_t>> count_;
   bool has_size_line_ = false;
   bool may_have_rank_line_ = false;
   bool has_names_ = false;

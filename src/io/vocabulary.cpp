@@ -21,7 +21,7 @@ Array Vocabulary::add(ArrayView offsets, ArrayView bytes) {
     return std::string_view(text + starts[i], text + starts[i + 1]);
   };
   const Buffer codes(Dtype::int32, std::ssize(starts) - 1);
-  std::array<std::uint32_t, 64> hashes{};  // Those of the words in flight.
+  std::array<std::uint32_t, 64> hashes{};  // The hashes of the words that are being prefetched.
   const auto likely_offset = [&](std::int64_t i) {
     return &offsets_[std::max(slot_at(hashes[i]).code, 0)];
   };

@@ -1,6 +1,6 @@
-// Numbering the distinct labels of a table's column. With many of them a lookup misses the cache,
-// so this fetches for several at a time, and is several times faster than Arrow's or pandas'
-// tables.
+// Numbering the distinct labels of a table's column. With many labels, each lookup misses the
+// cache. This hash table prefetches for several lookups at a time, which makes it several times
+// faster than the tables of Arrow and pandas.
 #pragma once
 
 #include <fibril/array.h>
@@ -11,11 +11,11 @@
 
 namespace fibril::io {
 
-/// Words are laid out as in Arrow: their bytes, and the offsets at which each starts and the last
-/// ends.
+/// Words are laid out as in Arrow: an array of bytes, and an array of offsets that holds the start
+/// of each word and then the end of the last word.
 class Vocabulary {
  public:
-  /// Each word's code, as int32. Codes count the distinct words in the order of their arrival.
+  /// Returns each word's code, as int32. Distinct words are numbered in order of first appearance.
   Array add(ArrayView offsets, ArrayView bytes);
 
   /// The distinct words so far.

@@ -25,7 +25,7 @@ bool holds_nan(const Array& values) {
   return is_inexact(values.dtype()) && backend::holds_fill(are_nan(values), true);
 }
 
-/// For flags that are broadcast to a shape.
+/// The number of true cells in `flags` once it is broadcast to `shape`.
 Natural count_true(const Tensor& flags, const Shape& shape) {
   Natural count = backend::count_equal(flags.data(), true);
   if (flags.fill_value().as<bool>()) count += Natural::product(flags.shape()) - flags.nnz();
@@ -54,7 +54,8 @@ Application::Application(const ArrayFunction& function, std::span<const Operand>
       has_array_(gate.was_array) {
   inputs_.reserve(arguments.size());
   for (const Operand& argument : arguments) inputs_.push_back(input_of(argument));
-  // A tensor that stores every cell acts as an array does, but only beside one that does not.
+  // A tensor that stores every cell acts as an array, but only if another operand has unstored
+  // cells.
   for (std::size_t k = 0; k < inputs_.size() && !has_sparse_; ++k) {
     const auto* tensor = std::get_if<Tensor>(&arguments[k]);
     if (tensor != nullptr && is_whole(*tensor)) inputs_[k].role = Role::whole;
@@ -131,8 +132,9 @@ std::vector<Array> Application::fills() const {
   return arrays;
 }
 
-/// Nothing if the function refuses fills that no cell holds, as a power does a negative integer. If
-/// it refuses more than that, it will again when it meets the cells.
+/// The function of the inputs' fills. Returns nullopt if the function throws on fills that no cell
+/// holds, as an integer power does on a negative exponent. If the function also refuses real cells,
+/// it throws again when those are computed.
 std::optional<Scalar> Application::function_of_fills() const {
   try {
     return backend::first_of(function_(fills()));
@@ -155,8 +157,8 @@ Scalar Application::fill_of_no_cells() const {
 
 // The background
 
-/// Only a broadcast tensor that stores a good share of its cells can give most of the result's
-/// another value than the fills do. It is small when dense, and is treated so.
+/// Treats as dense each broadcast tensor that stores a large share of its cells. Only such a tensor
+/// can make most of the result differ from the function of the fills, and its dense form is small.
 void Application::densify_crowded() {
   const auto count = std::ranges::count(inputs_, Role::broadcast, &Input::role);
   for (Input& input : inputs_) {
@@ -166,8 +168,8 @@ void Application::densify_crowded() {
   }
 }
 
-/// Where a column meets a row, one that is the same throughout shrinks to one cell, which may spare
-/// visiting every pair.
+/// Gives the input dense levels. With `may_shrink`, an input whose cells are all equal shrinks to
+/// one cell. Where a column is broadcast against a row, that may avoid visiting every pair.
 void Application::make_array(Input& input, bool may_shrink) {
   Tensor& cells = *input.cells;
   if (!layout_of(cells).is_dense() || !stores_every_cell(cells)) {
@@ -179,7 +181,8 @@ void Application::make_array(Input& input, bool may_shrink) {
   }
 }
 
-/// Whether an input matters at the cells that just the `members` of the broadcast inputs store.
+/// Whether an input has any effect at the cells that the broadcast inputs in `members` store, and
+/// the other broadcast inputs do not.
 bool Application::is_read(const Input& input, const std::vector<int>& members) const {
   const bool is_gate_open = inputs_[0].role == Role::dense || (!members.empty() && members[0] == 0);
   return !input.is_shut_out || is_gate_open;
@@ -194,7 +197,8 @@ Shape Application::dense_shape(const std::vector<int>& members) const {
   return shape;
 }
 
-/// The dense inputs and the members are looked up, and the rest hold their fills.
+/// The background in which the dense inputs and `members` are looked up, and all other inputs hold
+/// their fills.
 Background Application::background(const std::vector<int>& members,
                                    std::optional<Tensor> listed) const {
   std::vector<Background::Source> sources;
@@ -207,9 +211,10 @@ Background Application::background(const std::vector<int>& members,
   return {function_, std::move(sources), dense_shape(members), std::move(listed)};
 }
 
-/// It starts from a likely fill, and lists the exceptions to that. If they are under half of the
-/// unstored cells, the fill has its majority. Otherwise the result is so full that computing every
-/// cell costs no more, and the votes are then counted. So a sample decides only the cost.
+/// Guesses the fill from a sample, and lists the cells that differ from it. If those are under half
+/// of the unstored cells, the guess is the majority value. Otherwise the result is so full that
+/// computing every cell costs no more, and the majority is then counted exactly. So the sample
+/// affects only the cost, and never the result.
 Tensor Application::run_over_background(const std::optional<Scalar>& usual) {
   const bool stays_zero = !has_array_ && backend::is_zero(*usual);
   if (!stays_zero) densify_crowded();
@@ -242,9 +247,9 @@ Tensor Application::run_over_background(const std::optional<Scalar>& usual) {
   return cells_ ? relayout_pruned(evaluate(fill), target_) : empty(fill);
 }
 
-/// Outside the whole inputs' entries, a cell is stored by some set of the broadcast inputs and by
-/// no others. Each set is tried on its own small shape, and only what then differs from the fill is
-/// broadcast. So a product with a broadcast operand never expands it.
+/// Outside the entries of the `whole` inputs, each cell is stored by some subset of the broadcast
+/// inputs. Each subset is evaluated on its own small shape, and only the cells that differ from the
+/// fill are broadcast. So multiplying by a broadcast operand never expands that operand.
 void Application::find_exceptions(const Scalar& fill, const std::vector<int>& members,
                                   const std::optional<Tensor>& join,
                                   std::vector<Tensor>& found) const {
@@ -294,7 +299,7 @@ void Application::include(const Tensor& more) {
   }
 }
 
-/// The function at each of the cells, with nothing pruned. Without a fill, that is zero.
+/// The function at each entry of `cells_`, with nothing pruned. The result's fill defaults to zero.
 Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
   std::vector<Array> values;
   values.reserve(inputs_.size());
@@ -321,7 +326,7 @@ Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
   return with_entry_values(*cells_, results, chosen);
 }
 
-/// It applies a test to the background alone, and looks for a cell that passes and is not stored.
+/// Tests only the background for new NaNs, and looks for one at a cell that no operand stores.
 bool Application::has_made_nan() const {
   if (!may_hold_nan_ || !has_sparse_) return false;
   const ArrayFunction is_new_nan = [&](const std::vector<Array>& values) {

@@ -1,8 +1,8 @@
-// The element-wise engine: it finds a result's fill and the cells to compute, and lines up their
-// values for the function.
+// The element-wise engine. It finds a result's fill and the cells to compute, and gathers the
+// operands' values at those cells for the function.
 //
-// Operands of the result's shape are computed at their entries. What the function gives at all the
-// other cells is the *background*, which varies only as the arrays and broadcast operands do.
+// The function is computed at the entries of the operands that have the result's shape. Its value
+// at all other cells is the *background*, which depends only on the dense and broadcast operands.
 #pragma once
 
 #include <optional>
@@ -14,14 +14,16 @@
 
 namespace fibril {
 
-/// Whether the two hold the very same level arrays, as a tensor and a function of it often do.
+/// Whether two tensors share their level arrays in memory, as a tensor and an element-wise function
+/// of it often do.
 bool shares_structure(const Tensor& a, const Tensor& b);
 
-/// Says that some arguments have no effect wherever the first one holds its fill, as the choice
-/// that a condition rejects has none. They are then only read at its entries.
+/// Lists the arguments that have no effect wherever the first argument holds its fill. For example,
+/// `x` has no effect in `where(mask, x, y)` wherever the mask is false. The listed arguments need
+/// to be read only at the first argument's entries.
 struct Gate {
   std::vector<int> shut_out{};
-  bool was_array = false;  ///< Whether the first argument stands for an array.
+  bool was_array = false;  ///< Whether the first argument was made from a dense array.
 };
 
 class Application {
@@ -29,7 +31,7 @@ class Application {
   Application(const ArrayFunction& function, std::span<const Operand> arguments, Layout target,
               const Gate& gate = {});
 
-  /// Call it once.
+  /// Computes the result. Call `run` only once.
   Tensor run();
 
   /// After `run`: whether some cell that no operand stores has become NaN, although no operand is
@@ -37,13 +39,13 @@ class Application {
   bool has_made_nan() const;
 
  private:
-  /// How an argument bears on which cells the result stores.
+  /// How an argument affects which cells the result stores.
   enum class Role : std::uint8_t {
     constant,   ///< A number, or a tensor without entries.
-    whole,      ///< It has the result's shape, and its entries are computed where they are.
-    broadcast,  ///< Its entries are repeated only where they make a difference.
-    dense,      ///< It has a value for every cell of its own shape.
-    passive,    ///< It is looked up at the cells that the others decide on.
+    whole,      ///< A tensor of the result's shape. The function is computed at its entries.
+    broadcast,  ///< A smaller tensor. Its entries are repeated only where they change the result.
+    dense,      ///< An operand with a value for every cell of its own shape.
+    passive,    ///< An operand that is only read at the cells that the other operands select.
   };
 
   struct Input {
@@ -79,13 +81,13 @@ class Application {
 
   const ArrayFunction& function_;
   Layout target_;
-  Tensor first_;  // All are on its device.
+  Tensor first_;  // The first tensor argument. All tensor arguments are on its device.
   std::vector<Input> inputs_;
   bool has_array_;
-  bool has_sparse_ = false;       // Some tensor has cells that hold its fill.
-  std::optional<Tensor> stored_;  // The cells that the whole inputs store, in the result's order.
-  std::optional<Tensor> cells_;   // Those, and any others where the result is not its fill.
-  bool may_hold_nan_ = false;     // In the background.
+  bool has_sparse_ = false;       // Whether some tensor argument has unstored cells.
+  std::optional<Tensor> stored_;  // The cells that the `whole` inputs store, in the result's order.
+  std::optional<Tensor> cells_;   // `stored_`, plus any other cells that differ from the fill.
+  bool may_hold_nan_ = false;     // Whether the background may hold NaN.
 };
 
 }  // namespace fibril

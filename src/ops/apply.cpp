@@ -56,7 +56,8 @@ Array evaluate_where(const ArrayFunction& function, const std::vector<Array>& ar
   return to_dense(backend::from_columns({places}, results, {{count}, Format()}, zero));
 }
 
-/// The mask is one more operand. Under a fill of false it shuts out all the others.
+/// Passes the mask as an extra first operand. If its fill is false, the other operands have no
+/// effect outside its entries.
 Tensor apply_where(const ArrayFunction& function, std::span<const Operand> operands,
                    const ApplyOptions& options) {
   const Operand& given = *options.where;
@@ -87,7 +88,8 @@ bool can_merge(const Tensor* a, const Tensor* b) {
          !stores_every_cell(*a) && !stores_every_cell(*b);
 }
 
-/// Whether the fills make NaN of two numbers, and some cell holds both.
+/// Whether the function gives NaN for two fills that are not NaN, and some cell is stored by
+/// neither operand.
 bool fills_make_nan(const Scalar& result, const Tensor& a, const Tensor& b, const Layout& target) {
   const auto is_nan_value = [](const Scalar& value) {
     return is_nan(cast_scalar(value, Dtype::complex128).as<ComplexDouble>());

@@ -17,23 +17,25 @@ namespace fibril {
 Dtype dtype_of_operand(const Operand& argument);
 Shape shape_of_operand(const Operand& argument);
 
-/// As in NumPy, a plain number takes the other operand's dtype if it is of no higher kind.
+/// Casts a number for use with an operand of dtype `other`. As in NumPy, the number takes that
+/// dtype unless it is of a higher kind, as a float is beside an integer.
 Scalar number_beside(const Scalar& number, Dtype other, Binary function);
 
 /// NumPy's `result_type` of a caller's operands, among which numbers count only by their kind.
 Dtype result_dtype(std::span<const Operand> operands);
 
-/// A caller's operands as this engine takes them. Views of rank 0 become numbers, and the first
-/// operand becomes a tensor if no other is one.
+/// Prepares a caller's operands for `apply_function`. Views of rank 0 become numbers. If no operand
+/// is a tensor, the first operand becomes one.
 std::vector<Operand> with_a_tensor(std::vector<Operand> operands);
 
-/// Gets one array for each argument. Those of one element stand for all cells.
+/// A function that receives one array for each argument. An array of one element is broadcast.
 using ArrayFunction = std::function<Array(const std::vector<Array>&)>;
 
 struct ApplyOptions {
   /// A tensor or an array of booleans. Only its true cells are computed, and the others are zero.
   const Operand* where = nullptr;
-  /// Is set if some cell that no operand stores becomes NaN, although no operand is NaN there.
+  /// Receives whether some cell that no operand stores becomes NaN, although no operand is NaN
+  /// there.
   bool* makes_nan = nullptr;
 };
 

@@ -1,4 +1,5 @@
-// Replacing a region: its entries go, and the value's come. Neither lists the region's cells.
+// Assigning to a region: the region's entries are removed, and the value's entries are inserted.
+// Neither step lists the region's cells.
 #include <fibril/create.h>
 #include <fibril/join.h>
 #include <fibril/reduce.h>
@@ -15,7 +16,7 @@
 namespace fibril {
 namespace {
 
-/// Leaves only the last of the picks that name each cell, and returns which those are.
+/// Keeps only the last pick of each cell, and returns the old indices of the picks that it kept.
 Array keep_last_repeats(Picks& picks, const Shape& source) {
   const Tensor last =
       from_coords({picks.arrays.begin(), picks.arrays.end()}, backend::iota(picks.count),
@@ -50,7 +51,7 @@ class Assignment {
   }
 
  private:
-  /// For each list of picks, which of them stay.
+  /// Drops repeated picks. Returns the indices of the remaining picks in each list.
   std::vector<Array> drop_repeats() {
     std::vector<Array> survivors;
     for (Picks& picks : region_.picks) {
@@ -66,7 +67,7 @@ class Assignment {
     return in_region;
   }
 
-  /// The picks of a mask may be more than an extent can count.
+  /// The number of cells in the region. A mask may pick more cells than an int64 extent can count.
   Natural region_cells() const {
     Shape extents = region_.shape();
     Natural cells = 1;
@@ -79,7 +80,8 @@ class Assignment {
     return cells;
   }
 
-  /// Whether the index names each of its cells. Those then become entries, as coordinates do.
+  /// Whether the index lists each of the region's cells. Such cells become entries, as in
+  /// `from_coords`, and do not change the fill.
   bool lists_its_cells(const Natural& cells) const {
     return cells == Natural(1) || std::ranges::any_of(region_.picks, [&](const Picks& picks) {
              return !picks.mask && Natural(picks.count) == cells;
@@ -120,8 +122,8 @@ class Assignment {
     if (repeats > Natural(1) || stores_every_cell(value_)) votes.add(value.data(), repeats, stored);
   }
 
-  /// The entries outside the region under another fill, which makes the old one an entry wherever
-  /// some axis, or some list of picks, leaves the region.
+  /// The part of the tensor outside the region, with a new fill. The old fill becomes an entry at
+  /// each unstored cell that lies outside some axis's window or some list of picks.
   Tensor kept_under(const Scalar& fill) const {
     const Layout lists = layout_of(kept_).as_lists();
     Tensor result = with_fill(kept_, fill);
@@ -163,7 +165,7 @@ class Assignment {
   const Tensor& tensor_;
   const Key& key_;
   Tensor value_;
-  Region region_;  // It names no cell twice.
+  Region region_;  // The key's region, without repeated picks.
   std::vector<Array> survivors_;
   Tensor kept_;  // The entries outside the region.
 };

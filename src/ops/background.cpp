@@ -13,7 +13,8 @@
 namespace fibril {
 namespace {
 
-/// Minutes of work. Past it, the result is all but sure to be too large as well.
+/// A grid of this size takes minutes to evaluate. A larger grid almost surely gives a result that
+/// is too large for memory.
 constexpr std::int64_t largest_grid = std::int64_t{1} << 36;
 
 }  // namespace
@@ -50,7 +51,7 @@ Background::Background(const ArrayFunction& function, std::vector<Source> source
 }
 
 double Background::share_differing_from(const Scalar& fill) const {
-  constexpr std::int64_t handful = 16;  // So few samples may mislead.
+  constexpr std::int64_t handful = 16;  // This many differing samples may be chance.
   const std::int64_t differing = sample_.size() - backend::count_equal(sample_, fill);
   const std::int64_t sure = is_sampled_whole() ? differing : differing - handful;
   return static_cast<double>(std::max<std::int64_t>(sure, 0)) / static_cast<double>(sample_.size());
@@ -74,7 +75,7 @@ Array Background::every_cell() const {
 std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
   const double share = share_differing_from(fill);
   if (share == 0 && is_sampled_whole()) return std::nullopt;
-  // This refuses at once what would run out of memory in the end.
+  // Fail now if the result is expected to run out of memory later.
   const auto expected = static_cast<std::int64_t>(share * static_cast<double>(size_));
   require_memory(Natural(expected) * (8 + itemsize(fill.dtype())),
                  cat("a result that differs from its fill in some ", expected, " cells"),

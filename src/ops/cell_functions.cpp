@@ -15,7 +15,7 @@
 namespace fibril {
 namespace {
 
-/// The type of a complex number's parts. Any other type is its own.
+/// The type of a complex number's parts. For a real type, it is that type itself.
 template <class T>
 using Part = decltype(magnitude(T{}));
 
@@ -29,7 +29,8 @@ T on_parts(T value, Function function) {
   }
 }
 
-/// `function` of complex numbers, or else `otherwise` of whole arrays of real ones.
+/// Applies `function` to each cell of a complex tensor, or `otherwise` to whole arrays of the
+/// values of a real tensor.
 template <class Function, class Otherwise>
 Tensor if_complex(const Tensor& tensor, Function function, Otherwise otherwise) {
   if (tensor.dtype() == Dtype::complex64) return cellwise<std::complex<float>>(function, {tensor});
@@ -47,7 +48,8 @@ Scalar greatest_finite(Dtype real) {
                                 : std::numeric_limits<double>::max();
 }
 
-/// A number must fit the dtype, unless it lies so far out that it limits no integer of that dtype.
+/// Casts a limit of `clip` to `dtype`. A number must fit the dtype, unless it lies so far out that
+/// it clips no integer of that dtype.
 std::optional<Operand> limit_of(const std::optional<Operand>& given, Dtype dtype, bool is_lower) {
   const Scalar* number = given ? std::get_if<Scalar>(&*given) : nullptr;
   if (number == nullptr) return given;
@@ -60,7 +62,7 @@ std::optional<Operand> limit_of(const std::optional<Operand>& given, Dtype dtype
   return (is_lower ? less(*number, end) : less(end, *number)).as<bool>() ? end : number->to(dtype);
 }
 
-/// As NumPy does it: each step is rounded to a `T`.
+/// Rounds to `decimals` as NumPy does, with each intermediate result rounded to `T`.
 template <class T>
 Tensor rounded(const Tensor& tensor, int decimals) {
   using Real = Part<T>;
@@ -119,7 +121,7 @@ class Curve {
     if (after == points_.end()) return right_;
     if (before.y == after->y) return before.y;
     const T slope = (after->y - before.y) / (after->x - before.x);
-    // From an infinite end the line gives NaN, and from the other end it does not.
+    // Interpolating from an end with an infinite value gives NaN, so the other end is then used.
     const T value = (slope * (x - before.x)) + before.y;
     return is_nan(value) ? (slope * (x - after->x)) + after->y : value;
   }
@@ -177,7 +179,8 @@ Tensor clip(const Tensor& tensor, const std::optional<Operand>& min,
                             std::array{Operand(tensor)});
     if (!high) return maximum(tensor, *low);
     if (!low) return minimum(tensor, *high);
-    // One end at a time, so that a column and a row are not tried in every pair.
+    // Apply one limit at a time, so that a column and a row of limits are not evaluated in every
+    // pair.
     if (shape_of_operand(*low) != shape_of_operand(*high))
       return minimum(maximum(astype(tensor, dtype), *low), *high);
     return visit_dtype(dtype, [&]<class T>() {

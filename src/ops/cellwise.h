@@ -18,7 +18,7 @@ Tensor cellwise(Function function, const std::vector<Operand>& operands) {
                           dtype_of<std::invoke_result_t<Function, Values...>>, {});
 }
 
-/// An array of one element, which stands for all.
+/// An array of one element, which the element-wise functions of arrays broadcast.
 inline Array array_of(const Scalar& value) { return backend::filled_buffer(value, 1).array(); }
 
 /// A built-in function of two arrays of any dtypes.

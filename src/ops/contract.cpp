@@ -43,8 +43,8 @@ class Attempt {
  public:
   Attempt(const Contraction& whole, bool may_densify) : whole_(whole), may_densify_(may_densify) {}
 
-  /// Each group of a caller's path is planned on its own, and its product joins the end of the
-  /// list.
+  /// Each group of a caller's path is planned on its own, and its product is appended to the list
+  /// of terms.
   Tensor run(std::vector<Term> terms, bool dense_result) {
     for (const std::vector<int>& group : whole_.path) {
       if (group.size() == terms.size()) break;
@@ -58,7 +58,7 @@ class Attempt {
     return transpose(product.tensor, product.axes_of(whole_.kept));
   }
 
-  /// Whether a partial product stored zeros that a sparse one would not have.
+  /// Whether a dense partial product stored zeros that a sparse product would have left unstored.
   bool has_added_zeros() const { return has_added_zeros_; }
 
  private:
@@ -83,8 +83,9 @@ class Attempt {
 
 }  // namespace
 
-/// Dense partial products are far faster, but their stored zeros do not annihilate NaN and
-/// infinity. That can only show as a NaN in the result, which is then computed again without them.
+/// Dense partial products are far faster, but their stored zeros give NaN when multiplied by NaN or
+/// infinity, where unstored zeros give zero. The difference can only show as a NaN in the result,
+/// so such a result is computed again with sparse partial products.
 Tensor contract(const std::vector<Term>& terms, const Contraction& whole, Storing storing) {
   const bool dense_result = storing == Storing::every_cell;
   Attempt quick(whole, storing != Storing::reached_fibers);

@@ -1,6 +1,7 @@
-// Products with a fill that is not zero. A term with such a fill is multiplied straight into a
-// dense one where their product is small enough to hold. Any that remain are rewritten as products
-// of terms whose fills are zero. Neither way subtracts, so neither can cancel.
+// Products with a fill that is not zero. A term with such a fill is multiplied directly by a dense
+// term if their product is small enough to hold. Any such terms that remain are rewritten as
+// products of terms whose fills are zero. Neither method subtracts, so neither loses accuracy to
+// cancellation.
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
 #include <fibril/indexing.h>
@@ -51,7 +52,7 @@ class FilledProduct {
     return Natural::product(items_at(extents_, labels));
   }
 
-  /// Those of the labels that the result has, or some term but the `excluded` ones.
+  /// The `labels` that appear in the result, or in some term that is not `excluded`.
   Labels still_needed(const Labels& labels, const std::vector<int>& excluded) const {
     Labels needed = whole_.kept;
     for (int t = 0; t < std::ssize(terms_); ++t) {
@@ -74,8 +75,8 @@ class FilledProduct {
     }
   }
 
-  /// The filled term and the dense one with the smallest product, unless even that is much larger
-  /// than the operands and the result.
+  /// The step that multiplies a term with a nonzero fill by a dense term and has the smallest
+  /// product. Returns nullopt if even that product is much larger than the operands and the result.
   std::optional<ContractionStep> cheapest_step() const {
     Natural least = whole_.mask != nullptr ? whole_.mask->nnz() : cells_of(whole_.kept);
     for (const Term& term : terms_) least += term.tensor.nnz();
@@ -113,7 +114,8 @@ class FilledProduct {
     return {dense_tensor(product, items_at(extents_, labels), zero_of(whole_.dtype)), labels};
   }
 
-  /// The coordinates of a label that the product can tell apart, and for how many each one stands.
+  /// The coordinates of a label that the product can tell apart, and the number of coordinates that
+  /// each of them stands for.
   std::pair<Array, Array> points_of(int label, const Term& filled) const {
     const std::int64_t extent = extents_[label];
     std::vector<Term> holders;
@@ -147,9 +149,11 @@ class FilledProduct {
     return {backend::cast_array(points, Dtype::int64), backend::cast_array(weights, whole_.dtype)};
   }
 
-  /// Adds the term as its boxes, which have a node on each axis, and the members of those nodes.
+  /// Replaces a term by terms whose fills are zero. One term holds boxes of equal cells, each named
+  /// by a tree node on each axis. One more term for each axis lists the coordinates under each
+  /// node.
   void add_as_boxes(const Term& term) {
-    // With the summed axes last, a box is never larger on the kept ones than it need be.
+    // With the summed axes last, a box is never larger than necessary on the kept axes.
     const Labels order =
         joined(labels_in(term.labels, whole_.kept), labels_not_in(term.labels, whole_.kept));
     Tensor small = transpose(term.tensor, term.axes_of(order), {Format()});

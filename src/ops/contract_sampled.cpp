@@ -17,8 +17,9 @@ SampledOperand sampled_operand(const Term& term, const Term& mask, const Labels&
   return {term.tensor, term.axes_of(keys), mask.axes_of(keys), term.axes_of(summed)};
 }
 
-/// Nothing unless all are dense and share their summed labels. Otherwise some had better be
-/// multiplied first.
+/// The product of the factors at each entry of the mask. Returns nullopt unless there are two or
+/// more factors, all dense, that share their summed labels. Otherwise it is better to multiply some
+/// of the factors first.
 std::optional<Array> sample_factors(const Term& mask, const std::vector<Term>& factors,
                                     const Contraction& contraction) {
   if (factors.size() < 2 || !std::ranges::all_of(factors, is_dense_term)) return std::nullopt;
@@ -34,12 +35,14 @@ std::optional<Array> sample_factors(const Term& mask, const std::vector<Term>& f
   const bool stays_narrow =
       contraction.precision == Precision::fast && contraction.final_dtype == Dtype::float32;
   const Dtype sum = stays_narrow ? Dtype::float32 : contraction.dtype;
-  // A mask that is an operand still has to scale the sums.
+  // If the mask is itself an operand, its values still have to scale the sums, so they are not
+  // rounded yet.
   const Dtype result = contraction.mask != nullptr ? contraction.final_dtype : sum;
   return backend::sample_dense(mask.tensor, std::move(operands), sum, result);
 }
 
-/// Nothing unless they are two that `can_sample_pair`.
+/// The product of two terms at each entry of the mask. Returns nullopt unless there are exactly two
+/// terms, not both dense, that pass `can_sample_pair`.
 std::optional<Samples> sample_two(const Term& mask, const std::vector<Term>& terms,
                                   const Contraction& contraction) {
   if (terms.size() != 2 || std::ranges::all_of(terms, is_dense_term) ||
@@ -68,7 +71,7 @@ Array contract_at_mask(std::vector<Term> terms, const Contraction& whole) {
     if (auto sums = sample_factors(mask, terms, whole)) return *std::move(sums);
     if (auto samples = sample_two(mask, terms, whole)) return samples->sums;
   }
-  // As one more operand, the mask's pattern limits every step that the plan finds it worth joining.
+  // The mask's pattern becomes an extra operand, so that the planner can use it to limit any step.
   const Array ones = backend::filled_beside(cells, Scalar(1).to(whole.dtype), cells.nnz());
   terms.push_back({with_entry_values(cells, ones, zero_of(whole.dtype)), whole.kept});
   const Tensor product = contract(terms, whole, Storing::either);
@@ -98,7 +101,8 @@ Term multiply_within(const Term& limit, const std::vector<Term>& pair,
   if (const std::optional<Array> sums = sample_factors(limit, pair, contraction)) {
     product.tensor = with_entry_values(limit.tensor, times_values_of(limit, *sums), zero);
   } else {
-    // A cell that no term reaches must go, or it would not annihilate NaN and infinity.
+    // A cell whose sum has no terms is dropped. A stored zero would give NaN when multiplied by NaN
+    // or infinity.
     const Samples samples = sample_two(limit, pair, contraction).value();
     const Array reached = backend::where_true(samples.reached);
     product.tensor =

@@ -14,7 +14,7 @@
 namespace fibril {
 namespace {
 
-/// A fill that changes a total each time it is met, as 1 does a sum, is stored in every cell.
+/// Stores the fill in every cell if it keeps changing a running total, as 1 does in a sum.
 Tensor with_steady_fill(const Tensor& tensor, Reduction reduction) {
   if (reduction != Reduction::sum && reduction != Reduction::prod) return tensor;
   const bool adds = reduction == Reduction::sum;

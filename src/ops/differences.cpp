@@ -50,7 +50,7 @@ class Slopes {
            ((after - here) * view(on_weights.data(), shape));
   }
 
-  /// The slope at the first or the last slice, of a line or a parabola through the nearest ones.
+  /// The slope at the first or last slice, of a line or a parabola through the nearest slices.
   Tensor at_end(bool is_first, int order) const {
     const std::int64_t near = is_first ? 0 : extent_ - 2;
     const std::int64_t far = is_first ? 1 : extent_ - 3;
@@ -69,7 +69,7 @@ class Slopes {
   Tensor tensor_;
   int axis_;
   std::int64_t extent_;
-  std::vector<double> steps_;  // One after each slice but the last, or one for all.
+  std::vector<double> steps_;  // The gap after each slice but the last, or one gap for all.
 };
 
 }  // namespace

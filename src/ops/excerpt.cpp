@@ -8,7 +8,7 @@
 namespace fibril {
 namespace {
 
-/// The runs of an axis that cover a region.
+/// Ranges of coordinates on `axis` that together cover the region.
 std::vector<Range> runs_on(int axis, const Region& region) {
   constexpr std::int64_t most_listed = 1 << 20;
   std::vector<Range> runs;

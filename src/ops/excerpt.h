@@ -7,8 +7,8 @@
 
 namespace fibril {
 
-/// A tensor that holds the same in this region: a checked copy of a small part of a mapped one, and
-/// else the tensor itself.
+/// A tensor that equals `tensor` inside the region. If `tensor` is mapped and the region touches
+/// little of it, the result is a checked copy of that part. Otherwise it is `tensor` itself.
 Tensor excerpt_for(const Tensor& tensor, const Region& region);
 
 }  // namespace fibril

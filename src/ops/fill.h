@@ -7,10 +7,10 @@
 
 namespace fibril {
 
-/// If so, no cell holds the fill, which must then have no effect.
+/// Whether every cell is an entry. The fill of such a tensor must have no effect on any result.
 bool stores_every_cell(const Tensor& tensor);
 
-/// The tensor with a fill of zero, if no cell holds its fill.
+/// The tensor with its fill set to zero if it stores every cell, and otherwise unchanged.
 Tensor without_idle_fill(const Tensor& tensor);
 
 /// For operations on the stored entries alone. Throws unless the unstored cells hold 0, NaN or
@@ -22,14 +22,15 @@ Scalar zero_of(Dtype dtype);
 /// The value of most of these tensors' unstored cells, or zero if no value has a majority.
 Scalar majority_fill(std::span<const Tensor> parts, Dtype dtype);
 
-/// The fill of a join: the same, except that it stays zero if the first part holds that fill.
+/// The fill of a join of these tensors. It is zero if the first part has unstored cells and a fill
+/// of zero, and otherwise `majority_fill`.
 Scalar joined_fill(std::span<const Tensor> parts, Dtype dtype);
 
-/// Every cell. They are shared if the tensor is stored so.
+/// Every cell, in row-major order. Shares the tensor's values if they are already stored that way.
 Array row_major_cells(const Tensor& tensor);
 
-/// The same cells and entries with another fill, of any dtype. Unless the two are equal, the
-/// unstored cells become entries.
+/// An equal tensor with another fill, cast to that fill's dtype. If the new fill differs from the
+/// old one, the unstored cells become entries.
 Tensor refill(const Tensor& tensor, const Scalar& fill);
 std::vector<Tensor> refill(std::vector<Tensor> tensors, const Scalar& fill);
 

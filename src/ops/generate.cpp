@@ -9,7 +9,8 @@
 namespace fibril {
 namespace {
 
-/// As COO. Where a flat index fits a word, distinct ones are drawn directly.
+/// A COO tensor with the values at distinct random cells. If the number of cells fits an int64,
+/// distinct flat indices are drawn directly.
 Tensor random_cells(const Shape& shape, const Array& values, std::uint64_t seed) {
   if (const auto cells = Natural::product(shape).to_int64()) {
     const Array flat =

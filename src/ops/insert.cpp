@@ -15,10 +15,11 @@
 namespace fibril {
 namespace {
 
-/// Slices of an axis that a caller has named, in ascending order. A range of them is never listed.
+/// The slices of an axis that a caller has named, in ascending order. A `Slice` is kept as a range,
+/// and is never expanded into a list.
 class NamedSlices {
  public:
-  /// Indices may be as high as `last`. With `are_distinct`, those that repeat count once.
+  /// Indices may be as high as `last`. With `are_distinct`, a repeated index counts once.
   NamedSlices(const Index& given, std::int64_t extent, std::int64_t last, bool are_distinct) {
     if (const auto* slice = std::get_if<Slice>(&given)) {
       Region region({extent});
@@ -48,7 +49,7 @@ class NamedSlices {
     return window_ ? window_->first + (rank * window_->step) : sorted_[rank];
   }
 
-  /// The rank of the slice that the caller named in place k.
+  /// The position in ascending order of the k-th slice that the caller named.
   std::int64_t rank_of(std::int64_t k) const {
     if (!window_) return ranks_[k];
     return is_reversed_ ? count() - 1 - k : k;
@@ -112,7 +113,8 @@ Tensor insert(const Tensor& tensor, const Index& before, const Tensor& values, i
     axis = normalize_axis(axis, tensor.ndim());
     const std::int64_t extent = tensor.shape()[axis];
     const NamedSlices places(before, extent, extent, false);
-    // As in NumPy, one place takes any number of slices. For a plain index they lie on axis 0.
+    // As in NumPy, any number of slices can be inserted at one position. If the position is a plain
+    // integer, the slices lie along axis 0 of `values`.
     Tensor slices = with_rank(astype(values, tensor.dtype()), tensor.ndim());
     if (std::holds_alternative<std::int64_t>(before)) slices = moveaxis(slices, 0, axis);
     const bool are_together = places.count() == 1;

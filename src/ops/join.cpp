@@ -35,8 +35,8 @@ std::vector<Tensor> each_with_rank(std::vector<Tensor> tensors, int rank) {
 using BlockRow = std::vector<std::optional<Tensor>>;
 using BlockRows = std::vector<BlockRow>;
 
-/// Zeros as high as the matrices of a row, and as wide as those of a column. They are booleans, so
-/// that they raise no dtype.
+/// A block of zeros as high as the matrices in its row, and as wide as the matrices in its column.
+/// The block is boolean, so that it does not promote the result's dtype.
 Tensor zero_block(const BlockRows& rows, const BlockRow& row, std::size_t column) {
   const auto is_matrix = [](const std::optional<Tensor>& part) {
     return part && part->ndim() == 2;

@@ -14,12 +14,12 @@
 namespace fibril {
 namespace {
 
-/// Such a mask is kept as it is, since its few false cells stand for it.
+/// A mask whose fill is true is not expanded into indices, since its few false cells describe it.
 bool is_too_full_to_list(const Tensor& mask) {
   return mask.fill_value().as<bool>() && !stores_every_cell(mask);
 }
 
-/// At most the longest extent.
+/// The number of true cells of a mask whose fill is true, capped at the largest int64.
 std::int64_t count_true(const Tensor& mask) {
   const Natural count =
       Natural::product(mask.shape()) - asformat(mask, Format(), {.prune = true}).nnz();
@@ -41,8 +41,9 @@ struct IndexArray {
   Shape shape;
 };
 
-/// Arrays that vary along some of the same axes of their common shape, which are its `dims`.
-/// Taking one group at a time spares listing every cell of a grid.
+/// Index arrays that are linked by varying along the same axes of their broadcast shape. `dims`
+/// lists the axes that they vary along. Taking one group at a time avoids listing every cell of a
+/// grid.
 struct Group {
   std::vector<const IndexArray*> arrays;
   Axes dims;
@@ -181,7 +182,7 @@ class KeyParser {
       key_.region.picks.push_back(picks_of(group));
       dims_.push_back(std::move(group.dims));
     }
-    Axes places;  // In the result, of each axis of the split.
+    Axes places;  // The result's axis for each axis of `key_.split`.
     for (int axis = 0; axis < rank(); ++axis) {
       if (const int own = places_[axis] - 1; own >= 0) {
         places.push_back(std::cmp_less(own, place) ? own : own + picked_rank);
@@ -198,11 +199,12 @@ class KeyParser {
 
   Key& key_;
   std::span<const KeyItem> items_;
-  int axis_ = 0;                        // The next of the source's.
-  std::array<int, max_rank> places_{};  // Of each sliced axis among the result's so far, from 1.
+  int axis_ = 0;  // The next axis of the source to index.
+  // For each sliced axis of the source, 1 + its place among the result's axes so far. Otherwise 0.
+  std::array<int, max_rank> places_{};
   std::vector<IndexArray> arrays_;
-  Shape picked_;            // What the arrays broadcast to.
-  std::vector<Axes> dims_;  // Those of its axes that each list of picks runs through.
+  Shape picked_;            // The shape that the index arrays broadcast to.
+  std::vector<Axes> dims_;  // For each list of picks, the axes of `picked_` that it varies along.
 };
 
 }  // namespace
@@ -227,7 +229,7 @@ Shape Key::shape_of_value(Shape given) const {
 Tensor value_in_region(const Tensor& value, const Key& key) {
   const Shape own =
       with_rank(key.shape_of_value(value.shape()), static_cast<int>(key.shape.size()));
-  // Leaving aside those of extent 1, the result's axes are the split's, in the key's order.
+  // Apart from axes of extent 1, the result's axes are the axes of `key.split`, in `key.order`.
   Shape split(key.split.size(), 1);
   for (std::size_t at = 0; const int axis : key.order) {
     if (key.split[axis] == 1) continue;

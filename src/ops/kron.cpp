@@ -11,7 +11,8 @@
 namespace fibril {
 namespace {
 
-/// Otherwise its product with another's unstored zero is not zero.
+/// Whether the fill is zero and all entries are finite. Otherwise the tensor's product with an
+/// unstored zero of the other operand may not be zero.
 bool has_only_finite_entries(const Tensor& tensor) {
   return backend::is_zero(tensor.fill_value()) &&
          !backend::holds_fill(backend::are_finite(tensor.data()), false);
@@ -31,7 +32,7 @@ Tensor interleaved_product(const Tensor& a, const Tensor& b, int rank) {
   return relayout(a, {left, Format()}) * relayout(b, {right, Format()});
 }
 
-/// Under a fill of zero, which operands of finite entries alone keep.
+/// The Kronecker product with a fill of zero. Both operands must pass `has_only_finite_entries`.
 Tensor kron_of_entries(const Tensor& a, const Tensor& b, const Layout& target) {
   if (auto product = backend::kronecker(a, b, target)) return *std::move(product);
   const Tensor product = interleaved_product(a, b, target.rank());

@@ -1,4 +1,4 @@
-// NumPy's products that are made of other ones.
+// NumPy's products that are composed of other products.
 #include <fibril/diagonals.h>
 #include <fibril/join.h>
 #include <fibril/layout.h>

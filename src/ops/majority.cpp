@@ -39,7 +39,7 @@ void Votes::add(const Array& values, const Natural& repeats, const Array& stored
   const Array own = backend::on_cpu(values);
   const Array absent = backend::on_cpu(stored);
   const std::int64_t abstentions = backend::total_of(absent);
-  // Once the repeats outweigh all the abstentions, more of them change no candidate.
+  // Once `repeats` exceeds the total of the abstentions, raising it does not change the candidate.
   const std::int64_t enough = *std::min(repeats, Natural(abstentions + 1)).to_int64();
   blocs_.push_back({own, repeats, absent, backend::majority_candidate(own, enough, absent)});
   total_ += (repeats * own.size()) - abstentions;
@@ -57,7 +57,7 @@ Natural Votes::votes_for(const Scalar& value) const {
 std::optional<Scalar> Votes::majority() const {
   for (const Bloc& bloc : blocs_) {
     if (votes_for(bloc.candidate) * 2 <= total_) continue;
-    // Zeros of both signs are one value, and which of them led is an accident.
+    // 0.0 and -0.0 count as one value, and either may be the candidate, so return 0.0 for both.
     return backend::is_zero(bloc.candidate) ? zero_of(bloc.candidate.dtype()) : bloc.candidate;
   }
   return std::nullopt;

@@ -21,7 +21,8 @@ class Votes {
  public:
   void add(const Scalar& value, const Natural& cells);
 
-  /// Each value is that of `repeats` cells, of which stored[i] do not vote. `stored` may be absent.
+  /// Adds `repeats - stored[i]` votes for `values[i]`. Without `stored`, each value gets `repeats`
+  /// votes.
   void add(const Array& values, const Natural& repeats, const Array& stored = {});
 
   bool is_empty() const { return total_ == Natural(0); }
@@ -36,7 +37,9 @@ class Votes {
     Array values;
     Natural repeats;
     Array stored;
-    Scalar candidate;  ///< A majority of all the votes is also the majority of some bloc.
+    /// The only value that can have a majority of this bloc. A value with a majority of all votes
+    /// also has a majority of some bloc.
+    Scalar candidate;
   };
 
   Natural votes_for(const Scalar& value) const;

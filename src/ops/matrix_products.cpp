@@ -49,7 +49,7 @@ void write_product(const std::vector<Tensor>& operands, const MutableDenseView& 
   to_dense(out.order == Order::row_major ? result : transpose(result), out.destination);
 }
 
-/// Whether `multiply_into` can compute a @ b where `out` lies, with no copy.
+/// Whether `multiply_into` can compute a @ b directly in the memory of `out`, with no copy.
 bool fits_directly(const Tensor& a, const Tensor& b, const MutableDenseView& out) {
   if (a.ndim() != 2 || b.ndim() == 0 || b.ndim() > 2 || b.shape()[0] != a.shape()[1]) return false;
   return out.shape == with_extent(b.shape(), 0, a.shape()[0]) &&

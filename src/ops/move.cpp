@@ -11,7 +11,7 @@
 namespace fibril {
 namespace {
 
-/// Takes the remainder that is not negative, and leaves the quotient, rounded down.
+/// Floor division: returns the non-negative remainder, and replaces `number` with the quotient.
 std::int64_t take_digit(std::int64_t& number, std::int64_t base) {
   const std::int64_t remainder = number % base;
   number = (number / base) - (remainder < 0 ? 1 : 0);
@@ -47,7 +47,8 @@ Tensor send_slices(const Tensor& tensor, int axis, std::int64_t extent,
 std::vector<Tensor> split(const Tensor& tensor, const std::vector<std::int64_t>& cuts, int axis) {
   return as_operation("split", [&] {
     axis = normalize_axis(axis, tensor.ndim());
-    // Each slice across the stored order reads every entry, so many of them repay one sort.
+    // Slicing an axis other than the first level reads every entry, so for many slices it is
+    // cheaper to sort once.
     constexpr std::size_t worth_a_sort = 16;
     const Axes order =
         joined({axis}, layout_of(tensor).in_level_order(other_axes({axis}, tensor.ndim())));

@@ -49,8 +49,7 @@ Tensor matrix_norm(const Tensor& tensor, double order, const AxesOptions& option
       throw InvalidArgument("there is no norm of order ", Scalar(order), " over ", axes.size(),
                             " axes");
     }
-    // The norms of order 1 and -1 compare the sums of the columns, and the others those of the
-    // rows.
+    // The norms of order 1 and -1 compare column sums. The infinite orders compare row sums.
     const int summed = axes[std::isinf(order) ? 1 : 0];
     const Tensor sums =
         norm_of_order(magnitudes_of(tensor), 1, {Axes{summed}, true, options.where});

@@ -1,4 +1,4 @@
-// Padding. A margin costs its entries, however wide it is.
+// Padding. The cost of a margin follows its number of entries, and not its width.
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
 #include <fibril/join.h>
@@ -30,7 +30,7 @@ Tensor assemble_pieces(const std::vector<Tensor>& pieces, const std::vector<Shap
   return backend::place(refill(pieces, fill), corners, {shape, Format()}, fill);
 }
 
-/// Each margin is a tensor without entries, so that all of them have a say in the one fill.
+/// Each margin becomes a tensor without entries, so that all margins count in choosing the fill.
 Tensor pad_with_constants(const Tensor& tensor, const std::vector<Margins>& margins,
                           const Shape& padded) {
   Shape corner;
@@ -51,7 +51,8 @@ Tensor pad_with_constants(const Tensor& tensor, const std::vector<Margins>& marg
   return assemble_pieces(pieces, corners, padded);
 }
 
-/// The first `width` slices of `period` repeated for ever, or the last of them.
+/// The first `width` slices of an endless repetition of `period`, or with `is_before` the last
+/// `width` slices.
 Tensor repeated(const Tensor& period, int axis, std::int64_t width, bool is_before) {
   const std::int64_t extent = period.shape()[axis];
   const std::int64_t rest = width % extent;
@@ -65,7 +66,8 @@ Tensor repeated(const Tensor& period, int axis, std::int64_t width, bool is_befo
   return concatenate(is_before ? std::vector{part, whole} : std::vector{whole, part}, axis);
 }
 
-/// There and back again. `skip` is 1 if the slices at the turns are not repeated.
+/// A margin that reflects the tensor back and forth. `skip` is 1 if the edge slices are not
+/// repeated at each reflection, and 0 if they are.
 Tensor mirrored(const Tensor& tensor, int axis, std::int64_t width, bool is_before, int skip) {
   const std::int64_t extent = tensor.shape()[axis];
   const std::int64_t length = extent - skip;
@@ -79,7 +81,7 @@ Tensor mirrored(const Tensor& tensor, int axis, std::int64_t width, bool is_befo
       width, is_before);
 }
 
-/// Floats rounded by `round` for an integer dtype, and cast to it.
+/// Casts floats to `dtype`. For an integer dtype, `round` is applied first.
 Tensor rounded_to(Dtype dtype, const Tensor& tensor, double (*round)(double)) {
   const Tensor rounded = is_integer(dtype) ? map<double>(tensor, round) : tensor;
   return asformat(astype(rounded, dtype), Format(), {.prune = true});
@@ -92,7 +94,7 @@ Tensor statistic(const Tensor& nearest, int axis, PadMode mode) {
   return rounded_to(nearest.dtype(), mean(nearest, along), [](double x) { return std::rint(x); });
 }
 
-/// From the margin's value, at its far end, evenly towards the edge.
+/// A margin that runs linearly from `margin.value`, at its outer end, towards the tensor's edge.
 Tensor ramp(const Tensor& edge, int axis, const Margin& margin, bool is_before) {
   const Dtype wide = promote(edge.dtype(), Dtype::float64);
   const Scalar end = margin.value.to(wide);

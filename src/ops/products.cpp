@@ -34,7 +34,8 @@ Term term_of(Tensor tensor, Labels labels, Shape& extents) {
   return {std::move(tensor), std::move(labels)};
 }
 
-/// Whether a fill adds to the product. The result is then dense, so an operand must be too.
+/// Whether some operand's fill contributes to the product. The result is then dense, so this throws
+/// unless some operand is dense too. It also throws if such a fill is not finite.
 bool has_fills_that_count(const std::vector<Tensor>& operands) {
   bool counts = false;
   for (const Tensor& operand : operands) {
@@ -54,8 +55,8 @@ bool has_fills_that_count(const std::vector<Tensor>& operands) {
   return counts;
 }
 
-/// A tensor that stores every cell has its values in the order of a dense array's, so it becomes
-/// one at no cost. Its fill is held by no cell, and becomes zero.
+/// A tensor that stores every cell already has its values in the order of a dense array, so it can
+/// be relabelled as dense at no cost. No cell holds its fill, which is set to zero.
 Tensor as_array_if_full(const Tensor& tensor) {
   const Layout& layout = layout_of(tensor);
   if (tensor.nnz() == 0 || !stores_every_cell(tensor)) return tensor;
@@ -68,8 +69,9 @@ Tensor as_array_if_full(const Tensor& tensor) {
 }
 
 std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subscripts) {
-  // If every operand stores all of its cells, the largest one in a sparse format stays in it. The
-  // kernels for a sparse tensor times arrays are faster than the one for arrays alone.
+  // If every operand stores all of its cells, the largest operand in a sparse format keeps that
+  // format. The kernels for a sparse tensor times arrays are faster than the kernel for arrays
+  // alone.
   const auto largest = std::ranges::max_element(operands, {}, [](const Tensor& operand) {
     return layout_of(operand).is_dense() ? 0 : operand.nnz();
   });
@@ -105,7 +107,7 @@ Tensor multiply_at_entries(const std::vector<Tensor>& operands, Subscripts subsc
   return with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
 }
 
-/// Whether it is `a @ b` for two sparse matrices whose fills are zero.
+/// Whether the product is `a @ b` for two sparse matrices whose fills are zero.
 bool is_matrix_product(const std::vector<Tensor>& operands, const Subscripts& subscripts) {
   const auto is_plain = [](const Tensor& operand) {
     return operand.ndim() == 2 && backend::is_zero(operand.fill_value()) &&
@@ -154,7 +156,8 @@ Tensor pruned_lists(const Tensor& tensor) {
   return relayout_pruned_if(true, tensor, layout_of(tensor).as_lists());
 }
 
-/// The whole product, less the cells that a boolean mask with a fill of true stores as false.
+/// Computes the whole product, and erases the cells where `mask` is false. The mask is boolean,
+/// with a fill of true.
 Tensor multiply_and_erase(const std::vector<Tensor>& operands, const Subscripts& subscripts,
                           const Tensor& mask, Precision precision) {
   if (is_on_gpu(mask)) refuse_on_gpu("a product with a mask that leaves cells out");
@@ -197,7 +200,7 @@ std::vector<Shape> shapes_of(const std::vector<Tensor>& operands) {
   return shapes;
 }
 
-/// Also checks that a mask fits that shape.
+/// The shape of the product. Throws unless the mask, if there is one, has that shape.
 Shape result_shape(const Tensor& first, const Subscripts& subscripts,
                    const std::optional<Tensor>& mask) {
   Shape shape = items_at(subscripts.extents, subscripts.result);

@@ -1,5 +1,4 @@
-// Reductions in which each result stands for its own number of cells, as a group or a selection
-// does.
+// Reductions in which each result covers a different number of cells, as with groups or a mask.
 #pragma once
 
 #include "core/tensor.h"
@@ -7,9 +6,10 @@
 
 namespace fibril {
 
-/// Reduces all but the first `kept` axes. `cells` holds int64, and broadcasts to those axes. Each
-/// result is that of its entries, and of the fill for the rest of its cells. The reduction may be a
-/// sum, a product or a variance, and a mean unless the fill is zero.
+/// Reduces all but the first `kept` axes. `cells` holds the number of cells of each result as
+/// int64, and broadcasts to the kept axes. Each result reduces its entries, and the fill for the
+/// rest of its cells. The reduction may be a sum, a product or a variance. It may be a mean only if
+/// the fill is not zero.
 Tensor reduce_ragged(const Tensor& tensor, int kept, const Tensor& cells, Reduction reduction,
                      Dtype dtype);
 

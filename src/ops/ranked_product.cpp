@@ -34,13 +34,13 @@ bool has_zero_fill(const Tensor& tensor) {
   return has_fill(tensor, 0) || stores_every_cell(tensor);
 }
 
-/// A product of two batches of matrices, which have its rank.
+/// A product of two batches of matrices. Both operands have the product's rank.
 struct Factors {
   Tensor a;
   Tensor b;
   Shape shape;
-  std::optional<Tensor> selected{};  ///< Stores the only cells that compete.
-  std::optional<Tensor> excluded{};  ///< Stores the cells that do not compete.
+  std::optional<Tensor> selected{};  ///< Stores the only cells that may be kept.
+  std::optional<Tensor> excluded{};  ///< Stores the cells that must not be kept.
 
   /// The part of the product at some slices of an axis other than the last.
   Factors band(int axis, Range slices) const {
@@ -86,7 +86,8 @@ class RankedProduct {
   }
 
  private:
-  /// Whether the product is dense, or so nearly that the kernels for dense operands are the faster.
+  /// Whether the product is dense, or so nearly dense that the kernels for dense operands are
+  /// faster.
   static bool suits_dense_rows(const Factors& factors) {
     const auto& [a, b, shape, selected, excluded] = factors;
     if (!has_zero_fill(a) || !has_zero_fill(b)) return true;
@@ -112,7 +113,7 @@ class RankedProduct {
       return backend::multiply_ranked(a, by_rows(factors.b), factors.excluded, ranking_, precision_,
                                       target);
     }
-    // The kernel sweeps over all columns, so those that store nothing are first taken out.
+    // The kernel sweeps over all columns, so the empty columns of `b` are removed first.
     const auto [b, columns] = compact(factors.b, -1);
     const auto excluded = factors.excluded
                               ? std::optional(by_rows(take(*factors.excluded, columns, -1)))
@@ -190,7 +191,7 @@ Tensor ranked_product(const Tensor& a, const Tensor& b, const Shape& shape,
     throw InvalidArgument("the product of two vectors is one number, and has no row to rank");
   const RankedProduct product(checked_ranking(promote(a.dtype(), b.dtype()), options),
                               options.precision);
-  // With a vector on the right, the result's last axis is that of the rows of `a`.
+  // If `b` is a vector, the result's last axis runs over the rows of `a`.
   const Tensor ranked =
       product.of(b.ndim() > 1 ? factors_of(a, b, shape, options.mask)
                               : factors_of(b, swapaxes(a, -1, -2), shape, options.mask));

@@ -5,7 +5,7 @@
 
 namespace fibril {
 
-/// `shape` is that of the whole product, and of any mask.
+/// `shape` is the shape of the whole product, and of the mask if there is one.
 Tensor ranked_product(const Tensor& a, const Tensor& b, const Shape& shape,
                       const ProductOptions& options);
 

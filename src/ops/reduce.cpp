@@ -27,7 +27,8 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
     throw InvalidArgument("axes ", reduced, " of shape ", tensor.shape(),
                           " have no cells, so there is no extreme");
   }
-  // Groups are taken in storage order. That leaves at most the smaller result to sort.
+  // The kept axes are taken in storage order, so that at most the result, which is smaller than the
+  // tensor, needs sorting.
   const Axes stored = layout_of(tensor).in_level_order(kept);
   Tensor folded = backend::reduce(
       tensor, stored, {reduction, cells, tensor.fill_value(), options.skip_nan, options.ddof},
@@ -35,7 +36,8 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
   return with_kept_axes(folded, stored, tensor.shape(), options.keepdims);
 }
 
-/// Casts to the dtype that was asked for, unless that changes no value.
+/// Reduces in the dtype that was asked for. The tensor is cast to that dtype first, unless the cast
+/// would change no value.
 Tensor reduce_as(Reduction reduction, const Tensor& tensor, const ReduceOptions& options,
                  Dtype otherwise) {
   const Dtype dtype = options.dtype.value_or(otherwise);
@@ -44,7 +46,7 @@ Tensor reduce_as(Reduction reduction, const Tensor& tensor, const ReduceOptions&
         reduction == Reduction::mean) {
       throw InvalidArgument("to skip NaN the dtype must be floating-point, not ", dtype);
     }
-    // No NaN survives the cast, so each first becomes the value that changes no total.
+    // The cast would destroy NaNs, so each NaN first becomes the identity: 0, or 1 for a product.
     const Scalar neutral = reduction == Reduction::prod;
     return reduce_as(reduction, without_nan(tensor, neutral),
                      {options.axes, options.keepdims, dtype, false, options.where, options.initial},

@@ -1,5 +1,5 @@
-// Where the fill changes no result, the back end folds each group's entries alone. Otherwise it is
-// told how many cells each group has.
+// Where the fill changes no result, the back end folds only each group's entries. Otherwise the
+// back end is also told how many cells each group has.
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
 #include <fibril/stored.h>
@@ -19,7 +19,7 @@
 namespace fibril {
 namespace {
 
-/// The value that never wins a minimum, or a maximum.
+/// The identity of a minimum if `least` is set, and otherwise of a maximum.
 Scalar never_extreme(Dtype dtype, bool least) {
   if (is_inexact(dtype)) {
     const double end = std::numeric_limits<double>::infinity() * (least ? 1 : -1);
@@ -69,7 +69,8 @@ class Grouping {
     return astype(fold(Reduction::sum, 0, wide_dtype(dtype)) / sizes(1), dtype);
   }
 
-  /// A group without slices is taken to have `if_none` of them, which store nothing.
+  /// Reduces every cell of each group, stored or not. A group without slices is treated as having
+  /// `if_none` slices that store nothing.
   Tensor fold_cells(Reduction reduction, std::int64_t if_none, Dtype dtype) const {
     const Tensor split = backend::split_by_keys(tensor_, axis_, keys_, shape_[axis_]);
     return reduce_ragged(split, tensor_.ndim(), sizes(if_none), reduction, dtype);
@@ -97,7 +98,8 @@ class Grouping {
     return backend::cast_array(keys, Dtype::int64);
   }
 
-  /// Whether no entry is beyond it, as no count is below zero.
+  /// Whether every entry is at least as extreme as the fill. For example, a fill of zero never
+  /// beats a count in a maximum.
   bool fill_never_wins(bool least) const {
     const backend::BinaryKernel in_order(Binary::less_equal, tensor_.dtype(), tensor_.dtype());
     const Array fill = backend::filled_buffer(tensor_.fill_value(), 1).array();
@@ -111,7 +113,8 @@ class Grouping {
                               keys_, reduction, dtype, target());
   }
 
-  /// How many slices each group has, with a stand-in for none. It broadcasts against the result.
+  /// The number of slices in each group, or `if_none` for an empty group, in a shape that
+  /// broadcasts against the result.
   Tensor sizes(std::int64_t if_none) const {
     const std::int64_t one = 1;
     Shape shape(shape_.size(), 1);

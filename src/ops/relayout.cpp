@@ -8,8 +8,8 @@
 namespace fibril {
 namespace {
 
-/// The tensor's level arrays at the widths that `layout` asks for, shared where they have them.
-/// The layout must differ from the tensor's in nothing else.
+/// The tensor's level arrays at the index widths that `layout` asks for. An array that already has
+/// the right width is shared. `layout` may differ from the tensor's layout only in its widths.
 std::vector<LevelArrays> levels_at_widths(const Tensor& tensor, const Layout& layout) {
   std::vector<LevelArrays> levels = TensorState::of(tensor).levels();
   for (int level = 0; level < layout.level_count(); ++level) {

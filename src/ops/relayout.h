@@ -8,20 +8,22 @@ namespace fibril {
 /// Moves the entries to a layout with equally many cells.
 Tensor relayout(const Tensor& tensor, Layout target, Order order = Order::row_major);
 
-/// The same, and with `prune` without the entries that equal the fill.
+/// Like `relayout`. With `prune`, it also drops the entries that equal the fill.
 Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target);
 
-/// The same for a computed result, which most often has none and can then stay as it is.
+/// Like `relayout`, and drops the entries that equal the fill. It first checks for such entries,
+/// because a computed result usually has none and then needs no copy.
 Tensor relayout_pruned(const Tensor& tensor, Layout target);
 
-/// The tensor if its entries are in the order of the layout's, and else a copy that is, without
-/// padding.
+/// The tensor itself if it already has the shape and the order of entries of `layout`. Otherwise a
+/// copy in that order, without padding.
 Tensor in_order_of(const Tensor& tensor, const Layout& layout);
 
 /// The tensor with these values in its slots, and this fill.
 Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill);
 
-/// The same with one value for each entry. They are shared if every slot is an entry.
+/// Like `with_slots`, but takes one value for each entry. The result shares `values` if every slot
+/// is an entry.
 Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill);
 
 }  // namespace fibril

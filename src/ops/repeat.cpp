@@ -1,4 +1,5 @@
-// Repeating entries. Each is sent to its new cells, so that no list as long as an axis is made.
+// Repeating entries. Each entry is sent to its new cells, so that no list as long as an axis is
+// made.
 #include <fibril/elementwise.h>
 #include <fibril/layout.h>
 #include <fibril/moves.h>
@@ -18,7 +19,7 @@
 namespace fibril {
 namespace {
 
-/// Every window of a width along one axis, along a new last axis.
+/// All sliding windows of `width` cells along `axis`. A new last axis runs within each window.
 Tensor windows_along(const Tensor& tensor, int axis, std::int64_t width) {
   const std::int64_t extent = tensor.shape()[axis];
   if (width < 0 || width > extent)
@@ -78,7 +79,8 @@ Tensor repeat(const Tensor& tensor, const Tensor& counts, int axis) {
       throw InvalidArgument("give one count or ", extent, " of them, and none that is negative");
     }
 
-    // Most slices have the usual count. `surplus` sums what the listed ones have beyond that.
+    // Slices that `listed` does not store repeat `usual` times. `surplus` is the running sum of the
+    // stored counts minus `usual`.
     const Tensor listed = given == 1 ? full({extent}, whole.item<std::int64_t>()) : whole;
     const auto usual = listed.fill_value().as<std::int64_t>();
     const auto slices = backend::as_dtype(listed.coords()[0], Dtype::int64).as<std::int64_t>();

@@ -18,7 +18,8 @@ Layout reshaped_layout(const Tensor& tensor, Shape shape, const std::optional<Fo
   return {std::move(shape), stays_csf ? csf : Format()};
 }
 
-/// A last line for the plan, unless the stages run as a stream.
+/// A last line for the plan's description, which names the kernel. It is empty if the stages run as
+/// a stream.
 std::string kernel_text(const Tensor& tensor, const Layout& target) {
   const Layout& source = layout_of(tensor);
   if (tensor.device() != Device::cpu || kernel_for(source, target, tensor.nnz()) != Kernel::fibers)
@@ -39,7 +40,7 @@ std::vector<std::span<const std::int64_t>> split_into(const AxisGroups& groups,
     if (group.empty() || !std::ranges::all_of(group, is_next)) break;
     extents.push_back(std::span(shape).subspan(next - group.size(), group.size()));
   }
-  // As in MLIR, no groups at all pair rank 0 with any shape of one cell.
+  // As in MLIR, an empty list of groups converts between rank 0 and any shape of one cell.
   const bool scalar = groups.empty() && std::ranges::count(shape, 1) == rank;
   if (!scalar && (extents.size() != groups.size() || next != rank)) {
     throw InvalidArgument("groups ", groups, " must list each axis of shape ", shape,

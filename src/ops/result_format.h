@@ -13,13 +13,13 @@ namespace fibril {
 /// indexing, assignment and joins.
 Layout kept_layout(std::span<const Tensor> tensors, Shape shape);
 
-/// CSR or CSC as the first such operand is, and else the format that the operands share, or COO.
-/// Operands that are broadcast have no say.
+/// The format of the first operand that is CSR or CSC. Failing that, the format that the operands
+/// share, or else COO. Operands that are broadcast are ignored.
 Layout elementwise_layout(std::span<const Tensor> operands, Shape shape);
 
-/// What `compute` gives for a layout of that shape. A matrix is CSR or CSC as the first such
-/// operand is, unless the dense level would outweigh the operands and the result's entries
-/// together. Any other result is COO.
+/// Chooses a layout of `shape`, and returns `compute(layout)`. A matrix takes the format of the
+/// first operand that is CSR or CSC, unless the dense level would need more memory than the
+/// operands and the result's entries together. Any other result is COO.
 Tensor in_compressed_format(std::span<const Tensor> operands, const Shape& shape,
                             FunctionRef<Tensor(const Layout&)> compute);
 

@@ -17,7 +17,7 @@
 namespace fibril {
 namespace {
 
-/// With the rank of the shape that it is broadcast to.
+/// Checks the mask of `where=`, and gives it the rank of `shape`, to which it must broadcast.
 Tensor checked_mask(const std::optional<Tensor>& given, const Shape& shape) {
   const Tensor mask = given ? *given : full({}, true);
   if (mask.dtype() != Dtype::bool_)
@@ -28,7 +28,7 @@ Tensor checked_mask(const std::optional<Tensor>& given, const Shape& shape) {
   return with_rank(mask, static_cast<int>(shape.size()));
 }
 
-/// Its results keep the reduced axes.
+/// Reductions over the cells that a mask selects. The results keep the reduced axes, with extent 1.
 class MaskedReduction {
  public:
   MaskedReduction(const Tensor& tensor, const VarianceOptions& options)
@@ -120,7 +120,8 @@ class MaskedReduction {
   }
 
  private:
-  /// How many cells of each result a mask selects: as int64, or as float64 if that cannot hold it.
+  /// The number of cells that a mask selects for each result. The dtype is int64, or float64 if
+  /// int64 might overflow.
   Tensor count(const Tensor& mask) const {
     const Dtype dtype =
         cell_count(items_at(tensor_.shape(), axes_)) ? Dtype::int64 : Dtype::float64;
@@ -137,7 +138,8 @@ class MaskedReduction {
     return are_all_chosen ? with_fill(values, neutral) : where(entries_, values, neutral);
   }
 
-  /// `function(results, how many unstored cells each has selected)`.
+  /// Applies `function(results, counts)`, where `counts` is the number of selected cells of each
+  /// result that are not stored.
   Tensor with_counts(const Tensor& results,
                      FunctionRef<Array(const Array&, const Array&)> function) const {
     return apply_function(
@@ -147,7 +149,7 @@ class MaskedReduction {
         std::array<Operand, 3>{results, selected_, stored_});
   }
 
-  /// The same, but a result that has selected no unstored cell stays as it is.
+  /// Like `with_counts`, but leaves a result unchanged if all of its selected cells are stored.
   Tensor with_unstored(const Tensor& results,
                        FunctionRef<Array(const Array&, const Array&)> combine) const {
     return with_counts(results, [&](const Array& own, const Array& unstored) {
@@ -160,7 +162,7 @@ class MaskedReduction {
   Axes axes_;
   Tensor entries_;   // True at the entries that take part.
   Tensor selected_;  // How many cells take part in each result.
-  Tensor stored_;    // How many of those are entries.
+  Tensor stored_;    // How many of the cells that take part are entries.
 };
 
 Tensor results_of(const MaskedReduction& masked, Reduction reduction, Dtype source, Dtype dtype,

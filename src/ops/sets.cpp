@@ -19,7 +19,7 @@
 namespace fibril {
 namespace {
 
-/// The values, and after them one more.
+/// A copy of `values` with `last` appended.
 Array followed_by(const Array& values, const Scalar& last) {
   const Buffer all(values.dtype(), values.size() + 1);
   backend::cast_elements(values, {0, values.size()}, all.dtype(), all.at(0));
@@ -42,7 +42,7 @@ std::int64_t unstored_cells(const Tensor& tensor) {
   return *cells - tensor.nnz();
 }
 
-/// A weight for each of `held_values`. The fill's is that of all the unstored cells.
+/// A weight for each of `held_values`. The fill's weight is the total over all unstored cells.
 Array held_weights(const Tensor& tensor, const Tensor& weights) {
   if (weights.shape() != tensor.shape()) {
     throw InvalidArgument("weights have shape ", weights.shape(), ", and not ", tensor.shape());
@@ -63,7 +63,8 @@ Array held_counts(const Tensor& tensor) {
   return counts.array();
 }
 
-/// The row-major position of each of `held_values`, for a COO tensor. The fill's is its first.
+/// The row-major position of each of `held_values`, for a COO tensor. The fill's position is that
+/// of the first unstored cell.
 Array held_positions(const Tensor& tensor) {
   const std::int64_t unstored = unstored_cells(tensor);
   Array positions = backend::as_dtype(ravel(tensor).coords()[0], Dtype::int64);

@@ -23,8 +23,8 @@ void check_entry_arrays(const Tensor& pattern, const Array& values, MutableArray
   }
 }
 
-/// Integers less the greatest entry of their fiber, as float64. Past 2^53, a cast of the integers
-/// themselves would round their differences away.
+/// Subtracts the largest entry of each fiber from the fiber's integers, and casts to float64. Above
+/// 2^53, casting before subtracting would round the differences away.
 Tensor below_their_peaks(const Tensor& integers, int axis) {
   const Scalar lowest = is_unsigned(integers.dtype()) ? Scalar(0) : Scalar(INT64_MIN);
   const Tensor peaks = max(with_fill(integers, lowest), {Axes{axis}, true});

@@ -1,5 +1,5 @@
-// Softmax and its derivative on a caller's arrays, which have a float32 or a float64 for each of
-// the pattern's entries, in storage order. A fiber here runs along `axis`, whatever the format.
+// Softmax and its derivative on a caller's arrays. Each array has a float32 or a float64 for each
+// of the pattern's entries, in storage order. A fiber here runs along `axis`, whatever the format.
 #pragma once
 
 #include "core/tensor.h"

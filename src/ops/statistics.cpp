@@ -20,7 +20,7 @@
 namespace fibril {
 namespace {
 
-/// The weights with the tensor's rank.
+/// The weights, rearranged to have the tensor's rank and to broadcast against it.
 Tensor lined_up(const Tensor& weights, const Shape& shape, const Axes& axes) {
   if (weights.shape() == shape) return weights;
   if (weights.shape() != items_at(shape, axes)) {
@@ -33,7 +33,7 @@ Tensor lined_up(const Tensor& weights, const Shape& shape, const Axes& axes) {
                      other_axes(axes, static_cast<int>(shape.size())));
 }
 
-/// One for each observation, or else none, which counts each once.
+/// One weight for each observation, or nullopt if every observation counts once.
 using Weights = std::optional<std::vector<double>>;
 
 template <class T>
@@ -73,11 +73,12 @@ std::pair<Tensor, Weights> observations_if(const Tensor& rows, const std::vector
   return {take(rows, places, 1), own};
 }
 
-/// The weighted means of some rows, and the weighted sums of products of the distances from them.
+/// The weighted means of some rows, and the weighted sums of products of deviations from the means.
 template <class T>
 struct RowMoments {
-  /// Each row is first shifted, which changes no distance, so that its mean is small beside its
-  /// spread. If most of a row's weight is unstored, its fill is shift enough, and keeps it sparse.
+  /// Each row is first shifted so that its mean is small compared with its spread. The shift
+  /// changes no deviation. If most of a row's weight is on unstored cells, shifting by the fill is
+  /// enough, and keeps the row sparse.
   RowMoments(const Tensor& rows, const Weights& weights) {
     const auto [count, observations] = std::pair(rows.shape()[0], rows.shape()[1]);
     total = weights ? total_of(*weights) : static_cast<double>(observations);
@@ -115,8 +116,9 @@ struct RowMoments {
         });
   }
 
-  /// Where a few observations have most of the weight, shifting the rows that store them would make
-  /// those rows dense. So the heavy and the light ones are merged, as Chan, Golub and LeVeque do.
+  /// If a few observations have most of the weight, shifting the rows that store them would make
+  /// those rows dense. So the moments of the heavy and of the light observations are computed
+  /// separately, and merged by the formula of Chan, Golub and LeVeque.
   void merge_halves(const Tensor& rows, const std::vector<double>& weights) {
     const auto [least, most] = std::ranges::minmax(weights);
     const auto is_heavy = [middle = std::sqrt(least) * std::sqrt(most)](double weight) {
@@ -192,7 +194,7 @@ void scale_to_correlations(const RowMoments<T>& moments) {
     spreads.push_back(std::sqrt(std::real(elements<T>(moments.products)[i * (count + 1)])));
   const auto limited = [](double part) {
     return std::clamp(part, -1.0, 1.0);
-  };  // Rounding may pass these.
+  };  // Rounding may push a correlation outside [-1, 1].
   moments.update([&](std::int64_t i, std::int64_t j, T& cell) {
     const T share = cell / spreads[i] / spreads[j];
     cell = cast<T>(ComplexDouble(limited(std::real(share)), limited(std::imag(share))));

@@ -21,8 +21,8 @@ Tensor in_format_of(const Tensor& tensor, const Tensor& result) {
   return relayout(result, {tensor.shape(), unpinned_format(tensor)});
 }
 
-/// Each cell divided by its fiber's divisor, which is not zero. Under a fill of zero, the same
-/// cells stay stored.
+/// Divides each cell by its fiber's divisor, which must not be zero. If the fill is zero, the
+/// result stores the same cells as the tensor.
 Tensor divided(const Tensor& tensor, const Tensor& divisors) {
   if (!has_fill(tensor, 0)) return without_idle_fill(tensor / divisors);
   const backend::BinaryKernel divide(Binary::divide, tensor.dtype(), Dtype::float64);
@@ -31,8 +31,8 @@ Tensor divided(const Tensor& tensor, const Tensor& divisors) {
   return with_entry_values(tensor, shares, zero_of(shares.dtype()));
 }
 
-/// In float64 or complex128. A fiber whose powers would overflow or underflow is first divided by
-/// its largest magnitude.
+/// Divides each fiber by its norm, in float64 or complex128. A fiber whose powers would overflow or
+/// underflow is first divided by its largest magnitude.
 Tensor divided_by_norms(Tensor tensor, int axis, double order) {
   const ReduceOptions along{Axes{axis}, true};
   const auto or_one = [](const Tensor& divisors) { return where(equal(divisors, 0), 1, divisors); };

@@ -17,7 +17,7 @@ Tensor index_tensor(const Array& indices, const Shape& shape) {
   return dense_tensor(indices, shape, zero_of(indices.dtype()));
 }
 
-// In both functions, the axes of `picks` are the first ones of the tensor.
+// In `take_at_every_cell` and `take_at_entries`, the axes of `picks` match the tensor's first axes.
 
 Tensor take_at_every_cell(const Tensor& tensor, const Tensor& picks, int axis) {
   std::vector<KeyItem> items;
@@ -30,8 +30,8 @@ Tensor take_at_every_cell(const Tensor& tensor, const Tensor& picks, int axis) {
   return get(tensor, {tensor.shape(), items});
 }
 
-/// The entries of `picks` name cells, and its fill names a whole slice. So the cost follows the
-/// entries of both.
+/// Each entry of `picks` selects cells, and the fill of `picks` selects a whole slice. So the cost
+/// follows the entries of `picks` and of the tensor.
 Tensor take_at_entries(const Tensor& tensor, const Tensor& picks, int axis) {
   Shape shape = tensor.shape();
   const std::vector<Array> cells = picks.coords();

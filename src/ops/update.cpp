@@ -1,5 +1,6 @@
-// Combining a region with a value. The value's repeats are folded first, and it is broadcast only
-// by the element-wise function, so that scaling a few vast rows costs their entries.
+// Combining a region with a value. Slices of the value that go to the same cells are folded first.
+// The value is broadcast only by the element-wise function, so the cost of scaling a few very long
+// rows follows their entries.
 #include <fibril/create.h>
 #include <fibril/elementwise.h>
 #include <fibril/reduce.h>
@@ -16,7 +17,7 @@
 namespace fibril {
 namespace {
 
-/// Leaves one pick of each cell, and returns where among those each old pick is.
+/// Keeps one pick of each cell. Returns, for each old pick, the index of the kept pick of its cell.
 Array drop_repeats(Picks& picks, const Shape& source) {
   const Array numbers = backend::iota(picks.count);
   const Layout named(items_at(source, picks.axes), Format());
@@ -51,7 +52,7 @@ Tensor fold_repeats(Tensor value, Aggregate how, const std::vector<Destinations>
   return value;
 }
 
-/// True where a value is not finite, or in a product is below `least` in magnitude.
+/// True where a value is not finite. For a product, also true where its magnitude is below `least`.
 Tensor is_out_of_range(const Tensor& values, Update how, double least) {
   const Tensor sizes = abs(values);
   const Tensor is_finite = less(sizes, std::numeric_limits<double>::infinity());
@@ -72,8 +73,9 @@ bool has_lost_range(const Tensor& totals, const Tensor& value, Update how,
   return at(any(greater(suspects, excused)), {}).as<bool>();
 }
 
-/// The region's cells, combined with their repeats. The cell may bring a total back into range, as
-/// a zero does any product. So where a total has left it, half of the repeats are taken at a time.
+/// Combines each of the region's cells with all the values that go to it. A cell may bring a total
+/// of those values back into range, as a zero does for any product. So if a total overflows or
+/// underflows, the values are applied half at a time.
 Tensor combine_repeats(const Tensor& cells, const Tensor& value, Update how,
                        std::vector<Destinations> lists) {
   const Tensor totals = fold_repeats(value, aggregate_for(how), lists, cells.shape());
