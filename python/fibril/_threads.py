@@ -11,10 +11,10 @@ def set_num_threads(n: SupportsIndex) -> None:
     """Sets how many threads Fibril may use, for the whole process. No result depends on it.
 
     Args:
-        n: The count.
+        n: The number of threads.
 
     Raises:
-        ValueError: It is not from 1 to 1024.
+        ValueError: `n` is not from 1 to 1024.
 
     Examples:
         >>> fb.set_num_threads(2)
@@ -27,8 +27,8 @@ def set_num_threads(n: SupportsIndex) -> None:
 def get_num_threads() -> int:
     """How many threads Fibril may use: the count last set.
 
-    At first it is OMP_NUM_THREADS, or else the cores that the process may run on, within its
-    control group's CPU quota.
+    The initial count is OMP_NUM_THREADS, or else the number of cores that the process may run on,
+    within its control group's CPU quota.
 
     Examples:
         >>> fb.get_num_threads() >= 1
@@ -38,7 +38,7 @@ def get_num_threads() -> int:
 
 
 def _register_with_threadpoolctl() -> None:
-    """It has no way to find plug-ins, so it is imported here, in case the program does so later."""
+    """threadpoolctl does not discover plug-ins, so register now in case it is used later."""
     from threadpoolctl import LibController, register
 
     class FibrilController(LibController):  # type: ignore[misc]
@@ -59,5 +59,5 @@ def _register_with_threadpoolctl() -> None:
     register(FibrilController)
 
 
-with suppress(ImportError):  # It is absent, or too old to know other libraries.
+with suppress(ImportError):  # threadpoolctl is absent, or too old to register other libraries.
     _register_with_threadpoolctl()

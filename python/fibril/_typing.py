@@ -17,8 +17,8 @@ from fibril._adapt.arrays import Number
 if TYPE_CHECKING:
     from fibril._types.tensor import Tensor as Tensor
 else:
-    # The class has the package's functions as its methods, so those cannot import it. They only
-    # test for instances, and every tensor is an instance of its base.
+    # The Tensor class has the package's functions as its methods, so those functions cannot import
+    # the class. They only need isinstance checks, for which its base class will do.
     from fibril._core import TensorBase as Tensor
 
 
@@ -40,12 +40,12 @@ Dense: TypeAlias = ArrayLike | SupportsDLPack | Sequence[object]
 TensorLike: TypeAlias = Sparse | Dense
 """Whatever `asarray` takes: a tensor, another library's array, nested lists or a number."""
 Operand: TypeAlias = Sparse | SupportsDLPack | Number | Sequence[object]
-"""What an operator makes a tensor with. Labelled and chunked arrays answer for themselves."""
+"""An operand for which an operator gives a tensor. xarray and Dask give their own types."""
 
 Scalar: TypeAlias = np.number[Any]
-"""A NumPy scalar. That of a boolean tensor is an `np.bool`."""
+"""A NumPy scalar. For a boolean tensor, the scalar is in fact an `np.bool`."""
 TensorOrScalar: TypeAlias = Any
-"""Only the rank decides. A union would have every caller check for the one that cannot occur."""
+"""A tensor or a scalar, depending on the rank. A union type would force every caller to check."""
 
 Axis: TypeAlias = SupportsIndex | None
 Axes: TypeAlias = Integers | None

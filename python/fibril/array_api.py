@@ -1,8 +1,8 @@
 """The namespace of the Array API standard, as `tensor.__array_namespace__()` gives it.
 
-It has all but `__setitem__` and the optional `linalg` and `fft`. As in NumPy, a result without axes
-may be a NumPy scalar. Any other function of NumPy's that takes tensors is here too, for libraries
-such as xarray that expect more than the standard.
+The namespace has the whole standard, except `__setitem__` and the optional `linalg` and `fft`. As
+in NumPy, a result without axes may be a NumPy scalar. Every other NumPy function that takes tensors
+is here too, for libraries such as xarray that expect more than the standard.
 """
 
 import builtins
@@ -240,7 +240,7 @@ def asarray(
     device: str | None = None,
     copy: builtins.bool | None = None,
 ) -> Tensor:
-    """`fibril.asarray`. A tensor cannot change, so it is its own copy."""
+    """Like `fibril.asarray`. Tensors are immutable, so `copy=True` may return the same tensor."""
     tensor = _on(device, _hosts.asarray(obj, dtype=dtype))
     is_same = isinstance(obj, Tensor) and (obj.dtype, obj.device) == (tensor.dtype, tensor.device)
     if copy is False and not is_same:
@@ -266,7 +266,7 @@ def arange(
     dtype: MaybeDtype = None,
     device: str | None = None,
 ) -> Tensor:
-    """Numbers at even steps, without the last."""
+    """Evenly spaced numbers from `start` up to, but not including, `stop`."""
     return asarray(np.arange(start, stop, step, dtype=dtype), device=device)
 
 
@@ -280,7 +280,7 @@ def linspace(
     device: str | None = None,
     endpoint: builtins.bool = True,
 ) -> Tensor:
-    """So many numbers at even steps."""
+    """`num` evenly spaced numbers from `start` to `stop`."""
     return asarray(np.linspace(start, stop, num, endpoint, dtype=dtype), device=device)
 
 
@@ -300,13 +300,13 @@ def eye(
 def full(
     shape: Integers, fill_value: Number, *, dtype: MaybeDtype = None, device: str | None = None
 ) -> Tensor:
-    """A tensor without entries."""
+    """A tensor without entries, whose fill is `fill_value`."""
     fill: Any = np.asarray(fill_value, dtype)
     return _on(device, _create.full(shape, fill))
 
 
 def zeros(shape: Integers, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
-    """A tensor without entries. So is `empty`."""
+    """A tensor without entries, whose fill is 0. `empty` is the same function."""
     return full(shape, 0.0, dtype=dtype, device=device)
 
 
@@ -330,12 +330,12 @@ def full_like(
 
 
 def zeros_like(x: TensorLike, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
-    """`full_like` with 0. So is `empty_like`."""
+    """`full_like` with a fill of 0. `empty_like` is the same function."""
     return full_like(x, 0, dtype=dtype, device=device)
 
 
 def ones_like(x: TensorLike, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
-    """`full_like` with 1."""
+    """`full_like` with a fill of 1."""
     return full_like(x, 1, dtype=dtype, device=device)
 
 
@@ -343,7 +343,7 @@ empty, empty_like = zeros, zeros_like
 
 
 def meshgrid(*arrays: TensorLike, indexing: str = "xy") -> tuple[Tensor, ...]:
-    """Each vector along an axis of its own, broadcast. Unlike "ij", "xy" swaps the first two."""
+    """Broadcasts each vector along an axis of its own. "xy" swaps the first two axes of "ij"."""
     axes = list(range(len(arrays)))
     if choose({"xy": True, "ij": False}, indexing, "meshgrid: indexing"):
         axes[:2] = axes[:2][::-1]
@@ -412,7 +412,7 @@ def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor:
 
 
 def unique_values(x: TensorLike, /) -> Tensor:
-    """The values that occur, sorted. Each NaN is one of its own."""
+    """The values that occur, sorted. Each NaN counts as a distinct value."""
     return asarray(_sets.unique_values(x))
 
 
@@ -422,7 +422,7 @@ def unique_counts(x: TensorLike, /) -> _sets.UniqueCounts[Tensor]:
 
 
 def unique_inverse(x: TensorLike, /) -> _sets.UniqueInverse[Tensor]:
-    """`unique_values`, and each cell's place among them."""
+    """`unique_values`, and each cell's index into those values."""
     values, inverse = _sets.unique_inverse(x)
     return _sets.UniqueInverse(asarray(values), inverse)
 

@@ -1,4 +1,4 @@
-"""Iterative solvers that own their loop: conjugate gradients, eigenpairs and singular triplets.
+"""Iterative solvers that run wholly in the core: conjugate gradients, eigenpairs and the SVD.
 
 The arguments mean what SciPy's do. Each solver computes in double precision, and gives the same
 bits on any number of threads. Its results are float32 or complex64 only if its operands are.
@@ -41,19 +41,19 @@ def cg(
     M: TensorLike | Prepared | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> tuple[Array, int]:
-    """Solves `a @ x = b` by conjugate gradients. It gives `x`, and 0 if it has converged.
+    """Solves `a @ x = b` by conjugate gradients. Returns `(x, 0)` if the solver has converged.
 
-    If it has not, it gives a `RuntimeWarning`, and the number of iterations in place of the 0.
+    Otherwise it issues a `RuntimeWarning`, and returns the number of iterations in place of the 0.
 
     Args:
         a: A symmetric or Hermitian positive definite matrix, as a tensor or a prepared one.
         b: A vector.
         x0: The first guess. By default, zero.
-        rtol: It has converged once `norm(b - a @ x) <= max(rtol * norm(b), atol)`.
+        rtol: The solver stops once `norm(b - a @ x) <= max(rtol * norm(b), atol)`.
         atol: The absolute tolerance in that test.
         maxiter: The most iterations. By default, ten for each row.
         M: A preconditioner, which approximates the inverse of `a`. A diagonal one costs least.
-        progress: A function that is told the share of the way to the tolerance, from 0 to 1.
+        progress: A function that is called with the progress towards the tolerance, from 0 to 1.
 
     Raises:
         ValueError: The shapes do not fit, an operand holds a NaN or an infinity, or `a` or `M` is
@@ -88,23 +88,23 @@ def eigsh(
     v0: TensorLike | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> tuple[Array, Array]:
-    """`k` eigenvalues in ascending order, and a matrix with the vector of each in a column.
+    """`k` eigenvalues in ascending order, and a matrix with their eigenvectors as its columns.
 
-    A value that is repeated comes as often as it is repeated.
+    A repeated eigenvalue appears as often as its multiplicity.
 
     Args:
         a: A symmetric or Hermitian matrix, as a tensor or a prepared one.
-        k: How many, from 1 to the number of rows.
+        k: How many eigenvalues to find, from 1 to the number of rows.
         which: "LM" for the largest magnitudes, "LA" for the largest values, "SA" for the smallest.
-        tol: The relative accuracy of the values. With 0 it is all that the dtype holds.
+        tol: The relative accuracy of the values. 0 asks for the full precision of the dtype.
         maxiter: The most restarts. By default, ten for each row.
         v0: One of the vectors to start from.
-        progress: A function that is told the share of the way to the tolerance, from 0 to 1.
+        progress: A function that is called with the progress towards the tolerance, from 0 to 1.
 
     Raises:
         ValueError: `a` is not square or not symmetric, or holds a NaN or an infinity, or `k` or
             `which` is out of range.
-        fibril.ConvergenceError: The restarts ran out.
+        fibril.ConvergenceError: The solver did not converge within `maxiter` restarts.
 
     Examples:
         >>> values, vectors = fb.linalg.eigsh(fb.diags([3.0, 1, 4, 1, 5]), 3, which="SA")
@@ -132,16 +132,16 @@ def svds(
 
     Args:
         a: A matrix, as a tensor or a prepared one.
-        k: How many, from 1 to the smaller extent.
-        center: Subtract each column's mean, without forming that matrix. This is PCA: `u * s` are
-            the scores, and the rows of `vt` the components.
-        tol: The relative accuracy of the values. With 0 it is all that the dtype holds.
+        k: How many singular values to find, from 1 to the smaller extent.
+        center: Subtract each column's mean, without forming the centred matrix. This is PCA:
+            `u * s` are the scores, and the rows of `vt` the components.
+        tol: The relative accuracy of the values. 0 asks for the full precision of the dtype.
         maxiter: The most restarts. By default, ten times the smaller extent.
-        progress: A function that is told the share of the way to the tolerance, from 0 to 1.
+        progress: A function that is called with the progress towards the tolerance, from 0 to 1.
 
     Raises:
         ValueError: `a` is not a matrix, or holds a NaN or an infinity, or `k` is out of range.
-        fibril.ConvergenceError: The restarts ran out.
+        fibril.ConvergenceError: The solver did not converge within `maxiter` restarts.
 
     Examples:
         >>> u, s, vt = fb.linalg.svds(fb.asarray([[0, 2, 0], [3, 0, 4]]), 1)

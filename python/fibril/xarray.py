@@ -22,9 +22,9 @@ __all__ = ["reduce_groups"]
 def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
     """What `groups.sum()` gives, in one pass over the entries.
 
-    xarray selects and reduces each group in turn, and this calls `reduce_by`, also over Dask. A
-    group without members, such as an empty bin, has a sum and a count of 0 and a product of 1. Its
-    mean and its extremes are NaN, as in xarray.
+    xarray selects and reduces each group in turn, whereas this function makes one pass with
+    `reduce_by`, on Dask arrays too. A group without members, such as an empty bin, has a sum and a
+    count of 0 and a product of 1. Its mean and its extremes are NaN, as in xarray.
 
     Args:
         groups: The `groupby` or `resample` of an array or dataset of tensors.
@@ -32,7 +32,7 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
         skipna: Leave NaN out.
 
     Raises:
-        TypeError: `groups` is something else.
+        TypeError: `groups` is not the result of `groupby` or `resample`.
         ValueError: `how` is unknown.
 
     Examples:
@@ -72,7 +72,7 @@ def _reduce_variable(
     reduction: Callable[..., Any],
     needs_members: bool,
 ) -> Any:
-    """The groups' dimensions take the place of the first that is grouped."""
+    """The groups' dimensions take the place of the first dimension that is grouped."""
     others = [dim for dim in variable.dims if dim not in codes.dims]
     axis = min(variable.get_axis_num(codes.dims))
     before, after = others[:axis], others[axis:]
@@ -81,7 +81,7 @@ def _reduce_variable(
     data = _reshaped(data, (*outer, codes.size, *inner))
 
     size, keys = math.prod(sizes.values()), codes.values.ravel()
-    if (keys < 0).any():  # These belong to no group.
+    if (keys < 0).any():  # A negative key belongs to no group.
         data, keys = data[(*[slice(None)] * axis, keys >= 0)], keys[keys >= 0]
     reduce_by = _stored.reduce_by if not _is_chunked(data) else _dask().reduce_by
     result = reduction(data, partial(reduce_by, keys=keys, axis=axis, size=size))

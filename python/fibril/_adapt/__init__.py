@@ -1,1 +1,1 @@
-"""Users' arguments, arrays and operands, in the exact types that the core takes."""
+"""Converts users' arguments, arrays and operands to the exact types that the core takes."""

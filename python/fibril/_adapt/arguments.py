@@ -1,4 +1,4 @@
-"""Shapes, axes and choices as users write them, in the types that the core takes."""
+"""Converts shapes, axes and named options to the types that the core takes."""
 
 from collections.abc import Iterable, Mapping, Set
 from operator import index
@@ -32,7 +32,8 @@ def integers(items: Integers, name: str, *, bits: int = 64) -> list[int]:
 
 
 def _is_sequence(items: object) -> bool:
-    if isinstance(items, Set | Mapping | bytes):  # Their order, or their numbers, would surprise.
+    # A set or a mapping has no meaningful order, and bytes would iterate as numbers.
+    if isinstance(items, Set | Mapping | bytes):
         return False
     return isinstance(items, Iterable) and getattr(items, "ndim", 1) > 0
 

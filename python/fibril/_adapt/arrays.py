@@ -1,4 +1,4 @@
-"""NumPy's dtypes, scalars and arrays, on their way to and from the core."""
+"""Converts NumPy's dtypes, scalars and arrays to and from the core's."""
 
 import sys
 from functools import cache
@@ -13,9 +13,9 @@ from fibril._extras import require
 DLPACK_CPU = 1
 DLPACK_CUDA = 2
 _GPU_MEMORY = (DLPACK_CUDA, 13)
-"""Also where CUDA manages it, and the host could read it too."""
+"""DLPack's device types for CUDA memory. 13 is managed memory, which the host can read too."""
 _HOST_MEMORY = (DLPACK_CPU, 3, 11)
-"""The CPU's, also where CUDA or ROCm has pinned it."""
+"""DLPack's device types for CPU memory. 3 and 11 are memory that CUDA or ROCm has pinned."""
 
 Array: TypeAlias = NDArray[Any]
 Dtype: TypeAlias = np.dtype[Any]
@@ -23,7 +23,7 @@ Number: TypeAlias = complex | np.generic
 
 
 def as_dtype(dtype: DTypeLike) -> Dtype:
-    """The native NumPy dtype that this names, if a tensor can hold it."""
+    """`dtype` in native byte order. Raises TypeError if a tensor cannot hold that dtype."""
     if isinstance(dtype, str) and dtype == "bfloat16":
         return numpy_dtype(_core.Dtype.bfloat16)
     return numpy_dtype(_core_dtype_of(np.dtype(dtype)))
@@ -49,7 +49,7 @@ def numpy_dtype(dtype: _core.Dtype) -> Dtype:
 
 
 def _device_of(x: Any) -> int:
-    """As DLPack numbers them."""
+    """The DLPack device type of `x`."""
     if type(x) in (np.ndarray, list, tuple):
         return DLPACK_CPU
     try:
@@ -67,7 +67,7 @@ def is_torch(x: object) -> bool:
 
 
 def refuse_gradient(x: Any) -> None:
-    """For a tensor of PyTorch's."""
+    """Raises if the PyTorch tensor `x` requires a gradient, which Fibril would drop."""
     if x.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise ValueError(
             "this PyTorch tensor requires grad, and Fibril would drop the gradient; "
@@ -80,7 +80,8 @@ def _refuse_what_would_be_lost(x: Any) -> None:
         raise TypeError("a tensor has no mask; choose a value for the masked cells with .filled()")
     if _device_of(x) not in _HOST_MEMORY:
         raise ValueError("this runs on the CPU only, and an array is on the GPU; move it first")
-    owner = x if isinstance(x, np.ndarray) else type(x)  # xarray's attributes are only notes.
+    # xarray exposes its attrs as attributes, but a "units" attr is only metadata.
+    owner = x if isinstance(x, np.ndarray) else type(x)
     if hasattr(x, "__array_ufunc__") and (hasattr(owner, "unit") or hasattr(owner, "units")):
         raise TypeError(
             f"a tensor has no unit, and would drop this {type(x).__name__}'s; "
@@ -89,7 +90,7 @@ def _refuse_what_would_be_lost(x: Any) -> None:
 
 
 def plain(x: Any) -> Any:
-    """A dense PyTorch tensor as NumPy or DLPack can take it. Anything else stays as it is."""
+    """Makes a dense PyTorch tensor readable by NumPy or DLPack. Other objects are unchanged."""
     if not is_torch(x):
         return x
     refuse_gradient(x)
@@ -102,7 +103,7 @@ def plain(x: Any) -> Any:
 
 
 def as_array(values: object, dtype: DTypeLike | None = None) -> Array:
-    """An aligned, native array. `dtype` applies to Python's numbers only, which have none."""
+    """An aligned array in native byte order. `dtype` applies only to Python's own numbers."""
     if type(values) is not np.ndarray:
         _refuse_what_would_be_lost(values)
     wanted = None if dtype is None or hasattr(values, "dtype") else as_dtype(dtype)
@@ -115,7 +116,7 @@ def as_array(values: object, dtype: DTypeLike | None = None) -> Array:
 
 
 def view(values: object, name: str = "the values") -> _core.View:
-    """A one-dimensional array for the core to read. `name` says what it is to the user."""
+    """A one-dimensional array for the core to read. Error messages call the array `name`."""
     if (direct := _core.plain_view(values)) is not None:
         return direct
     array = as_array(values)
@@ -166,7 +167,8 @@ def core_scalar(value: Number) -> _core.Scalar:
     if type(value) is int and value == 0:  # The fill of nearly every call.
         return _ZERO
     if isinstance(value, int) and not -(2**63) <= value < 2**64:
-        value = float(value)  # Fits no integer dtype, which the core then says.
+        # The value fits no integer dtype. The core reports that if it needs an integer.
+        value = float(value)
     array = as_array(value)
     if array.ndim != 0:
         raise ValueError(f"expected one number, not an array of shape {array.shape}")
@@ -174,6 +176,6 @@ def core_scalar(value: Number) -> _core.Scalar:
 
 
 def same_value(a: Number, b: Number) -> bool:
-    """Equality as fills have it: NaN equals NaN, in each part of a complex number on its own."""
+    """Whether two fills are equal. NaN equals NaN. Complex numbers are compared part by part."""
     parts = (a.real, b.real), (a.imag, b.imag)
     return all(x == y or (x != x and y != y) for x, y in parts)

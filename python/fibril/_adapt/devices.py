@@ -26,11 +26,11 @@ from fibril._adapt.arrays import (
 from fibril._typing import Tensor
 
 _DEFAULT_STREAM = 1
-"""What both protocols call CUDA's stream 0."""
+"""The number that both protocols use for CUDA's stream 0."""
 
 
 def devices() -> list[str]:
-    """The CPU, and "cuda" if this build and this machine can use a GPU.
+    """The available devices: "cpu", and "cuda" if this build and this machine can use a GPU.
 
     Examples:
         >>> "cpu" in fb.devices()
@@ -40,7 +40,7 @@ def devices() -> list[str]:
 
 
 def gpu_named(device: str) -> int | None:
-    """The number of "cuda", which is 0, or of "cuda:1" and so on. None for "cpu"."""
+    """The GPU's number: 0 for "cuda", 1 for "cuda:1" and so on. None for "cpu"."""
     if device == "cpu":
         return None
     if not (match := re.fullmatch(r"cuda(?::([0-9]{1,4}))?", str(device))):
@@ -58,8 +58,8 @@ def refuse_on_gpu(what: str) -> NoReturn:
 class DeviceArray:
     """An array on the GPU, for the `from_dlpack` or `asarray` of CuPy, PyTorch or JAX.
 
-    Do not write to one that shares a tensor's memory. DLPack marks it read-only, but not every
-    library heeds that, and the CUDA Array Interface does not mark it.
+    Do not write to an array that shares a tensor's memory. DLPack marks such an array read-only,
+    but not every library heeds the mark, and the CUDA Array Interface does not carry it.
 
     Examples:
         >>> t = fb.eye(2).to_device("cuda")  # doctest: +SKIP
@@ -120,19 +120,19 @@ class DeviceArray:
 
 
 def handed_out(array: _core.Array) -> Any:
-    """A read-only NumPy array, or else a DeviceArray."""
+    """Shares a core array with the caller: a read-only NumPy array, or on a GPU a DeviceArray."""
     on_cpu = array.device is _core.Device.cpu
     return shared_array(array) if on_cpu else DeviceArray(array, (array.size,))
 
 
 def handed_over(array: _core.Array, shape: tuple[int, ...]) -> Any:
-    """The same for an array that nothing else shares, and that the caller may change."""
+    """Gives the caller a writable NumPy array or DeviceArray. Nothing else may share `array`."""
     on_cpu = array.device is _core.Device.cpu
     return array.own(shape) if on_cpu else DeviceArray(array, shape, writable=True)
 
 
 def take_in(x: Any) -> _core.DeviceCells:
-    """Has our stream wait for whatever is still computing the array."""
+    """Imports an array on a GPU. Fibril's stream waits for any work that is still computing it."""
     if not is_on_gpu(x):
         raise ValueError("the arrays must all be on the CPU, or all on the GPU")
     if not hasattr(x, "__dlpack__"):
@@ -147,7 +147,7 @@ def take_in(x: Any) -> _core.DeviceCells:
 
 
 def _on_its_gpu(x: Any) -> Any:
-    """PyTorch and CuPy export only from the current GPU. A device of CuPy's is its own context."""
+    """A context in which the GPU of `x` is current. PyTorch and CuPy export only from that GPU."""
     if is_torch(x):
         return sys.modules["torch"].cuda.device(x.device)
     return x.device if type(x).__module__.startswith("cupy") else nullcontext()
@@ -183,12 +183,12 @@ def list_view(cells: _core.DeviceCells) -> _core.View:
 
 
 def view_anywhere(values: Any) -> _core.View:
-    """Of a one-dimensional array on either device."""
+    """A view of a one-dimensional array, on the CPU or on a GPU."""
     return list_view(take_in(values)) if is_on_gpu(values) else view(values)
 
 
 def row_views(rows: Any) -> list[_core.View]:
-    """Of a matrix, or of a sequence of arrays."""
+    """A view of each row of a matrix on a GPU, or of each array in a sequence."""
     if not is_on_gpu(rows):
         return [list_view(take_in(row)) for row in rows]
     cells = take_in(rows)
@@ -201,7 +201,7 @@ def row_views(rows: Any) -> list[_core.View]:
 
 
 def flat_view(cells: _core.DeviceCells, order: _core.Order) -> _core.View | None:
-    """Nothing unless the cells are contiguous in that order."""
+    """A one-dimensional view of all the cells, or None unless they are contiguous in `order`."""
     size, count = math.prod(cells.shape), 1
     axes = list(zip(cells.shape, cells.strides, strict=True))
     for extent, stride in reversed(axes) if order is _core.Order.C else axes:
@@ -230,7 +230,7 @@ def write_cells(name: str, tensor: Tensor, out: Any) -> None:
 
 @dataclass(frozen=True)
 class GpuOperand:
-    """Another library's dense array, as a tensor of dense levels for the length of one call."""
+    """Another library's dense GPU array, borrowed as a dense tensor for the length of one call."""
 
     tensor: Tensor
 

@@ -1,4 +1,4 @@
-"""What computing functions take and give."""
+"""Converts the operands and the results of the computing functions."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def tensor_or_array(x: TensorLike) -> Tensor | Array:
 
 
 def operand(x: Any) -> Tensor | Array | GpuOperand:
-    """The same for an operation that a GPU has too."""
+    """Like `tensor_or_array`, for an operation that also takes dense arrays on a GPU."""
     if is_sparse(x):
         return asarray(x)
     if isinstance(x, GpuOperand):
@@ -32,12 +32,12 @@ def operand(x: Any) -> Tensor | Array | GpuOperand:
 
 
 def dense_argument(x: TensorLike) -> Array:
-    """Of an argument that is a list by nature, such as keys, weights or the edges of bins."""
+    """A NumPy array of an argument that is needed dense, such as keys, weights or bin edges."""
     return asarray(x).todense() if is_sparse(x) else as_array(x)
 
 
 def along(a: TensorLike, axis: SupportsIndex | None) -> tuple[Tensor, int]:
-    """The tensor and the axis, counted from the front. Without an axis, all its cells in a line."""
+    """The tensor and a non-negative axis. If `axis` is None, the flattened tensor and axis 0."""
     tensor = as_tensor(a)
     if axis is None:
         return (tensor if tensor.ndim == 1 else tensor.reshape(-1)), 0
@@ -45,7 +45,7 @@ def along(a: TensorLike, axis: SupportsIndex | None) -> tuple[Tensor, int]:
 
 
 def borrowed(array: Array | GpuOperand) -> Tensor:
-    """A tensor of dense levels, for the length of one call."""
+    """Wraps an array as a tensor in the dense format, which is valid for the length of one call."""
     if isinstance(array, GpuOperand):
         return array.tensor
     if array.flags.fnc:
@@ -74,5 +74,5 @@ def core_operand(x: Any) -> Tensor | _core.DenseView | _core.Scalar:
 
 
 def cells_of(x: TensorLike) -> Tensor:
-    """An operand for the length of one call. An array is read where it lies, and stays dense."""
+    """`x` as a tensor for the length of one call. A dense array is borrowed, and stays dense."""
     return asarray(x) if is_sparse(x) else borrowed(as_array(x))

@@ -10,7 +10,7 @@ from fibril._cli.terminal import note
 
 _BAD_INPUT = (ValueError, TypeError, IndexError, OverflowError, MemoryError, OSError, ImportError)
 
-# The library's messages name its arguments. Here they are flags.
+# The library's error messages name Python arguments. The command shows these flags instead.
 _FLAGS = {
     "index_base=0": "--index-base 0",
     "index_base=1": "--index-base 1",
@@ -49,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141  # A shell gives this after SIGPIPE, which Windows lacks.
+        return 141  # A shell reports this status after SIGPIPE, a signal that Windows lacks.
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except _BAD_INPUT as error:

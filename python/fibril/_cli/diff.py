@@ -51,6 +51,6 @@ def _differ(a: Array, b: Array, rtol: float, atol: float) -> Array:
             return np.asarray(~close)
         same = (a == b) | ((a != a) & (b != b))
         for whole, other in ((a, b), (b, a)):
-            if whole.dtype.kind in "iu":  # NumPy would round it to compare it with a float.
+            if whole.dtype.kind in "iu":  # NumPy would round an integer to compare it with a float.
                 same &= whole == other.real.astype(whole.dtype)
         return np.asarray(~same)

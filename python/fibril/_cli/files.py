@@ -36,7 +36,10 @@ def _progress_bar(label: str) -> Iterator[Progress | None]:
 
 
 def load(path: Path, arguments: Namespace, *, labelled: bool = True) -> Contents:
-    """With the file's own labels, or those that the flags name. `labelled=False` may skip them."""
+    """Reads a tensor with the file's own labels, or with the labels that the flags name.
+
+    With `labelled=False`, the labels may be skipped.
+    """
     axes, values, kind = arguments.axes_from, arguments.values, kind_of(path, arguments.filetype)
     if kind in TABLES:
         has_coordinates = arguments.index_base is not None or arguments.input_shape is not None
@@ -72,12 +75,15 @@ def load(path: Path, arguments: Namespace, *, labelled: bool = True) -> Contents
 
 
 def column(text: str) -> Column:
-    """A position if it is a whole number, and else a name."""
+    """A column's position if `text` is a whole number, and otherwise a column's name."""
     return int(text) if text.removeprefix("-").isdecimal() else text
 
 
 def style_of(path: Path, arguments: Namespace) -> _core.MtxStyle | None:
-    """Whether a Matrix Market file is symmetric or a pattern. A pipe cannot be read again."""
+    """Whether a Matrix Market file is symmetric or a pattern.
+
+    None for other types of file, and for a pipe, which cannot be read twice.
+    """
     if kind_of(path, arguments.filetype) not in _MATRIX_MARKET or not path.is_file():
         return None
     with readable(path, arguments.filetype) as (plain, _):
@@ -86,7 +92,7 @@ def style_of(path: Path, arguments: Namespace) -> _core.MtxStyle | None:
 
 @contextmanager
 def unwinding_on_sigterm() -> Iterator[None]:
-    """By default `kill` and `timeout` end the process on the spot, and would leave its draft."""
+    """Turns SIGTERM into SystemExit, so that `kill` or `timeout` leaves no temporary file."""
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         yield

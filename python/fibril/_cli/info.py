@@ -67,7 +67,10 @@ def _spread(coordinates: Array, extent: int) -> _Spread:
 
 
 def _sizes(tensor: fibril.Tensor, axes: list[_Spread]) -> dict[str, int]:
-    """Bytes in each common format, smallest first. Those that grow with the shape are not built."""
+    """Bytes in each common format, smallest first.
+
+    Sizes that grow with the shape are calculated without building the tensor in that format.
+    """
     sizes = {name: tensor.asformat(name).nbytes for name in ("coo", "csf")[: max(tensor.ndim, 1)]}
     if tensor.ndim == 2:
         position = _index_bytes(tensor.nnz)

@@ -22,7 +22,7 @@ def reshape(arguments: Namespace) -> None:
 def transpose(arguments: Namespace) -> None:
     """Permute the axes."""
     tensor, labels = load(arguments.input, arguments)
-    # A view would leave the rows of a text file in the old order.
+    # A transposed view would write the lines of a text file in the old order.
     turned = tensor.transpose(arguments.axes, format=arguments.format or "coo")
     if labels:
         named = list(labels.items())
@@ -31,7 +31,7 @@ def transpose(arguments: Namespace) -> None:
 
 
 def unfold(arguments: Namespace) -> None:
-    """Make the matrix of one axis by all the others."""
+    """Make a matrix with one axis as its rows and all the other axes as its columns."""
     tensor, labels = load(arguments.input, arguments)
     save(arguments.other, tensor.unfold(arguments.axis, format=arguments.format))
     if labels:
@@ -41,7 +41,7 @@ def unfold(arguments: Namespace) -> None:
 def convert(arguments: Namespace) -> None:
     """Write the same tensor as another type of file."""
     tensor, labels = load(arguments.input, arguments)
-    # Another shape may not be square.
+    # With --input-shape the matrix may not be square, so the file's style is not kept.
     style = style_of(arguments.input, arguments) if arguments.input_shape is None else None
     tensor = tensor.asformat(arguments.format) if arguments.format else tensor
     save(arguments.other, tensor, labels, style)

@@ -44,7 +44,7 @@ def _names(text: str) -> list[str]:
 
 
 def _file_of_labels(text: str) -> tuple[str, Any]:
-    """`AXIS=FILE`, or `AXIS:COLUMN,COLUMN=FILE`, as an item of `read_labelled`'s `labels`."""
+    """Parses `AXIS=FILE` or `AXIS:COLUMN,COLUMN=FILE` as an item of `read_labelled`'s `labels`."""
     axis, _, path = text.partition("=")
     name, _, columns = axis.partition(":")
     if not name or not path:

@@ -11,7 +11,7 @@ from fibril._cli.files import load, unwinding_on_sigterm
 from fibril._extras import require
 from fibril._io.common import replacing
 
-# Few enough that a lone entry is a visible dot.
+# The bins are few enough that a lone entry is a visible dot.
 _MOST_BINS = 256
 
 # The picture has the matrix's proportions up to this ratio, past which it would be only a line.

@@ -1,10 +1,10 @@
-"""Text from files and their names, on its way to a terminal."""
+"""Prints text from files and file names safely on a terminal."""
 
 import sys
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out, so that the terminal does not act on them."""
+    """Escapes control characters, so that the terminal does not act on them."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 

@@ -1,4 +1,4 @@
-"""What stands in for the attributes of SciPy's sparse arrays. docs/migrating.md has this table.
+"""What to use in place of each attribute of SciPy's sparse arrays, as in docs/migrating.md.
 
 The attributes themselves stay absent, because other libraries densify whatever has `toarray`.
 """

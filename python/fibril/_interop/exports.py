@@ -32,11 +32,11 @@ def to_device(self: Tensor, device: str, *, stream: None = None) -> Tensor:
 
 
 def to_cupy(self: Tensor, copy: bool = True) -> Any:
-    """A sparse matrix of CuPy's, from the GPU: CSR or CSC if the tensor is, and else COO.
+    """A CuPy sparse matrix on the same GPU: CSR or CSC if the tensor is, and otherwise COO.
 
     Args:
-        copy: If false, the result shares the tensor's arrays where it can, and they must not
-            change.
+        copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+            shared arrays.
 
     Raises:
         ValueError: The tensor is on the CPU, an unstored cell is not zero, or CuPy lacks its
@@ -53,9 +53,10 @@ def to_scipy(self: Tensor, copy: bool = True, *, format: FormatLike | None = Non
     """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO.
 
     Args:
-        copy: If false, the result shares the tensor's arrays where it can, and they must not
-            change.
-        format: "coo", "csr", "csc" or one such as "bsr(2,2)", in place of the tensor's own.
+        copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+            shared arrays.
+        format: "coo", "csr", "csc" or a block format such as "bsr(2,2)". By default, the result
+            follows the tensor's format.
 
     Raises:
         ValueError: An unstored cell is not zero, the tensor is on a GPU, or SciPy lacks its
@@ -69,11 +70,11 @@ def to_scipy(self: Tensor, copy: bool = True, *, format: FormatLike | None = Non
 
 
 def to_pydata(self: Tensor, copy: bool = True) -> Any:
-    """An array of pydata/sparse: GCXS if the tensor is like one, and else COO.
+    """A pydata/sparse array: GCXS if the tensor's format matches GCXS, and otherwise COO.
 
     Args:
-        copy: If false, the result shares the tensor's arrays where it can, and they must not
-            change.
+        copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+            shared arrays.
 
     Raises:
         ValueError: The tensor is on a GPU, is of bfloat16, or has 2^63 cells or more.
@@ -89,8 +90,8 @@ def to_torch(self: Tensor, copy: bool = True) -> Any:
     """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO.
 
     Args:
-        copy: If false, the result shares the tensor's arrays where it can, and they must not
-            change.
+        copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+            shared arrays.
 
     Raises:
         ValueError: An unstored cell is not zero, PyTorch lacks the dtype, or there are 2^63
@@ -111,15 +112,14 @@ def to_jax(
     *,
     like: Any = None,
 ) -> Any:
-    """JAX's BCSR if the axes between the batch and dense ones are CSR, and else its BCOO.
+    """A JAX sparse array: BCSR if the tensor's sparse axes are stored as CSR, otherwise BCOO.
 
     Args:
         n_batch: How many leading axes are batches.
         n_dense: How many trailing axes are dense.
-        nse: The entries that each batch is padded to, by default the most that any has.
-        like: A sparse array of JAX's, whose class, `n_batch` and `n_dense` the result takes. If
-            it has this shape too, its `nse` and its dtype of indices are kept wherever they
-            suffice.
+        nse: The number of entries that each batch is padded to. By default, the most in any batch.
+        like: A JAX sparse array whose class, `n_batch` and `n_dense` the result takes. If `like`
+            also has the tensor's shape, its `nse` and index dtype are kept wherever they suffice.
 
     Raises:
         ValueError: An unstored cell is not zero, `nse` is too small, or `like` comes with
@@ -140,7 +140,8 @@ def to_frame(self: Tensor, labels: Any = None, *, name: str = "value") -> Any:
     """A pandas frame with a row for each entry.
 
     Args:
-        labels: As `from_frame` gives them, or the DataArray that holds this tensor.
+        labels: Each axis's labels, as `from_frame` returns them, or the DataArray that holds this
+            tensor.
         name: The name of the column of values.
 
     Raises:

@@ -1,4 +1,4 @@
-"""Tables: a column of labels for each axis, and one of values."""
+"""Converts pandas frames that have a column of labels for each axis, and a column of values."""
 
 from __future__ import annotations
 
@@ -27,14 +27,16 @@ def from_frame(
     duplicates: str = "sum",
     fill_value: Number = 0,
 ) -> tuple[Tensor, dict[Any, Any]]:
-    """A tensor of a pandas frame's rows, and each axis's labels as an index, by column name.
+    """A tensor with an entry for each row of a pandas frame, and a dict of each axis's labels.
+
+    The dict maps each axis's column name to a pandas index.
 
     Args:
         frame: A pandas frame.
         axes: For each axis, the name of a column or of a level of the index.
         values: The column of values. Without it, the tensor counts the rows.
-        labels: An axis's labels, by its name. By default they are its distinct values, sorted, or
-            its categories.
+        labels: The labels of some axes, by name. By default, an axis's labels are its column's
+            categories, or else the column's distinct values in sorted order.
         format: How to store the result.
         dtype: By default, that of the values.
         duplicates: How rows of the same cell are combined, as in `from_coords`.
@@ -97,7 +99,8 @@ def _coded(pandas: Any, column: Any, given: Any) -> tuple[Array, Any]:
 
 
 def _numbers(column: Any) -> Array:
-    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)  # That of a nullable column.
+    # A nullable column has a `numpy_dtype`.
+    dtype = getattr(column.dtype, "numpy_dtype", column.dtype)
     if dtype.kind not in "biufc":
         raise TypeError(f"from_frame: the values must be numbers, but {column.name!r} is {dtype}")
     if column.hasnans:

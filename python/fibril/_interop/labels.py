@@ -16,7 +16,7 @@ Contents: TypeAlias = tuple[Tensor, Labels | None]
 
 
 def labels_for(tensor: Tensor, given: Any, operation: str) -> Labels:
-    """From a mapping, a sequence or a DataArray. An axis that has none is numbered from 0."""
+    """Labels from a mapping, a sequence or a DataArray. An unlabelled axis is numbered from 0."""
     pandas = require("pandas", extra="pandas")
     pairs = _named([None] * tensor.ndim if given is None else given, operation)
     sizes = [
@@ -53,6 +53,6 @@ def _named(given: Any, operation: str) -> list[tuple[Any, Any]]:
 
 
 def is_numbering(index: Any) -> bool:
-    """Whether the labels only count the places, as those of an axis that has none do."""
+    """Whether the labels are the plain RangeIndex from 0 that an unlabelled axis gets."""
     pandas = sys.modules["pandas"]
     return isinstance(index, pandas.RangeIndex) and (index.start, index.step) == (0, 1)

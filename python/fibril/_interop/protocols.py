@@ -1,4 +1,7 @@
-"""How NumPy's own functions reach Fibril's. The others take vectors as arrays, and no more."""
+"""Dispatches NumPy's ufuncs and functions to Fibril's.
+
+A function that Fibril lacks gets tensors of up to one axis as NumPy arrays, and refuses others.
+"""
 
 from __future__ import annotations
 
@@ -56,15 +59,18 @@ _DIRECT: dict[np.ufunc, Callable[..., Any]] = {
     np.square: _square,
     np.power: _power,
 }
-"""Calls that go straight to the core. Each says NotImplemented to operands that need adapting."""
+"""Ufuncs that go straight to the core. Each gives NotImplemented if operands need converting."""
 
 _NUMPY_UFUNCS = np.ndarray.__array_ufunc__
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__cuda_array_interface__", "__dlpack__")
 
 
 def is_operand(x: object) -> bool:
-    """Whatever NumPy takes as an array is one. But a type with ufuncs of its own gets its turn,
-    since it may hold tensors, labels or units, as xarray's, Dask's and Pint's do."""
+    """Whether Fibril should compute with `x`, which is true of whatever NumPy takes as an array.
+
+    A type with its own `__array_ufunc__` handles the call itself, since it may hold tensors, labels
+    or units, as the arrays of xarray, Dask and Pint do. pandas' and GPU arrays are the exceptions.
+    """
     if isinstance(x, (Tensor, float, int, complex, np.generic)) or is_sparse(x):
         return not deferred.owns(x)
     if getattr(type(x), "__array_ufunc__", _NUMPY_UFUNCS) is not _NUMPY_UFUNCS:
@@ -75,7 +81,7 @@ def is_operand(x: object) -> bool:
 
 
 def _compare(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
-    """`==` and `!=`. Where both sides decline, Python would answer by their identity."""
+    """Computes `==` or `!=` and never declines, since Python would then compare by identity."""
     if is_operand(other):
         return call_ufunc(ufunc, tensor, other)
     name = "__eq__" if ufunc is np.equal else "__ne__"
@@ -87,7 +93,7 @@ def _compare(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
 
 
 def operate(name: str, *operands: Any) -> Any:
-    """An operator whose operands the core does not take as they are."""
+    """Evaluates an operator whose operands need converting before the core can take them."""
     ufunc = getattr(np, name)
     if ufunc in (np.equal, np.not_equal):
         return _compare(ufunc, *operands)
@@ -106,7 +112,10 @@ def in_place(ufunc: np.ufunc, tensor: Tensor, other: Any) -> Any:
 
 
 def _call_on_vectors(function: Callable[..., Any], args: Any, kwargs: Mapping[str, Any]) -> Any:
-    """Calls a function that Fibril lacks, with arrays for its tensors if none has two axes."""
+    """Calls a NumPy function that Fibril lacks, with its tensors converted to NumPy arrays.
+
+    Returns NotImplemented if any tensor has more than one axis.
+    """
     tensors: list[Tensor] = []
 
     def converted(x: Any) -> Any:
@@ -118,7 +127,7 @@ def _call_on_vectors(function: Callable[..., Any], args: Any, kwargs: Mapping[st
         if x.ndim > 1:
             return x
         cells = np.asarray(x)
-        cells.flags.writeable = False  # Whatever was written into it would be lost.
+        cells.flags.writeable = False  # Anything written to this copy would be lost.
         return cells
 
     args, options = converted(tuple(args)), {name: converted(x) for name, x in kwargs.items()}
@@ -150,7 +159,7 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
 
 
 def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
-    """Whether NumPy's rule lets a dtype, or a tensor's, be cast to another.
+    """Whether a dtype, or a tensor's dtype, can be cast to another under NumPy's casting rule.
 
     Args:
         from_: A dtype or a tensor.
@@ -158,7 +167,7 @@ def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe"
         casting: "no", "equiv", "safe", "same_kind" or "unsafe".
 
     Raises:
-        ValueError: There is no such rule.
+        ValueError: `casting` is unknown.
 
     Examples:
         >>> fb.can_cast(fb.eye(2), "float32")
@@ -173,7 +182,7 @@ def result_type(*items: Any) -> Any:
 
 
 def _at_least(rank: int, *arrays: Any) -> Any:
-    """SciPy's solvers pass a matrix through this."""
+    """`np.atleast_1d` and `np.atleast_2d`. SciPy's solvers call the second on their matrix."""
     raised = tuple(
         x if x.ndim >= rank else x[(None,) * (rank - x.ndim)] for x in map(tensor_or_array, arrays)
     )
@@ -221,7 +230,7 @@ _WRITTEN_ARGUMENTS: dict[Any, str] = {
 
 
 def _where(condition: Any, *choices: Any) -> Any:
-    """Between NumPy's dates, names or objects, which no tensor holds, it gives a NumPy array."""
+    """`np.where`. A choice of dates, strings or objects, which no tensor holds, gives an array."""
     if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
         cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
         return np.where(*cells)
@@ -229,7 +238,7 @@ def _where(condition: Any, *choices: Any) -> Any:
 
 
 def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
-    """Has each of NumPy's functions reach the public one of its name."""
+    """Dispatches each NumPy function to Fibril's public function of the same name."""
     # These take other arguments than NumPy's, or would hide a request for a dense array.
     unlike = ("asarray", "eye", "full", "random", "zeros")
     aliases = {"amax": "max", "amin": "min", "around": "round", "empty_like": "zeros_like"}
@@ -240,12 +249,12 @@ def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
 
 
 def wrap_function(function: Any, wrapper: Callable[..., Any]) -> None:
-    """Has a function of NumPy's reach `wrapper`, which is given ours and then the arguments."""
+    """Dispatches a NumPy function to `wrapper`, which gets Fibril's version and the arguments."""
     _FUNCTIONS[function] = partial(wrapper, _FUNCTIONS[function])
 
 
 def takes_tensors(function: object) -> bool:
-    """Whether this is a function of NumPy's that reaches one of ours."""
+    """Whether `function` is a ufunc, or a NumPy function that dispatches to one of Fibril's."""
     if not callable(function) or function in like.MAKERS:
         return False
     return isinstance(function, np.ufunc) or function in _FUNCTIONS

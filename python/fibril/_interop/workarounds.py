@@ -1,8 +1,8 @@
-"""The few documented features that no public interface of Dask or xarray serves.
+"""Workarounds for the few documented features that Dask's and xarray's public interfaces lack.
 
-In each, the library makes one call for two purposes, which only the caller's name tells apart. If a
-name changes upstream, the feature raises an error, and never gives another answer.
-tests/python/test_workarounds.py holds every name here to that.
+In each case the library makes one call for two purposes, and only the calling function's name tells
+the purposes apart. If a name changes upstream, the feature raises an error and never gives a
+different answer. tests/python/test_workarounds.py checks that for every name here.
 """
 
 import pkgutil
@@ -62,8 +62,8 @@ def values_to_measure(tensor: Tensor, flags: int) -> memoryview:
 
 
 class HiddenFromXarray:
-    """A method that xarray does not see, as `__array_namespace__` must be. Once xarray finds that,
-    it leaves NumPy's protocols, and refuses `idxmax` and the selection of points."""
+    """Hides a method from xarray. This is for `__array_namespace__`: if xarray finds that method,
+    it stops using NumPy's protocols, and refuses `idxmax` and pointwise selection."""
 
     def __init__(self, method: Callable[..., Any]) -> None:
         self._method = method

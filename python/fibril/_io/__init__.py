@@ -1,4 +1,4 @@
-"""Reading and writing files, by extension. The core has .fib and the text formats of tensors."""
+"""Reads and writes files, by extension. The core handles .fib and the tensor text formats."""
 
 from fibril._io.reading import read, read_labelled
 from fibril._io.writing import write

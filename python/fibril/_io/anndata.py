@@ -29,7 +29,7 @@ def _read_element(element: Any) -> Any:
         return read_elem(element)
     except MemoryError:
         raise
-    except Exception as error:  # That for an unknown encoding has no public type.
+    except Exception as error:  # anndata's error for an unknown encoding has no public type.
         raise ValueError(f"anndata cannot read {element.name}: {error}") from error
 
 
@@ -73,7 +73,7 @@ def _matrix(element: Any, place: str) -> Tensor:
 
 
 def _dense_matrix(cells: Any, place: str) -> Tensor:
-    """A few rows at a time, since the zeros of them all may not fit in memory."""
+    """Reads a few rows at a time, since the whole dense matrix may not fit in memory."""
     height, width = cells.shape
     step = max(_CELLS_AT_A_TIME // max(width, 1), 1)
     if hasattr(cells, "file"):
@@ -86,7 +86,8 @@ def _dense_matrix(cells: Any, place: str) -> Tensor:
 def _index_of(element: Any) -> Any:
     frame, pandas = _read_element(element), require("pandas", extra="single-cell")
     if not isinstance(frame, np.ndarray):
-        return pandas.Index(np.asarray(frame.index), name=frame.index.name)  # Not as categories.
+        # np.asarray turns categories into plain labels.
+        return pandas.Index(np.asarray(frame.index), name=frame.index.name)
     # Before AnnData 0.7, a frame was an array of records whose first field is the index.
     names = frame[frame.dtype.names[0]] if frame.dtype.names else frame
     return pandas.Index(np.strings.decode(names, "utf-8") if names.dtype.kind == "S" else names)

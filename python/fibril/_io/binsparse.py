@@ -150,7 +150,8 @@ def write(path: Path, tensor: Tensor) -> None:
 
 
 def _can_name(format: Format) -> bool:
-    """A dense file would lose its stored zeros on reading, so dense levels alone do not count."""
+    """Whether Binsparse can store the format. An all-dense format does not count, since reading it
+    back would drop the stored zeros."""
     kinds = {level.kind if level.part == "whole" else "blocked" for level in format.levels}
     return "compressed" in kinds and kinds <= {"dense", "compressed", "singleton"}
 

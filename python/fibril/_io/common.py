@@ -16,7 +16,7 @@ _BEST_COMPRESSION = 1032
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the file's place if the block succeeds."""
+    """Yields a temporary path to write to, which replaces the file if the `with` block succeeds."""
     file = _core.OutputFile(path)
     try:
         yield file.draft
@@ -40,7 +40,7 @@ def blaming(path: Path, *errors: type[Exception]) -> Iterator[None]:
 
 
 def one_of(matrices: list[str], name: str | None, likely: list[str]) -> str:
-    """The matrix that is named, or without a name the only likely one."""
+    """The name of the matrix to read: `name` if given, and otherwise the only item of `likely`."""
     if name in matrices or (name is None and len(likely) == 1):
         return name or likely[0]
     problem = "it has the matrices" if name is None else f"it has no matrix {name!r}, but"
@@ -57,7 +57,7 @@ def check_claim(name: str, claimed: int, stored: int) -> None:
 
 
 def require_no_fill(tensor: Tensor, holder: str) -> None:
-    """For a file that cannot say what the unstored cells hold."""
+    """Raises if unstored cells are not zero. For file types that cannot record a fill value."""
     if tensor.fill_value != 0 and tensor.nnz != tensor.size:
         raise ValueError(
             f"write: {holder} cannot hold the fill value {tensor.fill_value}; "

@@ -39,7 +39,7 @@ def texts_of(group: Any, name: str) -> Array:
 
 
 def affordable(group: Any, name: str) -> Any:
-    """A dataset, unless it claims more bytes than the file or the memory can hold."""
+    """Returns a dataset, but raises if it declares more bytes than the file or memory can hold."""
     if name not in group:
         raise KeyError(name)
     dataset = group[name]
@@ -49,9 +49,9 @@ def affordable(group: Any, name: str) -> Any:
 
 
 def compressed(shape: Any, format: str, starts: Array, indices: Array, values: Array) -> Tensor:
-    """A matrix that takes over SciPy's `indptr`, `indices` and `data`."""
+    """A matrix of SciPy's `indptr`, `indices` and `data`. The matrix may borrow those arrays."""
     arguments = as_shape(shape), format, {1: starts}, {1: indices}, values
     if starts.dtype == indices.dtype == np.int32:
-        with suppress(ValueError):  # Most files are in order, and so need no copy.
+        with suppress(ValueError):  # Most files are sorted already, and so need no copy.
             return assemble(*arguments, copy=False)
     return assemble(*arguments)

@@ -33,7 +33,10 @@ def _labels_in(file: Any, extent: int, encoding: str | None) -> Any:
 
 
 def columns_of(path: PathLike, chosen: list[Column], rows: int, encoding: str | None) -> list[Any]:
-    """The text of the chosen columns, or of all, as pandas indexes. Names imply a header."""
+    """The text of the chosen columns, or of all columns, as pandas indexes.
+
+    If any column is chosen by name, the file must have a header.
+    """
     names = [column for column in chosen if isinstance(column, str)]
     separator = "," if FileType.of(Path(path).name).kind == "csv" else "\t"
     with readable(path, "tsv") as (plain, _), blaming(plain, LookupError):

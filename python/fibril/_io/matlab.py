@@ -1,4 +1,4 @@
-"""MATLAB's .mat: through SciPy up to version 7, and from 7.3 on, which is HDF5, through h5py."""
+"""MATLAB's .mat files. SciPy reads versions up to 7, and h5py reads 7.3, which is HDF5."""
 
 import warnings
 import zlib
@@ -22,7 +22,8 @@ _DTYPES |= {x: x for bits in (8, 16, 32, 64) for x in (f"int{bits}", f"uint{bits
 
 
 def read(path: Path, name: str | None) -> Tensor:
-    """A variable, or a field of a struct, such as "Problem/A". By default the only sparse one."""
+    """Reads a variable, or a struct's field such as "Problem/A". The default is the only sparse
+    matrix, or else the only array."""
     name = name and name.replace(".", "/")
     with path.open("rb") as file:
         is_hdf5 = file.read(128)[124:] in (b"\0\2IM", b"\2\0MI")
@@ -66,11 +67,12 @@ def _read_hdf5(path: Path, name: str | None) -> Tensor:
         sparse = [x for x in arrays if "MATLAB_sparse" in file[x].attrs]
         name = one_of(arrays, name, sparse or arrays)
         variable, dtype = file[name], _DTYPES[_class_of(file[name])]
-        if variable.attrs.get("MATLAB_empty"):  # Its dataset holds its shape.
+        if variable.attrs.get("MATLAB_empty"):  # An empty array's dataset holds its shape.
             return zeros(hdf5.array_of(file, name).ravel().tolist(), dtype=dtype)
         if name not in sparse:
             return asarray(_numbers(hdf5.array_of(file, name), dtype).T)
-        starts = hdf5.array_of(variable, "jc")  # Without entries, it has no other arrays.
+        # A matrix without entries has no "ir" and no "data".
+        starts = hdf5.array_of(variable, "jc")
         rows, data = (hdf5.array_of(variable, x) if starts[-1] else starts for x in ("ir", "data"))
         shape, used = (int(variable.attrs["MATLAB_sparse"]), len(starts) - 1), slice(starts[-1])
         return assemble(shape, "csc", {1: starts}, {1: rows[used]}, _numbers(data[used], dtype))

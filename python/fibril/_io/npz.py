@@ -19,7 +19,7 @@ from fibril._io.common import blaming, check_claim
 from fibril._ops.create import assemble
 from fibril._typing import Tensor
 
-# Besides the usual ones. A damaged zip may ask for a password, or for a seek before its start.
+# More errors that a damaged zip can cause. It may ask for a password, or seek before its start.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, SyntaxError)
 
 
@@ -89,7 +89,7 @@ def _tensor_of(members: Any) -> Tensor:
 
 
 def _unnamed_format(members: Any) -> str:
-    """For files that were saved by hand, or by pydata/sparse up to 0.19.2."""
+    """Infers the format of a file that was saved by hand, or by pydata/sparse up to 0.19.2."""
     telling = {"coords": "coo", "row": "coo", "compressed_axes": "gcxs", "offsets": "dia"}
     for member, format in telling.items():
         if member in members:
@@ -114,7 +114,7 @@ def _reads_alike_either_way(members: Any) -> bool:
 
 
 def write(path: Path, tensor: Tensor) -> None:
-    """One set of members that both libraries take, as far as each can hold the tensor."""
+    """Writes one archive that both SciPy and pydata/sparse load, if each can hold the tensor."""
     require_dtype(tensor, "an .npz file", lacks=["bfloat16"])
     suits_scipy = tensor.fill_value == 0 or tensor.nnz == tensor.size
     named = suits_scipy or tensor.format in ("csr", "csc")

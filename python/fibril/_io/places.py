@@ -1,4 +1,4 @@
-"""A file's type, and a plain local copy of one that is compressed, misnamed or already open."""
+"""Finds a file's type, and makes a plain local copy of a compressed, misnamed or open file."""
 
 import os
 import re
@@ -42,7 +42,7 @@ class FileType(NamedTuple):
 
     @classmethod
     def of(cls, name: str, stated: str | None = None) -> "FileType":
-        """By the end of a file's name, unless it is stated."""
+        """The type that `stated` names, or by default the type of the extension of `name`."""
         *_, rest, last = "", "", *(name if stated is None else f".{stated}").lower().split(".")[1:]
         return cls(rest, last) if last in _COMPRESSIONS else cls(last, None)
 
@@ -61,7 +61,8 @@ class FileType(NamedTuple):
 
 
 def kind_of(path: Path, filetype: str | None) -> str:
-    """A folder goes by what it holds, unless it is named like a file."""
+    """A file's type by its extension. A folder's type is found from its contents, unless its
+    extension is that of a folder format."""
     kind = FileType.of(path.name, filetype).kind
     if not path.is_dir() or kind in _FOLDERS:
         return kind
@@ -75,7 +76,7 @@ def kind_of(path: Path, filetype: str | None) -> str:
 
 @contextmanager
 def readable(source: Source, filetype: str | None) -> Iterator[tuple[Path, str]]:
-    """A folder, or a path that ends in the file's kind, and that kind."""
+    """Yields a path to read and its type. The path is a folder, or has that type's extension."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     if path and path.is_dir() and (kind := kind_of(path, filetype)) in _FOLDERS:
         yield path, kind
@@ -88,7 +89,8 @@ def readable(source: Source, filetype: str | None) -> Iterator[tuple[Path, str]]
     compression = compression or own.compression
     # The core inflates its own formats while it parses them.
     is_packed = compression is not None and not (compression == "gz" and kind in CORE_TEXT)
-    is_pipe = path and path.is_fifo() and kind not in CORE_TEXT  # Others are read more than once.
+    # Only the core's text readers make a single pass, so other types need a copy of a pipe.
+    is_pipe = path and path.is_fifo() and kind not in CORE_TEXT
     if path and kind == own.kind and not is_packed and not is_pipe:
         yield path, kind
         return
@@ -116,7 +118,8 @@ def _save(stream: Any, path: Path) -> None:
 
 
 def _unpack(path: Path) -> None:
-    """Goes by the contents, since the name of an open file may be of what it was unpacked from."""
+    """Decompresses a file in place. The compression is detected from the contents, since an open
+    file may have the name of an archive that it has already unpacked."""
     with path.open("rb") as file:
         start = file.read(8)
     for module, magic in _COMPRESSIONS.values():

@@ -45,28 +45,30 @@ def read(
 
     Args:
         path: A path or an open file.
-        axes: In a table, the column of each axis's coordinates. By default, all but the values.
+        axes: In a table, the column that holds each axis's coordinates. By default, every column
+            except the column of values.
         values: In a table, the column of values, which by default is the one called "value". In a
             file of several matrices, the one to read, such as "obsp/connectivities".
-        header: Whether a table starts with its columns' names. If not, columns go by position, and
-            the values are the last by default. For .tns and .txt, whether it starts with sizes.
-        index_base: Whether coordinates start at 0 or 1. A table needs it, unless it holds a 0 or
-            Fibril wrote it. Other text files count from 1 by default.
-        pattern: For text and tables, that rows have no value, and every entry is 1.
-        filetype: Such as "mtx", in place of the extension.
-        mmap: Map a .fib file, and read only what is used.
+        header: Whether a table's first row holds its column names. If not, columns are given by
+            position, and the values default to the last column. For .tns and .txt, whether the file
+            starts with its sizes.
+        index_base: The first coordinate, 0 or 1. A table needs this argument, unless some
+            coordinate is 0 or Fibril wrote the table. Other text files count from 1 by default.
+        pattern: If true, the rows of a text file or a table have no value, and every entry is 1.
+        filetype: The file's type, such as "mtx". By default, the extension decides.
+        mmap: Memory-map a .fib file, so that only the parts that are used get read.
         format: How to store the result.
-        shape: In place of the file's. Every entry must lie inside it.
-        dtype: In place of the file's. An integer one must hold every value.
+        shape: A shape to use in place of the file's. Every entry must lie inside this shape.
+        dtype: A dtype to use in place of the file's. An integer dtype must hold every value.
         decimal: A text table's decimal mark.
         encoding: A text table's encoding.
         total_row: Whether a text table's last row holds totals, and so is left out.
-        progress: A function that is told the share of a text file that is read.
+        progress: A function that is called with the fraction of a text file read so far.
 
     Raises:
         ParseError: The file is malformed or ambiguous, or of an unknown type.
         ValueError: An option does not suit the file's type.
-        OSError: It cannot be opened.
+        OSError: The file cannot be opened.
 
     Examples:
         >>> fb.write("eye.mtx", fb.eye(3))
@@ -97,38 +99,40 @@ def read_labelled(
     total_row: bool | None = None,
     shared_labels: Sequence[Column] = (),
 ) -> tuple[Tensor, dict[Any, Any]]:
-    """A file's tensor, and each axis's labels as a pandas index, by the axis's name.
+    """Reads a tensor, and a dict that maps each axis's name to a pandas index of its labels.
 
-    It takes .csv, .tsv and .parquet tables, files that have their own labels (.fib, .h5ad, .zarr,
-    and 10x Genomics' folder or .h5), and with `labels` any other. Axes without labels are numbered
-    from 0.
+    It takes .csv, .tsv and .parquet tables, and files that have their own labels: .fib, .h5ad,
+    .zarr, and a 10x Genomics folder or .h5. With `labels`, it takes any other file that `read`
+    does. Axes without labels are numbered from 0.
 
     Args:
         path: A path or an open file.
-        axes: In a table, the column of each axis. In other files, another order for the axes.
-        values: In a table, the column of values. With `axes` alone rows are counted, and with
-            neither it is the column "value". In a file of several matrices, the one to read.
+        axes: In a table, the column of each axis. In other files, the axes' names in the order
+            wanted.
+        values: In a table, the column of values. If only `axes` is given, the tensor counts the
+            rows. If neither is given, the column is "value". In a file of several matrices, the
+            matrix to read.
         header: Whether a table starts with its columns' names. If not, columns go by position.
-        labels: For each axis in order, its name and a file with a label on each line. For a file
-            of several columns, give a pair: the path, and a column or a list of them.
+        labels: A mapping, in axis order, from each axis's name to a file with one label per line.
+            For a file of several columns, give a pair: the path, and a column or a list of columns.
         index_base: As in `read`, for a file of coordinates.
         pattern: As in `read`.
-        filetype: Such as "csv", in place of the extension.
-        mmap: Map a .fib file, and read only what is used.
+        filetype: The file's type, such as "csv". By default, the extension decides.
+        mmap: Memory-map a .fib file, so that only the parts that are used get read.
         format: How to store the result.
-        dtype: In place of the file's.
+        dtype: A dtype to use in place of the file's.
         duplicates: How rows of the same cell are combined, as in `from_coords`.
         dates: Whether labels that are spelt as dates become dates.
         day_first: Whether a text table's dates have the day before the month.
         decimal: A text table's decimal mark.
         encoding: The encoding of a text table, and of files of labels.
         total_row: Whether a text table's last row holds totals, and so is left out.
-        shared_labels: A table's axes that all get the labels that any of them has, as the two ends
-            of a graph's edges need.
+        shared_labels: Axes of a table that all get the union of their labels, such as the source
+            and the target of a graph's edges.
 
     Raises:
         ParseError: The file is malformed or ambiguous, or lacks a column or an axis that is named.
-        OSError: It cannot be opened.
+        OSError: The file cannot be opened.
 
     Examples:
         >>> fb.write("sales.csv", fb.asarray([5, 3]), labels={"shop": ["a", "b"]})
@@ -137,13 +141,14 @@ def read_labelled(
         (array([5, 3]), ['a', 'b'])
     """
     request = Request(**locals(), labelled=True)
-    # True is the default here, and must not tell a .tns file that it starts with sizes.
+    # header=True is the default here, so it must not be taken to mean that a .tns file starts with
+    # its sizes.
     tensor, found = load(request._replace(header=None if header else False))
     return tensor, _named(tensor, found)
 
 
 def load(request: Request) -> Contents:
-    """The tensor, and its labels if it has any. `read` asks for none, and so may get none."""
+    """The tensor, and its labels or None. Labels may be skipped unless they are asked for."""
     if request.axes is not None:
         axes = [request.axes] if isinstance(request.axes, str) else list(request.axes)
         request = request._replace(axes=axes)

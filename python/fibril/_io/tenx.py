@@ -12,7 +12,7 @@ from fibril._io.label_files import columns_of
 
 
 def groups_in(file: Any) -> list[Any]:
-    """`matrix`, or before Cell Ranger 3 a group for each genome."""
+    """The groups that hold counts: `matrix`, or before Cell Ranger 3 a group for each genome."""
     if "binsparse" in file.attrs:
         return []
     groups = (x for x in file.values() if hasattr(x, "keys") and "binsparse" not in x.attrs)
@@ -32,7 +32,7 @@ def from_hdf5(file: Any, genome: str | None, wants_labels: bool) -> Contents:
 
 
 def labels_in(folder: Path, shape: Sequence[int], encoding: str | None) -> Labels:
-    """A feature's row is its id, and then its name if it has one."""
+    """The gene and cell labels. A row of the features file has an id, and then perhaps a name."""
     features = file_in(folder, "features.tsv", "genes.tsv")
     genes = columns_of(features, [], shape[0], encoding)[:2][-1]
     if genes.str.isdigit().all():
@@ -45,7 +45,10 @@ def labels_in(folder: Path, shape: Sequence[int], encoding: str | None) -> Label
 
 
 def file_in(folder: Path, *names: str) -> Path:
-    """Archives such as GEO put the sample's name in front. An unpacked copy may lie beside it."""
+    """Finds the file whose name ends in one of `names`, since archives such as GEO add a prefix.
+
+    If there is both a gzipped and an unpacked copy, the unpacked copy is chosen.
+    """
     found = {
         path.name.removesuffix(".gz"): path
         for path in sorted(folder.iterdir(), reverse=True)

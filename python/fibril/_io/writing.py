@@ -21,14 +21,14 @@ _KEEP_LABELS = ("fib", "parquet", "h5ad", *DELIMITED)
 def write(
     path: PathLike, t: TensorLike, *, labels: Any = None, progress: Progress | None = None
 ) -> None:
-    """Writes a tensor to a file. The old file stays until the new one is whole.
+    """Writes a tensor to a file. An existing file is replaced only once the new one is complete.
 
     Args:
-        path: Its extension chooses the type of file, and any compression.
+        path: The file to write. The extension chooses the type of file, and any compression.
         t: A tensor, or anything that `asarray` takes.
-        labels: As `from_frame` gives them, or the DataArray that holds `t`. They go into .fib,
-            .parquet, .csv, .tsv and .h5ad files.
-        progress: A function that is told the share that is written.
+        labels: Each axis's labels, as `from_frame` returns them, or the DataArray that holds `t`.
+            Only .fib, .parquet, .csv, .tsv and .h5ad files can hold labels.
+        progress: A function that is called with the fraction written so far.
 
     Raises:
         ValueError: The extension is unknown, or such a file cannot hold the tensor or its labels.

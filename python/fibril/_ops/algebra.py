@@ -1,4 +1,4 @@
-"""NumPy's linear algebra, but for the factorisations."""
+"""NumPy's linear algebra, except for the factorisations."""
 
 # A tensor is array-like too, so the overloads for sparse operands come first.
 # mypy: disable-error-code="overload-overlap"
@@ -31,7 +31,7 @@ def outer(a: TensorLike, b: TensorLike, out: None = None) -> Tensor:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
         out: Must be None, since tensors are immutable.
 
     Examples:
@@ -58,7 +58,7 @@ def inner(a: TensorLike, b: TensorLike) -> Any:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
 
     Raises:
         ValueError: The two axes differ in extent.
@@ -76,7 +76,7 @@ def vecdot(x1: TensorLike, x2: TensorLike, *, axis: SupportsIndex = -1) -> Tenso
 
     Args:
         x1: A tensor, or anything that `asarray` takes.
-        x2: Another.
+        x2: A tensor, or anything that `asarray` takes.
         axis: The axis of the vectors, in each operand.
 
     Raises:
@@ -95,10 +95,10 @@ def vdot(a: TensorLike, b: TensorLike) -> Scalar:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another, with as many cells.
+        b: A tensor or an array with as many cells as `a`.
 
     Raises:
-        ValueError: They differ in their numbers of cells.
+        ValueError: `a` and `b` have different numbers of cells.
 
     Examples:
         >>> t = fb.asarray([0, 1j, 2])
@@ -117,7 +117,7 @@ def multi_dot(arrays: Iterable[TensorLike], *, out: Array | None = None) -> Any:
         out: A NumPy array of the result's shape and dtype, which is written and returned.
 
     Raises:
-        ValueError: There are too few or too many, or their shapes do not form a chain.
+        ValueError: There are too few or too many arrays, or their shapes do not form a chain.
 
     Examples:
         >>> t = fb.asarray([[1, 1], [1, 0]])
@@ -139,11 +139,11 @@ def cross(
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
         axisa: The axis of the vectors in `a`.
-        axisb: That in `b`.
-        axisc: That in the result.
-        axis: One axis for all three.
+        axisb: The axis of the vectors in `b`.
+        axisc: The axis of the vectors in the result.
+        axis: If given, it replaces `axisa`, `axisb` and `axisc`.
 
     Raises:
         ValueError: The vectors do not have three cells.
@@ -163,7 +163,7 @@ def matrix_power(a: TensorLike, n: SupportsIndex) -> Tensor:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        n: A whole number. 0 gives the identity.
+        n: A non-negative integer. 0 gives the identity.
 
     Raises:
         numpy.linalg.LinAlgError: The matrices are not square.
@@ -185,7 +185,7 @@ def kron(a: TensorLike, b: TensorLike) -> Tensor:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
 
     Raises:
         OverflowError: An extent of the result is past 2^63 - 1.

@@ -55,7 +55,8 @@ def round(a: TensorLike, decimals: int = 0, out: None = None) -> Tensor:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        decimals: The places to keep. Negative ones lie before the point.
+        decimals: The number of decimal places to keep. A negative number rounds to tens, hundreds
+            and so on.
         out: Must be None, since tensors are immutable.
 
     Examples:
@@ -120,7 +121,7 @@ def nan_to_num(
         copy: Ignored: the result is a new tensor.
         nan: What replaces NaN.
         posinf: What replaces infinity. By default, the greatest finite number.
-        neginf: What replaces its negative. By default, the least.
+        neginf: What replaces negative infinity. By default, the least finite number.
 
     Examples:
         >>> t = fb.asarray([2, np.nan, 0, 4])
@@ -141,9 +142,9 @@ def isclose(
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
         rtol: The relative tolerance. It may be an array, and broadcasts.
-        atol: The absolute tolerance, likewise.
+        atol: The absolute tolerance. It may be an array, and broadcasts.
         equal_nan: Let NaN be close to NaN.
 
     Raises:
@@ -165,14 +166,14 @@ def interp(
     right: Number | None = None,
     period: float | None = None,
 ) -> Tensor:
-    """Each cell of `x` through the piecewise linear function that has the values `fp` at `xp`.
+    """Linear interpolation at each cell of `x`, between the points `xp` with the values `fp`.
 
     Args:
         x: A tensor, or anything that `asarray` takes.
         xp: The points, in ascending order.
-        fp: The value at each.
+        fp: The function's value at each point.
         left: The value before the first point. By default, `fp[0]`.
-        right: The value past the last. By default, `fp[-1]`.
+        right: The value past the last point. By default, `fp[-1]`.
         period: The period of the function, if it repeats.
 
     Raises:

@@ -38,17 +38,19 @@ def cov(
 
     Args:
         m: A row for each variable, and a column for each observation.
-        y: More variables.
+        y: More variables, laid out like `m`.
         rowvar: If false, the columns are the variables.
         bias: Divide by the number of observations, and not by one less.
-        ddof: Divide by that number less this, whatever `bias` says.
+        ddof: If given, the divisor is the number of observations minus `ddof`, and `bias` is
+            ignored.
         fweights: How often each observation occurred.
         aweights: How much each observation counts.
         dtype: By default float64, or complex128.
 
     Raises:
-        ValueError: There are more than two axes, or not one weight from 0 for each observation.
-        MemoryError: The result cannot fit.
+        ValueError: An operand has more than two axes, or there is not one non-negative weight for
+            each observation.
+        MemoryError: The result does not fit in memory.
 
     Examples:
         >>> fb.cov(fb.asarray([[0, 0, 3], [3, 0, 0]]))

@@ -71,7 +71,8 @@ def from_coords(
 
     Args:
         coords: One integer array per axis.
-        values: A value for each entry, or one for all. Further axes become the tensor's last.
+        values: A value for each entry, or one value for all. If the array has further axes, they
+            become the tensor's last axes.
         shape: By default, the smallest that holds the entries.
         format: How to store the result.
         dtype: By default, that of `values`.
@@ -84,7 +85,7 @@ def from_coords(
     Raises:
         ValueError: A coordinate is outside the shape, the arrays differ in length, or a cell
             repeats under "error".
-        OverflowError: The format pins a width that is too narrow for the indices.
+        OverflowError: The format fixes an index width that is too narrow for the indices.
 
     Examples:
         >>> fb.from_coords([[0, 1, 0], [2, 0, 2]], [1, 5, 3]).todense()
@@ -125,7 +126,7 @@ def from_coords(
 def _values_on_cpu(
     values: Any, dtype: DTypeLike | None, count: int
 ) -> tuple[_core.View, list[int]]:
-    """All of them, and the shape of those of one entry."""
+    """The values as one flat view, and the shape of a single entry's values."""
     if (direct := _core.plain_view(values)) is not None:
         return direct, []
     data = as_array(values, dtype)
@@ -156,16 +157,22 @@ def assemble(
     fill_value: Number = 0,
     copy: bool = True,
 ) -> Tensor:
-    """A tensor of raw level arrays. Unsorted coordinates are sorted, and repeated ones summed.
+    """A tensor made from a format's raw arrays, such as CSR's `indptr`, `indices` and `data`.
+
+    Unsorted coordinates are sorted, and duplicates are summed.
 
     Args:
         shape: The extent of each axis.
         format: The levels that the arrays describe.
-        positions: Where each parent's children start, by level number.
-        coordinates: The coordinate of each node, by level number.
-        values: One for each slot. On a GPU they give a tensor there, as a copy.
+        positions: By level number, where each parent's children start. CSR's `indptr` is
+            `positions[1]`.
+        coordinates: By level number, the coordinate of each node. CSR's `indices` is
+            `coordinates[1]`.
+        values: The stored values, including any padding in blocks. Values on a GPU are copied into
+            a tensor on that GPU.
         fill_value: What the unstored cells hold.
-        copy: If false, the arrays are borrowed: they must be canonical, and must never change.
+        copy: If false, the tensor borrows the arrays. They must be sorted and free of duplicates,
+            and must never change.
 
     Raises:
         ValueError: The arrays do not fit the shape and the format, or cannot be borrowed.
@@ -307,21 +314,21 @@ def random(
     dtype: DTypeLike = "float64",
     format: FormatLike = "coo",
 ) -> Tensor:
-    """A tensor of distinct, uniformly chosen cells.
+    """A tensor with random values at distinct, uniformly chosen cells.
 
     No value is zero: floats lie in (0, 1], and integers run from 1 to 100.
 
     Args:
         shape: The extent of each axis.
         nnz: The exact number of entries.
-        density: Their share of all cells, in place of `nnz`.
+        density: The fraction of all cells that are entries. Give either this or `nnz`.
         seed: An integer or a NumPy generator.
         dtype: The dtype of the values.
         format: How to store the result.
 
     Raises:
         ValueError: Both or neither of `nnz` and `density` are given, or there are too few cells.
-        MemoryError: The entries cannot fit.
+        MemoryError: The entries do not fit in memory.
 
     Examples:
         >>> fb.random((100, 100), density=0.01, seed=0).nnz

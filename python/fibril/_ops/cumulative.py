@@ -1,4 +1,4 @@
-"""Running totals. Most store far more than their operand, and are refused if that cannot fit."""
+"""Running totals. Most results store far more than their operand, and may not fit in memory."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def _running(
 
 
 def cumsum(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None = None) -> Tensor:
-    """The running sum. It stores each total that is not the fill, which may be most cells.
+    """The running sum. The result stores each total that is not the fill, which may be most cells.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
@@ -34,7 +34,7 @@ def cumsum(a: TensorLike, axis: Axis = None, dtype: MaybeDtype = None, out: None
 
     Raises:
         ValueError: There is no such axis.
-        MemoryError: The result cannot fit.
+        MemoryError: The result does not fit in memory.
 
     Examples:
         >>> fb.cumsum(fb.asarray([0, 1, 0, 2])).todense()
@@ -97,13 +97,13 @@ def cumulative_sum(
 
     Args:
         x: A tensor, or anything that `asarray` takes.
-        axis: The axis to run along. Only a vector needs none.
+        axis: The axis to run along. It may be left out only for a vector.
         dtype: The result's dtype. By default, the one that NumPy would give.
-        include_initial: Start from a 0 of its own.
+        include_initial: Put a 0 first, which makes the axis one cell longer.
 
     Raises:
         ValueError: The axis is missing, or out of range.
-        MemoryError: The result cannot fit.
+        MemoryError: The result does not fit in memory.
 
     Examples:
         >>> fb.cumulative_sum(fb.asarray([1, 0, 2]), include_initial=True).todense()
@@ -115,7 +115,7 @@ def cumulative_sum(
 def cumulative_prod(
     x: TensorLike, *, axis: Axis = None, dtype: MaybeDtype = None, include_initial: bool = False
 ) -> Tensor:
-    """The running product, which with `include_initial` starts from a 1 of its own.
+    """The running product. `include_initial` puts a 1 first, which makes the axis one cell longer.
 
     The arguments and errors are as in `cumulative_sum`.
 

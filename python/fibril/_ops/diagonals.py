@@ -28,9 +28,9 @@ def diags(
     """A matrix with one diagonal at each offset. Zeros are not stored.
 
     Args:
-        diagonals: For each offset, a value for each of its cells, or one for all. A sparse vector
-            costs only its entries.
-        offsets: Positive ones lie above the main diagonal.
+        diagonals: For each offset, the diagonal's values, or one value for the whole diagonal. A
+            sparse vector costs time and memory only for its entries.
+        offsets: Where each diagonal lies. Positive offsets are above the main diagonal.
         shape: By default, the square that the first diagonal fills.
         dtype: By default, that of the diagonals.
         format: How to store the result.
@@ -49,7 +49,8 @@ def diags(
     places = integers(offsets, "the offsets")
     if shape is None:
         shape = [lines[0].size + abs(places[0]) if lines and places else 0] * 2
-    # The core takes arrays, and sees a zero in the place of each vector that is mostly unstored.
+    # The core takes only dense arrays. It gets a zero in place of each mostly unstored vector, and
+    # those vectors are added afterwards.
     listed = {k: x for k, x in enumerate(lines) if isinstance(x, Tensor) and 4 * x.nnz < x.size > 1}
     listed = {k: x for k, x in listed.items() if x.ndim == 1 and x.fill_value == 0}
     arrays = [
@@ -85,7 +86,7 @@ def _on_diagonal(line: Tensor, offset: int, shape: tuple[int, ...]) -> Tensor:
 def diagonal(
     a: TensorLike, offset: SupportsIndex = 0, axis1: SupportsIndex = 0, axis2: SupportsIndex = 1
 ) -> Tensor:
-    """The diagonal of two axes. They go, and it becomes the last.
+    """The diagonal of two axes. Both axes are removed, and the diagonal becomes the last axis.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
@@ -113,7 +114,7 @@ def diag(v: TensorLike, k: SupportsIndex = 0) -> Tensor:
         k: The diagonal. Positive ones lie above the main one.
 
     Raises:
-        ValueError: `v` has another rank.
+        ValueError: `v` is neither a vector nor a matrix.
 
     Examples:
         >>> fb.diag(fb.asarray([1, 2])).todense()

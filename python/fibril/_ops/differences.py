@@ -20,14 +20,14 @@ def diff(
     prepend: TensorLike | None = None,
     append: TensorLike | None = None,
 ) -> Tensor:
-    """Each cell less the one before it. Booleans give whether the two differ.
+    """Each cell minus the cell before it along an axis. For booleans, whether the two differ.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        n: How many times over.
+        n: How many times to take the differences.
         axis: The axis to go along.
-        prepend: Cells to join in front first.
-        append: Cells to join behind first.
+        prepend: Values to put before `a` along the axis, before the differences are taken.
+        append: Values to put after `a` along the axis, before the differences are taken.
 
     Raises:
         ValueError: `n` is negative, or there is no such axis.
@@ -53,12 +53,13 @@ def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = None, edge_order:
 
     Args:
         f: A tensor, or anything that `asarray` takes.
-        *varargs: A spacing for all axes, or for each a spacing or its cells' positions.
+        *varargs: One spacing for all axes, or for each axis a spacing or an array of positions.
         axis: The axis or axes to go along. By default, all.
         edge_order: The order of the differences at the ends: 1 or 2.
 
     Raises:
-        ValueError: `edge_order` is neither, an axis is too short for it, or positions do not fit.
+        ValueError: `edge_order` is not 1 or 2, an axis is too short for that order, or the
+            positions do not fit their axis.
         TypeError: There is not one spacing for each axis.
 
     Examples:

@@ -44,7 +44,7 @@ def _mask(name: str, where: Any) -> Tensor | _core.DenseView | _core.Scalar | No
 def _apply(
     name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
 ) -> tuple[Tensor, bool]:
-    """The result, and whether NumPy would warn of a NaN that it has in an unstored cell."""
+    """The result, and whether an unstored cell became NaN in a way that NumPy would warn of."""
     given, mask = _operands(operands), _mask(name, where)
     if mask is None and not any(isinstance(x, Tensor) for x in given):
         return asarray(function(*given)), False
@@ -62,7 +62,7 @@ def _apply(
 def _run(
     name: str, call: Callable[..., _core.View], arguments: list[Any], mask: Any
 ) -> tuple[Tensor, bool]:
-    # The function also meets fills that no cell holds, so its own warnings would mislead.
+    # The function is also called on fills that no cell holds, so its own warnings would mislead.
     complaints: list[str] = []
     with np.errstate(all="ignore", invalid="call", call=lambda kind, _: complaints.append(kind)):
         result, makes_nan = _core.apply(name, call, arguments, mask)
@@ -70,7 +70,7 @@ def _run(
 
 
 def call_unary(ufunc: np.ufunc, tensor: Tensor) -> Any:
-    """A ufunc of one tensor, which has no operands to adapt. A GPU has functions of its own."""
+    """Applies a unary ufunc. Returns NotImplemented on a GPU, which has its own functions."""
     if tensor.device != "cpu":
         return NotImplemented
     name = ufunc.__name__
@@ -95,7 +95,7 @@ def _apply_and_report(
 
 
 def report_nan(name: str) -> None:
-    """Does what `np.errstate` asks for an invalid value, which has come of unstored cells."""
+    """Reports that unstored cells became NaN, in the way that `np.errstate` asks for "invalid"."""
     message = (
         f"invalid value encountered in {name}: unstored cells became NaN; "
         "where= computes only the cells of a mask, as in np.divide(t, totals, where=t.pattern)"
@@ -115,8 +115,8 @@ def elemwise(
     """Applies a function of NumPy arrays to the operands, and stays sparse as a ufunc does.
 
     Args:
-        function: It is called several times, on fills and on vectors of cells. So it must treat
-            each cell on its own, and give the same dtype each time.
+        function: A function of NumPy arrays. It is called several times, on fills and on vectors of
+            cells, so it must treat each cell independently and always give the same dtype.
         *operands: Tensors, arrays or numbers, which broadcast.
         where: Booleans, which broadcast too. Only the true cells are computed, and the rest are 0.
 
@@ -165,7 +165,7 @@ def choose_by(condition: Any, x: Any, y: Any) -> Tensor:
     condition, x, y = _operands((condition, x, y))
     if not any(isinstance(one, Tensor) for one in (condition, x, y)):
         return asarray(np.where(condition, x, y))
-    # NumPy settles the dtype, and what becomes of a number in it.
+    # NumPy decides the result's dtype, and how a plain number is cast to that dtype.
     samples = [np.zeros((), one.dtype) if _has_cells(one) else one for one in (x, y)]
     numbers: list[Any] = [np.asarray(_has_cells(condition) or bool(condition))]
     numbers += [np.where(first, *samples) for first in (True, False)]

@@ -1,4 +1,4 @@
-"""NumPy's indices, in the types that the core takes."""
+"""Converts NumPy's indices to the types that the core takes."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ LONGEST = 2**63 - 1
 
 
 def _as_array(item: Any) -> Any:
-    """Of integers or booleans. It may be a tensor."""
+    """An index as an array or a tensor of integers or booleans."""
     if is_on_gpu(item) and not is_sparse(item):
         item = GpuOperand.of(item).tensor
     array = asarray(item) if is_sparse(item) else np.asarray(item)
@@ -60,7 +60,7 @@ def take(
     Args:
         a: A tensor, or anything that `asarray` takes.
         indices: An integer, or an array of them.
-        axis: Without one, the indices count through all cells.
+        axis: The axis to index. With None, the indices refer to the flattened tensor.
         out: Must be None, since tensors are immutable.
 
     Raises:
@@ -85,12 +85,12 @@ def take(
 def take_along_axis(
     arr: TensorLike, indices: TensorLike, axis: SupportsIndex | None = -1
 ) -> Tensor:
-    """From each fiber, the cells that the same fiber of `indices` names. Other axes broadcast.
+    """Picks cells along an axis, with separate indices for each row. The other axes broadcast.
 
     Args:
         arr: A tensor, or anything that `asarray` takes.
         indices: Integers, with the rank of `arr`.
-        axis: The axis that they count along. With None, `arr` is flattened first.
+        axis: The axis that `indices` refers to. With None, `arr` is flattened first.
 
     Raises:
         ValueError: The ranks differ.
@@ -113,7 +113,7 @@ def _as_integers(indices: Any) -> Any:
 
 
 def _unraveled(indices: Any, tensor: Tensor) -> tuple[Any, ...]:
-    """Past 2^63 cells the arithmetic is in Python's integers."""
+    """Turns flat indices into coordinates. Past 2^63 cells, it uses Python's integers."""
     is_vast = tensor.size > LONGEST
     are_vast = is_vast and not is_sparse(indices) and np.asarray(indices).dtype.kind in "Of"
     flat = np.vectorize(index, "O")(np.array(indices, "O")) if are_vast else _as_integers(indices)
@@ -128,7 +128,7 @@ def _unraveled(indices: Any, tensor: Tensor) -> tuple[Any, ...]:
 
 @dataclass(frozen=True)
 class At:
-    """What `tensor.at` and `tensor.at[index]` are. Each method gives a changed tensor.
+    """The type of `tensor.at` and `tensor.at[index]`. Each method returns a changed tensor.
 
     Examples:
         >>> fb.zeros(3).at[1].set(5).todense()
@@ -144,10 +144,11 @@ class At:
         return At(self._tensor, key)
 
     def set(self, value: TensorLike) -> Tensor:
-        """The tensor with `value` at the index. Of repeats, the last wins.
+        """The tensor with `value` at the index. If the index repeats a cell, the last value wins.
 
-        Assigning the fill removes an entry. All entries elsewhere stay, stored zeros too. A value
-        that slices or a mask give to most of the unstored cells becomes the fill.
+        Assigning the fill removes an entry. All other entries stay, including stored zeros. If
+        slices or a mask assign one value to most of the unstored cells, that value becomes the
+        fill.
 
         Args:
             value: A number, an array or a tensor. It is cast and broadcast.
@@ -169,7 +170,7 @@ class At:
         return _core.assign(tensor, self._key, own, cells.shape)
 
     def add(self, value: TensorLike) -> Tensor:
-        """The tensor with `value` added at the index, as often as that names a cell.
+        """The tensor with `value` added at the index. Repeats accumulate, as in `np.add.at`.
 
         Args:
             value: A number, an array or a tensor. It is broadcast.
@@ -177,7 +178,7 @@ class At:
         Raises:
             IndexError: The index is out of range.
             ValueError: `value` does not broadcast to what the index selects.
-            TypeError: It is of a higher kind than the tensor, such as a float for integers.
+            TypeError: `value` is of a higher kind than the tensor, such as a float for integers.
 
         Examples:
             >>> fb.zeros(3).at[[0, 0, 2]].add(1).todense()
@@ -186,7 +187,7 @@ class At:
         return self._update(_core.Update.add, value)
 
     def multiply(self, value: TensorLike) -> Tensor:
-        """The tensor multiplied by `value` at the index, as often as that names a cell.
+        """The tensor multiplied by `value` at the index. A repeated index multiplies repeatedly.
 
         The arguments and errors are as in `add`.
 
@@ -197,7 +198,7 @@ class At:
         return self._update(_core.Update.multiply, value)
 
     def min(self, value: TensorLike) -> Tensor:
-        """The tensor with each cell at the index lowered to the least value that it is given.
+        """The tensor with each indexed cell set to the minimum of itself and its given values.
 
         The arguments and errors are as in `add`.
 
@@ -208,7 +209,7 @@ class At:
         return self._update(_core.Update.min, value)
 
     def max(self, value: TensorLike) -> Tensor:
-        """The tensor with each cell at the index raised to the greatest value that it is given.
+        """The tensor with each indexed cell set to the maximum of itself and its given values.
 
         The arguments and errors are as in `add`.
 
@@ -220,7 +221,8 @@ class At:
 
     def _update(self, how: _core.Update, value: Any) -> Tensor:
         dtype = self._tensor.dtype
-        if type(value) in (int, float, complex):  # These take the tensor's dtype if they can.
+        # Python's numbers take the tensor's dtype if they can.
+        if type(value) in (int, float, complex):
             value = np.asarray(value, np.result_type(dtype, value))
         operand = asarray(value if is_sparse(value) else without_repeats(as_array(value)))
         are_integers = operand.dtype.kind in "iu" and dtype.kind in "iu"
@@ -229,6 +231,6 @@ class At:
                 f"at.{how.name}: a tensor of {dtype} cannot take in {operand.dtype}; "
                 "cast either with astype"
             )
-        if operand.size == 1:  # As a fill, it costs nothing however often it is repeated.
+        if operand.size == 1:  # A single value becomes a fill, which costs nothing to broadcast.
             operand = full(operand.shape, operand[(0,) * operand.ndim])
         return _core.update(self._tensor, self._key, how, operand)

@@ -16,8 +16,8 @@ _SLAB_CELLS = 2**20
 def call_into_arrays(
     ufunc: np.ufunc, operands: Sequence[Any], outs: Sequence[Array], options: dict[str, Any]
 ) -> Any:
-    """A tensor is made dense a slab at a time. Adding one touches its entries alone, and a sparse
-    `where` its true cells."""
+    """Makes tensor operands dense one slab at a time, except in two cases. `array += tensor` and
+    `-=` touch only the tensor's entries, and a sparse `where` touches only its true cells."""
     out, shape = outs[0], outs[0].shape
     mask = tensor_or_array(options.pop("where")) if "where" in options else True
     shapes = [np.shape(x) for x in (*operands, mask, *outs)]
@@ -66,7 +66,7 @@ def _cells_at(x: Any, coords: tuple[Array, ...]) -> Any:
 
 
 def _safe_from(outs: Sequence[Array], x: Any) -> Any:
-    """Writing one slab must not change what a later one reads."""
+    """Copies `x` if it overlaps an output, so that writing a slab cannot change later input."""
     if not isinstance(x, np.ndarray):
         return x
     return x.copy() if any(x is not out and np.may_share_memory(x, out) for out in outs) else x

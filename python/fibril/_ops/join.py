@@ -18,7 +18,8 @@ from fibril._typing import Tensor, TensorLike
 
 
 def _parts(arrays: Iterable[TensorLike], dtype: DTypeLike | None) -> list[Tensor]:
-    """A join keeps the first part's fill if that is zero. But an array has no fill to keep."""
+    """The parts as tensors. A join has a fill of zero if its first part does, but a dense first
+    part has no fill of its own, so then all the parts get the majority's fill."""
     given = list(arrays)
     tensors = [asarray(x, dtype=dtype) for x in given]
     if not given or is_sparse(given[0]) or all(x.fill_value == 0 for x in tensors):
@@ -40,13 +41,13 @@ def concatenate(
     cells, or zero if no value has a majority.
 
     Args:
-        arrays: Tensors or arrays, whose shapes agree but for that axis.
+        arrays: Tensors or arrays, whose shapes agree except along `axis`.
         axis: The axis to join along. With None, they are flattened first.
         out: Must be None, since tensors are immutable.
-        dtype: By default, the one that theirs are promoted to.
+        dtype: By default, the dtype that the arrays' dtypes are promoted to.
 
     Raises:
-        ValueError: There are none, their shapes do not fit, or the axis is out of range.
+        ValueError: `arrays` is empty, the shapes do not fit, or the axis is out of range.
 
     Examples:
         >>> fb.concatenate([fb.asarray([1, 0]), fb.asarray([0, 2])]).todense()
@@ -171,7 +172,7 @@ def block_diag(blocks: Iterable[TensorLike]) -> Tensor:
         blocks: Tensors or arrays. A vector is one row.
 
     Raises:
-        ValueError: There are none, or one has more than two axes.
+        ValueError: `blocks` is empty, or a block has more than two axes.
 
     Examples:
         >>> fb.block_diag([[[1, 2]], [[3]]]).todense()
@@ -190,7 +191,7 @@ def split(ary: TensorLike, indices_or_sections: Integers, axis: SupportsIndex = 
         axis: The axis to cut.
 
     Raises:
-        ValueError: The axis is out of range, or has no such equal parts.
+        ValueError: The axis is out of range, or does not divide into that many equal parts.
 
     Examples:
         >>> [part.shape for part in fb.split(fb.eye(5), [2])]

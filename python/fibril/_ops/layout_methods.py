@@ -28,7 +28,7 @@ def reshape(
         format: How to store the result.
 
     Raises:
-        ValueError: The shape has another number of cells, or the format another rank.
+        ValueError: The shape has a different number of cells, or the format a different rank.
 
     Examples:
         >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
@@ -76,7 +76,8 @@ def expand_shape(
         format: How to store the result.
 
     Raises:
-        ValueError: The groups are out of order, or one does not multiply to its axis's extent.
+        ValueError: The groups are out of order, or a group's extents do not multiply to the extent
+            of its axis.
 
     Examples:
         >>> fb.zeros((6, 4)).expand_shape([[0, 1], [2]], (2, -1, 4)).shape
@@ -87,7 +88,7 @@ def expand_shape(
 
 
 def transpose(self: Tensor, *axes: Integers | None, format: FormatLike | None = None) -> Tensor:
-    """Permutes the axes. Without a format, the result is a view of the same levels.
+    """Permutes the axes. Without a format, the result is a view that shares the tensor's arrays.
 
     Args:
         *axes: The old axis for each new one, one by one or in a sequence. By default they are
@@ -95,7 +96,7 @@ def transpose(self: Tensor, *axes: Integers | None, format: FormatLike | None = 
         format: How to store the result.
 
     Raises:
-        ValueError: They do not name each axis once.
+        ValueError: `axes` does not name each axis once.
 
     Examples:
         >>> fb.zeros((2, 3, 4)).transpose(2, 0, 1).shape
@@ -107,7 +108,7 @@ def transpose(self: Tensor, *axes: Integers | None, format: FormatLike | None = 
 
 
 def unfold(self: Tensor, axis: SupportsIndex, *, format: FormatLike | None = None) -> Tensor:
-    """The matrix of `axis` by all the other axes, in order.
+    """A matrix whose rows are `axis`, and whose columns are all the other axes, flattened in order.
 
     Args:
         axis: The axis that becomes the rows.
@@ -127,12 +128,12 @@ def asformat(self: Tensor, format: FormatLike, *, prune: bool = False) -> Tensor
     """The same entries in another format.
 
     Args:
-        format: A `Format`, or a spelling of one.
+        format: A `Format`, or anything that `Format` takes, such as "csr".
         prune: Drop the entries that equal the fill.
 
     Raises:
         ValueError: The format is unknown, or has another rank.
-        OverflowError: It pins a width that is too narrow for the indices.
+        OverflowError: The format fixes an index width that is too narrow for the indices.
 
     Examples:
         >>> fb.eye(3).asformat("csc")
@@ -152,7 +153,7 @@ def astype(
         copy: If false, the result may still depend on a mapped file.
 
     Raises:
-        TypeError: The rule forbids the cast, or no tensor holds that dtype.
+        TypeError: `casting` forbids the cast, or a tensor cannot hold `dtype`.
 
     Examples:
         >>> fb.asarray([0, 2.7]).astype("int64").todense()
@@ -176,13 +177,13 @@ def prune(self: Tensor) -> Tensor:
 
 
 def with_shape(self: Tensor, shape: Integers) -> Tensor:
-    """Crops or grows each axis. Coordinates stay.
+    """Crops or grows each axis. The entries that remain keep their coordinates.
 
     Args:
         shape: The new extent of each axis.
 
     Raises:
-        ValueError: It has another rank.
+        ValueError: `shape` has a different number of axes.
 
     Examples:
         >>> fb.asarray([1, 0, 2]).with_shape(5).todense()
@@ -195,10 +196,10 @@ def with_values(self: Tensor, data: Dense) -> Tensor:
     """The same pattern with new values. The fill is cast to their dtype.
 
     Args:
-        data: One value for each of `self.data`, in that order.
+        data: One value for each entry, in the order of `self.data`.
 
     Raises:
-        ValueError: There are more or fewer.
+        ValueError: There is not one value for each entry.
 
     Examples:
         >>> fb.asarray([1, 0, 2]).with_values([0.5, 7]).todense()
@@ -214,7 +215,7 @@ def with_fill(self: Tensor, value: Number) -> Tensor:
         value: The new fill.
 
     Raises:
-        ValueError: The tensor's dtype cannot hold it.
+        ValueError: The tensor's dtype cannot hold `value`.
 
     Examples:
         >>> fb.asarray([1.0, 0, 2]).with_fill(np.nan).todense()
@@ -230,7 +231,7 @@ def plan(
     order: str = "C",
     format: FormatLike | None = None,
 ) -> Plan:
-    """What `reshape`, or without a shape `asformat`, would do. It reads no entries.
+    """Describes what `reshape` would do, or without a shape `asformat`. No entries are read.
 
     The arguments and errors are as in `reshape`.
 

@@ -30,9 +30,9 @@ def full_like(
     Args:
         a: A tensor, or anything that `asarray` takes.
         fill_value: What every cell holds. It is cast as NumPy does.
-        dtype: In place of that of `a`.
-        order: NumPy's, which changes nothing: `format` says how a tensor is stored.
-        shape: In place of that of `a`.
+        dtype: By default, the dtype of `a`.
+        order: Accepted as in NumPy, and ignored. `format` says how a tensor is stored.
+        shape: By default, the shape of `a`.
         format: How to store the result.
 
     Raises:
@@ -121,5 +121,5 @@ MAKERS: dict[Any, Callable[..., Tensor]] = {
     np.ones: _filled(1.0),
     np.zeros: _filled(0.0),
 }
-"""What NumPy's functions make when they are given `like=tensor`. Its options for how the cells lie
-in memory mean nothing here."""
+"""What NumPy's functions make when they are given `like=tensor`. NumPy's options for memory layout
+are ignored."""

@@ -70,7 +70,8 @@ def pad(
 ) -> Tensor:
     """Adds cells around a tensor.
 
-    A margin costs its entries, however wide it is. The fill is chosen as in `concatenate`.
+    A margin costs only the entries that it stores, however wide it is. The fill is chosen as in
+    `concatenate`.
 
     Args:
         array: A tensor, or anything that `asarray` takes.
@@ -78,7 +79,7 @@ def pad(
             by axis.
         mode: Any of NumPy's modes but "median".
         constant_values: What the margins hold in the mode "constant".
-        end_values: Where they end in the mode "linear_ramp".
+        end_values: The values that the margins end at in the mode "linear_ramp".
         stat_length: How many cells the modes "minimum", "maximum" and "mean" look at.
 
     Raises:
@@ -113,15 +114,15 @@ def pad(
 def broadcast_to(array: TensorLike, shape: Integers) -> Tensor:
     """Repeats a tensor to fill a shape. Element-wise operations do not need this.
 
-    It stores each entry as often as it is repeated.
+    The result stores a copy of each entry for every repetition.
 
     Args:
         array: A tensor, or anything that `asarray` takes.
         shape: The result's shape.
 
     Raises:
-        ValueError: The tensor does not broadcast to it.
-        MemoryError: The repeated entries cannot fit.
+        ValueError: The tensor does not broadcast to `shape`.
+        MemoryError: The repeated entries do not fit in memory.
 
     Examples:
         >>> fb.broadcast_to(fb.asarray([0, 5]), (2, 2)).todense()
@@ -132,7 +133,7 @@ def broadcast_to(array: TensorLike, shape: Integers) -> Tensor:
 
 
 def broadcast_arrays(*args: TensorLike) -> tuple[Tensor, ...]:
-    """Each tensor, broadcast to the shape of all.
+    """The tensors, each broadcast to their common shape.
 
     Args:
         *args: Tensors or arrays.

@@ -20,7 +20,7 @@ def nonzero(a: TensorLike) -> tuple[Array, ...]:
         a: A tensor, or anything that `asarray` takes.
 
     Raises:
-        MemoryError: The fill is not zero, and the coordinates cannot fit.
+        MemoryError: The fill is not zero, and the coordinates do not fit in memory.
 
     Examples:
         >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
@@ -78,7 +78,7 @@ def where(condition: TensorLike, *choices: TensorLike) -> Tensor | tuple[Array, 
         *choices: `x` and `y`, or neither. They are numbers, arrays or tensors, and broadcast.
 
     Raises:
-        ValueError: Only one is given, or the shapes do not broadcast together.
+        ValueError: Only one of `x` and `y` is given, or the shapes do not broadcast together.
 
     Examples:
         >>> t = fb.asarray([1, 0, 5])

@@ -30,13 +30,13 @@ def sort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Tensor:
-    """Sorts each fiber, with NaN as the largest.
+    """Sorts the cells along an axis, with NaN as the largest.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
         axis: The axis to sort along. With None, the tensor is flattened first.
         kind: Ignored.
-        stable: Ignored, since it is always stable.
+        stable: Ignored, since the sort is always stable.
         descending: Put the largest first.
 
     Raises:
@@ -57,7 +57,7 @@ def argsort(
     stable: bool | None = None,
     descending: bool = False,
 ) -> Tensor:
-    """Where each cell of `sort`'s result came from. It stores every cell, in the "dense" format.
+    """The indices that sort the cells along an axis. The result has the "dense" format.
 
     The arguments and errors are as in `sort`.
 
@@ -95,7 +95,7 @@ def searchsorted(
         sorter: The indices that sort `a`, if it is not sorted.
 
     Raises:
-        ValueError: `a` is not a vector, or `side` is neither.
+        ValueError: `a` is not a vector, or `side` is not "left" or "right".
 
     Examples:
         >>> fb.searchsorted(fb.asarray([0, 0, 2, 5]), 3)
@@ -156,7 +156,7 @@ def nanmedian(
     overwrite_input: bool = False,
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The median of the cells that are not NaN. With NaN as the fill, that of the entries.
+    """The median of the cells that are not NaN. If the fill is NaN, only stored entries count.
 
     The arguments and errors are as in `quantile`.
 
@@ -174,7 +174,8 @@ def _quantile(name: str, a: Any, q: Any, axis: Axes, out: None, method: str, kee
     # NumPy checks q, and settles the dtype.
     usual = getattr(np, name.removeprefix("nan"))
     dtype = usual(np.zeros(1, tensor.dtype), given, method=method).dtype
-    if dtype.kind in "biu" and method == "linear":  # Whole numbers ask for the ends, exactly.
+    # An integer `q` asks for the exact minimum or maximum.
+    if dtype.kind in "biu" and method == "linear":
         rule = _core.QuantileMethod.lower
     shares = as_array(given).astype(np.float64) / (100 if usual is np.percentile else 1)
     options = _all_or(axis, tensor), bool(keepdims), name.startswith("nan"), rule, core_dtype(dtype)
@@ -213,11 +214,11 @@ def quantile(
     method: str = "linear",
     keepdims: bool = False,
 ) -> TensorOrScalar:
-    """The value below which a share `q` of the cells lie. Unstored cells count.
+    """The value below which a fraction `q` of the cells lie. Unstored cells count.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        q: A share from 0 to 1, or an array of them, whose axes come first in the result.
+        q: A fraction from 0 to 1, or an array of fractions, whose axes come first in the result.
         axis: The axis or axes to reduce. By default, all.
         out: Must be None, since tensors are immutable.
         overwrite_input: Ignored.

@@ -1,7 +1,7 @@
 """Products of any mix of sparse and dense operands.
 
-All sparse gives a tensor, a dense operand gives a NumPy array, and no axis left gives a scalar.
-`format` or `mask` asks for a tensor regardless.
+The result is a tensor if all operands are sparse, a NumPy array if any is dense, and a scalar if no
+axis is left. With `format` or `mask`, the result is always a tensor.
 """
 
 # A tensor is array-like too, so the overloads for sparse operands come first.
@@ -133,20 +133,21 @@ def matmul(
 ) -> Any:
     """`a @ b`. Axes before the last two are batches, and broadcast.
 
-    Two sparse operands give a tensor, a dense operand gives a NumPy array, and no axis left gives a
-    scalar. `format`, `mask`, `keep` or `threshold` asks for a tensor regardless.
+    The result is a tensor if both operands are sparse, a NumPy array if either is dense, and a
+    scalar if no axis is left. With `format`, `mask`, `keep` or `threshold`, the result is a tensor.
 
     Args:
         a: A tensor, a prepared matrix, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, a prepared matrix, or anything that `asarray` takes.
         format: How to store the result.
         out: A NumPy array of the result's shape and dtype, which is written and returned.
-        mask: A tensor of the result's shape, which names the cells to compute: its true cells if it
-            is boolean, and else its entries. The others are zero, in `out` too.
+        mask: A tensor of the result's shape that selects the cells to compute: the true cells of a
+            boolean mask, or the stored entries of any other. The other cells are zero, in `out`
+            too.
         precision: "exact", or "fast", which lets float32 be summed in float32.
-        keep: Each row keeps only so many of its largest cells, as `keep_largest` would choose them.
-            The whole product is never held.
-        threshold: Only cells that are at least this stay.
+        keep: How many of its largest cells each row keeps, as `keep_largest` would choose them. The
+            whole product is never held in memory.
+        threshold: Keep only the cells that are at least this large.
 
     Raises:
         ValueError: The shapes do not fit, or `out` has another dtype, overlaps an operand or comes
@@ -212,7 +213,7 @@ def tensordot(
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
         axes: How many of the last axes of `a` pair with the first of `b`, or two lists of axes.
         format: How to store the result.
 
@@ -246,18 +247,19 @@ def dot(a: Number, b: Sparse, out: None = ...) -> Tensor: ...
 def dot(a: TensorLike, b: TensorLike, out: Array | None = ...) -> Array: ...
 # fmt: on
 def dot(a: TensorLike, b: TensorLike, out: Array | None = None) -> Any:
-    """NumPy's `dot`: the last axis of `a` with the second to last of `b`, or its only one.
+    """Sums products over the last axis of `a` and the second to last (or only) axis of `b`.
 
     The result's type is as in `matmul`. A number scales the other operand.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        b: Another.
+        b: A tensor, or anything that `asarray` takes.
         out: A NumPy array for the result, if `b` is a vector or a matrix.
 
     Raises:
         ValueError: The two axes differ in extent.
-        TypeError: `out` is not a writable array, or an operand is of a rank that takes none.
+        TypeError: `out` is not a writable array, or is given when `a` is a number or `b` is neither
+            a vector nor a matrix.
 
     Examples:
         >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
@@ -310,11 +312,11 @@ def einsum(
     The result's type, `format`, `out`, `mask` and `precision` are as in `matmul`.
 
     Args:
-        *arguments: The subscripts and then the operands, or NumPy's form with a list of numbers
-            after each operand. Those run from 0 to 4095.
+        *arguments: The subscripts and then the operands, or NumPy's form with a list of integer
+            labels after each operand. Integer labels run from 0 to 4095.
         dtype: A dtype to cast the operands to.
-        optimize: A path such as `np.einsum_path` gives, which orders the multiplications.
-            With anything else, or with a mask or a fill, Fibril chooses the order.
+        optimize: A path such as `np.einsum_path` gives, which orders the multiplications. Fibril
+            chooses the order if this is not a path, or if there is a mask or a nonzero fill.
 
     Raises:
         ValueError: The subscripts are malformed, or do not fit the operands.
@@ -343,13 +345,13 @@ def einsum(
 
 
 def _path(optimize: object) -> list[list[int]]:
-    """NumPy's list starts with "einsum_path". Its other values only name a way to search."""
+    """The steps of an explicit path. NumPy's other values of `optimize` give no steps."""
     steps = optimize if isinstance(optimize, (list, tuple)) else ()
     return [list(step) for step in steps if isinstance(step, (list, tuple))]
 
 
 def _spelled(labels: Sequence[Any]) -> str:
-    """The core takes any character beyond ASCII as a letter."""
+    """Spells integer labels as subscripts. The core takes any non-ASCII character as a letter."""
     if strays := [x for x in labels if x is not ... and x not in range(_LABEL_COUNT)]:
         raise ValueError(f"einsum: labels run from 0 to {_LABEL_COUNT - 1}, unlike {strays[0]!r}")
     return "".join(

@@ -18,12 +18,12 @@ from fibril._typing import Axes, Axis, Tensor, TensorLike
 
 
 def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
-    """Each slice of an axis, so many times in a row.
+    """Repeats each slice along an axis, with the copies next to each other.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
         repeats: One count, or one for each slice.
-        axis: Without one, each cell of the flattened tensor is repeated.
+        axis: The axis to repeat along. With None, each cell of the flattened tensor is repeated.
 
     Raises:
         ValueError: A count is negative, or there is not one for each slice.
@@ -39,7 +39,7 @@ def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
 
 
 def tile(A: TensorLike, reps: Integers) -> Tensor:
-    """The whole tensor, so many times along each axis.
+    """Repeats the whole tensor along each axis.
 
     Args:
         A: A tensor, or anything that `asarray` takes.
@@ -75,8 +75,8 @@ def delete(arr: TensorLike, obj: slice | TensorLike, axis: Axis = None) -> Tenso
 
     Args:
         arr: A tensor, or anything that `asarray` takes.
-        obj: An index, a slice, a list or a mask that names them.
-        axis: Without one, the tensor is flattened first.
+        obj: An index, a slice, a list or a mask that selects the slices to delete.
+        axis: The axis to delete from. With None, the tensor is flattened first.
 
     Raises:
         IndexError: An index is out of range.
@@ -104,9 +104,9 @@ def insert(
 
     Args:
         arr: A tensor, or anything that `asarray` takes.
-        obj: An index, a slice or a list that names the slices which they go before.
+        obj: An index, a slice or a list of the positions before which to insert.
         values: The new cells. They are cast and broadcast.
-        axis: Without one, the tensor is flattened first.
+        axis: The axis to insert along. With None, the tensor is flattened first.
 
     Raises:
         IndexError: An index is out of range.
@@ -124,7 +124,7 @@ def insert(
 
 
 def sliding_window_view(x: TensorLike, window_shape: Integers, axis: Axes = None) -> Tensor:
-    """Every window of that shape, along new last axes. Each stores its own copy of its entries.
+    """Every sliding window, along new last axes. Each window stores a copy of its entries.
 
     Args:
         x: A tensor, or anything that `asarray` takes.
@@ -132,7 +132,7 @@ def sliding_window_view(x: TensorLike, window_shape: Integers, axis: Axes = None
         axis: The axes that the window slides along. By default, all.
 
     Raises:
-        ValueError: There is not one width for each axis, or one is wider than its axis.
+        ValueError: There is not one width for each axis, or a window is wider than its axis.
 
     Examples:
         >>> fb.sliding_window_view(fb.asarray([1, 0, 2, 0]), 3).todense()

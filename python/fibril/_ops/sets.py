@@ -1,4 +1,4 @@
-"""Which values occur, and how often. The unstored cells are one more value, with their number."""
+"""Which values occur, and how often. The fill occurs once for each unstored cell."""
 
 from __future__ import annotations
 
@@ -67,13 +67,13 @@ def unique(
     equal_nan: bool = True,
     sorted: bool = True,
 ) -> Any:
-    """The values that occur, sorted, in a NumPy array. The fill is one if some cell holds it.
+    """The sorted distinct values, as a NumPy array. The fill is included if any cell holds it.
 
     Args:
         ar: A tensor, or anything that `asarray` takes.
-        return_index: Also give an array of their first row-major positions.
-        return_inverse: Also give a tensor of each cell's place among them.
-        return_counts: Also give an array of how many cells hold each.
+        return_index: Also give an array of each value's first row-major position.
+        return_inverse: Also give a tensor of each cell's index into the distinct values.
+        return_counts: Also give an array of how many cells hold each value.
         axis: None, or a vector's only axis.
         equal_nan: Count all NaNs as one value.
         sorted: Ignored.
@@ -131,7 +131,7 @@ def unique_counts(x: TensorLike) -> UniqueCounts[Array]:
 
 
 def unique_inverse(x: TensorLike) -> UniqueInverse[Array]:
-    """`unique_values`, and a tensor of each cell's place among them.
+    """`unique_values`, and a tensor of each cell's index into those values.
 
     Args:
         x: A tensor, or anything that `asarray` takes.
@@ -173,7 +173,7 @@ def isin(
         element: A tensor, or anything that `asarray` takes.
         test_elements: The values to look for, in any shape.
         assume_unique: Ignored.
-        invert: Give whether it is not among them.
+        invert: Negate the result.
         kind: Ignored.
 
     Examples:
@@ -187,16 +187,17 @@ def isin(
 def bincount(
     x: TensorLike, weights: TensorLike | None = None, minlength: SupportsIndex = 0
 ) -> Tensor:
-    """How many cells of a vector hold each whole number, or their weight. The result is sparse.
+    """How many cells of a vector hold each integer, or their total weight. The result is sparse.
 
     Args:
-        x: A vector of integers from 0.
+        x: A vector of non-negative integers.
         weights: A weight for each cell, in place of 1.
         minlength: The least length of the result.
 
     Raises:
         TypeError: The values are not integers.
-        ValueError: One is negative, `x` is not a vector, or the weights have another shape.
+        ValueError: A value is negative, `x` is not a vector, or the weights' shape is not that of
+            `x`.
 
     Examples:
         >>> fb.bincount(fb.asarray([0, 3, 0, 3, 0])).todense()
@@ -218,7 +219,7 @@ def histogram(
     Args:
         a: A tensor, or anything that `asarray` takes.
         bins: The number of equal bins, or their edges.
-        range: The ends of equal bins. By default, the least cell and the greatest.
+        range: The lower and upper ends of equal bins. By default, the minimum and the maximum.
         density: Scale the counts so that they integrate to 1.
         weights: A weight for each cell, in place of 1.
 

@@ -14,7 +14,7 @@ from fibril._typing import Tensor, TensorLike
 
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
-    """NumPy's own refuses shapes of more cells than an array can have."""
+    """Like `np.broadcast_shapes`, which refuses shapes of more cells than an array can have."""
     by_axis = zip_longest(*map(reversed, shapes), fillvalue=1)
     extents = [set(axis) - {1} or {1} for axis in by_axis]
     if any(len(axis) > 1 for axis in extents):
@@ -34,7 +34,7 @@ def reshape(
         format: How to store the result.
 
     Raises:
-        ValueError: The shape has another number of cells, or the format another rank.
+        ValueError: The shape has a different number of cells, or the format a different rank.
 
     Examples:
         >>> fb.reshape(fb.eye(4), (2, -1), format="csr")
@@ -64,7 +64,7 @@ def ravel(a: TensorLike, order: str = "C") -> Tensor:
 def transpose(
     a: TensorLike, axes: Integers | None = None, *, format: FormatLike | None = None
 ) -> Tensor:
-    """Permutes the axes. Without a format, the result is a view of the same levels.
+    """Permutes the axes. Without a format, the result is a view that shares the tensor's arrays.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
@@ -72,7 +72,7 @@ def transpose(
         format: How to store the result.
 
     Raises:
-        ValueError: They do not name each axis once.
+        ValueError: `axes` does not name each axis once.
 
     Examples:
         >>> fb.transpose(fb.zeros((2, 3, 4)), (2, 0, 1)).shape
@@ -122,10 +122,10 @@ def squeeze(a: TensorLike, axis: Integers | None = None) -> Tensor:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        axis: The axes to drop. By default, all such.
+        axis: The axes to drop. By default, every axis of extent 1.
 
     Raises:
-        ValueError: One is out of range, or has another extent.
+        ValueError: An axis is out of range, or its extent is not 1.
 
     Examples:
         >>> fb.squeeze(fb.zeros((1, 3, 1))).shape
@@ -139,7 +139,7 @@ def expand_dims(a: TensorLike, axis: Integers) -> Tensor:
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        axis: Their places in the result.
+        axis: The positions of the new axes in the result.
 
     Raises:
         ValueError: A place is out of range, or repeats.
@@ -157,7 +157,7 @@ def fold(
     """The tensor of `shape` whose `unfold(axis)` is `matrix`.
 
     Args:
-        matrix: Its rows are `axis`, and its columns all the other axes, in order.
+        matrix: A matrix whose rows are `axis`, and whose columns are all the other axes, in order.
         axis: The axis of the result that the rows become.
         shape: The result's shape.
         format: How to store the result.

@@ -17,7 +17,7 @@ def softmax(t: TensorLike, axis: SupportsIndex) -> Tensor:
 
     Args:
         t: A tensor, or anything that `asarray` takes.
-        axis: The axis along which the entries come to sum to 1.
+        axis: The axis along which the result's entries sum to 1.
 
     Raises:
         ValueError: There is no such axis, or some cell holds a fill other than 0, NaN or -inf.

@@ -29,7 +29,7 @@ def ptp(a: TensorLike, axis: Axes = ..., out: None = ...,
 def ptp(
     a: TensorLike, axis: Axes = None, out: None = None, keepdims: bool = False
 ) -> TensorOrScalar:
-    """The greatest cell less the least.
+    """The range of the cells: the maximum minus the minimum.
 
     The arguments and errors are as in `max`.
 
@@ -67,14 +67,14 @@ def average(
     Args:
         a: A tensor, or anything that `asarray` takes.
         axis: The axis or axes to reduce. By default, all.
-        weights: They have the tensor's shape, or that of the axes in `axis`.
+        weights: An array with the tensor's shape, or with the shape of the axes in `axis`.
         returned: Also give the sum of the weights.
         keepdims: Keep the reduced axes, with extent 1.
 
     Raises:
         ZeroDivisionError: The weights sum to zero.
-        TypeError: They have another shape than the tensor, and there is no axis.
-        ValueError: They do not fit the axes.
+        TypeError: The weights' shape is not the tensor's, and `axis` is not given.
+        ValueError: The weights do not fit the axes in `axis`.
 
     Examples:
         >>> fb.average(fb.asarray([4, 0]), weights=[3, 1])

@@ -23,7 +23,7 @@ def keep_largest(
     group: SupportsIndex | None = None,
     by: str = "value",
 ) -> Tensor:
-    """The `k` largest entries of each fiber.
+    """Keeps the `k` largest entries along an axis. With `axis=1`, each row of a matrix keeps `k`.
 
     Only stored entries compete. Ties go to the lower coordinate, and NaN is the largest of all.
     The other entries become the fill, which is 0 if `t` stores every cell.
@@ -31,13 +31,13 @@ def keep_largest(
     Args:
         t: A tensor, or anything that `asarray` takes.
         k: How many entries stay.
-        axis: The axis that the fibers run along.
-        group: Each run of that many cells keeps its own: `k=2, group=4` is 2:4 pruning.
+        axis: The axis along which entries are compared.
+        group: If given, each run of `group` cells keeps `k` entries: `k=2, group=4` is 2:4 pruning.
         by: "value" or "magnitude".
 
     Raises:
-        ValueError: `k` is negative, `group` is not positive, there is no such axis or ranking, or
-            some cell holds a fill other than 0, NaN or -inf.
+        ValueError: `k` is negative, `group` is not positive, `axis` is out of range, `by` is
+            unknown, or some cell holds a fill other than 0, NaN or -inf.
 
     Examples:
         >>> fb.keep_largest(fb.asarray([1, 0, -7, 3]), 2, 0, by="magnitude").todense()
@@ -49,14 +49,15 @@ def keep_largest(
 
 
 def topk(t: TensorLike, k: SupportsIndex, axis: SupportsIndex = -1) -> tuple[Array, Array]:
-    """The `k` largest entries of each fiber and their coordinates, as NumPy arrays, largest first.
+    """The `k` largest entries along an axis and their coordinates, as NumPy arrays, largest first.
 
-    The entries are those that `keep_largest` keeps. A fiber with fewer ends in the fill, and in -1.
+    The entries are those that `keep_largest` keeps. If a row has fewer than `k` entries, its values
+    are padded with the fill, and its coordinates with -1.
 
     Args:
         t: A tensor, or anything that `asarray` takes.
         k: The extent that `axis` has in both results.
-        axis: The axis that the fibers run along.
+        axis: The axis along which entries are compared.
 
     Raises:
         ValueError: `k` is negative, there is no such axis, or some cell holds a fill other than 0,
@@ -74,11 +75,11 @@ def topk(t: TensorLike, k: SupportsIndex, axis: SupportsIndex = -1) -> tuple[Arr
 
 
 def compact(t: TensorLike, axis: SupportsIndex) -> tuple[Tensor, Array]:
-    """The tensor without the slices that store no entry, and the old coordinates of the others.
+    """Drops the slices that store no entry. Also returns the old coordinates of the kept slices.
 
     Args:
         t: A tensor, or anything that `asarray` takes.
-        axis: The axis whose empty slices go.
+        axis: The axis whose empty slices are dropped.
 
     Raises:
         ValueError: There is no such axis.
@@ -93,11 +94,13 @@ def compact(t: TensorLike, axis: SupportsIndex) -> tuple[Tensor, Array]:
 
 
 def normalize(t: TensorLike, axis: SupportsIndex, ord: float = 2) -> Tensor:
-    """Divides each fiber by its norm. A fiber of zeros stays as it is, and so does the format.
+    """Divides the cells along an axis by their norm. With `axis=1`, each row gets a norm of 1.
+
+    A row of zeros stays zero. The result has the format of `t`.
 
     Args:
         t: A tensor, or anything that `asarray` takes.
-        axis: The axis that the fibers run along.
+        axis: The axis along which the norms are taken.
         ord: The order of the norm: any positive number, or `inf`.
 
     Raises:
@@ -124,12 +127,12 @@ def reduce_by(
 
     Args:
         t: A tensor, or anything that `asarray` takes.
-        keys: An integer from 0 for each slice, or a pandas categorical.
+        keys: A non-negative integer for each slice, or a pandas categorical.
         axis: The axis whose slices are grouped.
         how: "sum", "prod", "mean", "min", "max", "var" or "std", which count the unstored cells, or
             "count", which counts the entries.
-        size: The number of groups. By default that of the categories, or else one more than the
-            greatest key.
+        size: The number of groups. By default, the number of categories, or for integer keys one
+            more than the greatest key.
 
     Raises:
         ValueError: There is not one key for each slice, a category is missing, or `how` is unknown.

@@ -126,7 +126,7 @@ def reduceat(
 
 
 def _repeated(ufunc: np.ufunc, value: Any, counts: Array) -> Array:
-    """The value folded with itself, for each count above zero, by doubling."""
+    """For each count above zero, the reduction of that many copies of `value`, by doubling."""
     distinct, inverse = np.unique(np.maximum(counts, 1) - 1, return_inverse=True)
     totals = np.full(len(distinct), value)
     while distinct.any():
@@ -137,7 +137,7 @@ def _repeated(ufunc: np.ufunc, value: Any, counts: Array) -> Array:
 
 
 def _copies(name: str, counts: Array, bytes_each: int) -> tuple[Array, Array]:
-    """For so many copies of each item: whose each copy is, and its number among that item's."""
+    """For `counts[i]` copies of each item i: each copy's item, and its number within that item."""
     needed = float(counts.sum(dtype=np.float64)) * (bytes_each + 24)
     _core.require_memory(int(min(needed, 2**64 - 1)), f"{name}: the result")
     sources = np.repeat(np.arange(len(counts)), counts)
@@ -147,7 +147,7 @@ def _copies(name: str, counts: Array, bytes_each: int) -> tuple[Array, Array]:
 def _fold_stretches(
     ufunc: np.ufunc, tensor: Tensor, axis: int, begins: Array, ends: Array
 ) -> Tensor:
-    """Slice k of the result folds those from begins[k] to ends[k]. They may overlap."""
+    """Slice k of the result reduces the slices `begins[k]:ends[k]`. The ranges may overlap."""
     dtype = tensor.dtype
     wide = dtype if dtype.kind in "biu" else np.result_type(dtype, np.float64)
     slices = moveaxis(tensor.astype(wide), axis, 0).asformat("coo")
@@ -159,7 +159,7 @@ def _fold_stretches(
     shape = (len(begins), *slices.shape[1:])
     coords = stretches, *(column[chosen] for column in (*others, old))
     runs = from_coords(coords, slices.data[chosen], (*shape, slices.shape[0]))
-    if ufunc is np.multiply:  # The core's product does not overflow on its way.
+    if ufunc is np.multiply:  # The core's product avoids overflow in intermediate results.
         counts = asarray((ends - begins).reshape(-1, *[1] * len(others)))
         filled = runs.with_fill(slices.fill_value)
         result = _core.ragged_prod(filled, len(shape), counts, core_dtype(wide))
@@ -169,7 +169,7 @@ def _fold_stretches(
 
 
 def _fold_runs(ufunc: np.ufunc, runs: Tensor, fill: Any, counts: Array) -> Tensor:
-    """Folds the last axis of a COO tensor, where slice k of the first has counts[k] cells."""
+    """Reduces the last axis of a COO tensor. In `runs[k]`, it stands for `counts[k]` cells."""
     is_head = np.arange(runs.nnz) == 0
     for column in runs.coords[:-1]:
         is_head[1:] |= column[1:] != column[:-1]
@@ -193,7 +193,7 @@ def accumulate(
     held = _result_dtype(ufunc, tensor, dtype)
     if ufunc in _RUNNING:
         return _RUNNING[ufunc](tensor, place, core_dtype(held), False, False)
-    # Of any other function nothing is known, so each cell has a result of its own.
+    # Any other ufunc may give every cell a different result, so it runs on the dense array.
     needed = tensor.size * (2 * held.itemsize + 8 * tensor.ndim)
     _core.require_memory(min(needed, 2**64 - 1), f"{ufunc.__name__}.accumulate of every cell")
     with np.errstate(all="ignore"):

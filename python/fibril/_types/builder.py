@@ -25,13 +25,13 @@ from fibril._typing import Scalar, Tensor
 
 
 class Builder:
-    """A list of entries in any order. A call that fails changes nothing. Threads may share one.
+    """Collects entries in any order. It is thread-safe, and a call that fails changes nothing.
 
     Args:
         shape: The extent of each axis.
         dtype: The dtype of the values.
-        capacity: With one, it allocates once, for that many entries, and raises CapacityError past
-            it.
+        capacity: If given, the builder allocates once, for that many entries, and raises
+            CapacityError when more are added.
 
     Raises:
         ValueError: An extent or the capacity is negative.
@@ -66,7 +66,7 @@ class Builder:
 
     @property
     def capacity(self) -> int | None:
-        """The most entries that it takes, or None if it grows."""
+        """The most entries that the builder can hold, or None if it grows as needed."""
         return self._handle.capacity
 
     @property
@@ -117,7 +117,7 @@ class Builder:
             self._handle.append(cell, number)
 
     def extend(self, coords: Iterable[ArrayLike], values: ArrayLike) -> None:
-        """Appends entries: all of them, or none.
+        """Appends several entries. If the call fails, none is appended.
 
         Args:
             coords: One integer array per axis.
@@ -125,7 +125,7 @@ class Builder:
 
         Raises:
             ValueError: A cell is outside the shape, or the arrays differ in length.
-            CapacityError: They would pass the capacity.
+            CapacityError: The entries would exceed the capacity.
 
         Examples:
             >>> builder = fb.Builder((2, 3))

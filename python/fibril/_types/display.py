@@ -18,7 +18,7 @@ def size_text(nbytes: int) -> str:
 
 
 def density(tensor: Tensor) -> Decimal:
-    """It may be smaller than any float."""
+    """The fraction of cells that are stored. It is a Decimal, since a float could underflow."""
     return Decimal(tensor.nnz) / max(tensor.size, 1)
 
 

@@ -29,7 +29,7 @@ class Level:
     unique: bool
     """Whether a coordinate occurs at most once under each parent."""
     part: str
-    """What it holds of its axis: the "whole", or its "floordiv" or "mod" by `block`."""
+    """The part of its axis that the level holds: the "whole", or "floordiv" or "mod" by `block`."""
     block: int
     """The divisor of a "floordiv" or a "mod" part."""
     slots: int
@@ -39,15 +39,16 @@ class Level:
 class Format:
     """How axes map to levels.
 
-    Formats are equal if their levels are, whatever widths they pin, and compare with spellings too.
+    Formats are equal if their levels are, whatever index widths they fix. A format can also be
+    compared with a string, such as "csr".
 
     Args:
         spelling: A name, a list of level kinds, MLIR's map text or another format.
-        ndim: The rank. Without it, "coo", "csf" and "dense" take any.
+        ndim: The number of axes. Without it, "coo", "csf" and "dense" fit any number.
 
     Raises:
         ValueError: The spelling is not a format, or not one of that rank.
-        TypeError: It is none of those types.
+        TypeError: `spelling` is not a string, a list of level kinds or a format.
 
     Examples:
         >>> fb.Format(["dense", "compressed"]) == "csr"
@@ -64,7 +65,7 @@ class Format:
 
     @property
     def ndim(self) -> int | None:
-        """The rank, or None if it takes any."""
+        """The number of axes, or None if the format fits any number."""
         return self._handle.ndim
 
     @property
@@ -84,7 +85,8 @@ class Format:
             return False
 
     def __hash__(self) -> int:
-        # These three equal each other at low ranks, and their rankless forms equal those.
+        # "coo", "csf" and "dense" can be equal at low ranks, and each equals its form without a
+        # rank, so all three need the same hash.
         name = str(self._handle.unpinned())
         return hash("coo" if name in ("csf", "dense") else name)
 

@@ -18,7 +18,7 @@ from fibril._typing import Tensor, TensorLike
 class Prepared:
     """A matrix in the layouts that multiply dense vectors and matrices fastest. `prepare` makes it.
 
-    SciPy's solvers take it as a linear operator, and so do those of `fibril.linalg`.
+    The solvers of SciPy and of `fibril.linalg` take a prepared matrix as a linear operator.
 
     Examples:
         >>> ready = fb.prepare(fb.asarray([[0, 2.0, 0], [1, 0, 4]]))
@@ -43,7 +43,7 @@ class Prepared:
 
     @property
     def nbytes(self) -> int:
-        """The size of both directions' layouts, which is at most 2.5 times the matrix's."""
+        """The bytes of the layouts for `A @ x` and `A.T @ x`: at most 2.5 times the matrix's."""
         return self._layouts.nbytes
 
     @property
@@ -142,10 +142,10 @@ def core_matrix(a: TensorLike | Prepared) -> Tensor | _core.Prepared:
 
 
 def prepare(a: TensorLike, precision: str = "exact") -> Prepared:
-    """Lays a matrix out for repeated products with dense operands, in both directions.
+    """Lays out a matrix for repeated products `A @ x` and `A.T @ x` with dense operands.
 
-    It costs about as much as 10 to 20 products. Sums may be taken in another order than the
-    matrix's own, so results can differ in their rounding.
+    Preparing costs about as much as 10 to 20 products. Sums may be taken in a different order than
+    with the tensor itself, so results can differ in their rounding.
 
     Args:
         a: A matrix, as a tensor or as anything that `asarray` takes.

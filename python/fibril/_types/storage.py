@@ -27,10 +27,10 @@ class Storage:
         return tuple(_core.level_sizes_of(self._tensor))
 
     def positions(self, level: int) -> Array | None:
-        """Where each parent's children start, or None if the level has no positions.
+        """Where each parent's children start, like CSR's `indptr`. None if the level has none.
 
         Args:
-            level: Its number, from 0.
+            level: The level's number, from 0.
 
         Raises:
             IndexError: There is no such level.
@@ -43,7 +43,7 @@ class Storage:
         return handed_out(array) if array else None
 
     def coordinates(self, level: int) -> Array | None:
-        """The coordinate of each of the level's nodes, or None if the level is dense.
+        """The coordinate of each node, like CSR's `indices`. None if the level is dense.
 
         The arguments and errors are as in `positions`.
 
@@ -56,6 +56,6 @@ class Storage:
 
     @property
     def values(self) -> Array:
-        """One value for each slot, including any padding outside the shape."""
+        """The stored values, including any padding in blocks that reach past the shape."""
         values: Array = handed_out(_core.values_of(self._tensor))
         return values

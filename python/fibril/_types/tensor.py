@@ -72,17 +72,17 @@ class Tensor(_core.TensorBase):
         array([2, 0, 8])
     """
 
-    __module__ = "fibril"  # Pickles name it so.
+    __module__ = "fibril"  # Pickles refer to the class as fibril.Tensor.
     __slots__ = ()
     __hash__ = None  # type: ignore[assignment]
-    __array_priority__ = 12.0  # Dask picks an implementation by it.
+    __array_priority__ = 12.0  # Dask picks an implementation by this priority.
 
     @property
     def __pandas_priority__(self) -> int:
-        """A series takes a vector, and keeps its labels. pandas leaves any other rank to us."""
+        """pandas computes with a vector, and keeps its labels. It defers to any higher rank."""
         return 0 if self.ndim <= 1 else 5000
 
-    if not TYPE_CHECKING:  # A type checker would take these to allow every name.
+    if not TYPE_CHECKING:  # A type checker would take these methods to allow every attribute name.
 
         def __getattr__(self, name: str) -> NoReturn:
             raise counterparts.missing_attribute(name)
@@ -120,7 +120,7 @@ class Tensor(_core.TensorBase):
 
     @property
     def base(self) -> None:
-        """None, as for a NumPy array that is no view. Dask asks before it sends a slice."""
+        """Always None, as for a NumPy array that is not a view. Dask reads it to send a slice."""
 
     def __repr__(self) -> str:
         device = "" if self.device == "cpu" else f" device={self.device!r}"
@@ -137,15 +137,15 @@ class Tensor(_core.TensorBase):
         return f"<fibril.Tensor nnz={self.nnz} fill_value={self.fill_value}>"[:max_width]
 
     def todense(self, out: Array | None = None) -> Array:
-        """Every cell, in a new NumPy array or in `out`. On a GPU, these are arrays there.
+        """Every cell, in a new NumPy array or in `out`. A tensor on a GPU gives a GPU array.
 
         Args:
             out: A writable array of the tensor's shape and dtype, which is filled and returned.
 
         Raises:
             TypeError: `out` is not an array.
-            ValueError: It has another shape or dtype, or is read-only.
-            MemoryError: The cells cannot fit.
+            ValueError: `out` has a different shape or dtype, or is read-only.
+            MemoryError: The dense array does not fit in memory.
 
         Examples:
             >>> fb.eye(2).todense()
@@ -176,8 +176,10 @@ class Tensor(_core.TensorBase):
         return out
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
-        """Up to rank 1, so that a reduction can be plotted or put in a frame. Past that, only as
-        the positions at which xarray's `idxmax` looks up its labels, which are dense anyway."""
+        """Converts a tensor of rank 0 or 1, so that a reduction can be plotted or put in a frame.
+
+        A higher rank is converted only for xarray's `idxmax`, whose positions are dense anyway.
+        """
         if self.ndim > 1 and not workarounds.is_looking_up_labels(self):
             raise TypeError(
                 f"a tensor of shape {self.shape} does not become a NumPy array unasked; "
@@ -192,7 +194,7 @@ class Tensor(_core.TensorBase):
         """The cells of a vector as a list, or the only cell of a tensor of rank 0.
 
         Raises:
-            TypeError: The tensor has more axes, and so does not become dense unasked.
+            TypeError: The tensor has more than one axis. Call `todense` first.
 
         Examples:
             >>> fb.eye(2).sum(axis=1).tolist()
@@ -213,7 +215,7 @@ class Tensor(_core.TensorBase):
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """A dense copy: up to rank 1 as for `np.asarray`, and past that only with `copy=True`."""
+        """Exports a dense copy. A tensor of more than one axis needs an explicit `copy=True`."""
         if copy is False or (copy is None and self.ndim > 1):
             raise BufferError(
                 f"a tensor of shape {self.shape} has no dense cells to share; "
@@ -238,7 +240,7 @@ class Tensor(_core.TensorBase):
     with_fill = layout_methods.with_fill
     plan = layout_methods.plan
 
-    # Leaving
+    # Exporting
 
     to_device = exports.to_device
     to_cupy = exports.to_cupy
@@ -363,7 +365,7 @@ class Tensor(_core.TensorBase):
         return shapes.swapaxes(self, -1, -2)
 
     def copy(self) -> Tensor:
-        """The tensor itself, which cannot change. One that depends on a mapped file is copied.
+        """The tensor itself, since it is immutable. A tensor that maps a file is really copied.
 
         Examples:
             >>> t = fb.eye(2)
@@ -431,7 +433,7 @@ class Tensor(_core.TensorBase):
 
     @property
     def at(self) -> At:
-        """`t.at[index].set(value)` gives a changed tensor. See also `add` and its relatives."""
+        """`t.at[index].set(value)` gives a changed tensor. So do add, multiply, min and max."""
         return At(self)
 
     def __len__(self) -> int:
@@ -441,7 +443,7 @@ class Tensor(_core.TensorBase):
 
     def __iter__(self) -> Iterator[TensorOrScalar]:
         count = len(self)
-        # Across the stored order, each slice would read every entry.
+        # Unless axis 0 is stored outermost, taking each slice would read every entry.
         is_in_order = self.ndim == 1 or self.format.levels[0].axis == 0
         return map((self if is_in_order else self.asformat("coo")).__getitem__, range(count))
 

@@ -1,4 +1,4 @@
-"""Tensors as the chunks of a `dask.array`, for those that outgrow one machine."""
+"""Tensors as the chunks of a `dask.array`, for data that outgrows one machine."""
 
 import sys as _sys
 
@@ -9,7 +9,8 @@ _require("dask.array", extra="dask")
 chunk_type.register()
 _config = _require("dask.config", extra="dask")
 
-# The other method, which a cluster may pick, needs a buffer protocol that 3.11 has only in C.
+# A cluster may pick peer-to-peer rechunking, which needs the buffer protocol. Python 3.11 lets only
+# C classes implement that protocol.
 if _sys.version_info < (3, 12) and _config.get("array.rechunk.method", None) is None:
     _config.set({"array.rechunk.method": "tasks"})
 

@@ -33,7 +33,8 @@ def boxes_of(chunks: Chunks) -> Iterator[tuple[Shape, tuple[slice, ...]]]:
 
 
 def given_chunks(chunks: Any, shape: Shape) -> Chunks:
-    """Any of Dask's spellings that gives extents. Its automatic ones follow the cells."""
+    """Normalizes explicit chunk sizes. Dask's automatic sizes are refused, since they go by the
+    number of cells and not of entries."""
     if isinstance(chunks, dict):
         chunks = [chunks.get(axis, chunks.get(axis - len(shape))) for axis in range(len(shape))]
     specs = list(chunks) if isinstance(chunks, list | tuple) else [chunks] * len(shape)
@@ -50,7 +51,7 @@ def given_chunks(chunks: Any, shape: Shape) -> Chunks:
 
 
 def even_chunks(shape: Shape, count: int) -> Chunks:
-    """About that many runs of cells, row-major."""
+    """A grid of about `count` equal chunks, which cuts the leading axes first."""
     chunks = []
     for extent in shape:
         parts = max(min(count, extent), 1)

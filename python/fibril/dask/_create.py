@@ -16,7 +16,8 @@ def from_tensor(t: TensorLike, chunks: Any = "auto") -> Any:
 
     Args:
         t: A tensor, or anything that `asarray` takes.
-        chunks: Their extents, as Dask takes them. Automatic ones hold about equally many entries.
+        chunks: The chunks' extents, as Dask takes them. With "auto", the chunks hold about equally
+            many entries.
 
     Raises:
         ValueError: The chunks do not add up to the shape.

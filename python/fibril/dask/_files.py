@@ -1,4 +1,4 @@
-"""Reading and writing, by the workers. They and the client must see the same files."""
+"""Reading and writing on Dask's workers. The workers and the client must see the same files."""
 
 import glob
 import json
@@ -29,15 +29,15 @@ _VERSION = 1
 
 
 def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
-    """A Dask array of a folder that `write` made, of a file, or of all that match a pattern.
+    """A Dask array of a folder that `write` made, of a file, or of all files that match a pattern.
 
-    Several files are parts of one tensor. The workers pass over them once now, to learn the shape
-    and where the entries lie.
+    Several files are taken as parts of one tensor. The workers read the files once during this
+    call, to learn the shape and where the entries lie.
 
     Args:
         path: The folder, the file or the pattern.
-        chunks: Their extents, as in `from_tensor`.
-        **options: Those of `fibril.read`, but for `format`.
+        chunks: The chunks' extents, as in `from_tensor`.
+        **options: Any options of `fibril.read` except `format`.
 
     Raises:
         ValueError: The files disagree in rank, dtype or fill.
@@ -87,7 +87,7 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
     ]
     Router(graph, grid, graph.hold(fill)).route(pieces)
     x = graph.array(grid, meta_of(len(shape), fill))
-    # A cell that several parts list has been summed.
+    # A cell that several parts list has been summed, so a pattern's values must be reset to 1.
     is_pattern = options.get("pattern") or all(survey.is_pattern for survey in surveys)
     return x.map_blocks(_with_ones, meta=x._meta) if is_pattern and len(parts) > 1 else x
 
@@ -147,10 +147,10 @@ def _read_chunk(path: Path, shape: Shape) -> fibril.Tensor:
 
 
 def write(folder: PathLike, x: Any) -> None:
-    """Computes `x` into a folder of .fib files. What the folder held stays until this is whole.
+    """Computes `x` into a folder of .fib files. Old contents stay until the write is complete.
 
     Args:
-        folder: It is made if need be.
+        folder: The folder to write, which is created if it does not exist.
         x: A Dask array of tensors.
 
     Raises:
@@ -205,7 +205,7 @@ def _sync(folder: Path) -> None:
 
 def _remove_unfinished(files: Path, new_parents: list[Path]) -> None:
     with suppress(OSError):
-        # Under another name, workers that are still running cannot add to it.
+        # Rename the folder first, so that workers that are still running cannot add files to it.
         shutil.rmtree(files.rename(files.with_suffix(".failed")), ignore_errors=True)
         for folder in new_parents:
             folder.rmdir()

@@ -41,5 +41,5 @@ class Graph:
 
 
 def meta_of(ndim: int, fill: Any) -> Tensor:
-    """What Dask tries operations on, to learn the type of their results."""
+    """An empty tensor, on which Dask tries operations to learn the type of their results."""
     return full((0,) * ndim, fill)

@@ -78,7 +78,8 @@ def reduce_by(
 
 
 def _mean(x: Any, groups: Array, along: int, trial: Tensor) -> Any:
-    """Sums of a fill differ with the groups' sizes, and would be dense. So it is set aside."""
+    """Subtracts the fill before summing, and adds it back afterwards. Sums of a nonzero fill would
+    differ with the groups' sizes, and so would be dense."""
     wide = x.astype(np.result_type(x.dtype, np.float64))
     fill = _lazy_fill(wide)
     totals = reduce_by(wide - fill, groups, along, size=trial.shape[0])
@@ -89,8 +90,8 @@ def _mean(x: Any, groups: Array, along: int, trial: Tensor) -> Any:
 def _variance(
     x: Any, along: int, present: tuple[Array, ...], renumbered: tuple[Array, ...], size: int
 ) -> Any:
-    """A group has a part in each chunk that it meets. Its variance is the weighted mean, over those
-    parts, of the part's variance and of the square of its mean's distance from the group's."""
+    """A group has a part in each chunk that holds some of its slices. The group's variance is the
+    weighted mean, over those parts, of `var(part) + abs(mean(part) - mean(group)) ** 2`."""
     wide = x.astype(np.result_type(x.dtype, np.float64))
     owners, counts = np.concatenate(present), np.concatenate(list(map(np.bincount, renumbered)))
     shares = counts / np.bincount(owners, counts)[owners]
@@ -130,7 +131,8 @@ def _replaced(items: tuple[Any, ...], axis: int, item: Any) -> tuple[Any, ...]:
 
 
 def _group_bounds(present: tuple[Array, ...], size: int) -> list[int]:
-    """A chunk of the result has as many groups as the most that a chunk of the source meets."""
+    """Cuts the result's axis. Each chunk gets as many non-empty groups as the most that occur in
+    any one chunk of the source."""
     every = np.unique(np.concatenate(present))
     step = max(*map(len, present), 1)
     return [0, *every[step::step].tolist(), size]
@@ -152,7 +154,7 @@ class _Tree:
     fill: Hashable
 
     def chunk(self, shares: list[_Share], start: int, stop: int) -> tuple[Any, ...]:
-        """The task that gives these groups. With none of them present, it still needs a share."""
+        """The task that gives the groups `start:stop`. It takes a share even if none has them."""
         near = [x for x in shares if np.ptp(np.searchsorted(x.groups, (start, stop))) > 0]
         near = [self._cut(share, start, stop) for share in near or shares[:1]]
         while len(near) > FAN:
@@ -184,7 +186,8 @@ def _reduce_together(
     joined = concatenate(shares, axis)
     if how not in ("min", "max"):
         return stored.reduce_by(joined, numbers, axis, how=how, size=size)
-    # An empty group holds the fill, which counts only while some cell holds it. So one slice does.
+    # An empty group must hold the fill, but the fill counts only while some cell holds it. So add
+    # one unstored slice as an extra group, and crop that group afterwards.
     grown = _replaced(joined.shape, axis, len(numbers) + 1)
     joined = _core.refill(joined, core_scalar(fill)).with_shape(grown)
     extremes = stored.reduce_by(joined, np.append(numbers, size), axis, how=how, size=size + 1)

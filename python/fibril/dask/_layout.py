@@ -23,8 +23,8 @@ def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
     Args:
         x: A Dask array of tensors.
         shape: The extents, of which one may be -1.
-        chunks: The extents of the result's chunks. Without them, the workers pass over `x` once
-            now, so that the chunks can follow its entries.
+        chunks: The extents of the result's chunks. By default, the workers compute `x` once during
+            this call, so that the chunks can be sized by where the entries lie.
 
     Raises:
         ValueError: The shape has another number of cells.
@@ -49,7 +49,8 @@ def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
     else:
         grid = given_chunks(chunks, new)
     graph = Graph("reshape", x, grid)
-    # Chunks may differ in their fills, and Dask's idea of them may be wrong. The first's stands.
+    # Chunks may differ in their fills, and Dask's `meta` may be wrong. The result takes the first
+    # chunk's fill.
     fill = graph.add("fill", partial(_fill_of, x.dtype), (x.name, *[0] * x.ndim))
     pieces = []
     for place, (first, last) in boxes.items():
@@ -60,7 +61,7 @@ def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
 
 
 def _sample(old: Shape, new: Shape, corner: Shape, chunk: Any) -> Sample:
-    """Of a chunk's entries, where they will be."""
+    """A sample of a chunk's entries, with their coordinates in the new shape."""
     sample = Sample.of(asarray(chunk), new)
     if not sample.weights.size:
         return Sample(np.empty((len(new), 0), np.int64), sample.weights)
@@ -70,7 +71,7 @@ def _sample(old: Shape, new: Shape, corner: Shape, chunk: Any) -> Sample:
 
 
 def _chunks_for(shape: Shape, samples: list[Sample], count: int) -> Chunks:
-    """About as heavy as the source's, which the workers are known to hold."""
+    """Chunks of about as many bytes as the source's, which are known to fit the workers."""
     heaviest = max((sample.nbytes for sample in samples), default=0)
     if heaviest == 0:
         return even_chunks(shape, count)
@@ -78,7 +79,8 @@ def _chunks_for(shape: Shape, samples: list[Sample], count: int) -> Chunks:
     grid = balanced_chunks(shape, whole, min(heaviest, chunk_bytes()))
     if math.prod(map(len, grid)) <= 1.5 * count:
         return grid
-    # The cuts that a few heavy slices need run through all others. Half as many go a long way.
+    # The cuts that a few heavy slices need also divide all the other slices. Doubling the limit
+    # saves many chunks.
     return balanced_chunks(shape, whole, min(2 * heaviest, chunk_bytes()))
 
 
@@ -91,7 +93,7 @@ def _remapped(old: Shape, new: Shape, corner: Shape, fill: Any, chunk: Any) -> T
 
 
 def unfold(x: Any, axis: SupportsIndex, chunks: Any = None) -> Any:
-    """The matrix of `axis` by all the other axes, in order.
+    """A matrix whose rows are `axis`, and whose columns are all the other axes, flattened in order.
 
     Args:
         x: A Dask array of tensors.

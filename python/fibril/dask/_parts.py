@@ -1,4 +1,4 @@
-"""Parts that one worker can hold: ranges of a text file's bytes, or any other file whole."""
+"""Parts of the input that fit one worker: byte ranges of a text file, or any other file whole."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -21,12 +21,13 @@ class Survey:
     fill: Any
     sample: Sample
     ends: list[Shape]
-    """The first and last cells that it stores, if any."""
+    """The first and last cells that the part stores, or an empty list."""
     rows: int = 0
     declared_rows: int | None = None
-    """In the whole file."""
+    """The number of entries that the header declares for the whole file."""
     doubts: Mapping[str, int | None] = field(default_factory=dict)
-    """Reasons to refuse the file if every part gives them, and the rows that each needs, if any."""
+    """Reasons to refuse the file, which apply if every part reports them. A reason with a count
+    applies only if the file has exactly that many rows."""
     is_pattern: bool = False
 
 
@@ -38,7 +39,7 @@ class Part:
     options: dict[str, Any]
 
     def read(self) -> tuple[Tensor, _core.Part | None]:
-        """Its entries as COO, and for a range of bytes what only all ranges together can check."""
+        """The part's entries as COO, and for a byte range what `check_whole_files` needs."""
         if _stamp(self.path) != self.stamp:
             raise fibril.ParseError(
                 f"{self.path}: it has changed since it was opened; read it again"
@@ -68,14 +69,15 @@ def parts_of(path: Path, options: dict[str, Any]) -> list[Part]:
     stamp, step = _stamp(path), chunk_bytes()
     stated, own = FileType.of(path.name, options.get("filetype")), FileType.of(path.name)
     is_plain_text = stated.kind in CORE_TEXT and not stated.compression and not own.compression
-    # Text has no columns to name, and `fibril.read` is the one to say so.
+    # These text formats have no named columns. Reading the file whole lets `fibril.read` raise that
+    # error.
     if not is_plain_text or stamp[0] <= step or options.keys() & {"axes", "values"}:
         return [Part(path, stamp, None, options)]
     return [Part(path, stamp, (start, start + step), options) for start in range(0, stamp[0], step)]
 
 
 def check_whole_files(parts: Sequence[Part], surveys: Sequence[Survey]) -> None:
-    """Refuses what `fibril.read` would, and no part can tell by itself."""
+    """Raises the errors of `fibril.read` that no single part of a file can detect."""
     files: dict[Path, list[Survey]] = defaultdict(list)
     for part, survey in zip(parts, surveys, strict=True):
         files[part.path].append(survey)

@@ -19,11 +19,11 @@ from fibril.dask._graph import FAN, Graph
 def mttkrp(x: Any, factors: Sequence[Any], axis: SupportsIndex) -> Any:
     """The unfolding along `axis` times the Khatri-Rao product of the other axes' factors.
 
-    Each chunk is sent only the rows that it needs. The result is a dense Dask array.
+    Each chunk is sent only the rows of the factors that it needs. The result is a dense Dask array.
 
     Args:
         x: A Dask array of tensors.
-        factors: A NumPy matrix for each axis. That of `axis` is ignored.
+        factors: A NumPy matrix for each axis. The matrix for `axis` is ignored.
         axis: The axis that becomes the result's rows.
 
     Raises:

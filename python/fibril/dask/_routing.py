@@ -21,13 +21,13 @@ Box: TypeAlias = tuple[range, ...]
 
 @dataclass(frozen=True)
 class Piece:
-    """A task's tensor, whose entries lie from flat index `first` to `last` of the whole."""
+    """A task's tensor, whose entries lie from flat index `first` to `last` of the whole array."""
 
     key: Hashable
     first: int
     last: int
     sample: Sample | None = None
-    """By their coordinates in the whole."""
+    """A sample of the entries, with their coordinates in the whole array."""
 
 
 def flat_index(cell: Sequence[int], shape: Shape) -> int:
@@ -38,7 +38,7 @@ def flat_index(cell: Sequence[int], shape: Shape) -> int:
 
 
 def placed(shape: Shape, corner: Shape, fill: Any, *tensors: Tensor) -> Tensor:
-    """A COO tensor of `shape` that holds the tensors' entries, summed, from a corner on."""
+    """A COO tensor of `shape` that holds the sum of the tensors' entries, offset by `corner`."""
     return _core.place(tensors, [corner] * len(tensors), shape, core_scalar(fill))
 
 
@@ -71,8 +71,10 @@ class Router:
     def _groups(
         self, pieces: list[Piece], part: Box, ways: int, heaviest: float
     ) -> Iterator[list[Piece]]:
-        """Runs of pieces whose entries in the part weigh about as the heaviest. Without samples,
-        each is taken to spread evenly over the ways."""
+        """Groups consecutive pieces, so that each group has about `heaviest` bytes inside `part`.
+
+        A piece without a sample is assumed to spread evenly over all `ways` parts.
+        """
         group: list[Piece] = []
         filled = 0.0
         for piece in pieces:
@@ -101,7 +103,7 @@ class Router:
             self._connect(near, source, part)
 
     def _gathering(self, pieces: list[Piece], source: Box, box: Box) -> tuple[Any, ...]:
-        """Cuts are tasks of their own: they run where the pieces are, and only they move."""
+        """Each cut is a task of its own, so it runs beside its piece and only the cut is sent."""
         (origin, _), (starts, stops) = self._corners(source), self._corners(box)
         window = tuple(slice(a - o, b - o) for o, a, b in zip(origin, starts, stops, strict=True))
         cuts = [self._graph.add("cut", itemgetter((*window, ...)), piece.key) for piece in pieces]
@@ -126,7 +128,7 @@ def _singles(axis: range) -> list[range]:
 
 
 def _divided(box: Box) -> Iterator[Box]:
-    """Along the first axis that has several chunks."""
+    """Divides a box into at most FAN parts, along the first axis that has several chunks."""
     axis = next(k for k, chunks in enumerate(box) if len(chunks) > 1)
     chunks = box[axis]
     parts = min(len(chunks), FAN)

@@ -1,4 +1,4 @@
-"""Where the entries lie, by a sample of them, and a grid of chunks that follows them."""
+"""Samples where the entries lie, and chooses a grid of chunks to match."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,11 +21,12 @@ class Sample:
 
     @classmethod
     def of(cls, tensor: Tensor, shape: Shape | None = None) -> "Sample":
-        """Its entries weigh what they would in a COO tensor of `shape`, by default its own."""
+        """Weights are the entries' bytes in a COO tensor of `shape`, by default the tensor's."""
         widths = [4 if extent <= 2**31 else 8 for extent in shape or tensor.shape]
         nbytes = tensor.nnz * (tensor.dtype.itemsize + sum(widths))
         count = min(tensor.nnz, _PER_CHUNK * (1 + nbytes // chunk_bytes()))
-        # One from each run of entries, at random, lest the stride match a pattern in them.
+        # Pick one entry at random from each run, since a fixed stride could match a pattern in the
+        # data.
         places = np.arange(count) + np.random.default_rng(0).random(count)
         chosen = (places * tensor.nnz / max(count, 1)).astype(np.int64).clip(max=tensor.nnz - 1)
         coords = np.array([axis[chosen] for axis in tensor.coords], np.int64)
@@ -46,8 +47,11 @@ class Sample:
 
 
 def balanced_chunks(shape: Shape, sample: Sample, most_bytes: float) -> Chunks:
-    """A grid with no chunk heavier than that. An axis is cut only as far as one slice of the axes
-    before it needs, so the last is cut first, and on even data only the first is cut at all."""
+    """A grid in which no chunk has more than `most_bytes`, judged by the sample.
+
+    The axes are cut from last to first, each only as finely as a single slice of the earlier axes
+    needs. So with evenly spread entries, only the first axis is cut.
+    """
     chunks: list[Shape] = []
     slabs = np.zeros(len(sample.weights), np.int64)
     for axis, slices in reversed(list(enumerate(_slice_numbers(sample.coords)))):
@@ -65,7 +69,7 @@ def _numbered(major: Array, minor: Array) -> Array:
 
 
 def _slice_numbers(coords: Array) -> list[Array]:
-    """For each axis, a number for the coordinates before it."""
+    """For each axis, numbers the entries so that equal coordinates on all earlier axes match."""
     numbers = [np.zeros(coords.shape[1], np.int64)]
     for along in coords[:-1]:
         numbers.append(_numbered(numbers[-1], along))
@@ -77,7 +81,8 @@ def _cuts(along: Array, groups: Array, weights: Array, most: float, extent: int)
     order = np.lexsort((along, groups))
     along, groups, weights = along[order], groups[order], weights[order]
     totals = np.cumsum(weights)
-    # A chunk that holds an entry must end before the one at which its group becomes too heavy.
+    # The chunk that holds an entry must end before the later entry that takes its group past
+    # `most`.
     past = np.searchsorted(totals, totals - weights + most, side="right")
     bound = np.flatnonzero(past < len(totals))
     bound = bound[groups[past[bound]] == groups[bound]]

@@ -1,6 +1,7 @@
 """Fibril's kernels on JAX's arrays, under jit, vmap and derivatives of any order.
 
-The pattern is a Fibril tensor, which a traced function closes over. What is learned is an array.
+The pattern is a Fibril tensor, which a traced function closes over. The values to learn are dense
+JAX arrays.
 """
 
 from fibril._extras import require as _require

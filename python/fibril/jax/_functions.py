@@ -31,10 +31,10 @@ def einsum(
     """The dense product of a Fibril tensor and dense arrays, with gradients.
 
     Args:
-        subscripts: As in `fibril.einsum`. The first ones name the axes of `t`.
+        subscripts: As in `fibril.einsum`. The first operand's subscripts name the axes of `t`.
         t: A Fibril tensor.
         *dense: The other operands.
-        values: Stands in for `t.data`. Its gradient has one value for each entry too.
+        values: Values to use in place of `t.data`. Their gradient also has one value per entry.
 
     Raises:
         TypeError: `t` is not a Fibril tensor, or another operand is sparse.
@@ -64,7 +64,7 @@ def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
     """The product of the arrays at each entry of `mask`, in the order of `mask.data`.
 
     Args:
-        subscripts: As in `fibril.einsum`. Those of the result name the axes of `mask`.
+        subscripts: As in `fibril.einsum`. The result's subscripts name the axes of `mask`.
         *dense: The operands.
         mask: A Fibril tensor, whose values are ignored.
 
@@ -87,12 +87,12 @@ def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
 
 
 def softmax(t: Tensor, values: TensorLike, axis: SupportsIndex) -> jax.Array:
-    """The softmax along an axis of `t`, of one value for each of its entries.
+    """The softmax of `values` along an axis of `t`, over the stored entries alone.
 
     Args:
         t: A Fibril tensor, whose values are ignored.
-        values: One for each entry, in the order of `t.data`.
-        axis: The axis along which they come to sum to 1.
+        values: One value for each entry, in the order of `t.data`.
+        axis: The axis along which the results sum to 1.
 
     Raises:
         TypeError: `t` is not a Fibril tensor, or the values are not floating-point.
@@ -150,7 +150,8 @@ def _as_jax(name: str, x: Any) -> jax.Array:
     sharding = jax.typeof(x).sharding
     if not any(sharding.spec):
         return x
-    # The kernels need all of it. On a mesh with explicit axes, the gradient must be told so.
+    # The kernels need the whole array on each device. On a mesh with explicit axes, the resharding
+    # must be explicit for the gradient's sake.
     return jax.sharding.reshard(x, sharding.update(spec=jax.sharding.PartitionSpec()))
 
 
@@ -159,7 +160,8 @@ def _computed(dtype: Any) -> Any:
 
 
 def _varying_alike(operands: Sequence[jax.Array]) -> list[jax.Array]:
-    """Under shard_map, this makes the gradient of an operand that devices share their sum."""
+    """Under shard_map, marks all operands as varying over the same mesh axes. The gradient of an
+    operand that the devices share is then summed over those devices."""
     axes = [jax.typeof(x).manual_axis_type.varying for x in operands]
     missing = [tuple(frozenset().union(*axes) - own) for own in axes]
     pairs = zip(operands, missing, strict=True)

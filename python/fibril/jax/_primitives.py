@@ -1,4 +1,7 @@
-"""Three primitives, whose derivatives and batches are made of the same three."""
+"""Primitives for products, softmax and totals along an axis.
+
+Their derivatives and vmap rules use no other kernels than these three.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -41,7 +44,10 @@ def _refuse_device(name: str, *_: Any, **__: Any) -> None:
 
 
 def _place_beside(operands: Sequence[Any]) -> Any:
-    """Whole, on each device that an operand is committed to. None leaves JAX free to move it."""
+    """The sharding for a result: replicated on the devices of the first committed operand.
+
+    None if no operand is committed, which leaves JAX free to move the result.
+    """
     for x in operands:
         if isinstance(x, jax.Array) and x.committed:
             is_on_mesh = isinstance(x.sharding, NamedSharding)
@@ -50,7 +56,7 @@ def _place_beside(operands: Sequence[Any]) -> Any:
 
 
 def _result_type(shape: Shape, dtype: Any, operands: Sequence[Any]) -> Any:
-    """Under shard_map, it differs from device to device just as all of the operands do."""
+    """The result's abstract type. Under shard_map, it varies over the operands' mesh axes."""
     if not operands:
         return jax.core.ShapedArray(shape, dtype)
     whole = operands[0].sharding.update(spec=PartitionSpec())

@@ -1,4 +1,4 @@
-"""A cell's coordinates in another shape, in JAX's own operations on words of one width.
+"""Converts coordinates to another shape, with JAX's own operations on integers of one width.
 
 No flat index is formed where it could overflow. Each coordinate is multiplied by its stride, which
 is written in the digits of the new shape, and the products are added with carries.
@@ -39,7 +39,7 @@ def _convert(
         return _digits(flat, [word(extent) for extent in new])
     digits = [zero] * len(new)
     for column, stride in zip(columns, strides, strict=True):
-        carry = zero  # It never exceeds the column.
+        carry = zero  # The carry never exceeds the column.
         for j, factor in reversed(list(enumerate(_digits(stride, new)))):
             extent = word(new[j])
             quotient, remainder = _divide_product(column, factor, new[j], zero)
@@ -59,7 +59,7 @@ def _digits(number: Any, extents: Sequence[Any]) -> list[Any]:
 
 
 def _settle(quotient: Any, remainder: Any, divisor: Any) -> tuple[Any, Any]:
-    """For a remainder that may be too large by one divisor."""
+    """Corrects a quotient and a remainder, where the remainder may be too large by one divisor."""
     over = remainder >= divisor
     return quotient + over.astype(quotient.dtype), jnp.where(over, remainder - divisor, remainder)
 
@@ -78,7 +78,7 @@ def _divide_product(x: Any, factor: int, divisor: int, zero: Any) -> tuple[Any, 
 
 
 def _upper_word(x: Any, factor: int, word: Any, half: int) -> Any:
-    """Of the product of two words, from the products of their halves."""
+    """The upper word of the two-word product `x * factor`, from products of half words."""
     shift, mask = word(half), word((1 << half) - 1)
     high, low = map(word, divmod(factor, 1 << half))
     first = (x >> shift) * low + (((x & mask) * low) >> shift)

@@ -24,8 +24,8 @@ def reshape(
 ) -> BCOO:
     """JAX's `bcoo_reshape`, for any number of cells.
 
-    Batch, sparse and dense axes each stay among their own. The entries keep their places in `data`,
-    and padding stays padding.
+    Batch, sparse and dense axes are reshaped separately, and cannot be mixed. The entries keep
+    their places in `data`, and padding stays padding.
 
     Args:
         bcoo: A BCOO array.
@@ -34,7 +34,7 @@ def reshape(
         new_sizes: JAX's name for `shape`.
 
     Raises:
-        TypeError: `bcoo` is something else, or the shape is not given exactly once.
+        TypeError: `bcoo` is not a BCOO array, or the shape is not given exactly once.
         ValueError: The shape has another number of cells.
 
     Examples:
@@ -55,7 +55,7 @@ def reshape(
     batch, sparse, dense = _split(sizes, bcoo)
 
     def rebatched(array: Any, order: Sequence[int], tail: Sequence[int]) -> Any:
-        """Batches that share one copy go on doing so, if all of them do."""
+        """Reshapes the batch axes. An array that all batches share stays a single copy."""
         own, full = array.shape[: bcoo.n_batch], bcoo.shape[: bcoo.n_batch]
         is_shared = own != full and math.prod(own) == 1
         if not is_shared:
@@ -146,7 +146,7 @@ def _moved(
 
 
 def _index_dtype(extent: int) -> np.dtype[Any]:
-    """Padding is marked by the extent itself, so that must fit too."""
+    """The narrowest index dtype that holds `extent` itself, since that value marks padding."""
     dtype: np.dtype[Any] = np.dtype("int32" if extent < 2**31 else "int64")
     if extent >= 2**63 or jax.dtypes.canonicalize_dtype(dtype) != dtype:
         way_out = "turn on jax_enable_x64, or " * (extent < 2**63) + "split that axis"

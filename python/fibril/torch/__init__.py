@@ -1,6 +1,6 @@
 """Fibril's kernels on PyTorch's tensors, under autograd, torch.func and torch.compile.
 
-The pattern is a Fibril tensor. Whatever is learned is a dense tensor of PyTorch's.
+The pattern is a Fibril tensor. The values to learn are dense PyTorch tensors.
 """
 
 from fibril._extras import require as _require

@@ -1,4 +1,4 @@
-"""The operators' derivatives and batches, which are made of the same operators.
+"""The operators' derivatives and vmap rules, which are built from those same operators.
 
 These are autograd.Functions, since rules registered with an operator reach neither forward mode nor
 torch.func. The backward rules are registered too, for exported graphs, which call the operators.
@@ -19,7 +19,7 @@ from fibril.torch import _operators
 
 @dataclass(frozen=True)
 class Job:
-    """All of a product but its arrays."""
+    """Everything that describes a product, except for its arrays."""
 
     product: Product
     shape: Shape
@@ -47,7 +47,7 @@ def _batch_by_loop(
 
 
 def _gradients(ctx: Any, cotangent: torch.Tensor | None, needed: Sequence[bool]) -> list[Any]:
-    """Of a product, for each operand."""
+    """The gradient of a product with respect to each operand."""
     handle, *operands = ctx.saved_tensors
 
     def gradient(k: int) -> torch.Tensor | None:
@@ -96,7 +96,7 @@ class Multiply(torch.autograd.Function):
 
 
 class _FiberTotals(torch.autograd.Function):
-    """It is linear, and its own transpose."""
+    """Totals along an axis. The operation is linear, and is its own transpose."""
 
     @staticmethod
     def forward(handle: torch.Tensor, values: torch.Tensor, axis: int) -> torch.Tensor:
@@ -123,7 +123,7 @@ class _FiberTotals(torch.autograd.Function):
 
 
 class Softmax(torch.autograd.Function):
-    """Its Jacobian is symmetric, so both modes have one rule."""
+    """The softmax's Jacobian is symmetric, so forward and reverse mode share one rule."""
 
     @staticmethod
     def forward(handle: torch.Tensor, values: torch.Tensor, axis: int) -> torch.Tensor:
@@ -161,7 +161,8 @@ def _set_up_product(ctx: Any, inputs: Sequence[Any], output: torch.Tensor) -> No
 
 
 def _product_backward(ctx: Any, cotangent: torch.Tensor) -> tuple[Any, ...]:
-    no_shape: Any = None if ctx.job.shape else []  # To PyTorch, an empty list is one of tensors.
+    # PyTorch takes an empty list for a list of tensors.
+    no_shape: Any = None if ctx.job.shape else []
     return None, None, _gradients(ctx, cotangent, ctx.needs_input_grad[2]), no_shape, None
 
 

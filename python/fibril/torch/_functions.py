@@ -34,10 +34,10 @@ def einsum(
     """The dense product of a Fibril tensor and dense PyTorch tensors, with gradients.
 
     Args:
-        subscripts: As in `fibril.einsum`. The first ones name the axes of `t`.
+        subscripts: As in `fibril.einsum`. The first operand's subscripts name the axes of `t`.
         t: A Fibril tensor.
         *dense: The other operands.
-        values: Stands in for `t.data`. Its gradient has one value for each entry too.
+        values: Values to use in place of `t.data`. Their gradient also has one value per entry.
 
     Raises:
         TypeError: `t` is not a Fibril tensor, or another operand is sparse.
@@ -58,7 +58,7 @@ def sampled(subscripts: str, *dense: torch.Tensor, mask: Tensor) -> torch.Tensor
     """The product of the dense tensors at each entry of `mask`, in the order of `mask.data`.
 
     Args:
-        subscripts: As in `fibril.einsum`. Those of the result name the axes of `mask`.
+        subscripts: As in `fibril.einsum`. The result's subscripts name the axes of `mask`.
         *dense: The operands.
         mask: A Fibril tensor, whose values are ignored.
 
@@ -77,12 +77,12 @@ def sampled(subscripts: str, *dense: torch.Tensor, mask: Tensor) -> torch.Tensor
 
 
 def softmax(t: Tensor, values: torch.Tensor, axis: SupportsIndex) -> torch.Tensor:
-    """The softmax along an axis of `t`, of one value for each of its entries.
+    """The softmax of `values` along an axis of `t`, over the stored entries alone.
 
     Args:
         t: A Fibril tensor, whose values are ignored.
-        values: One for each entry, in the order of `t.data`.
-        axis: The axis along which they come to sum to 1.
+        values: One value for each entry, in the order of `t.data`.
+        axis: The axis along which the results sum to 1.
 
     Raises:
         TypeError: `t` is not a Fibril tensor, or the values are not floating-point.

@@ -28,7 +28,8 @@ def _enrol_with_torch(pattern: Tensor) -> bool:
     return True
 
 
-# The compiler runs a constant function while it traces. Only a method may be given an object.
+# torch.compile runs a function that is marked constant while it traces. Such a function can be
+# given an object only as `self`, so this one is made a method.
 setattr(
     Tensor, _enrol_with_torch.__name__, torch.compiler.assume_constant_result(_enrol_with_torch)
 )

@@ -31,7 +31,7 @@ def _shared(x: torch.Tensor) -> Any:
 
 @contextmanager
 def _in_current_stream(pattern: Tensor) -> Iterator[None]:
-    """On a GPU, work is only queued, as PyTorch's own is."""
+    """On a GPU, queues Fibril's work on PyTorch's current stream without waiting for it."""
     if (gpu := gpu_named(pattern.device)) is None:
         yield
         return

@@ -1,7 +1,7 @@
-"""What Dask needs to take a tensor as a chunk, by its registries and NumPy's protocols.
+"""Lets Dask take a tensor as a chunk, through Dask's registries and NumPy's protocols.
 
-Nothing of Dask's is replaced. Its reductions are written for dense partial results, so they are
-handed stand-ins that answer the same calls from the entries alone.
+No part of Dask is replaced. Dask's reductions expect dense partial results, so they are given
+stand-in objects that answer the same calls from the stored entries alone.
 """
 
 import sys
@@ -20,8 +20,10 @@ from fibril._typing import Tensor
 
 
 def register() -> None:
-    """Tells Dask about tensors, if the program has imported it. Dask has no way to find them, so
-    every protocol by which it first meets a tensor calls this."""
+    """Registers tensors with Dask, if the program has imported Dask.
+
+    Dask does not discover plug-ins, so every protocol by which it first meets a tensor calls this.
+    """
     if "dask.array" in sys.modules:
         _fill_registries()
 

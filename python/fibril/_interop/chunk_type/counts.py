@@ -1,4 +1,4 @@
-"""How many cells each result of a chunk stands for, as Dask's means and moments need it."""
+"""Counts of the cells behind each partial result, which Dask's means and moments need."""
 
 import math
 from collections.abc import Sequence
@@ -43,7 +43,11 @@ def _plain(x: Any) -> Any:
 
 
 class Counts(NDArrayOperatorsMixin):
-    """A tensor, or layers of them, that Dask may assign to. With other arrays it gives theirs."""
+    """Wraps a tensor or `Layers` of counts, so that Dask can assign to it.
+
+    Arithmetic among counts and scalars gives `Counts`. With any other array it gives a plain
+    result.
+    """
 
     __array_priority__ = layers.Layers.__array_priority__ + 1
 
@@ -54,7 +58,7 @@ class Counts(NDArrayOperatorsMixin):
         return int(self.cells.__sizeof__())
 
     def astype(self, dtype: Any) -> "Counts":
-        """They stay floats, since a chunk may have more cells than int64 counts."""
+        """Counts stay floats, since a chunk may have more cells than int64 can count."""
         return self
 
     def sum(self, **options: Any) -> Any:
@@ -64,7 +68,7 @@ class Counts(NDArrayOperatorsMixin):
         self.cells = np.where(mask.cells, value, self.cells)
 
     def __rtruediv__(self, totals: Tensor) -> "Means":
-        """Only a chunk's moments divide by the operator."""
+        """Dask uses the `/` operator on counts only to compute a chunk's moments."""
         return Means(totals / self.cells)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -86,7 +90,10 @@ class Means:
 
 @dataclass(frozen=True)
 class Deviations:
-    """`(chunk - means) ** power`, only to be summed: it is dense along any fiber with an entry."""
+    """Stands for `(chunk - means) ** power`, and can only be summed.
+
+    The array itself is never formed, since every row that has an entry would be dense.
+    """
 
     chunk: Tensor
     means: Tensor

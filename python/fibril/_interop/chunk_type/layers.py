@@ -1,7 +1,8 @@
 """The partial results of a reduction, side by side but not joined.
 
-Dask concatenates its chunks' results, and reduces those. But sums of 3 and of 5 cells of a fill of
-1 have fills of 3 and 5, and one tensor that holds both stores every cell of one of them.
+Dask concatenates its chunks' results, and then reduces the concatenation. But if the fill is 1,
+sums over 3 and over 5 cells have fills of 3 and 5. One tensor that held both results would have to
+store every cell of one of them.
 """
 
 import math
@@ -22,7 +23,7 @@ from fibril._ops.create import full
 from fibril._typing import Tensor
 
 FEW_CELLS = 4096
-"""So many cost less to store than a task costs to run."""
+"""An array of up to this many cells costs less to store densely than a task costs to run."""
 
 _FOLDS: dict[Any, np.ufunc] = {
     np.all: np.logical_and,
@@ -39,7 +40,7 @@ _FOLDS: dict[Any, np.ufunc] = {
 
 
 def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
-    """Layers where a reduction would make a dense tensor."""
+    """Joins arrays, but gives `Layers` if joining a reduction's results would make them dense."""
     arrays = list(map(_unrepeated, arrays))
     is_thin = all(x.shape[axis] == 1 and x.size > FEW_CELLS for x in arrays)
     if is_thin and not _share_a_fill(arrays) and not is_joining_chunks():
@@ -48,7 +49,7 @@ def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
 
 
 def _unrepeated(x: Any) -> Any:
-    """Dask's constant chunks, such as a margin, are one NumPy cell that is broadcast."""
+    """Turns a constant chunk, which Dask broadcasts from one NumPy cell, into an empty tensor."""
     is_constant = type(x) is np.ndarray and x.size > FEW_CELLS and without_repeats(x).size == 1
     return full(x.shape, x.flat[0]) if is_constant else x
 
@@ -67,12 +68,13 @@ def _joined(x: Any) -> Any:
 
 
 class Layers(Deferred, NDArrayOperatorsMixin):
-    """Stands for the concatenation of arrays of extent 1 on `axis`, which may be layers again.
+    """Stands for the concatenation of arrays, or of other `Layers`, of extent 1 along `axis`.
 
-    It reduces and computes layer by layer. For anything else, it becomes the tensor.
+    Reductions and element-wise functions run layer by layer. Any other use joins the layers.
     """
 
-    __array_priority__ = 13.0  # Above a tensor's: Dask picks an implementation by it.
+    # This exceeds a tensor's priority, since Dask picks an implementation by priority.
+    __array_priority__ = 13.0
 
     def __init__(self, layers: Sequence[Any], axis: int) -> None:
         self.layers, self.axis = list(layers), axis
@@ -136,7 +138,7 @@ class Layers(Deferred, NDArrayOperatorsMixin):
 
 
 def _layer(x: Any, axis: int, k: int) -> Any:
-    """What an operand holds, once broadcast, at one place of an axis."""
+    """The slice of an operand at index `k` of `axis`, after broadcasting."""
     if getattr(x, "ndim", 0) == 0 or x.shape[axis] == 1:
         return x.layers[0] if isinstance(x, Layers) and x.axis == axis else x
     if not isinstance(x, Layers):

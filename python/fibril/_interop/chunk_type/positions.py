@@ -1,7 +1,8 @@
 """Dask's `argmin`, `argmax` and their relatives.
 
-Each chunk gives its extremes and their positions. Dask joins both, finds the best of the extremes,
-and picks from both by an index of every cell. Here the pick is a choice between layers.
+Each chunk gives its extremes and their positions. Dask concatenates each of the two, finds the best
+extremes, and selects them with index arrays that cover every cell. Here `where` selects between the
+layers instead.
 """
 
 from collections.abc import Callable, Sequence
@@ -42,9 +43,9 @@ def concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
 @dataclass(frozen=True)
 class _Choice:
     are_best: list[Tensor]
-    """For each layer."""
+    """For each layer, a mask of the cells in which that layer holds the extreme."""
     shape = (0,)
-    """Dask counts through each extent of this, for an index that is not needed."""
+    """Dask builds an index range for each extent of this shape. None is needed, so it is empty."""
 
 
 class _Rivals(Layers):

@@ -21,7 +21,7 @@ def multiply(
     dtype: Dtype,
     out: Array | None = None,
 ) -> Any:
-    """The operands have that dtype. Without `out`, the result is a new row-major array."""
+    """All operands have `dtype`. Without `out`, the result is a new row-major array."""
     given = dict(enumerate(product.operands))
     terms = [term for term in given.values() if term != ENTRIES]
     dense = [operands[k] for k, term in given.items() if term != ENTRIES]
@@ -51,7 +51,10 @@ def _with_values(pattern: Tensor, values: Any) -> Tensor:
 
 
 def _sample(pattern: Tensor, labels: str, terms: list[str], dense: list[Any], dtype: Dtype) -> Any:
-    """A label may repeat in the pattern, or be there alone, where this is a derivative."""
+    """The product of the dense operands at each entry of the pattern.
+
+    In a derivative, a label may repeat in the pattern, or may occur in no dense operand.
+    """
     spare = spare_labels(labels + "".join(terms))
     repeats = [axis for axis, label in enumerate(labels) if labels.index(label) < axis]
     distinct = "".join(next(spare) if k in repeats else label for k, label in enumerate(labels))
@@ -59,7 +62,7 @@ def _sample(pattern: Tensor, labels: str, terms: list[str], dense: list[Any], dt
     on_gpu = pattern.device != "cpu"
     if repeats and on_gpu:
         refuse_on_gpu("einsum: a label that repeats in the pattern")
-    if on_gpu:  # It samples only dense factors, and at least two.
+    if on_gpu:  # The GPU kernel takes only dense factors, and needs at least two.
         for label, extent in zip(distinct, pattern.shape, strict=True):
             if len(terms) < 2 or label not in "".join(terms):
                 terms = [*terms, label]
@@ -84,5 +87,5 @@ def softmax(pattern: Tensor, values: Any, axis: int, out: Any) -> None:
 
 
 def fiber_totals(pattern: Tensor, values: Any, axis: int, out: Any) -> None:
-    """For each entry, the sum of those that differ from it only on that axis."""
+    """For each entry, the sum of the entries that share all its coordinates except on `axis`."""
     _core.fiber_totals_into(pattern, axis, _entries(values), view_anywhere(out))

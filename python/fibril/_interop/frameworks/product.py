@@ -1,4 +1,4 @@
-"""A product over a pattern's entries, in a form that its derivatives have too."""
+"""Describes a product over a pattern's entries, in a form that describes its derivatives too."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TypeAlias
 Shape: TypeAlias = tuple[int, ...]
 
 ENTRIES = "*"
-"""In place of labels: an array with one value for each of the pattern's entries."""
+"""In place of labels, this marks an array with one value for each of the pattern's entries."""
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Product:
     """Sums, over the pattern's entries and over the other labels, the product of the operands.
 
     At most one of the operands and the result is ENTRIES. If none is, the pattern's own values are
-    a factor. No dense operand repeats a label, broadcasts, or has a label to itself. So the product
-    is linear in each operand, and its transpose there is a product too.
+    a factor. No dense operand repeats a label, broadcasts, or has a label that occurs nowhere else.
+    So the product is linear in each operand, and its transpose in any operand is a `Product` too.
     """
 
     pattern: str
@@ -36,14 +36,14 @@ class Product:
         return cls(pattern, tuple(operands), result)
 
     def transposed(self, k: int) -> Product:
-        """Takes the result's cotangent in place of operand `k`, and gives that operand's."""
+        """The product that maps the result's cotangent, given as operand `k`, to that operand's."""
         operands = (*self.operands[:k], self.result, *self.operands[k + 1 :])
         return replace(self, operands=operands, result=self.operands[k])
 
     def batched(self, axes: Sequence[int | None]) -> Product | None:
-        """With one more label, at these axes of the operands and last in the result.
+        """The product with a batch label added, at `axes` in the operands and last in the result.
 
-        None if the entries' values would have it: the batch is then a loop.
+        None if an ENTRIES array would need the label. The caller must then loop over the batch.
         """
         varying = [term for term, k in zip(self.operands, axes, strict=True) if k is not None]
         if ENTRIES in (*varying, self.result):
@@ -56,7 +56,7 @@ class Product:
         return replace(self, operands=operands, result=self.result + label)
 
     def result_shape(self, shape: Sequence[int], nnz: int, operands: Sequence[Shape]) -> Shape:
-        """For a pattern of that shape, with so many entries."""
+        """The result's shape, for a pattern of `shape` that has `nnz` entries."""
         extents = dict(zip(self.pattern + ENTRIES, (*shape, nnz), strict=True))
         for term, own in zip(self.operands, operands, strict=True):
             extents.update(zip(term, own, strict=True))

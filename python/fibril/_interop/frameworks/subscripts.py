@@ -1,4 +1,4 @@
-"""From a user's subscripts to a Product."""
+"""Turns a user's einsum subscripts into a Product."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,8 +10,8 @@ from fibril._interop.frameworks.product import ENTRIES, Product, Shape, spare_la
 class Call(NamedTuple):
     product: Product
     reductions: list[str | None]
-    """For each dense operand, the subscripts that the framework's own einsum must first apply to
-    it, if any. They take its diagonals, and sum the axes that it has to itself."""
+    """For each dense operand, the subscripts that the framework's own einsum must apply first, or
+    None. That step takes diagonals, and sums the axes whose labels occur nowhere else."""
 
 
 def plan_einsum(subscripts: str, shape: Shape, dense: Sequence[Shape], has_values: bool) -> Call:
@@ -32,7 +32,10 @@ def plan_sampled(subscripts: str, shape: Shape, dense: Sequence[Shape]) -> Call:
 def _labelled(
     name: str, subscripts: str, shapes: Sequence[Shape]
 ) -> tuple[list[str], str, dict[str, int]]:
-    """A letter for every axis, and its extent. An axis that broadcasts gets one of its own."""
+    """The labels of each operand, the labels of the result, and the extent of each label.
+
+    Every axis gets a letter. An axis that broadcasts gets a letter that no other axis has.
+    """
     if not isinstance(subscripts, str):
         raise TypeError(f"{name}: the subscripts must be a string, not {type(subscripts).__name__}")
     try:

@@ -1,4 +1,4 @@
-"""Other libraries' arrays, coming and going. No host is imported until it is used."""
+"""Imports and exports the arrays of other libraries, called hosts. Each is imported on use."""
 
 from __future__ import annotations
 
@@ -37,8 +37,9 @@ def asarray(
         fill_value: What the unstored cells hold. A dense array gives 0 by default.
 
     Raises:
-        ValueError: `x` is sparse and has another fill, or is a PyTorch tensor that requires grad.
-        TypeError: No tensor holds its dtype, or it has a mask or a unit.
+        ValueError: `x` is sparse and its fill is not `fill_value`, or `x` is a PyTorch tensor that
+            requires grad.
+        TypeError: A tensor cannot hold the dtype of `x`, or `x` has a mask or a unit.
 
     Examples:
         >>> fb.asarray([[0, 2, 0], [1, 0, 4]], format="csr")
@@ -62,7 +63,7 @@ def asarray(
 
 
 def is_sparse(x: object) -> bool:
-    """Whether it is a tensor, or some host's sparse array."""
+    """Whether `x` is a tensor, or a sparse array of another library."""
     if type(x) is np.ndarray:
         return False
     return isinstance(x, Tensor) or any(host.owns(x) for host in _HOSTS)

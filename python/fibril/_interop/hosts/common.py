@@ -11,7 +11,7 @@ from fibril._typing import Tensor
 
 
 def cast(values: Array, dtype: DTypeLike | None) -> Array:
-    """Comes before duplicates are summed, so that a wider dtype can hold their total."""
+    """Call this before duplicates are summed, so that a wider dtype can hold their total."""
     return values if dtype is None else values.astype(as_dtype(dtype), copy=False)
 
 
@@ -24,7 +24,7 @@ def require_flat_indices(tensor: Tensor, host: str) -> None:
 
 
 def require_zero_fill(tensor: Tensor, host: str) -> None:
-    """A fill that no cell holds does not matter."""
+    """Raises if the fill is not zero, unless the tensor stores every cell."""
     if tensor.fill_value != 0 and tensor.nnz != tensor.size:
         raise ValueError(
             f"{host} has no fill but 0, and this tensor's is {tensor.fill_value}; "
@@ -42,7 +42,7 @@ def require_dtype(
 
 
 def index_dtype(tensor: Tensor) -> type[np.signedinteger]:
-    """For hosts whose positions and coordinates have one dtype."""
+    """One dtype that fits both positions and coordinates, for hosts that use the same for both."""
     return np.int32 if max(*tensor.shape, tensor.nnz, 0) < 2**31 else np.int64
 
 

@@ -1,4 +1,4 @@
-"""Stand-ins of our own for a tensor that is not made until it is needed."""
+"""Fibril's own placeholders for a tensor that is not made until it is needed."""
 
 from numpy.typing import DTypeLike
 

@@ -22,7 +22,7 @@ def owns(x: object) -> bool:
 
 
 def _arrays_for(x: Any) -> Any:
-    """The module in which to drop the padding, so that the entries stay on their device."""
+    """NumPy or jax.numpy, whichever can drop the padding while the entries stay on their device."""
     if all(device.platform == "cpu" for device in x.data.devices()):
         return np
     if len(x.data.devices()) == 1 and is_on_gpu(x.data):
@@ -36,12 +36,12 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     xp = _arrays_for(x)
     if not hasattr(x, "n_batch"):
         return _load_matrix(xp, x, cast(xp.asarray(x.data), dtype))
-    if hasattr(x, "indptr"):  # Its padding may lie inside the rows too.
+    if hasattr(x, "indptr"):  # A BCSR array may have padding inside its rows too.
         return load(x.to_bcoo(), dtype).asformat(Compressed(x.n_batch, x.n_dense).format)
     batches = x.shape[: x.n_batch]
 
     def per_batch(array: Any) -> Any:
-        """An array may hold one copy for all the batches of an axis."""
+        """Broadcasts the batch axes, since JAX may keep one copy for all the batches of an axis."""
         return xp.broadcast_to(xp.asarray(array), batches + array.shape[x.n_batch :])
 
     values, indices = cast(per_batch(x.data), dtype), per_batch(x.indices)
@@ -59,7 +59,7 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
 
 
 def _load_matrix(xp: Any, x: Any, values: Array) -> Tensor:
-    """The older classes, which have no batches."""
+    """Loads JAX's older COO, CSR and CSC classes, which have no batches."""
     if hasattr(x, "indptr"):
         kind = Compressed(by_columns=isinstance(x, sys.modules[_MODULE].CSC))
         return kind.load(x.shape, xp.asarray(x.indptr), xp.asarray(x.indices), values)

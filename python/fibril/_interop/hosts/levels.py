@@ -1,4 +1,4 @@
-"""The two families of format that hosts have, with batch axes in front and dense axes behind."""
+"""The hosts' COO-like and CSR-like formats, with leading batch axes and trailing dense axes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ def listed_format(ndim: int, batch: int = 0, dense: int = 0) -> Format:
 
 
 def from_fibers(shape: Sequence[int], coords: Sequence[Array], fibers: Array) -> Tensor:
-    """`fibers[n]` is the dense part of the entry whose first few coordinates are `coords[:][n]`."""
+    """`fibers[n]` is the dense subarray of entry n. Its coordinate on axis k is `coords[k][n]`."""
     if len(coords) == 0:
         stacked = from_fibers([1, *shape], [np.zeros(len(fibers), np.int32)], fibers)
         return stacked.reshape(shape, format="dense")
@@ -58,7 +58,7 @@ class Compressed:
         return f"{'b' if self.block else 'c'}s{'c' if self.by_columns else 'r'}"
 
     def divides(self, shape: Sequence[int]) -> bool:
-        """No host has blocks that stick out of the shape."""
+        """Whether the blocks divide the shape evenly, as every host requires."""
         return not any(n % size for n, size in zip(shape[self.batch :], self.block, strict=False))
 
     @property
@@ -73,7 +73,7 @@ class Compressed:
         return Format(f"({', '.join(names)}) -> ({', '.join(kinds)})")
 
     def load(self, shape: Sequence[int], starts: Array, indices: Array, values: Array) -> Tensor:
-        """Each batch has its own row of each array. The last two may have room to spare."""
+        """Each batch has its own row of each array. `indices` and `values` may have spare room."""
         if self.batch > 0:
             counts, room = starts[..., -1:], indices.shape[-1]
             if starts[..., 0].any() or (counts > room).any():
@@ -92,13 +92,16 @@ class Compressed:
 
 
 def arrays_on_gpu(tensor: Tensor, take: Callable[[Any], Any]) -> tuple[str, Any, list[Any]]:
-    """The name of CSR, CSC or else COO, the values, and the positions and coordinates or else the
-    coordinates by axis. A host's `from_dlpack` takes each, which shares the tensor's memory."""
+    """The format's name, the values and the index arrays, sharing the tensor's memory.
+
+    The index arrays are positions and coordinates for "csr" and "csc". Any other format gives "coo"
+    and one array per axis. `take` is the host's `from_dlpack`.
+    """
     kind = Compressed.of(tensor)
     if kind is None or kind.batch or kind.dense or kind.block:
         listed = tensor.asformat("coo")
         return "coo", take(listed.data), list(map(take, listed.coords))
-    storage = tensor.asformat(kind.format).storage  # Without pinned widths.
+    storage = tensor.asformat(kind.format).storage  # This drops any fixed index widths.
     return (
         kind.name,
         take(storage.values),

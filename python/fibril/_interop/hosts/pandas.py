@@ -12,7 +12,7 @@ from fibril._typing import Tensor
 
 
 def is_array(x: object) -> bool:
-    """Whether it is any of pandas' arrays, sparse or not."""
+    """Whether `x` is any pandas container or array, sparse or not."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(
         x, pandas.Series | pandas.DataFrame | pandas.Index | pandas.api.extensions.ExtensionArray
@@ -30,7 +30,8 @@ def owns(x: Any) -> bool:
 def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     if x.ndim == 1:
         return _load_column(getattr(x, "array", x), dtype)
-    # A join takes its fill from the first part, so a sparse column lends its own to the dense ones.
+    # Dense columns take the first sparse column's fill, since the fills of the parts decide the
+    # fill of a join.
     fill = _load_column(x.iloc[:0, list(map(_is_sparse, x.dtypes)).index(True)].array).fill_value
     columns = [
         _load_column(column.array, dtype)

@@ -1,4 +1,4 @@
-"""pydata/sparse's arrays, whose members are also those of its .npz files."""
+"""pydata/sparse's arrays. Their attributes have the same names as the arrays in its .npz files."""
 
 import math
 import sys
@@ -48,7 +48,7 @@ def _sides(shape: Any, rows: list[int], columns: list[int]) -> list[int]:
 
 
 def from_gcxs(array: Any, data: Array, fill: Number) -> Tensor:
-    """GCXS is CSR, whose row is the compressed axes and whose column is the others."""
+    """GCXS is a CSR matrix whose rows are the compressed axes, and whose columns are the others."""
     shape = as_shape(array.shape)
     if len(shape) < 2:
         return from_coords([array.indices][: len(shape)], data, shape, fill_value=fill)
@@ -78,7 +78,7 @@ def export(tensor: Tensor, copy: bool) -> Any:
         arrays = tuple(np.array(x, copy=copy) for x in (matrix.data, indices, indptr))
         return sparse.GCXS(arrays, compressed_axes=tuple(rows), **options)
     listed = tensor.asformat("coo")
-    # It computes flat indices in the coordinates' dtype.
+    # pydata/sparse computes flat indices in the coordinates' dtype, so they must be int64.
     coords = np.array(listed.coords, np.int64).reshape(listed.ndim, listed.nnz)
     data = np.array(listed.data, copy=copy)
     return sparse.COO(coords, data, has_duplicates=False, sorted=True, **options)

@@ -1,4 +1,4 @@
-"""SciPy's sparse arrays, whose members are also those of its .npz files."""
+"""SciPy's sparse arrays. Their attributes have the same names as the arrays in its .npz files."""
 
 import sys
 from typing import Any
@@ -27,7 +27,7 @@ def owns(x: object) -> bool:
 
 
 def load(matrix: Any, dtype: DTypeLike | None = None) -> Tensor:
-    """Takes any object with SciPy's members. Duplicates are summed after the cast to `dtype`."""
+    """Takes any object with SciPy's attributes. Duplicates are summed after the cast to `dtype`."""
     if matrix.format in ("lil", "dok"):
         matrix = matrix.tocoo()
     shape = as_shape(matrix.shape)
@@ -89,7 +89,8 @@ def export(tensor: Tensor, copy: bool, format: FormatLike | None = None) -> Any:
             f"to_scipy: SciPy has no format {str(format)!r} for shape {tensor.shape}; "
             "ask for 'coo', 'csr', 'csc', or 'bsr' with blocks that divide the shape"
         )
-    # Given the arrays, the constructors would scan them, and copy some.
+    # SciPy's constructors would scan the arrays and copy some, so the arrays are assigned
+    # afterwards.
     blocks = {"blocksize": members["data"].shape[1:]} if name == "bsr" else {}
     result = getattr(sparse, f"{name}_array")(tensor.shape, dtype=tensor.dtype, **blocks)
     for member, arrays in members.items():

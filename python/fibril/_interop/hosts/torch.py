@@ -43,7 +43,8 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
             else array.to(getattr(sys.modules["torch"], as_dtype(dtype).name))
         )
 
-    if layout == "coo":  # Unlike indices() and values(), these do not need it coalesced.
+    # Unlike indices() and values(), _indices() and _values() take an uncoalesced tensor.
+    if layout == "coo":
         return from_fibers(x.shape, taken(x._indices()), taken(x._values(), dtype))
     by_columns = layout.endswith("c")
     starts = x.ccol_indices() if by_columns else x.crow_indices()
@@ -79,7 +80,7 @@ def _export_on_gpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
 def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
     if array.dtype.name == "bfloat16":
         return _from_numpy(torch, array.view(np.int16), copy).view(torch.bfloat16)
-    if array.size == 0:  # NumPy gives it strides of 0, and PyTorch's invariants ask for 1.
+    if array.size == 0:  # NumPy gives an empty array strides of 0, but PyTorch requires 1.
         return torch.empty(array.shape, dtype=getattr(torch, array.dtype.name))
     return torch.from_numpy(np.array(array, copy=copy))
 
@@ -101,7 +102,7 @@ def export(tensor: Tensor, copy: bool) -> Any:
 def _export_on_cpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
     shape, kind = tensor.shape, Compressed.of(tensor)
 
-    # Its batches must store equally many entries.
+    # PyTorch's compressed batches must all store equally many entries, so batches go out as COO.
     if kind and not kind.batch and kind.divides(shape):
         starts, indices = compressed_arrays(tensor, index_dtype(tensor))
         values = tensor.storage.values.reshape(len(indices), *kind.block, *shape[2:])

@@ -4,7 +4,7 @@ from typing import Any
 
 from fibril._extras import require
 
-# Every kind of blank, with those that have no width, and the NUL of fixed-width exports.
+# All whitespace, the zero-width spaces, and the NUL that pads fixed-width exports.
 PADDING = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\ufeff\0"
 
 

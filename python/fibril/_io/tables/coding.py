@@ -1,4 +1,4 @@
-"""Turning a column of labels into places on an axis."""
+"""Encodes a column of labels as coordinates on an axis."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from fibril._io.tables import arrow, as_index, pandas
 
 @dataclass(frozen=True)
 class Coded:
-    """Each row's place in a pandas index, or -1 if it has no label."""
+    """`codes` holds each row's position in the pandas `index`, or -1 for a row without a label."""
 
     codes: Array
     index: Any
@@ -25,7 +25,7 @@ class Coded:
 def encode_text(
     chunks: Iterable[Any], rows: int, interpret: Callable[[Any], Any], *, sort: bool = True
 ) -> Coded:
-    """`interpret` sees each distinct text once, and gives their labels for `_distinct`."""
+    """Encodes text. `interpret` gets the distinct strings, and returns the label of each."""
     pyarrow, vocabulary = arrow(), _core.Vocabulary()
     codes = _joined((_codes_in(vocabulary, chunk) for chunk in chunks), rows)
     offsets, letters = map(pyarrow.py_buffer, vocabulary.words())
@@ -35,8 +35,9 @@ def encode_text(
 
 
 def encode_other(column: Any) -> Coded:
-    """A column of numbers, dates or the like."""
-    if isinstance(column.type, arrow().BaseExtensionType) or len(column) == 0:  # Such as periods.
+    """Encodes a column that is not text, such as numbers or dates."""
+    # Periods are an extension type.
+    if isinstance(column.type, arrow().BaseExtensionType) or len(column) == 0:
         return Coded(*pandas().factorize(column.to_pandas(), sort=True))
     chunks = column.dictionary_encode().chunks  # They share one dictionary.
     codes = _joined((x.indices.fill_null(-1).to_numpy() for x in chunks), len(column))
@@ -44,7 +45,7 @@ def encode_other(column: Any) -> Coded:
 
 
 def with_shared_labels(columns: dict[int, Coded]) -> dict[int, Coded]:
-    """The same columns as places among all of their labels, sorted."""
+    """Encodes the columns again, against the sorted union of their labels."""
     first, *others = (column.index for column in columns.values())
     kinds = [x.index.inferred_type for x in columns.values() if len(x.index) > 0]
     if len({kind.replace("floating", "integer") for kind in kinds}) > 1:
@@ -87,7 +88,7 @@ def _joined(parts: Iterable[Array], rows: int) -> Array:
 
 
 def _distinct(labels: Any, sort: bool) -> tuple[Array, Any]:
-    """Each label's place among the distinct ones, or -1 if it is missing, and an index of those.
+    """Each label's position among the distinct labels, or -1 if missing, and the distinct labels.
 
     Text comes as an Arrow array, and other labels as a pandas index.
     """
@@ -103,7 +104,7 @@ def _distinct(labels: Any, sort: bool) -> tuple[Array, Any]:
 
 
 def _in_order(codes: Array, labels: Any, sort: bool) -> Coded:
-    """Labels that mean the same become one. The codes are changed in place, a few at a time."""
+    """Merges equal labels, and renumbers the codes in place, a block at a time."""
     places, index = _distinct(labels, sort)
     places = np.append(places, -1).astype(np.int32)
     for part in np.array_split(codes, len(codes) // 2**16 + 1):

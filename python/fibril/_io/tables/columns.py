@@ -21,7 +21,7 @@ _NAMES_SHOWN = 12
 
 
 class Table(Protocol):
-    """Columns go by their place among `names`, and each is asked for once."""
+    """A table whose columns are identified by position in `names`. Each is read only once."""
 
     names: list[Any]
 
@@ -48,7 +48,7 @@ def values_wanted(request: Request) -> Column | None:
 
 
 def chosen(names: Sequence[Any], request: Request) -> tuple[dict[Column, int], int | None]:
-    """The place of each axis's column by the axis's name, and the place of the values."""
+    """The position of each axis's column, by the axis's name, and the position of the values."""
     wanted = values_wanted(request)
     values = None if wanted is None else place_of(wanted, names)
     axes = request.axes
@@ -62,7 +62,7 @@ def chosen(names: Sequence[Any], request: Request) -> tuple[dict[Column, int], i
 
 
 def place_of(name: Column, names: Sequence[Any]) -> int:
-    """A table without a header has its positions for names."""
+    """The position of a column. In a table without a header, `names` holds the positions."""
     name = len(names) + name if isinstance(name, int) and name < 0 else name
     is_alike = not names or isinstance(name, str) == isinstance(names[0], str)
     places = [at for at, column in enumerate(names) if is_alike and folded(column) == folded(name)]
@@ -90,7 +90,7 @@ def contents_of(
     def column(at: int) -> Any:
         return table.labels(at) if at in labelled else table.numbers(at, is_axis=at != values)
 
-    # Arrow and NumPy let go of the interpreter, so columns can be worked on side by side.
+    # Arrow and NumPy release the GIL, so threads can convert the columns in parallel.
     places = [at for at in (*axes.values(), values) if at is not None]
     with ThreadPoolExecutor(get_num_threads()) as pool:
         columns = dict(zip(places, pool.map(column, places), strict=True))
@@ -105,7 +105,8 @@ def contents_of(
         sharing = [places[place_of(name, list(axes))] for name in request.shared_labels]
         columns |= with_shared_labels({at: columns[at] for at in sharing})
     if request.dtype is not None and np.can_cast(numbers.dtype, as_dtype(request.dtype)):
-        numbers = numbers.astype(as_dtype(request.dtype), copy=False)  # Sums get that much room.
+        # Duplicates are summed in this dtype.
+        numbers = numbers.astype(as_dtype(request.dtype), copy=False)
     tensor = from_coords(
         [axis.codes for axis in columns.values()],
         numbers,
@@ -119,7 +120,7 @@ def contents_of(
 def _counted_from_zero(
     table: Table, columns: dict[int, Array], base: int | None
 ) -> dict[int, Coded]:
-    """Columns of coordinates, which count from where the table states, or else from `base`."""
+    """Makes coordinates count from 0. They start where the table states, or otherwise at `base`."""
     unstated = [column for at, column in columns.items() if at not in table.ranges and column.size]
     if base is None and unstated and all(column.min() > 0 for column in unstated):
         raise ValueError("its coordinates may count from 0 or 1; pass index_base=0 or index_base=1")
@@ -131,7 +132,7 @@ def _counted_from_zero(
         with np.errstate(invalid="ignore"):
             whole = column.astype(np.int64)
         wrong = (whole != column) | (whole < allowed.start) | (whole > allowed.stop - 1)
-        if column.dtype.kind == "f":  # A large one may have been rounded.
+        if column.dtype.kind == "f":  # A large float may have been rounded.
             wrong |= np.abs(column) >= 2 ** (np.finfo(column.dtype).nmant + 1)
         if wrong.any():
             row = int(wrong.argmax())

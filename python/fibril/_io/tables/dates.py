@@ -16,7 +16,7 @@ _SPELLING = (
 # What follows the first three letters of a month, or the number of a day such as 5th.
 _ENDING = r"(?i)\b([a-z]{3}|\d\d?)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember|st|nd|rd|th)\b"
 
-# With a dash between the parts, and the month's name in short.
+# These formats expect a dash between the parts, and a month's name cut to three letters.
 _PLAIN_ORDER = ("%Y-%m-%d", "%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y")
 _YEAR_LAST = ("%d-%m-%Y", "%m-%d-%Y")
 _BY_ORDER = {
@@ -26,7 +26,10 @@ _BY_ORDER = {
 
 
 def as_dates(cells: Any, name: Any, day_first: bool | None) -> Any:
-    """A pandas index of distinct cells, or None if most are not dates. Zoned times are in UTC."""
+    """Parses distinct strings as a pandas index of dates, or gives None if most are not dates.
+
+    Times that have a zone are converted to UTC.
+    """
     compute = arrow("compute")
     parts = compute.extract_regex(cells.cast("string"), _SPELLING)
     if 2 * parts.null_count > len(cells):

@@ -18,7 +18,7 @@ from fibril._io.tables.numbers import as_numbers, refuse_doubtful_points, refuse
 from fibril._io.tables.text import as_labels, cleaned, cleaned_names
 from fibril._io.tables.text_file import TextFile
 
-# The name of a column of coordinates, with the first and the last that its axis has.
+# Matches the name of a column of coordinates that states its range, such as `dim_0[1..5]`.
 RANGED = re.compile(r"(.+)\[1\.\.(\d+)\]")
 
 _TOTAL_OR_EMPTY = re.compile(r"((grand |sub-?)?totals?:?|sum:?)?", re.IGNORECASE)
@@ -39,7 +39,8 @@ class _Delimited:
     def __init__(self, path: Path, request: Request) -> None:
         has_header, wanted = request.header is not False, values_wanted(request)
         names = [name for name in (*(request.axes or ()), wanted) if isinstance(name, str)]
-        # A file of one column has no separator to find, so its extension's comes first.
+        # A file of one column has no separator to detect, so the extension's separator is tried
+        # first.
         separators = ("\t" if path.suffix.lower() == ".tsv" else ",") + SEPARATORS + " "
         file = TextFile(path, request.encoding, separators, names if has_header else None)
         self._file, self._request = file, request
@@ -68,7 +69,8 @@ class _Delimited:
     def _plain_name(self, place: int, name: str) -> str:
         if ranged := RANGED.fullmatch(name):
             name, self.ranges[place] = ranged[1], range(1, int(ranged[2]) + 1)
-        return "" if name.startswith("Unnamed: ") else name  # As pandas saves it again.
+        # pandas gives this name to a column that had none.
+        return "" if name.startswith("Unnamed: ") else name
 
     def _refuse_totals(self, last: int) -> None:
         for at in self.axes.values():
@@ -80,7 +82,8 @@ class _Delimited:
                 )
 
     def _refuse_second_header(self) -> None:
-        """Files that were joined have several, and where rows are counted no number shows it."""
+        """Concatenated files repeat their header. Without a column of values, no failure to parse a
+        number would reveal the repeat."""
         top = self._file.top
         if all(self._cells[at].index(top.cells[at]).as_py() >= 0 for at in self.axes.values()):
             for row in (row for row in self._file.rows() if row.filled == top.filled):
@@ -112,7 +115,7 @@ class _Delimited:
 
 
 def _refuse_to_ignore(cells: Any, place: int) -> None:
-    """A column without a name is left out only if it is empty, or numbers the rows."""
+    """Raises unless an unnamed column is empty or holds row numbers, and so can be ignored."""
     compute = arrow("compute")
     is_digits = compute.all(compute.ascii_is_decimal(cells), skip_nulls=False).as_py()
     if cells.null_count < len(cells) and not (is_digits and len(cells.unique()) == len(cells)):

@@ -44,10 +44,10 @@ def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
 
 
 def top_row(text: str, separators: str, names: list[str] | None) -> Row:
-    """The first row that has the `names`, or else the first of several cells.
+    """The first row that has the `names`, or otherwise the first row of several cells.
 
-    With None for the names, it is an entry and no header. Of separators that do equally well, the
-    first wins.
+    If `names` is None, the table has no header, and the row is its first entry. If separators do
+    equally well, the first one wins.
     """
     lines = io.StringIO(text, newline="").readlines()
     samples = [rows for x in separators if (rows := [*islice(rows_of(lines, x), _ROWS_SEARCHED)])]
@@ -60,7 +60,10 @@ def top_row(text: str, separators: str, names: list[str] | None) -> Row:
 
 
 def _row_with(names: list[str], samples: list[list[Row]]) -> Row | None:
-    """Only titles may be above it: comments, shorter rows, and words that an empty row follows."""
+    """The row that best matches `names`, or None if no row has any of them.
+
+    Only titles may lie above that row: comments, shorter rows, and text that an empty row follows.
+    """
 
     def merit(row: Row) -> tuple[int, ...]:
         found = {*map(folded, names)} & {folded(cell) for cell in row.filled}
@@ -90,7 +93,8 @@ def _width(rows: list[Row]) -> tuple[int, ...]:
 
 
 def _first_row(rows: list[Row], is_header: bool) -> Row:
-    """A title is one cell. Where there is no header, an empty row must set it apart."""
+    """The first row below any titles. A title has one cell, and in a table without a header, an
+    empty row must follow it."""
     last = rows[-1]
     for row, below in pairwise(rows):
         is_lone = len(row.filled) == 1 < len(last.filled)

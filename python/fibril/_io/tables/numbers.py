@@ -10,12 +10,12 @@ import numpy as np
 from fibril._adapt.arrays import Array
 from fibril._io.tables import PADDING, arrow
 
-# Says where a row is in its file.
+# A function that says where a row is in its file, such as "line 7".
 Where: TypeAlias = Callable[[int], str]
 
 
 def as_number_labels(cells: Any, decimal: str | None) -> Array | None:
-    """If each is spelt as its number would be, which `007` and `1.10` are not."""
+    """The labels as numbers, or None if any would print differently, as `007` and `1.10` would."""
     if not re.match(r"-?\d", cells[0].as_py()):
         return None
     cells = _swap_marks(cells) if decimal == "," else cells
@@ -34,7 +34,10 @@ def as_number_labels(cells: Any, decimal: str | None) -> Array | None:
 
 
 def as_numbers(cells: Any, name: Any, decimal: str | None, where: Where, advice: str) -> Array:
-    """Integers if all are, and else floats. Thousands may be grouped only if `decimal` is given."""
+    """Parses integers if every cell is an integer, and otherwise floats.
+
+    Thousands separators are allowed only if `decimal` is given.
+    """
     numbers = None if decimal == "," else _parsed(cells)
     if numbers is None:
         compute = arrow("compute")
@@ -52,7 +55,10 @@ def as_numbers(cells: Any, name: Any, decimal: str | None, where: Where, advice:
 
 
 def refuse_doubtful_points(cells: Any, name: Any) -> None:
-    """For coordinates, and for a file from where `1.200` is likely to be a whole number."""
+    """Raises if every point in the column could separate thousands, as in `1.200`.
+
+    This is for coordinates, and for files separated by semicolons, where that reading is likely.
+    """
     compute = arrow("compute")
     pointed = cells.filter(compute.match_substring(cells, "."))
     is_doubtful = compute.match_substring_regex(pointed, r"^ *[-+]?[1-9]\d?\d?\.\d{3} *$")
@@ -64,7 +70,7 @@ def refuse_doubtful_points(cells: Any, name: Any) -> None:
 
 
 def refuse_rounded(cells: Any, name: Any, where: Where) -> None:
-    """For coordinates. R's `1e+05` is exact, but a spreadsheet's `1.23457E+11` has lost digits."""
+    """Raises for rounded coordinates. R's `1e+05` is exact, but Excel's `1.23457E+11` is not."""
     is_rounded = arrow("compute").match_substring_regex(cells, r"[.,]\d{1,9}[eE]\+?1[1-9]")
     if (row := is_rounded.index(True).as_py()) >= 0:
         found = f"{where(row)} has {cells[row].as_py()!r} for {name!r}"
@@ -78,7 +84,7 @@ def _swap_marks(cells: Any) -> Any:
 
 
 def _plain(cells: Any, decimal: str | None) -> Any:
-    """With a decimal point, and without the marks between thousands that are in their place."""
+    """Makes the decimal mark a point, and removes correctly placed thousands separators."""
     if decimal is None:
         return cells
     compute = arrow("compute")
@@ -95,13 +101,14 @@ def _plain(cells: Any, decimal: str | None) -> Any:
 def _parsed(cells: Any) -> Array | None:
     for dtype in ("int64", "uint64", "float64"):
         with suppress(ValueError):
-            cells[:100].cast(dtype)  # Arrow would go on to the end after a failure.
+            # Try a few cells first, since Arrow does not stop at a failure.
+            cells[:100].cast(dtype)
             return np.asarray(cells.cast(dtype).to_numpy())
     return None
 
 
 def _refuse(cells: Any, name: Any, decimal: str | None, where: Where, advice: str) -> NoReturn:
-    """Finds the first cell that is no number by halving."""
+    """Raises for the first cell that is not a number, which is found by bisection."""
     plain, low, high = _plain(cells, decimal), 0, len(cells)
     while high - low > 1:
         middle = (low + high) // 2

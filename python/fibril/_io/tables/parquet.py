@@ -21,7 +21,7 @@ from fibril._io.tables.columns import FOR_LABELS, chosen, contents_of
 from fibril._io.tables.numbers import as_numbers
 from fibril._io.tables.text import as_labels
 
-# Fibril's own files note what the rows cannot say: the shape, the fill and unused labels.
+# The metadata key under which Fibril records the shape, the fill and any unused labels.
 NOTE = b"fibril"
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
@@ -31,10 +31,10 @@ _BATCHES = {"batch_size": 1 << 20, "batch_readahead": 1, "fragment_readahead": 1
 
 
 def read(path: Path, request: Request) -> Contents:
-    # Arrow learns of pandas' periods and intervals when it first converts one.
+    # Arrow registers pandas' period and interval types only when it first converts such an array.
     arrow().array(pandas().array([], "period[D]"))
     if not path.is_dir():
-        path.open("rb").close()  # Has the system, and not Arrow, say why it cannot be opened.
+        path.open("rb").close()  # Has the system, and not Arrow, say why the file cannot be opened.
     with blaming(path, OSError, AttributeError, arrow().ArrowNotImplementedError):
         table = _Parquet(path, request)
         if "labels" in table.note:
@@ -49,7 +49,7 @@ def read(path: Path, request: Request) -> Contents:
 
 
 def _dataset(path: Path, coded: tuple[str, ...] = (), unit: str = "us", **options: Any) -> Any:
-    """The `coded` columns keep the file's codes for their text. INT96 times get the `unit`."""
+    """The `coded` columns keep the file's dictionary encoding. INT96 times are read in `unit`."""
     format = arrow("dataset").ParquetFileFormat(
         dictionary_columns=coded,
         coerce_int96_timestamp_unit=unit,
@@ -73,13 +73,14 @@ class _Parquet:
         stored = pyarrow.unify_schemas(
             [x.physical_schema for x in files], promote_options="permissive"
         )
-        # A folder such as year=2026 gives its rows one more column, which is read as text is.
+        # A folder such as year=2026 adds a column to its rows, which is parsed like a CSV column.
         keys = pyarrow.schema((x, "string") for x in found.schema.names if x not in stored.names)
         partitions = arrow("dataset").partitioning(keys, flavor="hive")
         self._open = partial(_dataset, path, partitioning=partitions)
         self._keys, self._schema = keys.names, pyarrow.unify_schemas([stored, keys])
         self._data = self._open(schema=self._schema)
-        # pandas puts a frame's index last, and of one that is evenly spaced keeps only the ends.
+        # pandas stores a frame's index last. For a RangeIndex it records only the start, stop and
+        # step.
         index = (stored.pandas_metadata or {}).get("index_columns", [])
         names = sorted(self._schema.names, key=lambda name: name not in index)
         spaced = (x for x in index if isinstance(x, dict) and x["name"] not in (None, *names))
@@ -145,7 +146,8 @@ class _Parquet:
         if getattr(cell_type, "value_type", cell_type) not in ("string", "large_string"):
             return encode_other(self._column(name))
         is_categories = types.is_dictionary(cell_type)
-        # One file has codes for text that repeats often. Arrow is slow to make any others.
+        # A file dictionary-encodes text that repeats often, so for a single file reuse that
+        # encoding. Arrow is slow to make a dictionary in any other case.
         if len(data.files) == 1 and self._rows > _SAMPLE_ROWS and name not in self._keys:
             with arrow("parquet").ParquetFile(data.files[0], metadata=self._metadata) as file:
                 for batch in islice(file.iter_batches(_SAMPLE_ROWS, columns=[name]), 1):

@@ -1,4 +1,4 @@
-"""What the labels of a text table mean. Nothing is converted unless that loses nothing."""
+"""Interprets a text table's labels. Text becomes numbers or dates only if nothing is lost."""
 
 import unicodedata
 from typing import Any
@@ -13,12 +13,12 @@ _FORMULA = r"'*[=+\-@\t\r]"
 
 
 def guarded(cells: Any) -> Any:
-    """Text that a spreadsheet will not run. `cleaned` undoes it."""
+    """Escapes text that a spreadsheet would run as a formula. `cleaned` undoes the escape."""
     return arrow("compute").replace_substring_regex(cells, f"^({_FORMULA})", r"'\1")
 
 
 def cleaned(cells: Any) -> Any:
-    """Without padding or guards, and with each accent spelt one way. An empty cell is null."""
+    """Trims padding, undoes `guarded` and normalizes to NFC. An empty cell becomes null."""
     pyarrow, compute = arrow(), arrow("compute")
     cells = compute.utf8_trim(cells, PADDING)
     if compute.any(compute.starts_with(cells, "'")).as_py():

@@ -27,7 +27,8 @@ class TextFile:
             start = file.read(_BYTES_SEARCHED)
         is_utf16 = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         self._path, self._encoding = path, encoding or ("utf-16" if is_utf16 else "utf-8")
-        # Columns that nobody asked for may hold anything, so Arrow checks the others.
+        # Bad bytes are replaced here, since unused columns may hold anything. Arrow checks the
+        # columns that are read.
         text = start.decode(self._encoding, "replace").removeprefix("\ufeff")
         self.top = top_row(text, separators, names)
         if names is not None and "\ufffd" in "".join(self.top.cells):
@@ -47,7 +48,7 @@ class TextFile:
         return table if empty is None else table.filter(compute.invert(empty))
 
     def rows(self) -> Iterator[Row]:
-        """The same rows with their lines, far more slowly."""
+        """The rows that `columns` reads, with their line numbers. This is far slower."""
         with self._path.open(encoding=self._encoding, errors="replace", newline="") as file:
             rows = rows_of(file, self.top.separator)
             yield from (row for row in rows if row.line > self._lines_skipped)
@@ -55,7 +56,8 @@ class TextFile:
     def _checked_text(self) -> bytearray | None:
         """The text in UTF-8, with its quotes checked. None if Arrow can read the file as it is."""
         is_utf8 = codecs.lookup(self._encoding).name == "utf-8"
-        # A header on one line has swallowed no rows, and many writers quote nothing else.
+        # Many writers quote only the header. A header on one line cannot have an unclosed quote
+        # that swallowed rows, so the search for quotes starts below it.
         above = self._lines_skipped if self.top.line == self.top.last_line else self.top.line - 1
         with self._path.open("rb") as file:
             file.seek(_length_of_lines(file.read(_BLOCK_BYTES), above))
@@ -84,7 +86,8 @@ class TextFile:
             parsing = csv.ParseOptions(invalid_row_handler=judge, **dialect)
             reading.use_threads = judge is None and get_num_threads() > 1
             try:
-                if judge:  # Arrow prints a traceback if a row for the judge is not UTF-8.
+                # Arrow prints a traceback if a row that it passes to `judge` is not UTF-8.
+                if judge:
                     (text or self._path.read_bytes()).decode()
                 with pyarrow.input_stream(memoryview(text) if text else self._path, None) as file:
                     return csv.read_csv(file, reading, parsing, converting)

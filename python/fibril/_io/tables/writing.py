@@ -35,7 +35,8 @@ def write_text(
         names[:-1] = (
             f"{name}[1..{extent}]" for name, extent in zip(names, tensor.shape, strict=False)
         )
-        # The file cannot say float32, and that type's shortest digits name another float64.
+        # The file reads back as float64, where a float32's shortest digits would give another
+        # value.
         tensor = tensor.astype("float64") if tensor.dtype == "float32" else tensor
     cells = [_texts(*axis) for axis in labels.items()] if labels else None
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -71,7 +72,7 @@ def _batches(
 ) -> Iterator[list[Any]]:
     """The entries' columns, a few rows at a time.
 
-    Coordinates count from 1, but among labels an axis that has none is numbered from 0.
+    Coordinates count from 1. In a labelled table, an axis without labels counts from 0.
     """
     pyarrow, listed, first = arrow(), tensor.asformat("coo"), 0 if labels else 1
     axes, data = list(zip(labels or [None] * tensor.ndim, listed.coords, strict=True)), listed.data

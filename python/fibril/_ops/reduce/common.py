@@ -32,7 +32,7 @@ def fold(
     initial: Number | None,
     where: Any,
 ) -> Any:
-    """A sum, a product, a mean or an extreme, or its relative that skips NaN."""
+    """Calls sum, prod, mean, min or max by name, or the variant of one that skips NaN."""
     plain = name.removeprefix("nan")
     start = None if initial is None else core_scalar(initial)
     return reduce(plain, a, axis, out, keepdims, where, maybe_dtype(dtype), plain != name, start)

@@ -28,11 +28,11 @@ def allclose(
 
 
 def array_equal(a1: TensorLike, a2: TensorLike, equal_nan: bool = False) -> bool:
-    """Whether the two have the same shape and cells, whatever their formats and fills.
+    """Whether two tensors have the same shape and cells, whatever their formats and fills.
 
     Args:
         a1: A tensor, or anything that `asarray` takes.
-        a2: Another.
+        a2: A tensor, or anything that `asarray` takes.
         equal_nan: Let NaN equal NaN.
 
     Examples:

@@ -139,7 +139,7 @@ def argmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
 def argmin(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
-    """The position of the least cell, stored or not. Of equal ones, it is the first.
+    """The position of the least cell, stored or not. Ties go to the first position.
 
     The arguments and errors are as in `argmax`.
 
@@ -170,12 +170,12 @@ def nanargmin(
 def argmax(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
-    """The position of the greatest cell, stored or not. Of equal ones, it is the first.
+    """The position of the greatest cell, stored or not. Ties go to the first position.
 
     Args:
         a: A tensor, or anything that `asarray` takes.
-        axis: The axis to search along. By default, the position counts through all cells,
-            row-major.
+        axis: The axis to search along. By default, the result is a position in the flattened
+            tensor.
         out: Must be None, since tensors are immutable.
         keepdims: Keep the reduced axes, with extent 1.
 

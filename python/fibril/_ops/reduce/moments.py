@@ -32,7 +32,7 @@ def mean(
     *,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The mean of the cells. With `where=a.pattern`, that of the entries alone.
+    """The mean of the cells. With `where=a.pattern`, only the stored entries count.
 
     The arguments and errors are as in `sum`.
 
@@ -106,11 +106,11 @@ def var(
     The other arguments and errors are as in `sum`.
 
     Args:
-        ddof: The divisor is the number of cells less this.
+        ddof: The divisor is the number of cells minus `ddof`.
         correction: Another name for `ddof`.
 
     Raises:
-        ValueError: Both are given.
+        ValueError: Both `ddof` and `correction` are given.
 
     Examples:
         >>> fb.var(fb.asarray([0, 0, 3]), ddof=1)
@@ -156,7 +156,7 @@ def std(
     where: TensorLike = True,
     correction: float | None = None,
 ) -> TensorOrScalar:
-    """The standard deviation, whose divisor is the number of cells less `ddof` or `correction`.
+    """The standard deviation, whose divisor is the number of cells minus `ddof` or `correction`.
 
     The arguments and errors are as in `var`.
 

@@ -33,11 +33,12 @@ def norm(
         x: A tensor, or anything that `asarray` takes.
         ord: Any number for a vector, and "fro", 1, -1, inf or -inf for a matrix. The default, the
             root of the summed squares, is taken over any number of axes.
-        axis: The axis of the vectors, or the two of the matrices. By default, all.
+        axis: The axis of the vectors, or the two axes of the matrices. By default, all axes.
         keepdims: Keep the reduced axes, with extent 1.
 
     Raises:
-        ValueError: There is no such norm over that many axes, or it needs singular values.
+        ValueError: `ord` is not a norm over that many axes, or is a norm that needs singular
+            values.
 
     Examples:
         >>> fb.norm(fb.asarray([3, 0, 4]))

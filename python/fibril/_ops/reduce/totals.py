@@ -124,8 +124,8 @@ def sum(
         out: Must be None, since tensors are immutable.
         keepdims: Keep the reduced axes, with extent 1.
         initial: A value that takes part in every result.
-        where: A boolean mask of the cells that take part, which broadcasts. With `a.pattern`, they
-            are the entries alone.
+        where: A boolean mask of the cells that take part, which broadcasts. With `a.pattern`, only
+            the stored entries take part.
 
     Raises:
         ValueError: An axis is out of range or repeats, or `where` does not broadcast to `a`.
@@ -173,7 +173,7 @@ def prod(
     initial: Number | None = None,
     where: TensorLike = True,
 ) -> TensorOrScalar:
-    """The product of the cells. With `where=a.pattern`, that of the entries alone.
+    """The product of the cells. With `where=a.pattern`, only the stored entries count.
 
     The arguments and errors are as in `sum`.
 
