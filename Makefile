@@ -27,7 +27,7 @@ fixed_addresses = $(shell setarch -R true 2>/dev/null && echo setarch -R)
 install = $(python) -m pip install -q --no-build-isolation -Cbuild-dir=$(BUILD) \
 	$(addprefix -Ccmake.define.,$(2)) '.$(1)'
 
-.PHONY: demo quick test test-hosts test-large test-windows test-free-threaded check-macos wheel cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
+.PHONY: demo quick test test-python test-oldest test-hosts test-large test-windows test-free-threaded check-macos wheel cuda cuda-translated fuzz sanitize sanitize-threads coverage lint format docs bench clean
 
 demo: $(VENV)/ready
 	@echo "Building Fibril. The first time takes a few minutes."
@@ -43,6 +43,17 @@ test: $(VENV)/ready
 	ctest --test-dir build/examples --output-on-failure
 	$(python) -m pytest -q
 	$(python) tests/typing/user_script.py
+
+# Every dependency that has a lower bound in pyproject.toml is installed at that version.
+test-oldest:
+	mkdir -p build
+	sed -n '/^dependencies/,/^test = /p' pyproject.toml | grep -oE '[a-z0-9_]+(\[[a-z,]+\])?>=[0-9.]+' | \
+		sed -E 's/\[.*\]//; s/>=(.*)/==\1.*/' | sort -u >build/oldest.txt
+	PIP_CONSTRAINT=$(CURDIR)/build/oldest.txt $(MAKE) test-python VENV=build/oldest BUILD=build/oldest-build
+
+test-python: $(VENV)/ready
+	$(call install,[test],$(OPTIONS))
+	$(python) -m pytest -q
 
 quick: BUILD = build/quick
 quick: $(VENV)/ready

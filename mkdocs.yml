@@ -45,6 +45,7 @@ markdown_extensions:
 
 nav:
   - Overview: index.md
+  - quickstart.md
   - Guide:
       - tensors.md
       - computing.md
@@ -56,6 +57,7 @@ nav:
       - cli.md
       - cpp.md
       - performance.md
+      - platforms.md
   - With other tools:
       - migrating.md
       - ecosystem.md
@@ -69,9 +71,9 @@ nav:
       - recipes/event-cube.md
       - recipes/finite-elements.md
   - Reference:
+      - All functions: functions.md
       - Python: []  # These two are filled by scripts/manual/pages.py.
       - C++: []
-      - Table of functions: functions.md
       - fib.md
   - Development:
       - architecture.md

@@ -95,7 +95,7 @@ void bind_tensor(nb::module_& module) {
                    "Stored entries, counting stored zeros and the padding inside the shape.")
       .def_prop_ro(
           "nbytes", &Tensor::nbytes,
-          "The size of the storage's arrays, and of any row starts that computing has kept.")
+          "The bytes of the storage's arrays, and of a cached table of rows if there is one.")
       .def_prop_ro(
           "T", [](const Tensor& self) { return transpose(self); },
           "A view with the axes reversed.");

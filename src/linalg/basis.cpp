@@ -210,7 +210,7 @@ SmallMatrix Basis::dot_products(Range left, Range right) const {
         const Buffer room(Dtype::float64, pairs * dealt);
         for (std::int64_t chunk = own.begin; chunk < own.end; ++chunk) {
           Interruption::poll();
-          double* sums = room.data<double>();
+          auto* sums = room.data<double>();
           std::fill_n(sums, room.size(), 0);
           cpu::with_widest_registers(
               [=, this, tiles = chunks[static_cast<int>(chunk)]](auto bytes) {

@@ -117,7 +117,7 @@ class Lanczos {
       if (!is_full && !is_worth_a_look()) continue;
 
       const SmallEigenpairs all = ritz_pairs();
-      const BestPairs wanted(all, count_, problem_.which);
+      BestPairs wanted(all, count_, problem_.which);
       norm_ = std::max(norm_, wanted.norm);
       if (may_lack_copies(wanted.values)) return std::nullopt;
       const double excess = worst_excess(wanted, overlaps);

@@ -79,7 +79,7 @@ class CenteredMatrix {
     const std::int64_t count = forward_->shape()[0];
     const std::int64_t parts = width * rows.width() / std::int64_t{sizeof(double)};
     std::vector<double> means(parts);
-    double* const cells = rows.data<double>();
+    auto* const cells = rows.data<double>();
     for (std::int64_t i = 0; i < count * parts; i += parts) {
       for (std::int64_t j = 0; j < parts; ++j) means[j] += cells[i + j];
     }

@@ -113,7 +113,7 @@ std::vector<Tensor> percentile(const Tensor& tensor, std::vector<double> q,
                                const QuantileOptions& options) {
   return as_operation("percentile", [&] {
     for (double& share : q) {
-      if (!(share >= 0 && share <= 100))
+      if (share < 0 || share > 100 || std::isnan(share))
         throw InvalidArgument("q must be from 0 to 100, not ", Scalar(share));
       share /= 100;
     }

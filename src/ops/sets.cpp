@@ -80,15 +80,15 @@ Array own_copy(const Array& array) { return backend::cast_array(array, array.dty
 
 }  // namespace
 
-Unique unique(const Tensor& given, const UniqueOptions& options) {
+Unique unique(const Tensor& tensor, const UniqueOptions& options) {
   return as_operation("unique", [&] {
-    detail::require_cpu(given.device());
-    const bool counts_each_fill = !options.equal_nan && isnan(fill_of(given)).item<bool>();
-    Tensor tensor = counts_each_fill ? refill(given, zero_of(given.dtype())) : given;
-    if (options.indices || options.inverse) tensor = asformat(tensor, Format());
+    detail::require_cpu(tensor.device());
+    const bool counts_each_fill = !options.equal_nan && isnan(fill_of(tensor)).item<bool>();
+    Tensor listed = counts_each_fill ? refill(tensor, zero_of(tensor.dtype())) : tensor;
+    if (options.indices || options.inverse) listed = asformat(listed, Format());
 
     // Values become coordinates, so that building a tensor sorts them and combines the equal ones.
-    const Array held = held_values(tensor);
+    const Array held = held_values(listed);
     const auto [columns, shape] = backend::keys_of_values(held, options.equal_nan);
     const bool needs_places = options.indices || options.inverse || options.counts;
     const Buffer places(Dtype::int64, needs_places ? held.size() : 0);
@@ -101,12 +101,12 @@ Unique unique(const Tensor& given, const UniqueOptions& options) {
       return own_copy(
           from_coords({places.array()}, items, {found.values.size()}, {.duplicates = how}).data());
     };
-    if (options.indices) found.indices = by_value(held_positions(tensor), Duplicates::min);
-    if (options.counts) found.counts = by_value(held_counts(tensor), Duplicates::sum);
+    if (options.indices) found.indices = by_value(held_positions(listed), Duplicates::min);
+    if (options.counts) found.counts = by_value(held_counts(listed), Duplicates::sum);
     if (options.inverse) {
       const std::int64_t of_fill =
-          held.size() > tensor.nnz() ? places.data<std::int64_t>()[tensor.nnz()] : 0;
-      found.inverse = prune(with_entry_values(tensor, places.array(tensor.nnz()), of_fill));
+          held.size() > listed.nnz() ? places.data<std::int64_t>()[listed.nnz()] : 0;
+      found.inverse = prune(with_entry_values(listed, places.array(listed.nnz()), of_fill));
     }
     return found;
   });

@@ -31,6 +31,7 @@ def pages_with(language):
 @pytest.fixture(autouse=True)
 def among_the_samples(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples" / "data", tmp_path / "data"))
+    monkeypatch.syspath_prepend(ROOT / "examples")
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=":")
 
 

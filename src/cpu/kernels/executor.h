@@ -62,7 +62,7 @@ using Starts = std::span<const std::int64_t>;
 template <class Kernel>
 void for_runs(Starts starts, Kernel kernel) {
   Shares(starts.data(), std::ssize(starts) - 1, 4).run([&](int, Range fibers) {
-    Kernel own = kernel;
+    Kernel own = kernel;  // NOLINT(performance-unnecessary-copy-initialization)
     for (std::int64_t fiber = fibers.begin, polled = starts[fiber]; fiber < fibers.end; ++fiber) {
       own(fiber, Range{starts[fiber], starts[fiber + 1]});
       if (starts[fiber + 1] - polled < tuning.chunk) continue;

@@ -75,7 +75,7 @@ Array tally(const Array& values, const Array& weights, const Array& given_edges)
       }
     });
   });
-  Weight* all = totals.data<Weight>();
+  auto* all = totals.data<Weight>();
   for (std::int64_t i = bins; i < totals.size(); ++i) all[i % bins] += all[i];
   return totals.array(bins);
 }
