@@ -43,8 +43,6 @@ void bind_errors(nb::module_& module) {
   translate<std::invalid_argument>(PyExc_ValueError);
   translate<WrongType>(PyExc_TypeError);
   translate<ZeroDivision>(PyExc_ZeroDivisionError);
-  translate<BadAxis>(
-      nb::object(nb::module_::import_("numpy.exceptions").attr("AxisError")).release());
   bind_error<ParseError>(module, "ParseError", PyExc_ValueError,
                          "A file is malformed or ambiguous.");
   bind_error<ConvergenceError>(module, "ConvergenceError", PyExc_RuntimeError,
@@ -54,6 +52,9 @@ void bind_errors(nb::module_& module) {
   nb::register_exception_translator([](const std::exception_ptr& thrown, void* /*unused*/) {
     try {
       std::rethrow_exception(thrown);
+    } catch (const BadAxis& error) {
+      // NumPy is imported this late because the build imports the module where NumPy is absent.
+      raise(nb::module_::import_("numpy.exceptions").attr("AxisError").ptr(), error);
     } catch (const std::filesystem::filesystem_error& error) {
       // This module's errno need not be Python's, since on Windows each has its own C library.
       const std::error_condition cause = error.code().default_error_condition();

@@ -49,6 +49,7 @@ def on_files(files, config):
 
 def on_page_markdown(markdown, page, **_):
     if page.file.src_uri == "functions.md":
+        page.meta["hide"] = ["toc"]  # The table needs the room.
         markdown = re.sub(r"(?m)^\|`(\w+)`", r"|[`\1`][fibril.\1]", markdown)
         return re.sub(r"`(\w+\.h)`", r"[\g<0>](include/fibril/\1.md)", markdown)
     return markdown if page.file.generated_by else relinked(DOCS / page.file.src_uri, markdown)

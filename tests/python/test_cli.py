@@ -73,7 +73,7 @@ def test_spy_draws_at_any_size():
 
 def test_spy_keeps_the_proportions_and_draws_dense_bins_darkest():
     cells = np.ones((256, 1024))
-    cells[:, 512:][np.arange(256 * 512).reshape(256, 512) % 8 > 0] = 0
+    cells[:, 512:] = np.arange(512) % 4 == 0
     fb.write("halves.fib", fb.asarray(cells))
     assert run("spy halves.fib picture.png") == 0
     picture = matplotlib.image.imread("picture.png")[..., :3]

@@ -63,8 +63,10 @@ def _draw(figure: Any, counts: Array, extents: list[int], steps: list[int]) -> A
         interpolation="nearest",
     )
     plot.set(ylim=(extents[0] - 0.5, -0.5), xlim=(-0.5, extents[1] - 0.5))
-    plot.set_box_aspect(np.clip(extents[0] / extents[1], 1 / _MOST_ELONGATED, _MOST_ELONGATED))
-    plot.locator_params(integer=True, nbins="auto", min_n_ticks=1)
+    tallness = float(np.clip(extents[0] / extents[1], 1 / _MOST_ELONGATED, _MOST_ELONGATED))
+    plot.set_box_aspect(tallness)
+    for axis, share in ("x", 1 / tallness), ("y", tallness):
+        plot.locator_params(axis, integer=True, nbins=2 + int(4 * min(share, 1)), min_n_ticks=1)
     label = f"entries in each bin of {steps[0]:,} x {steps[1]:,}"
     ticks = ticker.LogLocator(subs=(1, 2, 5) if counts.max() < 1000 else (1,))
     figure.colorbar(image, label=label, ticks=ticks, format="{x:,.0f}").minorticks_off()
