@@ -163,6 +163,7 @@ def test_only_vectors_become_arrays_unasked():
 
 @pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "matmul", "eq", "ne", "lt", "ge"])
 @pytest.mark.parametrize("kind", ["csr_array", "coo_array", "dok_array", "lil_array", "dia_array"])
+@pytest.mark.filterwarnings("ignore:invalid value encountered in divide")
 def test_scipy_on_the_left_is_right_or_names_the_way_out(kind, name):
     function, refusal = getattr(operator, name), ""
     try:

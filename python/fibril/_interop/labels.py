@@ -29,7 +29,10 @@ def labels_for(tensor: Tensor, given: Any, operation: str) -> Labels:
             f"the order of the axes, but {[name for name, _ in pairs]} have {sizes}"
         )
     if len(dict(pairs)) != len(pairs):
-        raise ValueError(f"{operation}: the axes' names repeat: {[name for name, _ in pairs]}")
+        raise ValueError(
+            f"{operation}: the axes' names repeat: {[name for name, _ in pairs]}; "
+            "pass a dict from a distinct name for each axis to its labels"
+        )
     return {
         name: pandas.RangeIndex(extent) if labels is None else pandas.Index(labels)
         for (name, labels), extent in zip(pairs, tensor.shape, strict=True)
