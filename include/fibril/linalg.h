@@ -115,8 +115,8 @@ struct SingularTriplets {
   Tensor vt;  ///< Dense, with a row for each value.
 };
 
-/// The largest singular values and their vectors. They come from the matrix times its transpose, so
-/// values below about 1e-8 of the largest are not told apart from zero.
+/// The largest singular values and their vectors. A value below about 1e-13 of the largest is not
+/// told apart from zero.
 SingularTriplets svds(const Matrix& a, std::int64_t k = 6, const SvdsOptions& options = {});
 
 }  // namespace linalg

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
+from numbers import Real
 from typing import SupportsIndex
 
 from fibril import _core
@@ -24,6 +25,12 @@ def _vector(x: TensorLike, name: str) -> _core.View:
     """As in SciPy, a matrix of one column is a vector too."""
     cells = dense_argument(x)
     return view(cells[:, 0] if cells.shape[1:] == (1,) else cells, f"the cells of {name}")
+
+
+def _tolerance(number: float, name: str) -> float:
+    if not isinstance(number, Real):
+        raise TypeError(f"{name} must be a real number, not {number!r}")
+    return float(number)
 
 
 def _limit(maxiter: SupportsIndex | None) -> int | None:
@@ -63,8 +70,11 @@ def cg(
         >>> fb.linalg.cg(fb.asarray([[4, 1], [1, 3]]), [6, 7])
         (array([1., 2.]), 0)
     """
+    if callable(M):
+        raise TypeError("cg: M must be a matrix; for a function, use SciPy's cg with this tensor")
     start = None if x0 is None else _vector(x0, "x0")
-    options = rtol, atol, _limit(maxiter), None if M is None else core_matrix(M), progress
+    tolerances = _tolerance(rtol, "rtol"), _tolerance(atol, "atol")
+    options = *tolerances, _limit(maxiter), None if M is None else core_matrix(M), progress
     x, has_converged, iterations, residual = _core.cg(
         core_matrix(a), _vector(b, "b"), start, *options
     )
@@ -113,6 +123,7 @@ def eigsh(
     """
     end, count = choose(_core.Which.__members__, which, "eigsh: which"), integer(k, "k")
     start = None if v0 is None else _vector(v0, "v0")
+    tol = _tolerance(tol, "tol")
     values, vectors = _core.eigsh(core_matrix(a), count, end, tol, _limit(maxiter), start, progress)
     return values.own([count]), vectors.own([count, vectors.size // count]).T
 
@@ -128,7 +139,7 @@ def svds(
 ) -> tuple[Array, Array, Array]:
     """The `k` largest singular values `s`, in descending order, and their vectors: `u, s, vt`.
 
-    Values below about 1e-8 of the largest are not told apart from zero.
+    Values below about 1e-13 of the largest are not told apart from zero.
 
     Args:
         a: A matrix, as a tensor or a prepared one.
@@ -148,6 +159,6 @@ def svds(
         >>> u.shape, s, vt.shape
         ((2, 1), array([5.]), (1, 3))
     """
-    count = integer(k, "k")
+    count, tol = integer(k, "k"), _tolerance(tol, "tol")
     u, s, vt = _core.svds(core_matrix(a), count, bool(center), tol, _limit(maxiter), progress)
     return u.own([count, u.size // count]).T, s.own([count]), vt.own([count, vt.size // count])

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "core/errors.h"
 #include "cpu/simd/lanes.h"
@@ -233,6 +234,9 @@ SmallMatrix Basis::dot_products(Range left, Range right) const {
   for (std::int64_t chunk = 0; chunk < chunks.size(); ++chunk) {
     for (std::int64_t k = 0; k < pairs; ++k) products[0][k] += totals[(chunk * pairs) + k];
   }
+  // Whatever a solver computes passes through here, so no overflow goes on unnoticed.
+  if (!std::ranges::all_of(totals, [](double total) { return std::isfinite(total); }))
+    throw InvalidArgument("the matrix holds numbers so large that they overflow; scale it down");
   return products;
 }
 

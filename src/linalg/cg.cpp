@@ -253,6 +253,7 @@ Solution cg(const Matrix& a, ArrayView b, const CgOptions& options) {
     ConjugateGradients solver(a, options.preconditioner, wide, rows);
     Solution solution = solver.solve(right_side, start, options, limit);
     solution.x = cpu::cast_array(solution.x, dtype);
+    checked_vector(solution.x, rows, wide, "the solution");  // It may have overflowed its dtype.
     return solution;
   });
 }

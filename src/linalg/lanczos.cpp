@@ -191,8 +191,8 @@ class Lanczos {
   }
 
   double goal_for(double value) const {
-    const double resolution = real_dtype(problem_.precision) == Dtype::float32 ? 0x1p-24 : 0x1p-47;
-    return std::max({problem_.tolerance * std::abs(value), resolution * norm_, 0x1p-400});
+    const double rounding = 0x1p-47 * std::sqrt(norm_ * std::max(norm_, problem_.deflated_norm));
+    return std::max({problem_.tolerance * std::abs(value), rounding, 0x1p-400});
   }
 
   /// Whether some value was found so often that it may have more copies, which would be wanted.

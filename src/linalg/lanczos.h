@@ -23,7 +23,8 @@ struct EigenProblem {
   std::int64_t count;
   Which which;
   double tolerance;  ///< The bound on each residual, relative to its eigenvalue.
-  Dtype precision;   ///< No residual need be smaller than this dtype can resolve beside the norm.
+  /// The largest eigenvalue that was projected out of the operator. It raises the rounding errors.
+  double deflated_norm = 0;
   std::int64_t most_restarts;
   Buffer start;  ///< The starting vector, which may be absent.
   const Progress& progress;
@@ -38,5 +39,9 @@ struct RitzPairs {
 
 /// Throws ConvergenceError if the restarts run out.
 RitzPairs extreme_eigenpairs(const EigenProblem& problem);
+
+/// The largest pairs of a matrix times its transpose. Their square roots are accurate to within
+/// rounding of the largest root.
+RitzPairs gram_eigenpairs(const EigenProblem& problem);
 
 }  // namespace fibril::linalg

@@ -18,6 +18,11 @@ void require_count(std::int64_t count, const Shape& shape) {
     throw InvalidArgument("k must be from 1 to ", most, " for shape ", shape, ", not ", count);
 }
 
+/// A float32 result needs no value to more digits than it holds.
+double tolerance_for(double asked, Dtype dtype) {
+  return real_dtype(dtype) == Dtype::float32 ? std::max(asked, 0x1p-24) : asked;
+}
+
 void multiply_buffers(const Multiplier& matrix, const Buffer& x, std::int64_t width,
                       const Buffer& y) {
   matrix.multiply(x.array(matrix.shape()[1] * width), width,
@@ -148,8 +153,7 @@ Eigenpairs eigsh(const Matrix& a, std::int64_t k, const EigshOptions& options) {
          .scale_after = scale,
          .count = k,
          .which = options.which,
-         .tolerance = options.tol,
-         .precision = dtype,
+         .tolerance = tolerance_for(options.tol, dtype),
          .most_restarts = iteration_limit(options.maxiter, rows),
          .start =
              options.v0 ? checked_vector(*options.v0, rows, wide_dtype(dtype), "v0") : Buffer(),
@@ -177,22 +181,17 @@ SingularTriplets svds(const Matrix& a, std::int64_t k, const SvdsOptions& option
       matrix.multiply(is_wide, x, width, between);
       matrix.multiply(!is_wide, between, width, y);
     };
-    // The eigenvalues are squares, which span twice as many digits. So for float32, each residual
-    // is bounded relative to its own eigenvalue, and not to the norm.
-    RitzPairs pairs = extreme_eigenpairs(
-        {.rows = shorter,
-         .dtype = wide_dtype(dtype),
-         .multiply = multiply,
-         .scale_before = matrix.scale(),
-         .scale_after = matrix.scale(),
-         .count = k,
-         .which = Which::largest,
-         .tolerance =
-             real_dtype(dtype) == Dtype::float32 ? std::max(options.tol, 0x1p-24) : options.tol,
-         .precision = Dtype::float64,
-         .most_restarts = iteration_limit(options.maxiter, shorter),
-         .start = {},
-         .progress = options.progress});
+    RitzPairs pairs = gram_eigenpairs({.rows = shorter,
+                                       .dtype = wide_dtype(dtype),
+                                       .multiply = multiply,
+                                       .scale_before = matrix.scale(),
+                                       .scale_after = matrix.scale(),
+                                       .count = k,
+                                       .which = Which::largest,
+                                       .tolerance = tolerance_for(options.tol, dtype),
+                                       .most_restarts = iteration_limit(options.maxiter, shorter),
+                                       .start = {},
+                                       .progress = options.progress});
     const Basis others = other_side(matrix, is_wide, longer, pairs);
     const Array values = sort_pairs(pairs, dtype, std::negate());
     return SingularTriplets{as_matrix(is_wide ? pairs.basis : others, pairs.vectors, dtype), values,

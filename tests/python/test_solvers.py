@@ -209,3 +209,28 @@ def test_a_signal_stops_a_solve(name):
 def test_a_refusal_names_its_cause(call, words):
     with pytest.raises(ValueError, match=words):
         call(grid(10))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "c16"])
+@pytest.mark.parametrize("large", [[1e7], [1e11, 1e11, 1e6]])
+def test_singular_values_far_below_the_largest_are_resolved(large, dtype):
+    values = np.r_[large, np.linspace(2, 1, 200 - len(large))]
+    u, s, vt = svds(with_spectrum(values, (230, 200), dtype), 6)
+    np.testing.assert_allclose(s, values[:6], rtol=1e-12, atol=1e-14 * large[0])
+    for vectors in u, vt.T:
+        np.testing.assert_allclose(vectors.conj().T @ vectors, np.eye(6), atol=1e-12)
+
+
+def test_a_large_float32_eigenvalue_does_not_blur_the_others():
+    penalised = fb.diags(np.float32(np.r_[1e8, 1:200]))
+    np.testing.assert_allclose(eigsh(penalised, 3, which="SA")[0], [1, 2, 3], rtol=1e-6)
+    np.testing.assert_allclose(eigsh(penalised, 3)[0], [198, 199, 1e8], rtol=1e-6)
+
+
+def test_overflow_is_an_error():
+    chain = fb.diags([-1.0, 2, -1], [-1, 0, 1], (90, 90))
+    for matrix in chain * 1e306, fb.diags([1e308, 5e307]):
+        with pytest.raises(ValueError, match="overflow"):
+            svds(matrix, 1)
+    with pytest.raises(ValueError, match=r"the solution .* overflow"):
+        fb.linalg.cg(chain * 1e-200, np.full(90, 1e200))
