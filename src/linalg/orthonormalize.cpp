@@ -17,13 +17,17 @@ class Round {
   explicit Round(SmallMatrix products)
       : factor_(std::move(products)), width_(factor_.columns()), earlier_(factor_.rows() - width_) {
     drop_negligible_overlaps();
+    // What is left of a vector that nearly vanished is inexact, and would spoil the later vectors.
+    // They are made orthogonal to it in the next round.
+    std::vector<bool> is_reliable(width_);
     for (std::int64_t j = 0; j < width_; ++j) {
       const double whole = factor_[earlier_ + j][j];
       for (std::int64_t i = 0; i < j; ++i)
-        factor_[earlier_ + i][j] = remainder(i, j) / factor_[earlier_ + i][i];
+        factor_[earlier_ + i][j] = is_reliable[i] ? remainder(i, j) / factor_[earlier_ + i][i] : 0;
       // What cancels below this share is mostly rounding. The next round will see how much is left.
       const double left = std::max(remainder(j, j), 0x1p-40 * whole);
-      factor_[earlier_ + j][j] = left > 0 ? std::sqrt(left) : 1;
+      factor_[earlier_ + j][j] = std::sqrt(left);
+      is_reliable[j] = left > 0x1p-12 * whole;
       if (!(left > whole / 16)) cancelled_.push_back(j);
       for (std::int64_t i = j + 1; i < width_; ++i) factor_[earlier_ + i][j] = 0;
     }
@@ -43,7 +47,8 @@ class Round {
         double weight =
             row < earlier_ ? -factor_[row][j] : static_cast<double>(row - earlier_ == j);
         for (std::int64_t i = 0; i < j; ++i) weight -= weights[row][i] * factor_[earlier_ + i][j];
-        weights[row][j] = weight / factor_[earlier_ + j][j];
+        const double length = factor_[earlier_ + j][j];
+        weights[row][j] = length > 0 ? weight / length : 0;
       }
     }
     return weights;
@@ -79,12 +84,11 @@ class Round {
 }  // namespace
 
 SmallMatrix orthonormalize(Basis& basis, Range block, std::int64_t nearby) {
-  // Each round that cancels shrinks what a vector adds to the old block, by up to 2^-20.
-  constexpr int rounds_until_replaced = 4;
   const std::int64_t width = block.size();
   SmallMatrix overlaps(block.end, width);
   SmallMatrix triangle = SmallMatrix::identity(width);
-  for (int count = 1;; ++count) {
+  double largest = 0;
+  while (true) {
     const Range sources{std::exchange(nearby, 0), block.end};
     const Round round(basis.dot_products(sources, block));
     basis.combine(block.begin, sources, round.weights());
@@ -93,13 +97,17 @@ SmallMatrix orthonormalize(Basis& basis, Range block, std::int64_t nearby) {
     for (std::int64_t row = sources.begin; row < block.end; ++row) {
       for (std::int64_t j = 0; j < width; ++j) {
         const double cell = found[row - sources.begin][j];
+        largest = std::max(largest, std::abs(cell));
         if (row < block.begin) overlaps[row][j] += cell;
         if (row >= block.begin) overlaps[row][j] = triangle[row - block.begin][j] = cell;
       }
     }
     if (round.cancelled().empty() && sources.begin == 0) return overlaps;
-    if (count % rounds_until_replaced != 0) continue;
+    // A vector's row of the triangle is what it adds to the old block. Each round in which the
+    // vector cancels shrinks that, until the vector may be replaced without any loss.
+    const auto is_negligible = [&](double cell) { return std::abs(cell) <= 0x1p-60 * largest; };
     for (const std::int64_t j : round.cancelled()) {
+      if (!std::all_of(triangle[j], triangle[j] + width, is_negligible)) continue;
       basis.randomize({block.begin + j, block.begin + j + 1});
       std::fill_n(triangle[j], width, 0);
     }

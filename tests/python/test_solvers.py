@@ -234,3 +234,16 @@ def test_overflow_is_an_error():
             svds(matrix, 1)
     with pytest.raises(ValueError, match=r"the solution .* overflow"):
         fb.linalg.cg(chain * 1e-200, np.full(90, 1e200))
+
+
+def test_a_complex_cluster_in_a_matrix_of_low_rank():
+    """The search widens here, and most vectors of a wide block depend on the others."""
+    draw = np.random.default_rng(3)
+    for k in draw.integers(2, 6, 10):
+        values, places = np.zeros(150), draw.permutation(150)
+        values[places[:18]] = np.r_[3 + 1e-9 * np.arange(9), 1e-4 * np.arange(9)]
+        cells = with_spectrum(values, (150, 180), "c16")
+        u, s, vt = svds(cells, k, center=True)
+        cells -= cells.mean(axis=0)
+        np.testing.assert_allclose(s, np.linalg.svd(cells, compute_uv=False)[:k], rtol=1e-12)
+        np.testing.assert_allclose(cells @ vt.conj().T, u * s, atol=1e-12)
