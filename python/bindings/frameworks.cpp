@@ -1,11 +1,11 @@
 // The bindings that fibril.torch and fibril.jax use. Both frameworks keep a tensor's values in
 // their own arrays.
 
+#include "backend/backend.h"
 #include "bindings.h"
 #include "core/buffer.h"
 #include "core/errors.h"
 #include "ops/fill.h"
-#include "ops/relayout.h"
 #include "ops/softmax.h"
 #include "plan/subscripts.h"
 
@@ -24,7 +24,8 @@ Tensor borrow_values(const Tensor& pattern, const View& values) {
                           " entries");
   }
   require_same_device(pattern.device(), values.elements.device());
-  return with_entry_values(pattern, contiguous_values(values), zero_of(values.elements.dtype()));
+  return backend::with_entry_values(pattern, contiguous_values(values),
+                                    zero_of(values.elements.dtype()));
 }
 
 /// The labels of each operand and of the result. Extents play no part, since a framework's extents

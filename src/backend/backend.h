@@ -69,8 +69,19 @@ struct Diagonal {
 Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
                       const Scalar& zero);
 
-/// Expands one value for each entry into one value for each slot. Padding slots get `fill`.
-Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill);
+// The same entries in the same slots. Results share every array that does not change.
+
+/// `target` may differ from the tensor's layout only in its index widths.
+Tensor change_widths(const Tensor& tensor, Layout target);
+
+/// The tensor with these values in its slots, and this fill. Pinned widths are not inherited.
+Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill);
+
+/// Like `with_slots`, but takes one value for each entry.
+Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill);
+
+/// Like `with_slots`, with the tensor's own values and fill cast to `dtype`.
+Tensor cast_values(const Tensor& tensor, Dtype dtype);
 
 // Selecting and joining
 

@@ -1,5 +1,3 @@
-#include <fibril/create.h>
-
 #include "backend/backend.h"
 #include "backend/steps.h"
 #include "core/shape.h"
@@ -57,7 +55,9 @@ class DenseStep {
     const Tensor& tensor = term_.tensor;
     const Labels labels = joined(rows_, within_rows_);
     if (tensor.nnz() == 0) {
-      return {backend::beside(tensor, zeros(extents(labels), {contraction_.dtype})), labels};
+      const Tensor zeros =
+          cpu::empty_tensor({extents(labels), Format()}, Scalar(0).to(contraction_.dtype));
+      return {backend::beside(tensor, zeros), labels};
     }
     if (rows_.empty()) return dense_result();
     const ListedRows rows = is_on_gpu(tensor)

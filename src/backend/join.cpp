@@ -52,7 +52,9 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
   for (int axis = tensor.ndim() - 1; axis >= 0; --axis) {
     if (tensor.shape()[axis] != 1) grid[entry_axis = axis] = 1;
   }
-  if (entry_axis < 0 && tensor.nnz() == 0) return full(shape, tensor.fill_value());
+  if (entry_axis < 0 && tensor.nnz() == 0) {
+    return cpu::empty_tensor({shape, Format()}, tensor.fill_value());
+  }
   if (entry_axis >= 0) grid[entry_axis] = tensor.nnz();
   require_memory(Natural::product(grid) * (8 + itemsize(tensor.dtype()) + (4 * shape.size())),
                  cat("repeating ", tensor.nnz(), " entries throughout shape ", shape));

@@ -137,13 +137,4 @@ Tensor from_levels(const Layout& layout, const std::vector<LevelViews>& levels, 
                     layout, fill, Duplicates::sum);
 }
 
-Array spread_over_slots(const Tensor& tensor, const Array& values, const Scalar& fill) {
-  const std::int64_t count = tensor.storage().values().size();
-  if (count == tensor.nnz()) return values;
-  if (is_on_gpu(tensor)) return cuda::spread_over_slots(tensor, values, fill);
-  const Buffer slots = filled_buffer(fill, count);
-  cpu::StoredEntries::of(tensor).spread(values, slots);
-  return slots.array();
-}
-
 }  // namespace fibril::backend

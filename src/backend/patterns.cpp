@@ -9,6 +9,7 @@
 #include "cpu/layout/entries/affine_entries.h"
 #include "cpu/layout/entries/axis_entries.h"
 #include "cpu/layout/entries/search.h"
+#include "cpu/layout/entries/slots.h"
 #include "cuda/backend.h"
 #include "plan/kernels.h"
 
@@ -20,14 +21,6 @@ using cpu::StoredEntries;
 Tensor marks(std::vector<Array> columns, std::int64_t count, const Layout& lists) {
   const cpu::ArrayEntries cells(std::move(columns), Buffer::zeroed(Dtype::bool_, count).array());
   return cpu::build(cells, lists, lists, false, Duplicates::first);
-}
-
-/// The tensor with each entry's value replaced by its index in storage order, and a fill of -1.
-Tensor numbered(const Tensor& tensor) {
-  const Scalar none = std::int64_t{-1};
-  return TensorState::make(layout_of(tensor),
-                           {levels_of(tensor), spread_over_slots(tensor, iota(tensor.nnz()), none)},
-                           none, tensor.nnz());
 }
 
 /// The tensor without the entries that have these numbers. A number may repeat, or be -1.
@@ -55,7 +48,7 @@ Tensor keep_flagged(const Tensor& tensor, const Array& flags) {
 }
 
 Tensor erase(const Tensor& tensor, const Tensor& cells) {
-  return without_entries(tensor, values_at(numbered(tensor), cells));
+  return without_entries(tensor, values_at(cpu::numbered(tensor), cells));
 }
 
 Tensor erase(const Tensor& tensor, const Region& region) {
@@ -66,7 +59,7 @@ Tensor erase(const Tensor& tensor, const Region& region) {
     picks.count = picks.arrays[0].size();
   }
   return without_entries(tensor,
-                         select(numbered(tensor), listed, {listed.shape(), Format()}).data());
+                         select(cpu::numbered(tensor), listed, {listed.shape(), Format()}).data());
 }
 
 Tensor place_in_region(const Tensor& part, const Region& region, Layout target) {

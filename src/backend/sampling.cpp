@@ -1,5 +1,3 @@
-#include <fibril/layout.h>
-
 #include "backend/backend.h"
 #include "cpu/kernels/masked_product.h"
 #include "cpu/kernels/sampled_dense.h"
@@ -20,7 +18,7 @@ void cast_for_sampling(std::span<SampledOperand> operands, Dtype sum) {
         return promote(operand.tensor.dtype(), Dtype::float32) == Dtype::float32;
       });
   for (SampledOperand& operand : operands) {
-    operand.tensor = astype(operand.tensor, are_floats ? Dtype::float32 : sum);
+    operand.tensor = cast_values(operand.tensor, are_floats ? Dtype::float32 : sum);
   }
 }
 
@@ -82,8 +80,8 @@ Array sample_dense(const Tensor& mask, std::vector<SampledOperand> factors, Dtyp
 
 Samples sample_pair(const Tensor& mask, SampledOperand left, SampledOperand right, Dtype wide) {
   if (auto samples = sample_matrices(mask, {left, right}, wide)) return *std::move(samples);
-  left.tensor = astype(left.tensor, wide);
-  right.tensor = astype(right.tensor, wide);
+  left.tensor = cast_values(left.tensor, wide);
+  right.tensor = cast_values(right.tensor, wide);
   return cpu::sample_pair(mask, left, right);
 }
 

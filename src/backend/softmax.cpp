@@ -6,6 +6,7 @@
 #include "cpu/layout/entries/axis_entries.h"
 #include "cpu/layout/entries/lists.h"
 #include "cpu/layout/entries/outline.h"
+#include "cpu/layout/entries/slots.h"
 #include "cpu/simd/columns.h"
 #include "cpu/simd/values.h"
 #include "cuda/backend.h"
@@ -26,10 +27,7 @@ Lines lines_along(const Tensor& pattern, int axis) {
   const Axes others = layout.in_level_order(other_axes({axis}, layout.rank()));
   const int columns = static_cast<int>(others.size());
   if (leads_with(layout, others)) return {fibers::outline_of(pattern, columns).starts, {}};
-  const Scalar none = std::int64_t{0};
-  const Array places = spread_over_slots(pattern, cpu::iota(pattern.nnz()), none);
-  const Tensor numbered =
-      TensorState::make(layout, {levels_of(pattern), places}, none, pattern.nnz());
+  const Tensor numbered = cpu::numbered(pattern);
   cpu::AxisEntries sorted(numbered, others);
   sorted.sort_on(columns);
   return {cpu::list_fibers(sorted, columns).starts, cpu::collect_values(sorted)};

@@ -323,7 +323,7 @@ Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
   }
   const Scalar chosen = fill.value_or(zero_of(results.dtype()));
   require_cells(results, cells_->nnz(), chosen.dtype());
-  return with_entry_values(*cells_, results, chosen);
+  return backend::with_entry_values(*cells_, results, chosen);
 }
 
 /// Tests only the background for new NaNs, and looks for one at a cell that no operand stores.

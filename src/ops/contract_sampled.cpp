@@ -5,7 +5,6 @@
 #include "core/shape.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
@@ -73,7 +72,7 @@ Array contract_at_mask(std::vector<Term> terms, const Contraction& whole) {
   }
   // The mask's pattern becomes an extra operand, so that the planner can use it to limit any step.
   const Array ones = backend::filled_beside(cells, Scalar(1).to(whole.dtype), cells.nnz());
-  terms.push_back({with_entry_values(cells, ones, zero_of(whole.dtype)), whole.kept});
+  terms.push_back({backend::with_entry_values(cells, ones, zero_of(whole.dtype)), whole.kept});
   const Tensor product = contract(terms, whole, Storing::either);
   return backend::values_at(product, cells);
 }
@@ -86,8 +85,9 @@ std::optional<Term> scale_by_samples(const Term& term, const std::vector<Term>& 
   }
   const std::optional<Array> sums = sample_factors(term, factors, contraction);
   if (!sums) return std::nullopt;
-  return Term{with_entry_values(term.tensor, times_values_of(term, *sums), zero_of(sums->dtype())),
-              term.labels};
+  return Term{
+      backend::with_entry_values(term.tensor, times_values_of(term, *sums), zero_of(sums->dtype())),
+      term.labels};
 }
 
 Term multiply_within(const Term& limit, const std::vector<Term>& pair,
@@ -99,7 +99,7 @@ Term multiply_within(const Term& limit, const std::vector<Term>& pair,
   }
   Term product = limit;
   if (const std::optional<Array> sums = sample_factors(limit, pair, contraction)) {
-    product.tensor = with_entry_values(limit.tensor, times_values_of(limit, *sums), zero);
+    product.tensor = backend::with_entry_values(limit.tensor, times_values_of(limit, *sums), zero);
   } else {
     // A cell whose sum has no terms is dropped. A stored zero would give NaN when multiplied by NaN
     // or infinity.

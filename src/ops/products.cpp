@@ -104,7 +104,7 @@ Tensor multiply_at_entries(const std::vector<Tensor>& operands, Subscripts subsc
                           .precision = precision,
                           .mask = &mask};
   const Array sums = has_fills ? contract_with_fills(terms, whole) : contract_at_mask(terms, whole);
-  return with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
+  return backend::with_entry_values(mask, backend::as_dtype(sums, dtype), zero_of(dtype));
 }
 
 /// Whether the product is `a @ b` for two sparse matrices whose fills are zero.

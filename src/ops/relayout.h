@@ -19,11 +19,4 @@ Tensor relayout_pruned(const Tensor& tensor, Layout target);
 /// copy in that order, without padding.
 Tensor in_order_of(const Tensor& tensor, const Layout& layout);
 
-/// The tensor with these values in its slots, and this fill.
-Tensor with_slots(const Tensor& tensor, Array slots, const Scalar& fill);
-
-/// Like `with_slots`, but takes one value for each entry. The result shares `values` if every slot
-/// is an entry.
-Tensor with_entry_values(const Tensor& tensor, const Array& values, const Scalar& fill);
-
 }  // namespace fibril

@@ -61,7 +61,8 @@ class MaskedReduction {
   /// Entries and fills are multiplied together, so that neither overflows alone.
   Tensor product(Dtype wide) const {
     const Tensor values = astype(tensor_, wide);
-    const Tensor others = asformat(pattern(values) & ~entries_, Format(), {.prune = true});
+    const Tensor others =
+        asformat(refill(pattern(values) & ~entries_, false), Format(), {.prune = true});
     const Axes kept = other_axes(axes_, tensor_.ndim());
     const Tensor cells =
         squeeze(astype(minimum(selected_, std::int64_t{1} << 62), Dtype::int64), axes_);

@@ -14,7 +14,6 @@
 #include "ops/along.h"
 #include "ops/cellwise.h"
 #include "ops/fill.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
@@ -106,7 +105,8 @@ Unique unique(const Tensor& tensor, const UniqueOptions& options) {
     if (options.inverse) {
       const std::int64_t of_fill =
           held.size() > listed.nnz() ? places.data<std::int64_t>()[listed.nnz()] : 0;
-      found.inverse = prune(with_entry_values(listed, places.array(listed.nnz()), of_fill));
+      found.inverse =
+          prune(backend::with_entry_values(listed, places.array(listed.nnz()), of_fill));
     }
     return found;
   });

@@ -9,7 +9,6 @@
 #include "core/errors.h"
 #include "core/shape.h"
 #include "ops/fill.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 namespace {
@@ -32,7 +31,7 @@ Tensor below_their_peaks(const Tensor& integers, int axis) {
   const Array gaps =
       backend::evaluate(subtract, backend::values_at(peaks, integers), integers.data());
   const Array scores = backend::evaluate(Unary::negative, backend::as_dtype(gaps, Dtype::float64));
-  return with_entry_values(integers, scores, 0.0);
+  return backend::with_entry_values(integers, scores, 0.0);
 }
 
 }  // namespace
@@ -61,7 +60,7 @@ Tensor softmax(const Tensor& tensor, int axis) {
     const Tensor scores =
         may_round && tensor.nnz() > 0 ? below_their_peaks(tensor, axis) : astype(tensor, computed);
     softmax_into(scores, axis, scores.data(), writable(weights));
-    return astype(with_entry_values(scores, weights, zero_of(computed)), dtype);
+    return astype(backend::with_entry_values(scores, weights, zero_of(computed)), dtype);
   });
 }
 

@@ -28,7 +28,7 @@ Tensor divided(const Tensor& tensor, const Tensor& divisors) {
   const backend::BinaryKernel divide(Binary::divide, tensor.dtype(), Dtype::float64);
   const Array shares =
       backend::evaluate(divide, tensor.data(), backend::values_at(divisors, tensor));
-  return with_entry_values(tensor, shares, zero_of(shares.dtype()));
+  return backend::with_entry_values(tensor, shares, zero_of(shares.dtype()));
 }
 
 /// Divides each fiber by its norm, in float64 or complex128. A fiber whose powers would overflow or
@@ -55,7 +55,7 @@ Tensor divided_by_norms(Tensor tensor, int axis, double order) {
 Tensor pattern(const Tensor& tensor) {
   return as_operation("pattern", [&] {
     const Array flags = backend::filled_beside(tensor, true, tensor.nnz());
-    return as_view_of(tensor, with_entry_values(tensor, flags, false));
+    return as_view_of(tensor, backend::with_entry_values(tensor, flags, false));
   });
 }
 
@@ -106,7 +106,7 @@ Tensor normalize(const Tensor& tensor, int axis, double order) {
     if (cell_count(source.shape()) == 0) return source;
     if (has_fill(source, 0)) {
       if (const auto values = backend::normalize(source, axis, order)) {
-        return with_entry_values(source, *values, source.fill_value());
+        return backend::with_entry_values(source, *values, source.fill_value());
       }
     }
     return in_format_of(tensor, astype(divided_by_norms(source, axis, order), dtype));

@@ -3,17 +3,11 @@
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/mapped.h"
-#include "ops/relayout.h"
 
 namespace fibril {
 
 Tensor astype(const Tensor& tensor, Dtype dtype) {
-  return as_operation("astype", [&] {
-    const bool is_unchanged = dtype == tensor.dtype() && tensor.format().widths() == Widths{};
-    if (is_unchanged) return tensor;
-    return with_slots(tensor, backend::as_dtype(tensor.storage().values(), dtype),
-                      cast_scalar(tensor.fill_value(), dtype));
-  });
+  return as_operation("astype", [&] { return backend::cast_values(tensor, dtype); });
 }
 
 Tensor with_values(const Tensor& tensor, ArrayView values, const WithValuesOptions& options) {
@@ -28,14 +22,15 @@ Tensor with_values(const Tensor& tensor, ArrayView values, const WithValuesOptio
     }
     const Array held =
         options.copy ? backend::cast_array(values, values.dtype()) : borrow(values, options.owner);
-    return with_entry_values(tensor, held, cast_scalar(tensor.fill_value(), values.dtype()));
+    return backend::with_entry_values(tensor, held,
+                                      cast_scalar(tensor.fill_value(), values.dtype()));
   });
 }
 
 Tensor with_fill(const Tensor& tensor, const Scalar& value) {
   return as_operation("with_fill", [&] {
-    return as_view_of(tensor,
-                      with_slots(tensor, tensor.storage().values(), value.to(tensor.dtype())));
+    return as_view_of(
+        tensor, backend::with_slots(tensor, tensor.storage().values(), value.to(tensor.dtype())));
   });
 }
 

@@ -73,6 +73,16 @@ Tensor make_tensor(Layout layout, Arrays arrays, const Scalar& fill) {
   return TensorState::make(std::move(layout), std::move(arrays), fill, nnz);
 }
 
+Tensor empty_tensor(Layout target, const Scalar& fill) {
+  const Layout lists(target.shape(), Format());
+  std::vector<Array> columns;
+  for (const std::int64_t extent : lists.shape()) {
+    columns.push_back(Buffer(index_dtype(extent), 0).array());
+  }
+  return build(ArrayEntries(columns, Buffer(fill.dtype(), 0).array()), lists, std::move(target),
+               fill, Duplicates::first);
+}
+
 Tensor change_layout(const Tensor& source, const LayoutPlan& plan, Layout target, Filter filter) {
   const Scalar& fill = source.fill_value();
   if (target.is_structured()) filter.fill = fill;

@@ -17,6 +17,9 @@ namespace fibril::cpu {
 /// A tensor of canonical arrays, with its entries counted.
 Tensor make_tensor(Layout layout, Arrays arrays, const Scalar& fill);
 
+/// A tensor in which every cell holds the fill.
+Tensor empty_tensor(Layout target, const Scalar& fill);
+
 /// Carries out a plan for the tensor's layout and `target`, on the entries that pass the filter.
 Tensor change_layout(const Tensor& source, const LayoutPlan& plan, Layout target,
                      Filter filter = {});

@@ -1,7 +1,5 @@
 #include "cpu/layout/assemble/points.h"
 
-#include <fibril/layout.h>
-
 #include "core/errors.h"
 #include "core/listing.h"
 #include "core/shape.h"
@@ -10,6 +8,7 @@
 #include "cpu/layout/entries/lists.h"
 #include "cpu/layout/entries/outline.h"
 #include "cpu/layout/entries/search.h"
+#include "cpu/layout/entries/slots.h"
 #include "cpu/layout/sort/runs.h"
 #include "cpu/simd/values.h"
 
@@ -99,8 +98,7 @@ Array places_in_result(const Tensor& rows, const Tensor& result) {
       layout.orders_like(layout_of(rows))) {
     return {};
   }
-  const Tensor numbered = with_fill(with_values(result, iota(result.nnz())), -1);
-  Array places = values_at(numbered, AxisEntries(rows));
+  Array places = values_at(numbered(result), AxisEntries(rows));
   if (layout.is_structured() && count_equal(places, std::int64_t{-1}) > 0) {
     throw InvalidArgument("format '", result.format(), "' drops a value that equals the fill, ",
                           "which then has no place; ask for the inverse in another format");
@@ -135,7 +133,7 @@ Tensor build_points(const std::vector<ArrayView>& coords, ArrayView values, cons
   const std::int64_t count =
       rank > 0 ? coords[0].size() : values.size() / std::max<std::int64_t>(width, 1);
   const SortedPoints points = sort_points(coords, count, leading, levels);
-  if (values.size() == 0) return full(target.shape(), fill, {{}, target.format()});
+  if (values.size() == 0) return empty_tensor(target, fill);
 
   const Layout own(target.shape(), listed_format(joined(levels, other_axes(levels, target.rank())),
                                                  0, target.rank() - rank));
