@@ -5,188 +5,90 @@ in NumPy, a result without axes may be a NumPy scalar. Every other NumPy functio
 is here too, for libraries such as xarray that expect more than the standard.
 """
 
+# A name that is imported as itself is part of the namespace, and type checkers see it as exported.
+
 import builtins
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy import (
-    bool,
-    complex64,
-    complex128,
-    e,
-    float32,
-    float64,
-    inf,
-    int8,
-    int16,
-    int32,
-    int64,
-    isdtype,
-    nan,
-    newaxis,
-    pi,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-)
+from numpy import bool as bool
+from numpy import complex64 as complex64
+from numpy import complex128 as complex128
+from numpy import e as e
+from numpy import float32 as float32
+from numpy import float64 as float64
+from numpy import inf as inf
+from numpy import int8 as int8
+from numpy import int16 as int16
+from numpy import int32 as int32
+from numpy import int64 as int64
+from numpy import isdtype as isdtype
+from numpy import nan as nan
+from numpy import newaxis as newaxis
+from numpy import pi as pi
+from numpy import uint8 as uint8
+from numpy import uint16 as uint16
+from numpy import uint32 as uint32
+from numpy import uint64 as uint64
 from numpy.typing import DTypeLike
 
-from fibril._adapt.arguments import Integers, choose
+from fibril import _core
+from fibril._adapt import arguments
+from fibril._adapt.arguments import Integers
 from fibril._adapt.arrays import Array, Number, is_on_gpu
 from fibril._adapt.devices import devices
-from fibril._interop import hosts as _hosts
-from fibril._interop import protocols as _protocols
-from fibril._interop.protocols import can_cast, result_type
-from fibril._ops import cell_functions as _cell_functions
-from fibril._ops import create as _create
-from fibril._ops import elementwise as _elementwise
-from fibril._ops import like as _like
-from fibril._ops import nonzero as _nonzero
-from fibril._ops import sets as _sets
-from fibril._ops.algebra import vecdot
-from fibril._ops.cell_functions import imag, real, round
-from fibril._ops.cumulative import cumulative_prod, cumulative_sum
-from fibril._ops.diagonals import tril, triu
-from fibril._ops.differences import diff
-from fibril._ops.indexing import take, take_along_axis
-from fibril._ops.join import concatenate as concat
-from fibril._ops.join import stack, unstack
-from fibril._ops.moves import broadcast_arrays, broadcast_to, flip, roll
-from fibril._ops.order import argsort, searchsorted, sort
-from fibril._ops.products import matmul, tensordot
-from fibril._ops.reduce import (
-    all,
-    any,
-    argmax,
-    argmin,
-    count_nonzero,
-    max,
-    mean,
-    min,
-    prod,
-    std,
-    sum,
-    var,
-)
-from fibril._ops.repeats import repeat, tile
-from fibril._ops.sets import isin
-from fibril._ops.shapes import broadcast_shapes, expand_dims, moveaxis, squeeze
-from fibril._ops.shapes import transpose as permute_dims
+from fibril._interop import hosts, protocols
+from fibril._interop.protocols import can_cast as can_cast
+from fibril._interop.protocols import result_type as result_type
+from fibril._ops import cell_functions, create, elementwise, join, like, sets, shapes
+from fibril._ops.algebra import vecdot as vecdot
+from fibril._ops.cell_functions import imag as imag
+from fibril._ops.cell_functions import real as real
+from fibril._ops.cell_functions import round as round
+from fibril._ops.cumulative import cumulative_prod as cumulative_prod
+from fibril._ops.cumulative import cumulative_sum as cumulative_sum
+from fibril._ops.diagonals import tril as tril
+from fibril._ops.diagonals import triu as triu
+from fibril._ops.differences import diff as diff
+from fibril._ops.indexing import take as take
+from fibril._ops.indexing import take_along_axis as take_along_axis
+from fibril._ops.join import stack as stack
+from fibril._ops.join import unstack as unstack
+from fibril._ops.moves import broadcast_arrays as broadcast_arrays
+from fibril._ops.moves import broadcast_to as broadcast_to
+from fibril._ops.moves import flip as flip
+from fibril._ops.moves import roll as roll
+from fibril._ops.order import argsort as argsort
+from fibril._ops.order import searchsorted as searchsorted
+from fibril._ops.order import sort as sort
+from fibril._ops.products import matmul as matmul
+from fibril._ops.products import tensordot as tensordot
+from fibril._ops.reduce import all as all
+from fibril._ops.reduce import any as any
+from fibril._ops.reduce import argmax as argmax
+from fibril._ops.reduce import argmin as argmin
+from fibril._ops.reduce import count_nonzero as count_nonzero
+from fibril._ops.reduce import max as max
+from fibril._ops.reduce import mean as mean
+from fibril._ops.reduce import min as min
+from fibril._ops.reduce import prod as prod
+from fibril._ops.reduce import std as std
+from fibril._ops.reduce import sum as sum
+from fibril._ops.reduce import var as var
+from fibril._ops.repeats import repeat as repeat
+from fibril._ops.repeats import tile as tile
+from fibril._ops.sets import isin as isin
+from fibril._ops.shapes import broadcast_shapes as broadcast_shapes
+from fibril._ops.shapes import expand_dims as expand_dims
+from fibril._ops.shapes import moveaxis as moveaxis
+from fibril._ops.shapes import squeeze as squeeze
 from fibril._typing import Casting, MaybeDtype, SupportsDLPack, Tensor, TensorLike
 
 __array_api_version__ = "2025.12"
 
-__all__ = [
-    "all",
-    "any",
-    "arange",
-    "argmax",
-    "argmin",
-    "argsort",
-    "asarray",
-    "astype",
-    "bool",
-    "broadcast_arrays",
-    "broadcast_shapes",
-    "broadcast_to",
-    "can_cast",
-    "clip",
-    "complex64",
-    "complex128",
-    "concat",
-    "count_nonzero",
-    "cumulative_prod",
-    "cumulative_sum",
-    "diff",
-    "e",
-    "empty",
-    "empty_like",
-    "expand_dims",
-    "eye",
-    "finfo",
-    "flip",
-    "float32",
-    "float64",
-    "from_dlpack",
-    "full",
-    "full_like",
-    "iinfo",
-    "imag",
-    "inf",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "isdtype",
-    "isin",
-    "linspace",
-    "matmul",
-    "matrix_transpose",
-    "max",
-    "mean",
-    "meshgrid",
-    "min",
-    "moveaxis",
-    "nan",
-    "newaxis",
-    "nonzero",
-    "ones",
-    "ones_like",
-    "permute_dims",
-    "pi",
-    "prod",
-    "real",
-    "repeat",
-    "reshape",
-    "result_type",
-    "roll",
-    "round",
-    "searchsorted",
-    "sort",
-    "squeeze",
-    "stack",
-    "std",
-    "sum",
-    "take",
-    "take_along_axis",
-    "tensordot",
-    "tile",
-    "tril",
-    "triu",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unique_all",
-    "unique_counts",
-    "unique_inverse",
-    "unique_values",
-    "unstack",
-    "var",
-    "vecdot",
-    "where",
-    "zeros",
-    "zeros_like",
-]
-
-_DTYPES = (
-    bool,
-    int8,
-    int16,
-    int32,
-    int64,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-    float32,
-    float64,
-    complex64,
-    complex128,
-)
-
+concat = join.concatenate
+permute_dims = shapes.transpose
 
 lib = np.lib
 """Where xarray looks for `sliding_window_view`."""
@@ -195,7 +97,7 @@ lib = np.lib
 def __getattr__(name: str) -> Any:
     """The element-wise functions are NumPy's ufuncs, which take tensors as they are."""
     function = vars(np).get(name)
-    if not _protocols.takes_tensors(function):
+    if not protocols.takes_tensors(function):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return function
 
@@ -220,7 +122,8 @@ class _Info:
         return {kind: np.dtype(dtype) for kind, dtype in kinds.items()}
 
     def dtypes(self, *, device: str | None = None, kind: Any = None) -> dict[str, Any]:
-        return {x.name: x for x in map(np.dtype, _DTYPES) if kind is None or isdtype(x, kind)}
+        standard = [np.dtype(name) for name in _core.Dtype.__members__ if name in _STANDARD]
+        return {x.name: x for x in standard if kind is None or isdtype(x, kind)}
 
 
 def __array_namespace_info__() -> _Info:
@@ -241,7 +144,7 @@ def asarray(
     copy: builtins.bool | None = None,
 ) -> Tensor:
     """Like `fibril.asarray`. Tensors are immutable, so `copy=True` may return the same tensor."""
-    tensor = _on(device, _hosts.asarray(obj, dtype=dtype))
+    tensor = _on(device, hosts.asarray(obj, dtype=dtype))
     is_same = isinstance(obj, Tensor) and (obj.dtype, obj.device) == (tensor.dtype, tensor.device)
     if copy is False and not is_same:
         raise ValueError("asarray: making this tensor takes a copy; leave out copy=False")
@@ -294,7 +197,7 @@ def eye(
     device: str | None = None,
 ) -> Tensor:
     """Ones on diagonal `k`."""
-    return _on(device, _create.eye(n_rows, n_cols, k, dtype=dtype or float64))
+    return _on(device, create.eye(n_rows, n_cols, k, dtype=dtype or float64))
 
 
 def full(
@@ -302,7 +205,7 @@ def full(
 ) -> Tensor:
     """A tensor without entries, whose fill is `fill_value`."""
     fill: Any = np.asarray(fill_value, dtype)
-    return _on(device, _create.full(shape, fill))
+    return _on(device, create.full(shape, fill))
 
 
 def zeros(shape: Integers, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
@@ -325,8 +228,8 @@ def full_like(
     shape: Integers | None = None,
 ) -> Tensor:
     """A tensor without entries, of the shape, dtype and device of `x`."""
-    model = _hosts.asarray(x)
-    return _on(device or model.device, _like.full_like(model, fill_value, dtype, shape=shape))
+    model = hosts.asarray(x)
+    return _on(device or model.device, like.full_like(model, fill_value, dtype, shape=shape))
 
 
 def zeros_like(x: TensorLike, /, *, dtype: MaybeDtype = None, device: str | None = None) -> Tensor:
@@ -345,14 +248,14 @@ empty, empty_like = zeros, zeros_like
 def meshgrid(*arrays: TensorLike, indexing: str = "xy") -> tuple[Tensor, ...]:
     """Broadcasts each vector along an axis of its own. "xy" swaps the first two axes of "ij"."""
     axes = list(range(len(arrays)))
-    if choose({"xy": True, "ij": False}, indexing, "meshgrid: indexing"):
+    if arguments.choose({"xy": True, "ij": False}, indexing, "meshgrid: indexing"):
         axes[:2] = axes[:2][::-1]
-    lines = list(map(_hosts.asarray, arrays))
-    shapes = [
+    lines = list(map(hosts.asarray, arrays))
+    extents = [
         [line.size if k == axis else 1 for k in range(len(axes))]
         for line, axis in zip(lines, axes, strict=True)
     ]
-    return broadcast_arrays(*map(reshape, lines, shapes))
+    return broadcast_arrays(*map(reshape, lines, extents))
 
 
 def astype(
@@ -365,7 +268,7 @@ def astype(
     casting: Casting = "unsafe",
 ) -> Tensor:
     """The cells, cast as NumPy does."""
-    tensor = _hosts.asarray(x)
+    tensor = hosts.asarray(x)
     return _on(device, tensor if tensor.dtype == dtype else tensor.astype(dtype, casting=casting))
 
 
@@ -387,47 +290,53 @@ def clip(
     x: Tensor | Array | np.generic, /, min: TensorLike | None = None, max: TensorLike | None = None
 ) -> Tensor:
     """Limits each cell to a range, and keeps the dtype unless the limits are of a higher kind."""
-    clipped = _cell_functions.clip(x, min, max)
+    clipped = cell_functions.clip(x, min, max)
     return clipped.astype(x.dtype) if np.can_cast(clipped.dtype, x.dtype, "same_kind") else clipped
 
 
 def matrix_transpose(x: TensorLike, /) -> Tensor:
     """A view with the last two axes swapped."""
-    return _hosts.asarray(x).mT
+    return hosts.asarray(x).mT
 
 
 def reshape(x: TensorLike, /, shape: Integers, *, copy: builtins.bool | None = None) -> Tensor:
     """The same cells in another shape. No tensor changes, so a copy cannot be told from a view."""
-    return _hosts.asarray(x).reshape(shape)
+    return hosts.asarray(x).reshape(shape)
 
 
 def nonzero(x: TensorLike, /) -> tuple[Tensor, ...]:
     """The coordinates of the cells that are not zero, row-major."""
-    return tuple(map(asarray, _nonzero.nonzero(x)))
+    return tuple(map(asarray, hosts.asarray(x).nonzero()))
 
 
 def where(condition: TensorLike, x1: TensorLike, x2: TensorLike, /) -> Tensor:
     """`x1` where the condition holds, and else `x2`."""
-    return _elementwise.choose_by(condition, x1, x2)
+    return elementwise.choose_by(condition, x1, x2)
 
 
 def unique_values(x: TensorLike, /) -> Tensor:
     """The values that occur, sorted. Each NaN counts as a distinct value."""
-    return asarray(_sets.unique_values(x))
+    return asarray(sets.unique_values(x))
 
 
-def unique_counts(x: TensorLike, /) -> _sets.UniqueCounts[Tensor]:
+def unique_counts(x: TensorLike, /) -> sets.UniqueCounts[Tensor]:
     """`unique_values`, and how many cells hold each."""
-    return _sets.UniqueCounts(*map(asarray, _sets.unique_counts(x)))
+    return sets.UniqueCounts(*map(asarray, sets.unique_counts(x)))
 
 
-def unique_inverse(x: TensorLike, /) -> _sets.UniqueInverse[Tensor]:
+def unique_inverse(x: TensorLike, /) -> sets.UniqueInverse[Tensor]:
     """`unique_values`, and each cell's index into those values."""
-    values, inverse = _sets.unique_inverse(x)
-    return _sets.UniqueInverse(asarray(values), inverse)
+    values, inverse = sets.unique_inverse(x)
+    return sets.UniqueInverse(asarray(values), inverse)
 
 
-def unique_all(x: TensorLike, /) -> _sets.UniqueAll[Tensor]:
+def unique_all(x: TensorLike, /) -> sets.UniqueAll[Tensor]:
     """`unique_values`, with their first positions, the inverse and the counts."""
-    values, indices, inverse, counts = _sets.unique_all(x)
-    return _sets.UniqueAll(asarray(values), asarray(indices), inverse, asarray(counts))
+    values, indices, inverse, counts = sets.unique_all(x)
+    return sets.UniqueAll(asarray(values), asarray(indices), inverse, asarray(counts))
+
+
+# NumPy follows the standard too, so its names tell the standard's from this module's helpers.
+_STANDARD = [name for name in dir() if name in np.__all__ and name[0] != "_" and name != "lib"]
+if not TYPE_CHECKING:  # A type checker would take a computed list to export nothing.
+    __all__ = _STANDARD

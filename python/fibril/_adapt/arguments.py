@@ -77,3 +77,8 @@ def as_duplicates(rule: str) -> _core.Duplicates:
 
 def as_precision(precision: str) -> _core.Precision:
     return choose(_PRECISIONS, precision, "precision")
+
+
+def refuse_out(name: str, out: object) -> None:
+    if out is not None:
+        raise TypeError(f"{name}: tensors are immutable, so there is no out; use the result")

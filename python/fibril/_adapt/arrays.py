@@ -33,6 +33,10 @@ def core_dtype(dtype: DTypeLike) -> _core.Dtype:
     return _core_dtype_of(as_dtype(dtype))
 
 
+def maybe_dtype(dtype: DTypeLike | None) -> _core.Dtype | None:
+    return None if dtype is None else core_dtype(dtype)
+
+
 @cache
 def _core_dtype_of(dtype: Dtype) -> _core.Dtype:
     if dtype.name not in _core.Dtype.__members__:

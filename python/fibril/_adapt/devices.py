@@ -5,24 +5,14 @@ import re
 import sys
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._adapt.arrays import (
-    DLPACK_CUDA,
-    Dtype,
-    core_dtype,
-    is_on_gpu,
-    is_torch,
-    numpy_dtype,
-    plain,
-    shared_array,
-    view,
-)
+from fibril._adapt import arrays
+from fibril._adapt.arrays import Array, Dtype, core_dtype, is_on_gpu, view
 from fibril._typing import Tensor
 
 _DEFAULT_STREAM = 1
@@ -77,13 +67,13 @@ class DeviceArray:
     @property
     def dtype(self) -> Dtype:
         """The NumPy dtype of its elements."""
-        return numpy_dtype(self._array.dtype)
+        return arrays.numpy_dtype(self._array.dtype)
 
     def __repr__(self) -> str:
         return f"<fibril.DeviceArray shape={self.shape} dtype={self.dtype}>"
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return DLPACK_CUDA, _core.gpu_at(self._array.address)
+        return arrays.DLPACK_CUDA, _core.gpu_at(self._array.address)
 
     def __dlpack__(
         self,
@@ -119,16 +109,20 @@ class DeviceArray:
         )
 
 
-def handed_out(array: _core.Array) -> Any:
+def handed_out(array: _core.Array) -> Array:
     """Shares a core array with the caller: a read-only NumPy array, or on a GPU a DeviceArray."""
     on_cpu = array.device is _core.Device.cpu
-    return shared_array(array) if on_cpu else DeviceArray(array, (array.size,))
+    return cast(Array, array.shared() if on_cpu else DeviceArray(array, (array.size,)))
 
 
-def handed_over(array: _core.Array, shape: tuple[int, ...]) -> Any:
-    """Gives the caller a writable NumPy array or DeviceArray. Nothing else may share `array`."""
+def handed_over(array: _core.Array, shape: tuple[int, ...] | None = None) -> Array:
+    """Gives the caller a writable NumPy array or DeviceArray, by default a vector.
+
+    Nothing else may share `array`.
+    """
+    shape = (array.size,) if shape is None else shape
     on_cpu = array.device is _core.Device.cpu
-    return array.own(shape) if on_cpu else DeviceArray(array, shape, writable=True)
+    return cast(Array, array.own(shape) if on_cpu else DeviceArray(array, shape, writable=True))
 
 
 def take_in(x: Any) -> _core.DeviceCells:
@@ -137,7 +131,7 @@ def take_in(x: Any) -> _core.DeviceCells:
         raise ValueError("the arrays must all be on the CPU, or all on the GPU")
     if not hasattr(x, "__dlpack__"):
         return _by_interface(x, x.__cuda_array_interface__)
-    export, stream = plain(x).__dlpack__, _core.current_stream() or _DEFAULT_STREAM
+    export, stream = arrays.plain(x).__dlpack__, _core.current_stream() or _DEFAULT_STREAM
     with _on_its_gpu(x):
         try:
             capsule = export(stream=stream, max_version=(1, 0))
@@ -148,7 +142,7 @@ def take_in(x: Any) -> _core.DeviceCells:
 
 def _on_its_gpu(x: Any) -> Any:
     """A context in which the GPU of `x` is current. PyTorch and CuPy export only from that GPU."""
-    if is_torch(x):
+    if arrays.is_torch(x):
         return sys.modules["torch"].cuda.device(x.device)
     return x.device if type(x).__module__.startswith("cupy") else nullcontext()
 
@@ -228,29 +222,18 @@ def write_cells(name: str, tensor: Tensor, out: Any) -> None:
     _core.to_dense_on_device(tensor, flat)
 
 
-@dataclass(frozen=True)
 class GpuOperand:
     """Another library's dense GPU array, borrowed as a dense tensor for the length of one call."""
 
-    tensor: Tensor
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+        self.shape, self.ndim, self.dtype = tensor.shape, tensor.ndim, tensor.dtype
 
     @classmethod
     def of(cls, x: Any) -> "GpuOperand":
         cells = take_in(x)
         flat, order = contiguous_view(cells)
         return cls(_core.borrow_dense(flat, cells.shape, order))
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.tensor.shape
-
-    @property
-    def ndim(self) -> int:
-        return self.tensor.ndim
-
-    @property
-    def dtype(self) -> Dtype:
-        return self.tensor.dtype
 
     def astype(self, dtype: DTypeLike) -> "GpuOperand":
         return GpuOperand(_core.astype(self.tensor, core_dtype(dtype)))

@@ -57,11 +57,6 @@ def tensor_or_scalar(tensor: Tensor) -> Any:
     return tensor if tensor.ndim > 0 else tensor[()]
 
 
-def refuse_out(name: str, out: object) -> None:
-    if out is not None:
-        raise TypeError(f"{name}: tensors are immutable, so there is no out; use the result")
-
-
 def core_operand(x: Any) -> Tensor | _core.DenseView | _core.Scalar:
     """An operand of an element-wise function. NumPy's scalars keep their dtypes, as arrays do."""
     if type(x) in (bool, int, float, complex):

@@ -11,19 +11,14 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 
 from fibril import _core
-from fibril._adapt.arguments import as_axis, integer
+from fibril._adapt.arguments import as_axis, integer, refuse_out
 from fibril._adapt.arrays import Array, Number
-from fibril._adapt.operands import (
-    as_tensor,
-    cells_of,
-    operand,
-    refuse_out,
-    tensor_or_array,
-    tensor_or_scalar,
-)
+from fibril._adapt.operands import as_tensor, cells_of, operand, tensor_or_array, tensor_or_scalar
 from fibril._ops.products import run_product, tensordot
 from fibril._ops.shapes import moveaxis
 from fibril._typing import Axis, Scalar, Sparse, Tensor, TensorLike, TensorOrScalar
+
+__all__ = ["cross", "inner", "kron", "matrix_power", "multi_dot", "outer", "vdot", "vecdot"]
 
 
 def outer(a: TensorLike, b: TensorLike, out: None = None) -> Tensor:

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._adapt.arguments import integer
+from fibril._adapt.arguments import integer, refuse_out
 from fibril._adapt.arrays import Number, core_scalar, view
-from fibril._adapt.operands import as_tensor, core_operand, dense_argument, refuse_out
+from fibril._adapt.operands import as_tensor, core_operand, dense_argument
 from fibril._ops.elementwise import apply
 from fibril._typing import Tensor, TensorLike
+
+__all__ = ["angle", "clip", "imag", "interp", "isclose", "nan_to_num", "real", "round"]
 
 
 def _optional(x: Any) -> Tensor | _core.DenseView | _core.Scalar | None:

@@ -11,6 +11,8 @@ from fibril._adapt.operands import as_tensor, dense_argument
 from fibril._ops.join import vstack
 from fibril._typing import MaybeDtype, Tensor, TensorLike
 
+__all__ = ["corrcoef", "cov"]
+
 
 def _variables(first: Any, second: Any, rowvar: bool) -> Tensor:
     """A matrix with a row for each variable."""
@@ -19,7 +21,7 @@ def _variables(first: Any, second: Any, rowvar: bool) -> Tensor:
 
 
 def _as_array(matrix: Tensor, dtype: MaybeDtype) -> Array:
-    cells: Array = handed_over(_core.values_of(matrix), matrix.shape)
+    cells = handed_over(_core.values_of(matrix), matrix.shape)
     return cells.astype(dtype or cells.dtype, copy=False).squeeze()
 
 

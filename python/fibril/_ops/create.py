@@ -11,21 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core
+from fibril._adapt import arrays
 from fibril._adapt.arguments import Integers, as_duplicates, as_shape, integer
-from fibril._adapt.arrays import (
-    Array,
-    Number,
-    as_array,
-    coordinate_views,
-    core_dtype,
-    core_scalar,
-    index_view,
-    is_on_gpu,
-    view,
-)
+from fibril._adapt.arrays import Array, Number, as_array, core_dtype, core_scalar, is_on_gpu, view
 from fibril._adapt.devices import contiguous_view, list_view, row_views, take_in
 from fibril._types.format import FormatLike, core_format
-from fibril._typing import Dense, Seed, SupportsDLPack, Tensor
+from fibril._typing import Dense, MaybeDtype, Seed, SupportsDLPack, Tensor
+
+__all__ = ["assemble", "eye", "from_coords", "full", "random", "zeros"]
 
 
 @overload
@@ -35,7 +28,7 @@ def from_coords(
     shape: Integers | None = ...,
     *,
     format: FormatLike = ...,
-    dtype: DTypeLike | None = ...,
+    dtype: MaybeDtype = ...,
     duplicates: str = ...,
     fill_value: Number = ...,
     return_inverse: Literal[False] = ...,
@@ -49,7 +42,7 @@ def from_coords(
     shape: Integers | None = ...,
     *,
     format: FormatLike = ...,
-    dtype: DTypeLike | None = ...,
+    dtype: MaybeDtype = ...,
     duplicates: str = ...,
     fill_value: Number = ...,
     return_inverse: Literal[True],
@@ -62,7 +55,7 @@ def from_coords(
     shape: Integers | None = None,
     *,
     format: FormatLike = "coo",
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     duplicates: str = "sum",
     fill_value: Number = 0,
     return_inverse: bool = False,
@@ -94,7 +87,7 @@ def from_coords(
     """
     rows: Any = coords if is_on_gpu(coords) else list(coords)  # type: ignore[arg-type]
     on_gpu = is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values)
-    axes = row_views(rows) if on_gpu else coordinate_views(rows)
+    axes = row_views(rows) if on_gpu else arrays.coordinate_views(rows)
     count = axes[0].size if axes else 1
     row: list[int] = []
     if on_gpu:
@@ -112,7 +105,7 @@ def from_coords(
         listed,
         extents,
         core_format(format),
-        None if dtype is None else core_dtype(dtype),
+        arrays.maybe_dtype(dtype),
         as_duplicates(duplicates),
         core_scalar(fill_value),
         len(row),
@@ -123,9 +116,7 @@ def from_coords(
     return tensor, inverse.own(np.shape(values) if row else [inverse.size])  # type: ignore[arg-type]
 
 
-def _values_on_cpu(
-    values: Any, dtype: DTypeLike | None, count: int
-) -> tuple[_core.View, list[int]]:
+def _values_on_cpu(values: Any, dtype: MaybeDtype, count: int) -> tuple[_core.View, list[int]]:
     """The values as one flat view, and the shape of a single entry's values."""
     if (direct := _core.plain_view(values)) is not None:
         return direct, []
@@ -135,7 +126,7 @@ def _values_on_cpu(
     return view(data.reshape(-1)), list(data.shape[1:])
 
 
-def _values_on_gpu(values: Any, dtype: DTypeLike | None, axes: list[_core.View]) -> _core.View:
+def _values_on_gpu(values: Any, dtype: MaybeDtype, axes: list[_core.View]) -> _core.View:
     if isinstance(values, int | float | complex | np.generic):
         values = _uploaded(as_array(values, dtype), axes[0])
     cells = take_in(values)
@@ -192,11 +183,11 @@ def assemble(
 
     stored = list_view(take_in(values)) if is_on_gpu(values) else view(values)
 
-    def indices(arrays: Mapping[int, Any], name: str, level: int) -> _core.View | None:
-        if (array := arrays.get(level)) is None:
+    def indices(by_level: Mapping[int, Any], name: str, level: int) -> _core.View | None:
+        if (array := by_level.get(level)) is None:
             return None
         if not is_on_gpu(values):
-            return index_view(array, f"the {name} of level {level}")
+            return arrays.index_view(array, f"the {name} of level {level}")
         return list_view(take_in(array if is_on_gpu(array) else _uploaded(as_array(array), stored)))
 
     pairs = [
@@ -207,8 +198,8 @@ def assemble(
     return _core.assemble(extents, ranked, pairs, stored, fill, bool(copy))
 
 
-def _require_borrowable(arrays: Iterable[ArrayLike | None]) -> None:
-    for array in arrays:
+def _require_borrowable(given: Iterable[ArrayLike | None]) -> None:
+    for array in given:
         if array is None or np.size(array) == 0:
             continue
         if isinstance(array, list | tuple) or not np.may_share_memory(as_array(array), array):
@@ -218,9 +209,7 @@ def _require_borrowable(arrays: Iterable[ArrayLike | None]) -> None:
             )
 
 
-def from_dense(
-    cells: object, format: FormatLike, dtype: DTypeLike | None, fill_value: Number
-) -> Tensor:
+def from_dense(cells: object, format: FormatLike, dtype: MaybeDtype, fill_value: Number) -> Tensor:
     """The cells that differ from the fill."""
     if is_on_gpu(cells):
         given = take_in(cells)
@@ -254,7 +243,7 @@ def zeros(shape: Integers, *, dtype: DTypeLike = "float64", format: FormatLike =
 
 
 def full(
-    shape: Integers, value: Number, *, dtype: DTypeLike | None = None, format: FormatLike = "coo"
+    shape: Integers, value: Number, *, dtype: MaybeDtype = None, format: FormatLike = "coo"
 ) -> Tensor:
     """A tensor with no entries, whose fill is `value`.
 

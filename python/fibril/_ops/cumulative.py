@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
-from fibril._adapt.arrays import core_dtype
-from fibril._adapt.operands import along, as_tensor, refuse_out
+from fibril._adapt.arguments import refuse_out
+from fibril._adapt.arrays import maybe_dtype
+from fibril._adapt.operands import along, as_tensor
 from fibril._typing import Axis, MaybeDtype, Tensor, TensorLike
+
+__all__ = ["cumprod", "cumsum", "cumulative_prod", "cumulative_sum", "nancumprod", "nancumsum"]
 
 
 def _running(
@@ -18,8 +21,9 @@ def _running(
     refuse_out(name, out)
     tensor, plain = as_tensor(a), name.removeprefix("nan")
     line = along(tensor.reshape(1) if tensor.ndim == 0 else tensor, axis)
-    held = None if dtype is None else core_dtype(dtype)
-    totals: Tensor = getattr(_core, plain)(*line, held, plain != name, include_initial)
+    totals: Tensor = getattr(_core, plain)(
+        *line, maybe_dtype(dtype), plain != name, include_initial
+    )
     return totals
 
 

@@ -6,15 +6,16 @@ from collections.abc import Iterable
 from typing import Any, SupportsIndex
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axis, as_shape, integer, integers
-from fibril._adapt.arrays import as_array, core_dtype, view
-from fibril._adapt.operands import as_tensor, refuse_out
+from fibril._adapt.arguments import Integers, as_axis, as_shape, integer, integers, refuse_out
+from fibril._adapt.arrays import as_array, maybe_dtype, view
+from fibril._adapt.operands import as_tensor
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._types.format import FormatLike, core_format
 from fibril._typing import MaybeDtype, Tensor, TensorLike, TensorOrScalar
+
+__all__ = ["diag", "diagonal", "diags", "trace", "tril", "triu"]
 
 
 def diags(
@@ -22,7 +23,7 @@ def diags(
     offsets: Integers = 0,
     shape: Integers | None = None,
     *,
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     format: FormatLike = "coo",
 ) -> Tensor:
     """A matrix with one diagonal at each offset. Zeros are not stored.
@@ -57,10 +58,9 @@ def diags(
         np.zeros(1, x.dtype) if k in listed else np.atleast_1d(np.asarray(x))
         for k, x in enumerate(lines)
     ]
-    held = None if dtype is None else core_dtype(dtype)
     stored = "coo" if listed else format
     matrix = _core.diags(
-        list(map(view, arrays)), places, as_shape(shape), held, core_format(stored)
+        list(map(view, arrays)), places, as_shape(shape), maybe_dtype(dtype), core_format(stored)
     )
     for k, line in listed.items():
         matrix = matrix + _on_diagonal(line.astype(matrix.dtype), places[k], matrix.shape)

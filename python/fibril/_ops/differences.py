@@ -12,6 +12,8 @@ from fibril._adapt.arrays import Array, view
 from fibril._adapt.operands import as_tensor, dense_argument
 from fibril._typing import Axes, Tensor, TensorLike
 
+__all__ = ["diff", "gradient"]
+
 
 def diff(
     a: TensorLike,

@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 
 from fibril import _core
+from fibril._adapt.arguments import refuse_out
 from fibril._adapt.arrays import core_dtype, core_scalar, view
 from fibril._adapt.devices import GpuOperand
-from fibril._adapt.operands import core_operand, operand, refuse_out
+from fibril._adapt.operands import core_operand, operand
 from fibril._interop.hosts import asarray
 from fibril._ops.gpu_ufuncs import call_on_gpu
 from fibril._ops.into_arrays import call_into_arrays
 from fibril._typing import Tensor, TensorLike
+
+__all__ = ["elemwise"]
 
 
 def _operands(given: Sequence[Any]) -> list[Any]:
@@ -41,13 +44,16 @@ def _mask(name: str, where: Any) -> Tensor | _core.DenseView | _core.Scalar | No
     return core_operand(mask)
 
 
-def _apply(
-    name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
-) -> tuple[Tensor, bool]:
-    """The result, and whether an unstored cell became NaN in a way that NumPy would warn of."""
+def apply(
+    name: str, function: Callable[..., Any], *operands: Any, where: Any = True, warns: bool = False
+) -> Tensor:
+    """`function` works on NumPy arrays, cell by cell. Numbers and None reach it as they are.
+
+    With `warns`, it reports unstored cells that become NaN in a way that NumPy would warn of.
+    """
     given, mask = _operands(operands), _mask(name, where)
     if mask is None and not any(isinstance(x, Tensor) for x in given):
-        return asarray(function(*given)), False
+        return asarray(function(*given))
     places = [k for k, x in enumerate(given) if _has_cells(x)]
 
     def call(arrays: Sequence[_core.Array]) -> _core.View:
@@ -56,42 +62,26 @@ def _apply(
             lined_up[place] = array.shared()
         return view(np.ascontiguousarray(function(*lined_up)))
 
-    return _run(name, call, [core_operand(given[k]) for k in places], mask)
+    return _run(name, call, [core_operand(given[k]) for k in places], mask, warns)
 
 
 def _run(
-    name: str, call: Callable[..., _core.View], arguments: list[Any], mask: Any
-) -> tuple[Tensor, bool]:
+    name: str, call: Callable[..., _core.View], arguments: list[Any], mask: Any, warns: bool
+) -> Tensor:
     # The function is also called on fills that no cell holds, so its own warnings would mislead.
     complaints: list[str] = []
     with np.errstate(all="ignore", invalid="call", call=lambda kind, _: complaints.append(kind)):
         result, makes_nan = _core.apply(name, call, arguments, mask)
-    return result, makes_nan and bool(complaints)
+    if warns and makes_nan and complaints:
+        report_nan(name)
+    return result
 
 
 def call_unary(ufunc: np.ufunc, tensor: Tensor) -> Any:
     """Applies a unary ufunc. Returns NotImplemented on a GPU, which has its own functions."""
     if tensor.device != "cpu":
         return NotImplemented
-    name = ufunc.__name__
-    result, makes_nan = _run(name, lambda one: view(ufunc(one[0].shared())), [tensor], None)
-    if makes_nan:
-        report_nan(name)
-    return result
-
-
-def apply(name: str, function: Callable[..., Any], *operands: Any) -> Tensor:
-    """`function` works on NumPy arrays, cell by cell. Numbers and None reach it as they are."""
-    return _apply(name, function, operands, True)[0]
-
-
-def _apply_and_report(
-    name: str, function: Callable[..., Any], operands: Sequence[Any], where: Any
-) -> Tensor:
-    result, makes_nan = _apply(name, function, operands, where)
-    if makes_nan:
-        report_nan(name)
-    return result
+    return _run(ufunc.__name__, lambda one: view(ufunc(one[0].shared())), [tensor], None, True)
 
 
 def report_nan(name: str) -> None:
@@ -131,7 +121,7 @@ def elemwise(
         >>> fb.elemwise(lambda x, y: x * x + y, t, 1, where=t.pattern).todense()
         array([ 0, 10])
     """
-    return _apply_and_report("elemwise", function, operands, where)
+    return apply("elemwise", function, *operands, where=where, warns=True)
 
 
 def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
@@ -151,14 +141,12 @@ def call_ufunc(ufunc: np.ufunc, *operands: Any, **options: Any) -> Any:
         return call_on_gpu(ufunc, _operands(operands), asked)
     function = partial(ufunc, **options) if options else ufunc
     if ufunc.nout == 1:
-        return _apply_and_report(name, function, operands, where)
+        return apply(name, function, *operands, where=where, warns=True)
 
-    def output(index: int, *arrays: Any) -> Any:
-        return function(*arrays)[index]
+    def output(k: int) -> Tensor:
+        return apply(name, lambda *cells: function(*cells)[k], *operands, where=where, warns=True)
 
-    return tuple(
-        _apply_and_report(name, partial(output, k), operands, where) for k in range(ufunc.nout)
-    )
+    return tuple(map(output, range(ufunc.nout)))
 
 
 def choose_by(condition: Any, x: Any, y: Any) -> Tensor:

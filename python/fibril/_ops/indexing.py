@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from operator import index
-from typing import Any, SupportsIndex, overload
+from typing import Any, overload
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
-from fibril._adapt.arguments import as_axis
+from fibril._adapt.arguments import refuse_out
 from fibril._adapt.arrays import as_array, is_on_gpu, without_repeats
 from fibril._adapt.devices import GpuOperand
-from fibril._adapt.operands import along, borrowed, cells_of, refuse_out
+from fibril._adapt.operands import along, borrowed, cells_of
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._ops.create import full
-from fibril._typing import Index, Integer, Tensor, TensorLike, TensorOrScalar
+from fibril._typing import Axis, Index, Integer, Tensor, TensorLike, TensorOrScalar
+
+__all__ = ["take", "take_along_axis"]
 
 LONGEST = 2**63 - 1
 
@@ -44,17 +45,11 @@ def as_index(item: Any) -> Tensor | int:
     return int(item)
 
 
-# fmt: off
 @overload
-def take(a: TensorLike, indices: Integer, axis: SupportsIndex | None = ...,
-         out: None = ...) -> TensorOrScalar: ...
+def take(a: TensorLike, indices: Integer, axis: Axis = ..., out: None = ...) -> TensorOrScalar: ...
 @overload
-def take(a: TensorLike, indices: TensorLike,
-         axis: SupportsIndex | None = ..., out: None = ...) -> Tensor: ...
-# fmt: on
-def take(
-    a: TensorLike, indices: TensorLike, axis: SupportsIndex | None = None, out: None = None
-) -> TensorOrScalar:
+def take(a: TensorLike, indices: TensorLike, axis: Axis = ..., out: None = ...) -> Tensor: ...
+def take(a: TensorLike, indices: TensorLike, axis: Axis = None, out: None = None) -> TensorOrScalar:
     """The slices of one axis at these indices.
 
     Args:
@@ -77,14 +72,11 @@ def take(
     if axis is None and tensor.ndim > 1:
         taken = tensor[_unraveled(indices, tensor)]
         return taken.asformat("coo") if isinstance(taken, Tensor) else taken
-    tensor = tensor.reshape(-1) if axis is None else tensor
-    along = 0 if axis is None else normalize_axis_index(as_axis(axis), tensor.ndim)
-    return tensor[(*[slice(None)] * along, _as_integers(indices))]
+    tensor, place = along(tensor.reshape(-1) if axis is None else tensor, axis)
+    return tensor[(*[slice(None)] * place, _as_integers(indices))]
 
 
-def take_along_axis(
-    arr: TensorLike, indices: TensorLike, axis: SupportsIndex | None = -1
-) -> Tensor:
+def take_along_axis(arr: TensorLike, indices: TensorLike, axis: Axis = -1) -> Tensor:
     """Picks cells along an axis, with separate indices for each row. The other axes broadcast.
 
     Args:

@@ -28,21 +28,18 @@ def call_into_arrays(
         tensor = operands[1]
         cells = out[tensor.coords]
         out[tensor.coords] = ufunc(cells, tensor.data, out=cells, **options)
-        return out
-
-    if isinstance(mask, Tensor) and _lists_true_cells(mask, shape):
+    elif isinstance(mask, Tensor) and _lists_true_cells(mask, shape):
         chosen = mask.nonzero()
         results = tuple(one[chosen] for one in outs)
         ufunc(*(_cells_at(x, chosen) for x in operands), out=results, **options)
         for one, result in zip(outs, results, strict=True):
             one[chosen] = result
-        return out if len(outs) == 1 else tuple(outs)
-
-    inputs = [_safe_from(outs, x) for x in (*operands, mask)]
-    for slab in _slabs(shape):
-        *parts, where = (_part(x, slab, len(shape)) for x in inputs)
-        index: Any = (*slab, ...)
-        ufunc(*parts, out=tuple(one[index] for one in outs), where=where, **options)
+    else:
+        inputs = [_safe_from(outs, x) for x in (*operands, mask)]
+        for slab in _slabs(shape):
+            *parts, where = (_part(x, slab, len(shape)) for x in inputs)
+            index: Any = (*slab, ...)
+            ufunc(*parts, out=tuple(one[index] for one in outs), where=where, **options)
     return out if len(outs) == 1 else tuple(outs)
 
 

@@ -7,17 +7,28 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
-from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axis, integers
-from fibril._adapt.operands import as_tensor, refuse_out
+from fibril._adapt.arguments import Integers, as_axis, integers, refuse_out
+from fibril._adapt.operands import as_tensor
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._ops.shapes import ravel
-from fibril._typing import Tensor, TensorLike
+from fibril._typing import Axis, MaybeDtype, Tensor, TensorLike
+
+__all__ = [
+    "append",
+    "block",
+    "block_diag",
+    "concatenate",
+    "hstack",
+    "split",
+    "stack",
+    "unstack",
+    "vstack",
+]
 
 
-def _parts(arrays: Iterable[TensorLike], dtype: DTypeLike | None) -> list[Tensor]:
+def _parts(arrays: Iterable[TensorLike], dtype: MaybeDtype) -> list[Tensor]:
     """The parts as tensors. A join has a fill of zero if its first part does, but a dense first
     part has no fill of its own, so then all the parts get the majority's fill."""
     given = list(arrays)
@@ -29,11 +40,7 @@ def _parts(arrays: Iterable[TensorLike], dtype: DTypeLike | None) -> list[Tensor
 
 
 def concatenate(
-    arrays: Iterable[TensorLike],
-    axis: SupportsIndex | None = 0,
-    out: None = None,
-    *,
-    dtype: DTypeLike | None = None,
+    arrays: Iterable[TensorLike], axis: Axis = 0, out: None = None, *, dtype: MaybeDtype = None
 ) -> Tensor:
     """Joins tensors along an axis.
 
@@ -65,7 +72,7 @@ def stack(
     axis: SupportsIndex = 0,
     out: None = None,
     *,
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
 ) -> Tensor:
     """Joins tensors of one shape along a new axis, which is `axis` of the result.
 
@@ -80,7 +87,7 @@ def stack(
     return _core.stack(_parts(arrays, dtype), as_axis(axis))
 
 
-def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
+def vstack(tup: Iterable[TensorLike], *, dtype: MaybeDtype = None) -> Tensor:
     """Joins the tensors in `tup` along the first axis. A vector is one row.
 
     The arguments and errors are as in `concatenate`.
@@ -94,7 +101,7 @@ def vstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tens
     return _core.vstack(_parts(tup, dtype))
 
 
-def hstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tensor:
+def hstack(tup: Iterable[TensorLike], *, dtype: MaybeDtype = None) -> Tensor:
     """Joins the tensors in `tup` along the second axis, or vectors end to end.
 
     The arguments and errors are as in `concatenate`.
@@ -107,7 +114,7 @@ def hstack(tup: Iterable[TensorLike], *, dtype: DTypeLike | None = None) -> Tens
     return _core.hstack(_parts(tup, dtype))
 
 
-def append(arr: TensorLike, values: TensorLike, axis: SupportsIndex | None = None) -> Tensor:
+def append(arr: TensorLike, values: TensorLike, axis: Axis = None) -> Tensor:
     """Joins `values` to the end of `arr`. Without an axis, both are flattened first.
 
     The arguments and errors are as in `concatenate`.

@@ -6,20 +6,21 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril._adapt.arguments import Integers
 from fibril._adapt.arrays import Number
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._ops.create import eye, full
 from fibril._types.format import FormatLike
-from fibril._typing import Tensor, TensorLike
+from fibril._typing import MaybeDtype, Tensor, TensorLike
+
+__all__ = ["full_like", "ones_like", "zeros_like"]
 
 
 def full_like(
     a: TensorLike,
     fill_value: Number,
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     *,
     order: str | None = "K",
     shape: Integers | None = None,
@@ -51,7 +52,7 @@ def full_like(
 
 def zeros_like(
     a: TensorLike,
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     *,
     order: str | None = "K",
     shape: Integers | None = None,
@@ -70,7 +71,7 @@ def zeros_like(
 
 def ones_like(
     a: TensorLike,
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     *,
     order: str | None = "K",
     shape: Integers | None = None,
@@ -88,18 +89,14 @@ def ones_like(
 
 
 def _array(
-    a: Any, dtype: DTypeLike | None = None, order: Any = None, *, ndmin: int = 0, **ignored: Any
+    a: Any, dtype: MaybeDtype = None, order: Any = None, *, ndmin: int = 0, **ignored: Any
 ) -> Tensor:
     tensor = asarray(a if is_sparse(a) else np.asarray(a, dtype), dtype=dtype)
     return tensor[(None,) * (ndmin - tensor.ndim)] if ndmin > tensor.ndim else tensor
 
 
 def _full(
-    shape: Integers,
-    fill_value: Any,
-    dtype: DTypeLike | None = None,
-    order: Any = None,
-    device: Any = None,
+    shape: Integers, fill_value: Any, dtype: MaybeDtype = None, order: Any = None, **ignored: Any
 ) -> Tensor:
     cell: Any = np.asarray(fill_value, dtype)
     return full(shape, cell)

@@ -13,6 +13,8 @@ from fibril._adapt.operands import as_tensor
 from fibril._interop.hosts import asarray
 from fibril._typing import Tensor, TensorLike, Widths
 
+__all__ = ["broadcast_arrays", "broadcast_to", "flip", "pad", "roll"]
+
 
 def flip(m: TensorLike, axis: Integers | None = None) -> Tensor:
     """Reverses the order of the cells along some axes.

@@ -9,8 +9,9 @@ from fibril._adapt.arrays import Array
 from fibril._adapt.devices import handed_over
 from fibril._adapt.operands import as_tensor
 from fibril._ops.elementwise import choose_by
-from fibril._ops.shapes import ravel
 from fibril._typing import Tensor, TensorLike
+
+__all__ = ["argwhere", "flatnonzero", "nonzero", "where"]
 
 
 def nonzero(a: TensorLike) -> tuple[Array, ...]:
@@ -27,7 +28,7 @@ def nonzero(a: TensorLike) -> tuple[Array, ...]:
         >>> fb.nonzero(t)
         (array([0, 1, 1]), array([1, 0, 2]))
     """
-    return tuple(handed_over(axis, (axis.size,)) for axis in _core.nonzero(as_tensor(a)))
+    return tuple(map(handed_over, _core.nonzero(as_tensor(a))))
 
 
 def argwhere(a: TensorLike) -> Array:
@@ -43,8 +44,7 @@ def argwhere(a: TensorLike) -> Array:
     tensor = as_tensor(a)
     cells = _core.argwhere(tensor)
     count = cells.size // tensor.ndim if tensor.ndim else int(bool(tensor))
-    rows: Array = handed_over(cells, (count, tensor.ndim))
-    return rows
+    return handed_over(cells, (count, tensor.ndim))
 
 
 def flatnonzero(a: TensorLike) -> Array:
@@ -61,7 +61,7 @@ def flatnonzero(a: TensorLike) -> Array:
         >>> fb.flatnonzero(t)
         array([1, 3, 5])
     """
-    return nonzero(ravel(a))[0]
+    return nonzero(as_tensor(a).reshape(-1))[0]
 
 
 # fmt: off

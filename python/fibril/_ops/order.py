@@ -12,12 +12,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axes, choose
+from fibril._adapt.arguments import Integers, as_axes, choose, refuse_out
 from fibril._adapt.arrays import Array, Number, as_array, core_dtype
-from fibril._adapt.operands import along, as_tensor, dense_argument, refuse_out, tensor_or_scalar
+from fibril._adapt.operands import along, as_tensor, dense_argument, tensor_or_scalar
 from fibril._interop.hosts import asarray
 from fibril._ops.indexing import take
 from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+
+__all__ = [
+    "argsort",
+    "median",
+    "nanmedian",
+    "nanpercentile",
+    "nanquantile",
+    "percentile",
+    "quantile",
+    "searchsorted",
+    "sort",
+]
 
 _METHODS = dict(_core.QuantileMethod.__members__)
 

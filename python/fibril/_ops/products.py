@@ -15,16 +15,17 @@ from types import EllipsisType
 from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axes, as_axis, as_precision, integer
+from fibril._adapt.arguments import Integers, as_axes, as_axis, as_precision, integer, refuse_out
 from fibril._adapt.arrays import Array, Number, as_dtype, is_on_gpu
 from fibril._adapt.devices import GpuOperand, handed_over, write_cells
-from fibril._adapt.operands import as_tensor, borrowed, operand, refuse_out, tensor_or_scalar
+from fibril._adapt.operands import as_tensor, borrowed, operand, tensor_or_scalar
 from fibril._types.format import FormatLike, core_format, maybe_format
 from fibril._types.prepared import Prepared, multiply_prepared
 from fibril._typing import MaybeDtype, Sparse, Tensor, TensorLike
+
+__all__ = ["dot", "einsum", "matmul", "tensordot"]
 
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 _LABEL_COUNT = 64 * 64  # Enough for every axis of every operand.
@@ -38,23 +39,6 @@ class _Options(TypedDict, total=False):
     threshold: float | None
 
 
-def _multiply(
-    product: _Product,
-    operands: Sequence[Tensor | Any],
-    format: FormatLike | None,
-    *,
-    gives_tensor: bool = False,
-) -> Any:
-    tensors = [x if isinstance(x, Tensor) else borrowed(x) for x in operands]
-    if gives_tensor:
-        return product(tensors, maybe_format(format))
-    wants_array = format is None and not all(isinstance(x, Tensor) for x in operands)
-    result = product(tensors, core_format("dense") if wants_array else maybe_format(format))
-    if wants_array and result.ndim > 0:
-        return handed_over(_core.values_of(result), result.shape)
-    return tensor_or_scalar(result) if format is None else result
-
-
 def _check_out(name: str, out: object, format: FormatLike | None) -> None:
     is_writable = out.flags.writeable if isinstance(out, np.ndarray) else is_on_gpu(out)
     if not is_writable or isinstance(out, Tensor):
@@ -66,13 +50,13 @@ def _check_out(name: str, out: object, format: FormatLike | None) -> None:
 def _multiply_into(name: str, out: Array, product: _Product, operands: Sequence[Any]) -> Array:
     """`out` is written last, so that an error leaves it untouched."""
     if is_on_gpu(out) or any(isinstance(x, GpuOperand) or is_on_gpu(x) for x in operands):
-        write_cells(name, _multiply(product, operands, "dense"), out)
+        write_cells(name, run_product(name, product, operands, "dense"), out)
         return out
     if any(
         np.shares_memory(out, x.storage.values if isinstance(x, Tensor) else x) for x in operands
     ):
         raise ValueError(f"{name}: out overlaps an operand; use another array")
-    result = _multiply(product, operands, "dense")
+    result = run_product(name, product, operands, "dense")
     if (out.shape, out.dtype) != (result.shape, result.dtype):
         raise ValueError(
             f"{name}: the product is {result.dtype} of shape {result.shape}, "
@@ -87,15 +71,21 @@ def run_product(
     product: _Product,
     operands: Sequence[Any],
     format: FormatLike | None,
-    out: Array | None,
+    out: Array | None = None,
     *,
     gives_tensor: bool = False,
 ) -> Any:
     """Gives the product as the kind of result that its operands and options ask for."""
-    if out is None:
-        return _multiply(product, operands, format, gives_tensor=gives_tensor)
-    _check_out(name, out, format)
-    return _multiply_into(name, out, product, operands)
+    if out is not None:
+        _check_out(name, out, format)
+        return _multiply_into(name, out, product, operands)
+    tensors = [x if isinstance(x, Tensor) else borrowed(x) for x in operands]
+    if gives_tensor or format is not None:
+        return product(tensors, maybe_format(format))
+    if all(isinstance(x, Tensor) for x in operands):
+        return tensor_or_scalar(product(tensors, None))
+    result = product(tensors, core_format("dense"))
+    return handed_over(_core.values_of(result), result.shape) if result.ndim > 0 else result[()]
 
 
 # fmt: off
@@ -186,9 +176,8 @@ def matmul(
     def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
         return _core.matmul(pair[0], pair[1], format, cells, rounding, count, least)
 
-    return run_product(
-        "matmul", product, (operand(a), operand(b)), format, out, gives_tensor=not is_whole
-    )
+    operands = operand(a), operand(b)
+    return run_product("matmul", product, operands, format, out, gives_tensor=not is_whole)
 
 
 # fmt: off
@@ -231,11 +220,11 @@ def tensordot(
             raise ValueError(f"tensordot: cannot sum over {count} axes")
         axes = range(-count, 0), range(count)
     a_axes, b_axes = map(as_axes, axes)
-    return _multiply(
-        lambda pair, format: _core.tensordot(pair[0], pair[1], a_axes, b_axes, format),
-        (operand(a), operand(b)),
-        format,
-    )
+
+    def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
+        return _core.tensordot(pair[0], pair[1], a_axes, b_axes, format)
+
+    return run_product("tensordot", product, (operand(a), operand(b)), format)
 
 
 # fmt: off
@@ -304,7 +293,7 @@ def einsum(
     out: Array | None = None,
     mask: TensorLike | None = None,
     precision: str = "exact",
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     optimize: object = True,
 ) -> Any:
     """A sum of products of any number of operands, in Einstein's notation.

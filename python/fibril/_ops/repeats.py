@@ -16,6 +16,8 @@ from fibril._interop.hosts import asarray, is_sparse
 from fibril._ops.indexing import LONGEST, as_index
 from fibril._typing import Axes, Axis, Tensor, TensorLike
 
+__all__ = ["delete", "insert", "repeat", "sliding_window_view", "tile"]
+
 
 def repeat(a: TensorLike, repeats: TensorLike, axis: Axis = None) -> Tensor:
     """Repeats each slice along an axis, with the copies next to each other.

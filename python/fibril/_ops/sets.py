@@ -14,6 +14,17 @@ from fibril._adapt.devices import handed_over
 from fibril._adapt.operands import as_tensor, cells_of, dense_argument
 from fibril._typing import Axis, Tensor, TensorLike
 
+__all__ = [
+    "bincount",
+    "histogram",
+    "isin",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
+
 Listed = TypeVar("Listed", Array, Tensor)
 """`fibril.array_api` gives tensors where `fibril` gives NumPy arrays."""
 
@@ -92,13 +103,8 @@ def unique(
     wanted = bool(return_index), bool(return_inverse), bool(return_counts)
     parts: tuple[Any, ...] = _core.unique(tensor, *wanted, bool(equal_nan))
     found = compress(parts, (True, *wanted))
-    results = tuple(x if isinstance(x, Tensor) else _listed(x) for x in found)
+    results = tuple(x if isinstance(x, Tensor) else handed_over(x) for x in found)
     return results if any(wanted) else results[0]
-
-
-def _listed(array: _core.Array) -> Array:
-    cells: Array = handed_over(array, (array.size,))
-    return cells
 
 
 def unique_values(x: TensorLike) -> Array:
@@ -240,5 +246,5 @@ def histogram(
     ends = np.array([tensor.min(), tensor.max()] if needs_ends else [], tensor.dtype)
     edges = np.histogram_bin_edges(ends, bins, range)
     masses = None if weights is None else cells_of(weights)
-    counts = _listed(_core.histogram(tensor, view(edges), masses))
+    counts = handed_over(_core.histogram(tensor, view(edges), masses))
     return (counts / np.diff(edges).astype(np.float64) / counts.sum() if density else counts), edges

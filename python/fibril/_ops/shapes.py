@@ -12,6 +12,17 @@ from fibril._interop.hosts import asarray
 from fibril._types.format import FormatLike, maybe_format
 from fibril._typing import Tensor, TensorLike
 
+__all__ = [
+    "expand_dims",
+    "fold",
+    "moveaxis",
+    "ravel",
+    "reshape",
+    "squeeze",
+    "swapaxes",
+    "transpose",
+]
+
 
 def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
     """Like `np.broadcast_shapes`, which refuses shapes of more cells than an array can have."""

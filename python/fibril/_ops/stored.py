@@ -11,6 +11,8 @@ from fibril._adapt.devices import handed_over
 from fibril._adapt.operands import as_tensor, dense_argument
 from fibril._typing import Tensor, TensorLike
 
+__all__ = ["compact", "keep_largest", "normalize", "reduce_by", "softmax", "topk"]
+
 _RANKINGS = {"value": _core.RankBy.by_value, "magnitude": _core.RankBy.by_magnitude}
 _AGGREGATES = dict(_core.Aggregate.__members__)
 
@@ -90,7 +92,7 @@ def compact(t: TensorLike, axis: SupportsIndex) -> tuple[Tensor, Array]:
         ((2, 2), array([1, 3]))
     """
     smaller, kept = _core.compact(as_tensor(t), as_axis(axis))
-    return smaller, handed_over(kept, (kept.size,))
+    return smaller, handed_over(kept)
 
 
 def normalize(t: TensorLike, axis: SupportsIndex, ord: float = 2) -> Tensor:
@@ -111,6 +113,25 @@ def normalize(t: TensorLike, axis: SupportsIndex, ord: float = 2) -> Tensor:
         array([0.6, 0. , 0.8])
     """
     return _core.normalize(as_tensor(t), as_axis(axis), float(ord))
+
+
+def softmax(t: TensorLike, axis: SupportsIndex) -> Tensor:
+    """`exp(x) / sum(exp(x))` along an axis, over the stored entries alone. The others become 0.
+
+    The result has the entries and the format of `t`. Integers and booleans give float64.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        axis: The axis along which the result's entries sum to 1.
+
+    Raises:
+        ValueError: There is no such axis, or some cell holds a fill other than 0, NaN or -inf.
+
+    Examples:
+        >>> fb.softmax(fb.asarray([3, 0, 3]), 0).todense()
+        array([0.5, 0. , 0.5])
+    """
+    return _core.softmax(as_tensor(t), as_axis(axis))
 
 
 def reduce_by(

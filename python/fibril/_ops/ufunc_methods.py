@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from fibril import _core
-from fibril._adapt.arguments import as_axes
+from fibril._adapt.arguments import as_axes, refuse_out
 from fibril._adapt.arrays import Array, Dtype, core_dtype
-from fibril._adapt.operands import along, dense_argument, refuse_out, tensor_or_scalar
+from fibril._adapt.operands import along, dense_argument, tensor_or_scalar
 from fibril._interop.hosts import asarray
 from fibril._ops import reduce as _reduce
 from fibril._ops.create import from_coords, full

@@ -9,17 +9,9 @@ from typing import NoReturn, SupportsIndex
 from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core
+from fibril._adapt import arrays
 from fibril._adapt.arguments import Integers, as_duplicates, as_shape, integer, integers
-from fibril._adapt.arrays import (
-    Dtype,
-    Number,
-    as_array,
-    coordinate_views,
-    core_dtype,
-    core_scalar,
-    numpy_dtype,
-    view,
-)
+from fibril._adapt.arrays import Dtype, Number, as_array, core_dtype, core_scalar, view
 from fibril._types.format import FormatLike, core_format
 from fibril._typing import Scalar, Tensor
 
@@ -62,7 +54,7 @@ class Builder:
     def dtype(self) -> Dtype:
         """The NumPy dtype of the values."""
         with self._lock:
-            return numpy_dtype(self._handle.dtype)
+            return arrays.numpy_dtype(self._handle.dtype)
 
     @property
     def capacity(self) -> int | None:
@@ -133,7 +125,7 @@ class Builder:
             >>> len(builder)
             2
         """
-        axes, data = coordinate_views(coords), view(as_array(values, self.dtype))
+        axes, data = arrays.coordinate_views(coords), view(as_array(values, self.dtype))
         with self._lock:
             self._handle.extend(axes, data)
 

@@ -1,4 +1,4 @@
-"""Storage formats."""
+"""Storage formats, and plans for changing them."""
 
 from __future__ import annotations
 
@@ -98,6 +98,25 @@ class Format:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Format, (str(self), self.ndim)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a layout change would do. Its text is for people, and its wording may change.
+
+    Examples:
+        >>> fb.eye(3, format="csr").plan(format="csc").sorts
+        True
+    """
+
+    __module__ = "fibril"
+
+    sorts: bool
+    """Whether the entries have to be sorted."""
+    _description: str
+
+    def __repr__(self) -> str:
+        return self._description
 
 
 FormatLike: TypeAlias = Format | str | Sequence[str]

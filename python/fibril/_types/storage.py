@@ -57,5 +57,4 @@ class Storage:
     @property
     def values(self) -> Array:
         """The stored values, including any padding in blocks that reach past the shape."""
-        values: Array = handed_out(_core.values_of(self._tensor))
-        return values
+        return handed_out(_core.values_of(self._tensor))

@@ -5,22 +5,19 @@ from __future__ import annotations
 import copyreg
 import hashlib
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pickle import PickleBuffer
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, cast
+from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core, array_api
-from fibril._adapt.arrays import (
-    DLPACK_CPU,
-    DLPACK_CUDA,
-    Array,
-    shared_array,
-)
-from fibril._adapt.devices import gpu_named, handed_out, handed_over, write_cells
+from fibril._adapt import arrays
+from fibril._adapt.arguments import Integers, as_axes, as_axis, as_order, as_shape, unpacked
+from fibril._adapt.arrays import Array, Number, as_dtype, core_dtype, core_scalar, shared_array
+from fibril._adapt.devices import gpu_named, handed_out, handed_over, view_anywhere, write_cells
 from fibril._interop import chunk_type, counterparts, exports, protocols, workarounds
 from fibril._ops import (
     cell_functions,
@@ -28,7 +25,6 @@ from fibril._ops import (
     diagonals,
     elementwise,
     indexing,
-    layout_methods,
     order,
     products,
     reduce,
@@ -37,23 +33,28 @@ from fibril._ops import (
     stored,
 )
 from fibril._ops import nonzero as _nonzero
-from fibril._ops.indexing import At
 from fibril._types import display
-from fibril._types.format import Format, wrap_format
+from fibril._types.format import Format, FormatLike, Plan, core_format, maybe_format, wrap_format
 from fibril._types.storage import Storage
-from fibril._typing import Index, Operand, TensorLike, TensorOrScalar
+from fibril._typing import Casting, Dense, Index, Operand, TensorLike, TensorOrScalar
 
 _STANDARDS = ("2021.12", "2022.12", "2023.12", "2024.12", array_api.__array_api_version__)
 
 
-def _binary(ufunc: np.ufunc, *, reflected: bool = False) -> Callable[[Tensor, Operand], Tensor]:
-    if reflected:
-        return lambda self, other: protocols.array_ufunc(ufunc, "__call__", other, self)
-    return lambda self, other: protocols.array_ufunc(ufunc, "__call__", self, other)
+_Operator: TypeAlias = Callable[["Tensor", Operand], "Tensor"]
 
 
-def _in_place(ufunc: np.ufunc) -> Callable[[Tensor, Operand], Tensor]:
+def _in_place(ufunc: np.ufunc) -> _Operator:
     return lambda self, other: protocols.in_place(ufunc, self, other)
+
+
+def _binary(ufunc: np.ufunc) -> tuple[_Operator, _Operator, _Operator]:
+    """An operator's plain, reflected and in-place methods."""
+    return (
+        lambda self, other: protocols.array_ufunc(ufunc, "__call__", self, other),
+        lambda self, other: protocols.array_ufunc(ufunc, "__call__", other, self),
+        _in_place(ufunc),
+    )
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Tensor], Tensor]:
@@ -111,7 +112,7 @@ class Tensor(_core.TensorBase):
     @property
     def data(self) -> Array:
         """The entries' values in storage order, read-only."""
-        return cast(Array, handed_out(_core.data_of(self)))
+        return handed_out(_core.data_of(self))
 
     @property
     def storage(self) -> Storage:
@@ -129,8 +130,7 @@ class Tensor(_core.TensorBase):
             f"format={str(self.format)!r} fill_value={self.fill_value}{device}>"
         )
 
-    def _repr_html_(self) -> str:
-        return display.as_html(self)
+    _repr_html_ = display.as_html
 
     def _repr_inline_(self, max_width: int) -> str:
         """For xarray's summaries."""
@@ -155,7 +155,10 @@ class Tensor(_core.TensorBase):
         if out is None and (cells := _core.cells_on_host(self)) is not None:
             return cells
         if self.device != "cpu":
-            return cast(Array, self._todense_on_gpu(out))
+            if out is None:
+                return handed_over(_core.to_dense(self), self.shape)
+            write_cells("todense", self, out)
+            return out
         if not isinstance(out, np.ndarray):
             raise TypeError(f"todense: out must be a NumPy array, not {type(out).__name__}")
         if (out.shape, out.dtype) != (self.shape, self.dtype) or not out.flags.writeable:
@@ -167,12 +170,6 @@ class Tensor(_core.TensorBase):
             _core.to_dense_into(self, np.asarray(out).reshape(-1).view(np.uint8))
         else:
             out[...] = self.todense()
-        return out
-
-    def _todense_on_gpu(self, out: Any) -> Any:
-        if out is None:
-            return handed_over(_core.to_dense(self), self.shape)
-        write_cells("todense", self, out)
         return out
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -204,7 +201,7 @@ class Tensor(_core.TensorBase):
 
     def __dlpack_device__(self) -> tuple[int, int]:
         gpu = gpu_named(self.device)
-        return (DLPACK_CPU, 0) if gpu is None else (DLPACK_CUDA, gpu)
+        return (arrays.DLPACK_CPU, 0) if gpu is None else (arrays.DLPACK_CUDA, gpu)
 
     def __dlpack__(
         self,
@@ -227,18 +224,209 @@ class Tensor(_core.TensorBase):
 
     # Changing the layout
 
-    reshape = layout_methods.reshape
-    collapse_shape = layout_methods.collapse_shape
-    expand_shape = layout_methods.expand_shape
-    transpose = layout_methods.transpose
-    unfold = layout_methods.unfold
-    asformat = layout_methods.asformat
-    astype = layout_methods.astype
-    prune = layout_methods.prune
-    with_shape = layout_methods.with_shape
-    with_values = layout_methods.with_values
-    with_fill = layout_methods.with_fill
-    plan = layout_methods.plan
+    def reshape(
+        self, *shape: Integers, order: str = "C", format: FormatLike | None = None
+    ) -> Tensor:
+        """The same cells in another shape. It is exact for any number of cells.
+
+        Args:
+            *shape: The extents, one by one or in a sequence. One may be -1.
+            order: "C" counts the cells row-major, and "F" column-major.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The shape has a different number of cells, or the format a different rank.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.reshape(3, -1).todense()
+            array([[0, 2],
+                   [0, 1],
+                   [0, 4]])
+        """
+        extents = as_shape(unpacked(shape))
+        return _core.reshape(self, extents, as_order(order), maybe_format(format))
+
+    def collapse_shape(
+        self, groups: Iterable[Integers], *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Merges each group of neighbouring axes into one.
+
+        Args:
+            groups: For each axis of the result, the axes that it merges.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The groups do not list every axis once, in order.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).collapse_shape([[0, 1], [2]]).shape
+            (6, 4)
+        """
+        merged = list(map(as_axes, groups))
+        return _core.collapse_shape(self, merged, maybe_format(format))
+
+    def expand_shape(
+        self, groups: Iterable[Integers], shape: Integers, *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Splits each axis into a group of neighbouring axes.
+
+        Args:
+            groups: For each axis, the axes of the result that it becomes.
+            shape: The result's shape. One extent per group may be -1.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The groups are out of order, or a group's extents do not multiply to the
+                extent of its axis.
+
+        Examples:
+            >>> fb.zeros((6, 4)).expand_shape([[0, 1], [2]], (2, -1, 4)).shape
+            (2, 3, 4)
+        """
+        split = list(map(as_axes, groups))
+        return _core.expand_shape(self, split, as_shape(shape), maybe_format(format))
+
+    def transpose(self, *axes: Integers | None, format: FormatLike | None = None) -> Tensor:
+        """Permutes the axes. Without a format, the result is a view of the tensor's arrays.
+
+        Args:
+            *axes: The old axis for each new one, one by one or in a sequence. By default they are
+                reversed.
+            format: How to store the result.
+
+        Raises:
+            ValueError: `axes` does not name each axis once.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).transpose(2, 0, 1).shape
+            (4, 2, 3)
+        """
+        given = unpacked(axes) if axes else None
+        permutation = as_axes(range(self.ndim)[::-1] if given is None else given)
+        return _core.transpose(self, permutation, maybe_format(format))
+
+    def unfold(self, axis: SupportsIndex, *, format: FormatLike | None = None) -> Tensor:
+        """A matrix whose rows are `axis`, and whose columns are the other axes, flattened in order.
+
+        Args:
+            axis: The axis that becomes the rows.
+            format: How to store the result.
+
+        Raises:
+            ValueError: There is no such axis.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).unfold(1).shape
+            (3, 8)
+        """
+        return _core.unfold(self, as_axis(axis), maybe_format(format))
+
+    def asformat(self, format: FormatLike, *, prune: bool = False) -> Tensor:
+        """The same entries in another format.
+
+        Args:
+            format: A `Format`, or anything that `Format` takes, such as "csr".
+            prune: Drop the entries that equal the fill.
+
+        Raises:
+            ValueError: The format is unknown, or has another rank.
+            OverflowError: The format fixes an index width that is too narrow for the indices.
+
+        Examples:
+            >>> fb.eye(3).asformat("csc")
+            <fibril.Tensor shape=(3, 3) dtype=float64 nnz=3 format='csc' fill_value=0.0>
+        """
+        return _core.asformat(self, core_format(format), bool(prune))
+
+    def astype(self, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True) -> Tensor:
+        """Casts the values and the fill, as NumPy does.
+
+        Args:
+            dtype: The new dtype.
+            casting: NumPy's rule for which casts are allowed.
+            copy: If false, the result may still depend on a mapped file.
+
+        Raises:
+            TypeError: `casting` forbids the cast, or a tensor cannot hold `dtype`.
+
+        Examples:
+            >>> fb.asarray([0, 2.7]).astype("int64").todense()
+            array([0, 2])
+        """
+        if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
+            raise TypeError(f"astype: the rule {casting!r} does not cast {self.dtype} to {dtype}")
+        result = _core.astype(self, core_dtype(dtype))
+        return result.copy() if copy else result
+
+    def prune(self) -> Tensor:
+        """Drops the entries that equal the fill.
+
+        Examples:
+            >>> t = fb.from_coords([[0, 1]], [0, 5])
+            >>> t.nnz, t.prune().nnz
+            (2, 1)
+        """
+        return _core.prune(self)
+
+    def with_shape(self, shape: Integers) -> Tensor:
+        """Crops or grows each axis. The entries that remain keep their coordinates.
+
+        Args:
+            shape: The new extent of each axis.
+
+        Raises:
+            ValueError: `shape` has a different number of axes.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).with_shape(5).todense()
+            array([1, 0, 2, 0, 0])
+        """
+        return _core.with_shape(self, as_shape(shape))
+
+    def with_values(self, data: Dense) -> Tensor:
+        """The same pattern with new values. The fill is cast to their dtype.
+
+        Args:
+            data: One value for each entry, in the order of `self.data`.
+
+        Raises:
+            ValueError: There is not one value for each entry.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).with_values([0.5, 7]).todense()
+            array([0.5, 0. , 7. ])
+        """
+        return _core.with_values(self, view_anywhere(data))
+
+    def with_fill(self, value: Number) -> Tensor:
+        """The same entries, with `value` in the unstored cells.
+
+        Args:
+            value: The new fill.
+
+        Raises:
+            ValueError: The tensor's dtype cannot hold `value`.
+
+        Examples:
+            >>> fb.asarray([1.0, 0, 2]).with_fill(np.nan).todense()
+            array([ 1., nan,  2.])
+        """
+        return _core.with_fill(self, core_scalar(value))
+
+    def plan(
+        self, shape: Integers | None = None, *, order: str = "C", format: FormatLike | None = None
+    ) -> Plan:
+        """Describes what `reshape` would do, or without a shape `asformat`. No entries are read.
+
+        The arguments and errors are as in `reshape`.
+
+        Examples:
+            >>> fb.eye(4, format="csr").plan((2, 8)).sorts
+            False
+        """
+        extents = as_shape(self.shape if shape is None else shape)
+        return Plan(*_core.plan(self, extents, as_order(order), maybe_format(format)))
 
     # Exporting
 
@@ -267,31 +455,21 @@ class Tensor(_core.TensorBase):
             digest.update(shared_array(piece).data)
         return digest.hexdigest()
 
-    def __copy__(self) -> Tensor:
-        return self.copy()
-
-    def __deepcopy__(self, memo: object) -> Tensor:
-        return self.copy()
-
     # Computing. `t += x` makes a new tensor, as it makes a new tuple.
 
     _operate = staticmethod(protocols.operate)
     _report_nan = staticmethod(elementwise.report_nan)
 
-    __floordiv__, __rfloordiv__ = _binary(np.floor_divide), _binary(np.floor_divide, reflected=True)
-    __mod__, __rmod__ = _binary(np.remainder), _binary(np.remainder, reflected=True)
-    __pow__, __rpow__ = _binary(np.power), _binary(np.power, reflected=True)
-    __lshift__, __rlshift__ = _binary(np.left_shift), _binary(np.left_shift, reflected=True)
-    __rshift__, __rrshift__ = _binary(np.right_shift), _binary(np.right_shift, reflected=True)
-    __and__, __rand__ = _binary(np.bitwise_and), _binary(np.bitwise_and, reflected=True)
-    __or__, __ror__ = _binary(np.bitwise_or), _binary(np.bitwise_or, reflected=True)
-    __xor__, __rxor__ = _binary(np.bitwise_xor), _binary(np.bitwise_xor, reflected=True)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _binary(np.floor_divide)
+    __mod__, __rmod__, __imod__ = _binary(np.remainder)
+    __pow__, __rpow__, __ipow__ = _binary(np.power)
+    __lshift__, __rlshift__, __ilshift__ = _binary(np.left_shift)
+    __rshift__, __rrshift__, __irshift__ = _binary(np.right_shift)
+    __and__, __rand__, __iand__ = _binary(np.bitwise_and)
+    __or__, __ror__, __ior__ = _binary(np.bitwise_or)
+    __xor__, __rxor__, __ixor__ = _binary(np.bitwise_xor)
     __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
     __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.divide)
-    __ifloordiv__, __imod__ = _in_place(np.floor_divide), _in_place(np.remainder)
-    __ilshift__, __irshift__ = _in_place(np.left_shift), _in_place(np.right_shift)
-    __iand__, __ior__ = _in_place(np.bitwise_and), _in_place(np.bitwise_or)
-    __ixor__, __ipow__ = _in_place(np.bitwise_xor), _in_place(np.power)
     __pos__, __invert__ = _unary(np.positive), _unary(np.invert)
 
     def __divmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
@@ -374,6 +552,11 @@ class Tensor(_core.TensorBase):
         """
         return _core.copy(self) if _core.is_mapped(self) else self
 
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> Tensor:
+        return self.copy()
+
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         chunk_type.register()
         return protocols.array_ufunc(ufunc, method, *inputs, **options)
@@ -432,9 +615,9 @@ class Tensor(_core.TensorBase):
         raise TypeError("a tensor is immutable; t.at[index].set(value) gives a changed one")
 
     @property
-    def at(self) -> At:
+    def at(self) -> indexing.At:
         """`t.at[index].set(value)` gives a changed tensor. So do add, multiply, min and max."""
-        return At(self)
+        return indexing.At(self)
 
     def __len__(self) -> int:
         if self.ndim == 0:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from fibril import _core
-from fibril._adapt.arguments import as_axes
-from fibril._adapt.arrays import Number, core_dtype, core_scalar
-from fibril._adapt.operands import as_tensor, refuse_out, tensor_or_scalar
+from fibril._adapt.arguments import as_axes, refuse_out
+from fibril._adapt.arrays import Number, core_scalar, maybe_dtype
+from fibril._adapt.operands import as_tensor, tensor_or_scalar
 from fibril._typing import Axes, MaybeDtype
 
 
@@ -36,7 +36,3 @@ def fold(
     plain = name.removeprefix("nan")
     start = None if initial is None else core_scalar(initial)
     return reduce(plain, a, axis, out, keepdims, where, maybe_dtype(dtype), plain != name, start)
-
-
-def maybe_dtype(dtype: MaybeDtype) -> _core.Dtype | None:
-    return None if dtype is None else core_dtype(dtype)

@@ -8,6 +8,8 @@ from fibril._ops.cell_functions import isclose
 from fibril._ops.reduce.totals import all
 from fibril._typing import TensorLike
 
+__all__ = ["allclose", "array_equal"]
+
 
 def allclose(
     a: TensorLike,

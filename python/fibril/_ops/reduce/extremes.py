@@ -7,11 +7,13 @@ from typing import Any, Literal, SupportsIndex, overload
 import numpy as np
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axis
+from fibril._adapt.arguments import Integers, as_axis, refuse_out
 from fibril._adapt.arrays import Number
-from fibril._adapt.operands import as_tensor, refuse_out, tensor_or_scalar
-from fibril._ops.reduce.common import fold
+from fibril._adapt.operands import as_tensor, tensor_or_scalar
+from fibril._ops.reduce.common import fold, reduce
 from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+
+__all__ = ["argmax", "argmin", "max", "min", "nanargmax", "nanargmin", "nanmax", "nanmin", "ptp"]
 
 
 # fmt: off
@@ -112,6 +114,32 @@ def nanmax(
         np.float64(4.0)
     """
     return fold("nanmax", a, axis, None, out, keepdims, initial, where)
+
+
+# fmt: off
+@overload
+def ptp(a: TensorLike, axis: None = ..., out: None = ...,
+        keepdims: Literal[False] = ...) -> Scalar: ...
+@overload
+def ptp(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ...) -> Tensor: ...
+@overload
+def ptp(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True]) -> Tensor: ...
+@overload
+def ptp(a: TensorLike, axis: Axes = ..., out: None = ...,
+        keepdims: bool = ...) -> TensorOrScalar: ...
+# fmt: on
+def ptp(
+    a: TensorLike, axis: Axes = None, out: None = None, keepdims: bool = False
+) -> TensorOrScalar:
+    """The range of the cells: the maximum minus the minimum.
+
+    The arguments and errors are as in `max`.
+
+    Examples:
+        >>> fb.ptp(fb.asarray([3, 0, -1]))
+        np.int64(4)
+    """
+    return reduce("ptp", a, axis, out, keepdims, True)
 
 
 def _position(name: str, a: Any, axis: Axis, out: None, keepdims: bool) -> Any:

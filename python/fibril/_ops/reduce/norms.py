@@ -9,6 +9,8 @@ from fibril._adapt.arguments import Integers, as_axes
 from fibril._adapt.operands import as_tensor, tensor_or_scalar
 from fibril._typing import Axes, Scalar, Tensor, TensorLike, TensorOrScalar
 
+__all__ = ["matrix_norm", "norm", "vector_norm"]
+
 
 # fmt: off
 @overload

@@ -11,6 +11,8 @@ from fibril._adapt.arrays import Number
 from fibril._ops.reduce.common import fold, reduce
 from fibril._typing import Axes, MaybeDtype, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
 
+__all__ = ["all", "any", "count_nonzero", "nanprod", "nansum", "prod", "sum"]
+
 
 # fmt: off
 @overload
