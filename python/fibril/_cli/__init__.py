@@ -1,43 +1,28 @@
 """The fibril command."""
 
 import os
+import re
 import signal
 import sys
 from collections.abc import Sequence
 
+from fibril._cli.files import OPTIONS
 from fibril._cli.parser import build_parser, join_negative_lists
 from fibril._cli.terminal import note
 
 _BAD_INPUT = (ValueError, TypeError, IndexError, OverflowError, MemoryError, OSError, ImportError)
 
-# The library's error messages name Python arguments. The command shows these flags instead.
+# The library's error messages name Python arguments, for which the command shows its flags. Most
+# flags are named after their option, and these are the exceptions.
 _FLAGS = {
-    "index_base=0": "--index-base 0",
-    "index_base=1": "--index-base 1",
-    "index_base=": "--index-base",
-    "pattern=True": "--pattern",
     "pattern=False": "no --pattern",
-    "header=True": "--header",
-    "header=False": "--no-header",
     "shape=": "--input-shape",
-    "dtype=": "--dtype ",
     "use read_labelled with axes=": "name its columns with --axes-from",
     "axes=['cell', 'gene']": "--axes-from cell,gene",
     "axes=": "--axes-from",
-    "values=": "--values",
-    "filetype='": "--filetype '",
-    "filetype=": "--filetype",
-    "total_row=True": "--total-row",
-    "total_row=False": "--no-total-row",
-    "dates=False": "--no-dates",
     "labels={axis: (path, name)}": "--labels AXIS:NAME=FILE",
     "labels={axis: (path, 0)}": "--labels AXIS:0=FILE",
     "labels={axis: (path, [0, 1, 2])}": "--labels AXIS:0,1,2=FILE",
-    "labels=": "--labels",
-    "day_first=True": "--day-first",
-    "day_first=False": "--no-day-first",
-    "decimal=": "--decimal ",
-    "encoding=": "--encoding",
 }
 
 
@@ -64,4 +49,10 @@ def _one_line(error: Exception) -> str:
         message = f"{error.filename}: {error.strerror}"
     for argument, flag in _FLAGS.items():
         message = message.replace(f" {argument}", f" {flag}")
+    for option in OPTIONS:
+        flag = option.replace("_", "-")
+        message = message.replace(f" {option}=True", f" --{flag}")
+        message = message.replace(f" {option}=False", f" --no-{flag}")
+        message = re.sub(rf" {option}=(?=[\w'])", f" --{flag} ", message)  # A value follows.
+        message = message.replace(f" {option}=", f" --{flag}")
     return " ".join(message.splitlines())

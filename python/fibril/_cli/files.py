@@ -7,14 +7,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from fibril import _core
+from fibril import _core, _io
 from fibril._cli.terminal import note, printable
 from fibril._interop.labels import Contents, Labels, is_numbering
-from fibril._io import reading, writing
 from fibril._io.common import Progress
 from fibril._io.places import DELIMITED, TABLES, kind_of, readable
 from fibril._io.request import Column, Request
 from fibril._typing import Tensor
+
+# The options of `read` and `read_labelled` that have a flag of the same name.
+OPTIONS = ["index_base", "pattern", "header", "dtype", "filetype", "labels"]
+OPTIONS += ["values", "total_row", "dates", "day_first", "decimal", "encoding"]
 
 _MATRIX_MARKET = ("mtx", "mm", "ttx")
 
@@ -48,27 +51,11 @@ def load(path: Path, arguments: Namespace, *, labelled: bool = True) -> Contents
             axes, values = axes and list(map(column, axes)), values and column(values)
     else:
         labelled = labelled or axes is not None
+    options = {name: getattr(arguments, name) for name in OPTIONS}
+    options |= {"axes": axes, "values": values, "shape": arguments.input_shape}
+    options["labels"] = arguments.labels and dict(arguments.labels)
     with _progress_bar(f"reading {path.name}") as progress:
-        request = Request(
-            path,
-            labelled,
-            axes,
-            values,
-            labels=arguments.labels and dict(arguments.labels),
-            shape=arguments.input_shape,
-            progress=progress,
-            header=arguments.header,
-            filetype=arguments.filetype,
-            dtype=arguments.dtype,
-            index_base=arguments.index_base,
-            pattern=arguments.pattern,
-            dates=arguments.dates,
-            day_first=arguments.day_first,
-            decimal=arguments.decimal,
-            encoding=arguments.encoding,
-            total_row=arguments.total_row,
-        )
-        tensor, labels = reading.load(request)
+        tensor, labels = _io.load(Request(path, labelled, progress=progress, **options))
     # Columns such as dim_0[1..5] are coordinates, and must not be written as labels from 0.
     is_bare = kind in DELIMITED and all(map(is_numbering, (labels or {}).values()))
     return tensor, None if is_bare else labels
@@ -103,9 +90,9 @@ def unwinding_on_sigterm() -> Iterator[None]:
 def save(
     path: Path, tensor: Tensor, labels: Labels | None = None, style: _core.MtxStyle | None = None
 ) -> None:
-    kept = labels if writing.keeps_labels(path) else None
+    kept = labels if _io.keeps_labels(path) else None
     with unwinding_on_sigterm(), _progress_bar(f"writing {path.name}") as progress:
-        writing.store(path, tensor, kept, progress, style or _core.MtxStyle())
+        _io.store(path, tensor, kept, progress, style or _core.MtxStyle())
     if kept is not labels:
         note_lost_labels(f"{path} cannot hold them")
 

@@ -1,22 +1,18 @@
 """The commands and their flags."""
 
+import argparse
 import csv
 import re
-import textwrap
-from argparse import (
-    ArgumentParser,
-    ArgumentTypeError,
-    BooleanOptionalAction,
-    Namespace,
-    RawDescriptionHelpFormatter,
-)
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 import fibril
-from fibril._cli import diff, info, layout, spy
+from fibril._cli import layout, spy
 from fibril._cli.files import column
+from fibril._cli.reports import diff, info
 from fibril._cli.terminal import printable
 
 _FILES = """\
@@ -26,16 +22,23 @@ files, and one of 10x Genomics'. Axes and coordinates count from 0."""
 
 
 class _Parser(ArgumentParser):
+    """A parser whose help ends with examples, and whose errors take one line."""
+
+    def __init__(self, examples: Sequence[str], **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        self.formatter_class = argparse.RawDescriptionHelpFormatter
+        lines = "".join(f"  {self.prog} {example}\n" for example in examples)
+        self.epilog = f"examples:\n{lines}\n{_FILES}"
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {printable(message)}; see {self.prog} --help\n")
 
 
 def _integer_list(text: str) -> tuple[int, ...]:
     items = text.strip("()[] ").rstrip(",")
-    try:
+    with suppress(ValueError):
         return tuple(map(int, re.split("[,x]", items))) if items else ()
-    except ValueError:
-        raise ArgumentTypeError(f"expected integers with commas between, not {text!r}") from None
+    raise ArgumentTypeError(f"expected integers with commas between, not {text!r}")
 
 
 def _names(text: str) -> list[str]:
@@ -53,11 +56,9 @@ def _file_of_labels(text: str) -> tuple[str, Any]:
 
 
 def _tolerance(text: str) -> float:
-    try:
+    with suppress(ValueError):
         if float(text) >= 0:
             return float(text)
-    except ValueError:
-        pass
     raise ArgumentTypeError(f"expected a number of at least 0, not {text!r}")
 
 
@@ -103,13 +104,8 @@ def _add_reading_flags(command: ArgumentParser) -> None:
 
 
 def build_parser() -> ArgumentParser:
-    parser = _Parser(
-        prog="fibril",
-        description="Look at sparse tensor files, and change their layout exactly.",
-        epilog=f"examples:\n  fibril info events.tns.gz\n  fibril reshape --help\n\n{_FILES}",
-        formatter_class=RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
+    about = "Look at sparse tensor files, and change their layout exactly."
+    parser = _Parser(["info events.tns.gz", "reshape --help"], prog="fibril", description=about)
     parser.add_argument("--version", action="version", version=f"fibril {fibril.__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
@@ -117,15 +113,7 @@ def build_parser() -> ArgumentParser:
         run: Callable[[Namespace], int | None], files: str, *examples: str
     ) -> Callable[..., object]:
         name, summary = run.__name__, run.__doc__
-        lines = textwrap.indent("\n".join(examples), f"  fibril {name} ")
-        sub = commands.add_parser(
-            name,
-            help=summary,
-            description=summary,
-            epilog=f"examples:\n{lines}\n\n{_FILES}",
-            formatter_class=RawDescriptionHelpFormatter,
-            allow_abbrev=False,
-        )
+        sub = commands.add_parser(name, help=summary, description=summary, examples=examples)
         sub.set_defaults(run=run)
         for dest, metavar in zip(("input", "other"), files.split(), strict=False):
             sub.add_argument(dest, type=Path, metavar=metavar)
@@ -135,7 +123,7 @@ def build_parser() -> ArgumentParser:
         return sub.add_argument
 
     listed = {"type": _integer_list, "metavar": "N,N"}
-    add = command(info.info, "FILE", "events.tns.gz", "triples.txt --pattern --index-base 0 --json")
+    add = command(info, "FILE", "events.tns.gz", "triples.txt --pattern --index-base 0 --json")
     add("--json", action="store_true", help="print one JSON object")
 
     add = command(
@@ -163,7 +151,7 @@ def build_parser() -> ArgumentParser:
         "events.csv cube.fib --axes-from user,day,shop --values amount",
     )
 
-    add = command(diff.diff, "A B", "a.mtx a.npz", "old.tns new.tns --rtol 1e-9")
+    add = command(diff, "A B", "a.mtx a.npz", "old.tns new.tns --rtol 1e-9")
     add("--rtol", type=_tolerance, default=0.0, metavar="R", help="allow |a - b| up to R |b|")
     add("--atol", type=_tolerance, default=0.0, metavar="A", help="and allow A more than that")
 

@@ -20,9 +20,7 @@ _MOST_ELONGATED = 8
 
 def spy(arguments: Namespace) -> None:
     """Draw the density of entries over two axes."""
-    figure = require("matplotlib.figure", extra="plot").Figure(
-        (7.5, 6.5), 120, layout="constrained"
-    )
+    figures = require("matplotlib.figure", extra="plot")
     kind = arguments.other.suffix.lower().lstrip(".")
     if kind not in ("png", "svg", "pdf"):
         raise ValueError(f"{arguments.other}: the picture must be a .png, .svg or .pdf file")
@@ -40,6 +38,7 @@ def spy(arguments: Namespace) -> None:
     coords = tensor.coords
     bins = [coords[axis].astype(np.int64) // step for axis, step in zip(axes, steps, strict=True)]
     grid = [-(-extent // step) for extent, step in zip(extents, steps, strict=True)]
+    figure = figures.Figure((7.5, 6.5), 120, layout="constrained")
     plot = _draw(figure, fibril.from_coords(bins, 1, grid).todense(), extents, steps)
     plot.set(ylabel=f"axis {axes[0]}", xlabel=f"axis {axes[1]}")
     name = ascii(arguments.input.name)[1:-1]  # The font lacks most other scripts.

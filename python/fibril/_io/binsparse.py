@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from fibril._io import hdf5
 from fibril._ops.create import assemble
 from fibril._types.format import Format, from_levels, listed_kinds
 from fibril._typing import Tensor
+
+# A function that reads one of the container's arrays, by its name.
+_Load: TypeAlias = Callable[[str], Array]
 
 _NAMED = {
     "CVEC": Format("coo", 1),
@@ -38,95 +41,81 @@ _STRUCTURES = {
 _MAX_RANK = 64
 
 
-def from_hdf5(file: Any, path: Path) -> Tensor:
-    group = file if "binsparse" in file.attrs else _find_group(file)
+def from_hdf5(group: Any, path: Path) -> Tensor:
+    if "binsparse" not in group.attrs:
+        names: list[str] = []
+        group.visititems(lambda name, x: names.append(name) if "binsparse" in x.attrs else None)
+        if len(names) != 1:
+            raise ValueError(f"expected one group with a 'binsparse' attribute, but found {names}")
+        group = group[names[0]]
     return from_arrays(group.attrs["binsparse"], partial(hdf5.array_of, group), path)
 
 
-def from_arrays(descriptor: str | bytes, load: Callable[[str], Array], path: Path) -> Tensor:
-    return _Reader(load, json.loads(descriptor)["binsparse"]).tensor(path)
+def from_arrays(text: str | bytes, load: _Load, path: Path) -> Tensor:
+    descriptor = json.loads(text)["binsparse"]
+    version = str(descriptor["version"])
+    if version.split(".")[0] != "0":
+        raise ValueError(f"Binsparse version {version!r} is later than 0.1, which Fibril reads")
+    format = _format_of(descriptor)
+    tensor = _stored(descriptor, lambda name: load(name).reshape(-1), format)
+    if tensor.ndim > 0 and all(level.kind == "dense" for level in format.levels):
+        tensor = tensor.asformat("coo", prune=True)
+    structure = descriptor.get("structure", "general")
+    if structure == "general":
+        return tensor
+    symmetry = choose(_STRUCTURES, structure, "the structure")
+    if tensor.ndim != 2 or tensor.shape[0] != tensor.shape[1]:
+        raise ValueError(f"a {structure} matrix must be square, not {tensor.shape}")
+    return _core.mirror(tensor, symmetry, path).asformat(tensor.format)
 
 
-def _find_group(file: Any) -> Any:
-    names: list[str] = []
-    file.visititems(lambda name, item: names.append(name) if "binsparse" in item.attrs else None)
-    if len(names) != 1:
-        raise ValueError(f"expected one group with a 'binsparse' attribute, but found {names}")
-    return file[names[0]]
+def _format_of(descriptor: dict[str, Any]) -> Format:
+    name = descriptor.get("format", "custom")
+    custom = descriptor.get("custom", descriptor.get("tensor"))
+    if name != "custom" or custom is None:
+        return choose(_NAMED | _ALIASES, name, "the format")
+    kinds: list[str] = []
+    level = custom["level"]
+    while (kind := level.get("level_desc", level.get("level_kind"))) != "element":
+        rank = integer(level["rank"], "a level's rank")
+        if kind not in ("dense", "sparse") or not 0 < rank <= _MAX_RANK - len(kinds):
+            raise ValueError(f"there is no level of kind {kind!r} and rank {rank}")
+        kinds += ["dense"] * rank if kind == "dense" else listed_kinds(rank)
+        level = level["level"]
+    return from_levels(as_axes(custom.get("transpose", range(len(kinds)))), kinds)
 
 
-class _Reader(NamedTuple):
-    load: Callable[[str], Array]
-    descriptor: dict[str, Any]
+def _stored(descriptor: dict[str, Any], load: _Load, format: Format) -> Tensor:
+    positions, coordinates = {}, {}
+    for depth, level in enumerate(format.levels):
+        if level.kind != "dense":
+            coordinates[depth] = load(f"indices_{depth}")
+        if level.kind == "compressed":
+            root = np.array([0, coordinates[depth].size])
+            positions[depth] = load(f"pointers_to_{depth}") if depth > 0 else root
+    types, shape = descriptor["data_types"], as_shape(descriptor["shape"])
+    fill: Any = _typed("fill_value", types, load).reshape(1)[0] if descriptor.get("fill") else 0
+    values = _typed("values", types, load)
+    count = integer(descriptor["number_of_stored_values"], "number_of_stored_values")
+    if types["values"].startswith("iso["):
+        values = np.broadcast_to(values.reshape(()), count)
+    if values.size != count:
+        raise ValueError(f"it declares {count} stored values, but has {values.size}")
+    return assemble(shape, format, positions, coordinates, values, fill_value=fill)
 
-    def tensor(self, path: Path) -> Tensor:
-        version = str(self.descriptor["version"])
-        if version.split(".")[0] != "0":
-            raise ValueError(f"Binsparse version {version!r} is later than 0.1, which Fibril reads")
-        format = self.format()
-        tensor = self.stored(format)
-        if tensor.ndim > 0 and all(level.kind == "dense" for level in format.levels):
-            tensor = tensor.asformat("coo", prune=True)
-        structure = self.descriptor.get("structure", "general")
-        if structure == "general":
-            return tensor
-        symmetry = choose(_STRUCTURES, structure, "the structure")
-        if tensor.ndim != 2 or tensor.shape[0] != tensor.shape[1]:
-            raise ValueError(f"a {structure} matrix must be square, not {tensor.shape}")
-        return _core.mirror(tensor, symmetry, path).asformat(tensor.format)
 
-    def format(self) -> Format:
-        name = self.descriptor.get("format", "custom")
-        custom = self.descriptor.get("custom", self.descriptor.get("tensor"))
-        if name != "custom" or custom is None:
-            return choose(_NAMED | _ALIASES, name, "the format")
-        kinds: list[str] = []
-        level = custom["level"]
-        while (kind := level.get("level_desc", level.get("level_kind"))) != "element":
-            rank = integer(level["rank"], "a level's rank")
-            if kind not in ("dense", "sparse") or not 0 < rank <= _MAX_RANK - len(kinds):
-                raise ValueError(f"there is no level of kind {kind!r} and rank {rank}")
-            kinds += ["dense"] * rank if kind == "dense" else listed_kinds(rank)
-            level = level["level"]
-        return from_levels(as_axes(custom.get("transpose", range(len(kinds)))), kinds)
-
-    def stored(self, format: Format) -> Tensor:
-        positions, coordinates = {}, {}
-        for depth, level in enumerate(format.levels):
-            if level.kind != "dense":
-                coordinates[depth] = self.array(f"indices_{depth}")
-            if level.kind == "compressed":
-                root = np.array([0, coordinates[depth].size])
-                positions[depth] = self.array(f"pointers_to_{depth}") if depth > 0 else root
-        fill: Any = self.typed("fill_value").reshape(1)[0] if self.descriptor.get("fill") else 0
-        shape = as_shape(self.descriptor["shape"])
-        return assemble(shape, format, positions, coordinates, self.values(), fill_value=fill)
-
-    def values(self) -> Array:
-        values = self.typed("values")
-        count = integer(self.descriptor["number_of_stored_values"], "number_of_stored_values")
-        if self.descriptor["data_types"]["values"].startswith("iso["):
-            return np.broadcast_to(values.reshape(()), count)
-        if values.size != count:
-            raise ValueError(f"it declares {count} stored values, but has {values.size}")
-        return values
-
-    def typed(self, name: str) -> Array:
-        """An array of values, in the type that the descriptor gives it."""
-        types = self.descriptor["data_types"]
-        declared = types.get(name, types["values"]).removeprefix("iso[").rstrip("]")
-        array = self.array(name)
-        if declared == "bint8":
-            return array.astype(bool)
-        dtype = np.dtype(declared.removeprefix("complex["))
-        with np.errstate(all="ignore"):
-            typed = array.astype(dtype, copy=False)
-        if typed is not array and not np.array_equal(typed, array, equal_nan=True):
-            raise ValueError(f"{name!r} is declared as {declared}, which cannot hold its values")
-        return typed.view(f"c{2 * dtype.itemsize}") if declared.startswith("complex[") else typed
-
-    def array(self, name: str) -> Array:
-        return self.load(name).reshape(-1)
+def _typed(name: str, types: dict[str, str], load: _Load) -> Array:
+    """An array of values, in the type that the descriptor gives it."""
+    declared = types.get(name, types["values"]).removeprefix("iso[").rstrip("]")
+    array = load(name)
+    if declared == "bint8":
+        return array.astype(bool)
+    dtype = np.dtype(declared.removeprefix("complex["))
+    with np.errstate(all="ignore"):
+        typed = array.astype(dtype, copy=False)
+    if typed is not array and not np.array_equal(typed, array, equal_nan=True):
+        raise ValueError(f"{name!r} is declared as {declared}, which cannot hold its values")
+    return typed.view(f"c{2 * dtype.itemsize}") if declared.startswith("complex[") else typed
 
 
 def write(path: Path, tensor: Tensor) -> None:

@@ -10,8 +10,8 @@ from fibril._io.common import blaming
 from fibril._io.places import FileType, PathLike, readable
 from fibril._io.request import Column
 from fibril._io.tables import as_index
+from fibril._io.tables.cells import cleaned, cleaned_names
 from fibril._io.tables.columns import place_of
-from fibril._io.tables.text import cleaned, cleaned_names
 from fibril._io.tables.text_file import TextFile
 
 

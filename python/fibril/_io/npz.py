@@ -1,11 +1,11 @@
 """The .npz files of SciPy, pydata/sparse and Binsparse."""
 
 import math
-import tokenize
-import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -20,20 +20,18 @@ from fibril._ops.create import assemble
 from fibril._typing import Tensor
 
 # More errors that a damaged zip can cause. It may ask for a password, or seek before its start.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, SyntaxError)
+_DAMAGE = (BadZipFile, zlib.error, EOFError, RuntimeError, OSError, SyntaxError, TokenError)
 
 
 class _Members:
     """An archive's arrays as attributes, each read on first use and never unpickled."""
 
-    def __init__(self, archive: zipfile.ZipFile, file_size: int) -> None:
+    def __init__(self, archive: ZipFile, file_size: int) -> None:
         self._archive, self._file_size = archive, file_size
-
-    def names(self) -> list[str]:
-        return [name[:-4] for name in self._archive.namelist() if name.endswith(".npy")]
+        self.names = [name[:-4] for name in archive.namelist() if name.endswith(".npy")]
 
     def __contains__(self, name: str) -> bool:
-        return name in self.names()
+        return name in self.names
 
     def __getattr__(self, name: str) -> Any:
         if name not in self:
@@ -44,10 +42,9 @@ class _Members:
     def _load(self, name: str) -> Array:
         member = self._archive.getinfo(f"{name}.npy")
         with self._archive.open(member) as file:
-            short = npy.read_magic(file) == (1, 0)
-            shape, _, dtype = (npy.read_array_header_1_0 if short else npy.read_array_header_2_0)(
-                file
-            )
+            is_short = npy.read_magic(file) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+            shape, _, dtype = read_header(file)
             if dtype.hasobject:
                 raise ValueError(f"{name!r} is pickled, and unpickling could run any code")
             stored = min(member.compress_size, self._file_size)
@@ -57,13 +54,8 @@ class _Members:
 
 
 def read(path: Path) -> Tensor:
-    size = path.stat().st_size
-    with (
-        path.open("rb") as file,
-        blaming(path, *_DAMAGE, tokenize.TokenError),
-        zipfile.ZipFile(file) as archive,
-    ):
-        members = _Members(archive, size)
+    with path.open("rb") as file, blaming(path, *_DAMAGE), ZipFile(file) as archive:
+        members = _Members(archive, path.stat().st_size)
         if "binsparse" in members:
             return binsparse.from_arrays(members.binsparse.item(), members.__getattr__, path)
         return _tensor_of(members)
@@ -72,7 +64,7 @@ def read(path: Path) -> Tensor:
 def _tensor_of(members: Any) -> Tensor:
     if "shape" not in members or "data" not in members:
         raise ValueError(
-            f"a sparse array needs 'shape' and 'data', but it has {members.names()}; give sparse "
+            f"a sparse array needs 'shape' and 'data', but it has {members.names}; give sparse "
             "ones of other names to fibril.assemble, and dense ones to fibril.asarray"
         )
     if "format" in members:

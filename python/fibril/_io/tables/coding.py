@@ -1,22 +1,20 @@
 """Encodes a column of labels as coordinates on an axis."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fibril import _core
 from fibril._adapt.arrays import Array, shared_array, view
-from fibril._io.tables import arrow, as_index, pandas
+from fibril._io.tables import arrow, as_index, compute, pandas
 
 
-@dataclass(frozen=True)
-class Coded:
-    """`codes` holds each row's position in the pandas `index`, or -1 for a row without a label."""
+class Coded(NamedTuple):
+    """`codes` holds each row's position in `labels`, a pandas index, or -1 for a missing label."""
 
     codes: Array
-    index: Any
+    labels: Any
 
     def first_missing(self) -> int | None:
         return int(self.codes.argmin()) if self.codes.size and self.codes.min() < 0 else None
@@ -26,10 +24,10 @@ def encode_text(
     chunks: Iterable[Any], rows: int, interpret: Callable[[Any], Any], *, sort: bool = True
 ) -> Coded:
     """Encodes text. `interpret` gets the distinct strings, and returns the label of each."""
-    pyarrow, vocabulary = arrow(), _core.Vocabulary()
+    vocabulary = _core.Vocabulary()
     codes = _joined((_codes_in(vocabulary, chunk) for chunk in chunks), rows)
-    offsets, letters = map(pyarrow.py_buffer, vocabulary.words())
-    words = pyarrow.LargeStringArray.from_buffers(len(offsets) // 8 - 1, offsets, letters)
+    offsets, letters = map(arrow.py_buffer, vocabulary.words())
+    words = arrow.LargeStringArray.from_buffers(len(offsets) // 8 - 1, offsets, letters)
     words.validate(full=True)  # This is where UTF-8 is checked.
     return _in_order(codes, interpret(words), sort)
 
@@ -37,8 +35,8 @@ def encode_text(
 def encode_other(column: Any) -> Coded:
     """Encodes a column that is not text, such as numbers or dates."""
     # Periods are an extension type.
-    if isinstance(column.type, arrow().BaseExtensionType) or len(column) == 0:
-        return Coded(*pandas().factorize(column.to_pandas(), sort=True))
+    if isinstance(column.type, arrow.BaseExtensionType) or len(column) == 0:
+        return Coded(*pandas.factorize(column.to_pandas(), sort=True))
     chunks = column.dictionary_encode().chunks  # They share one dictionary.
     codes = _joined((x.indices.fill_null(-1).to_numpy() for x in chunks), len(column))
     return _in_order(codes, as_index(chunks[0].dictionary), sort=True)
@@ -46,21 +44,20 @@ def encode_other(column: Any) -> Coded:
 
 def with_shared_labels(columns: dict[int, Coded]) -> dict[int, Coded]:
     """Encodes the columns again, against the sorted union of their labels."""
-    first, *others = (column.index for column in columns.values())
-    kinds = [x.index.inferred_type for x in columns.values() if len(x.index) > 0]
+    first, *others = (column.labels for column in columns.values())
+    kinds = [x.labels.inferred_type for x in columns.values() if len(x.labels) > 0]
     if len({kind.replace("floating", "integer") for kind in kinds}) > 1:
         raise ValueError(f"columns that share their labels must hold one kind, but hold {kinds}")
     labels = first.append(others)
-    texts = arrow().array(labels.to_numpy(object)) if "string" in kinds else labels
+    texts = arrow.array(labels.to_numpy(object)) if "string" in kinds else labels
     places, index = _distinct(texts, sort=True)
-    ends = np.cumsum([len(column.index) for column in columns.values()])
+    ends = np.cumsum([len(column.labels) for column in columns.values()])
     owns = zip(columns, np.split(places.astype(np.int32), ends[:-1]), strict=True)
     return {at: Coded(own.take(columns[at].codes), index) for at, own in owns}
 
 
 def _codes_in(vocabulary: _core.Vocabulary, chunk: Any) -> Array:
-    pyarrow = arrow()
-    if pyarrow.types.is_dictionary(chunk.type):
+    if arrow.types.is_dictionary(chunk.type):
         own = np.append(_codes_in(vocabulary, chunk.dictionary), np.int32(-1))
         return np.asarray(own.take(chunk.indices.cast("int32").fill_null(-1).to_numpy()))
     if chunk.null_count > 0:
@@ -71,7 +68,7 @@ def _codes_in(vocabulary: _core.Vocabulary, chunk: Any) -> Array:
     if len(chunk) == 0:
         return np.empty(0, np.int32)
     _, offsets, letters = chunk.buffers()
-    width = np.dtype(np.int64 if pyarrow.types.is_large_string(chunk.type) else np.int32)
+    width = np.dtype(np.int64 if arrow.types.is_large_string(chunk.type) else np.int32)
     starts = np.frombuffer(offsets, width, len(chunk) + 1, chunk.offset * width.itemsize)
     return shared_array(vocabulary.add(view(starts), view(np.frombuffer(letters or b"", np.uint8))))
 
@@ -92,12 +89,12 @@ def _distinct(labels: Any, sort: bool) -> tuple[Array, Any]:
 
     Text comes as an Arrow array, and other labels as a pandas index.
     """
-    if isinstance(labels, pandas().Index):
-        return tuple(pandas().factorize(labels, sort=sort))
+    if isinstance(labels, pandas.Index):
+        return tuple(pandas.factorize(labels, sort=sort))
     # Arrow sorts text in the same order as pandas, far faster, and does not end it at a NUL.
     coded = labels.dictionary_encode()
     words = coded.dictionary
-    order = arrow("compute").sort_indices(words).to_numpy() if sort else np.arange(len(words))
+    order = compute.sort_indices(words).to_numpy() if sort else np.arange(len(words))
     ranks = np.full(len(order) + 1, -1)
     ranks[order] = np.arange(len(order))
     return ranks[coded.indices.fill_null(-1).to_numpy()], as_index(words.take(order))

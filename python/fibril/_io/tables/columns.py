@@ -94,7 +94,7 @@ def contents_of(
     places = [at for at in (*axes.values(), values) if at is not None]
     with ThreadPoolExecutor(get_num_threads()) as pool:
         columns = dict(zip(places, pool.map(column, places), strict=True))
-    arrow().default_memory_pool().release_unused()
+    arrow.default_memory_pool().release_unused()
     numbers = np.array(1.0 if request.pattern else 1) if values is None else columns.pop(values)
     for at in labelled:
         if (row := columns[at].first_missing()) is not None:
@@ -110,11 +110,11 @@ def contents_of(
     tensor = from_coords(
         [axis.codes for axis in columns.values()],
         numbers,
-        [len(axis.index) for axis in columns.values()],
+        [len(axis.labels) for axis in columns.values()],
         format=request.format or "coo",
         duplicates="first" if request.pattern else request.duplicates,
     )
-    return tensor, {name: columns[at].index for name, at in axes.items()} if has_labels else None
+    return tensor, {name: columns[at].labels for name, at in axes.items()} if has_labels else None
 
 
 def _counted_from_zero(
@@ -142,5 +142,5 @@ def _counted_from_zero(
             )
         whole -= allowed.start
         extent = len(allowed) if at in table.ranges else int(whole.max(initial=-1)) + 1
-        coded[at] = Coded(whole, pandas().RangeIndex(extent))
+        coded[at] = Coded(whole, pandas.RangeIndex(extent))
     return coded

@@ -10,13 +10,10 @@ from fibril._adapt.arrays import Array, as_dtype
 from fibril._interop.labels import Contents
 from fibril._io.common import blaming
 from fibril._io.request import Request
-from fibril._io.tables import PADDING, arrow
+from fibril._io.tables import PADDING, cells, compute
 from fibril._io.tables.coding import Coded, encode_text
 from fibril._io.tables.columns import FOR_LABELS, chosen, contents_of, values_wanted
-from fibril._io.tables.header import SEPARATORS
-from fibril._io.tables.numbers import as_numbers, refuse_doubtful_points, refuse_rounded
-from fibril._io.tables.text import as_labels, cleaned, cleaned_names
-from fibril._io.tables.text_file import TextFile
+from fibril._io.tables.text_file import SEPARATORS, TextFile
 
 # Matches the name of a column of coordinates that states its range, such as `dim_0[1..5]`.
 RANGED = re.compile(r"(.+)\[1\.\.(\d+)\]")
@@ -45,7 +42,7 @@ class _Delimited:
         file = TextFile(path, request.encoding, separators, names if has_header else None)
         self._file, self._request = file, request
         self.ranges: dict[int, range] = {}
-        top = cleaned_names(file.top.cells)
+        top = cells.cleaned_names(file.top.cells)
         if has_header:
             self.names: list[Any] = [self._plain_name(*column) for column in enumerate(top)]
             unnamed = [at for at, name in enumerate(self.names) if not name]
@@ -64,7 +61,7 @@ class _Delimited:
         if has_header and self.values is None and len(top) > 1:
             self._refuse_second_header()
         for place in unnamed:
-            _refuse_to_ignore(cleaned(self._cells.pop(place).combine_chunks()), place)
+            _refuse_to_ignore(cells.cleaned(self._cells.pop(place).combine_chunks()), place)
 
     def _plain_name(self, place: int, name: str) -> str:
         if ranged := RANGED.fullmatch(name):
@@ -94,15 +91,15 @@ class _Delimited:
         return f"line {found.line}" if found else f"row {row + 1}"
 
     def numbers(self, place: int, is_axis: bool) -> Array:
-        cells, name, decimal = self._cells.pop(place), self.names[place], self._request.decimal
+        texts, name, decimal = self._cells.pop(place), self.names[place], self._request.decimal
         advice = FOR_LABELS if is_axis else "correct it, or drop the row"
-        numbers = as_numbers(cells, name, decimal, self.where, advice)
+        numbers = cells.as_numbers(texts, name, decimal, self.where, advice)
         if numbers.dtype.kind != "f":
             return numbers
         if decimal is None and (is_axis or self._file.top.separator == ";"):
-            refuse_doubtful_points(cells, name)
+            cells.refuse_doubtful_points(texts, name)
         if is_axis:
-            refuse_rounded(cells, name, self.where)
+            cells.refuse_rounded(texts, name, self.where)
         elif as_dtype(self._request.dtype or float).kind in "iu" and (abs(numbers) >= 2**53).any():
             raise ValueError(f"{name!r} has integers too large for floats; write all as integers")
         return numbers
@@ -110,15 +107,14 @@ class _Delimited:
     def labels(self, place: int) -> Coded:
         """The column's text is freed as soon as it is coded."""
         rows, chunks = len(self._cells[place]), self._cells.pop(place).chunks[::-1]
-        interpret = partial(as_labels, name=self.names[place], request=self._request)
+        interpret = partial(cells.as_labels, name=self.names[place], request=self._request)
         return encode_text((chunks.pop() for _ in range(len(chunks))), rows, interpret)
 
 
-def _refuse_to_ignore(cells: Any, place: int) -> None:
+def _refuse_to_ignore(texts: Any, place: int) -> None:
     """Raises unless an unnamed column is empty or holds row numbers, and so can be ignored."""
-    compute = arrow("compute")
-    is_digits = compute.all(compute.ascii_is_decimal(cells), skip_nulls=False).as_py()
-    if cells.null_count < len(cells) and not (is_digits and len(cells.unique()) == len(cells)):
+    is_digits = compute.all(compute.ascii_is_decimal(texts), skip_nulls=False).as_py()
+    if texts.null_count < len(texts) and not (is_digits and len(texts.unique()) == len(texts)):
         raise ValueError(
             f"column {place} has no name, and holds more than row numbers; name it in the file, or "
             "name the columns to read with axes= and values="

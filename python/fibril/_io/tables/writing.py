@@ -13,11 +13,11 @@ from fibril._interop.hosts.common import require_dtype
 from fibril._interop.labels import Labels, is_numbering
 from fibril._io import label_json
 from fibril._io.common import Progress, require_no_fill
-from fibril._io.tables import arrow
+from fibril._io.tables import arrow, arrow_csv, arrow_parquet, compute
+from fibril._io.tables.cells import cleaned, guarded
 from fibril._io.tables.columns import VALUE, folded
 from fibril._io.tables.delimited import RANGED
 from fibril._io.tables.parquet import NOTE
-from fibril._io.tables.text import cleaned, guarded
 from fibril._typing import Tensor
 
 _ROWS_AT_A_TIME = 1 << 20
@@ -26,29 +26,26 @@ _ROWS_AT_A_TIME = 1 << 20
 def write_text(
     path: Path, tensor: Tensor, labels: Labels | None, separator: str, progress: Progress | None
 ) -> None:
-    pyarrow, writer, compute = arrow(), arrow("csv"), arrow("compute")
     names = _names(tensor, labels)
     require_no_fill(tensor, "a text table")
     if ranged := next(filter(RANGED.fullmatch, names), None):
         raise ValueError(f"write: a column called {ranged!r} would read back as coordinates")
     if not labels:
-        names[:-1] = (
-            f"{name}[1..{extent}]" for name, extent in zip(names, tensor.shape, strict=False)
-        )
-        # The file reads back as float64, where a float32's shortest digits would give another
-        # value.
+        for axis, extent in enumerate(tensor.shape):
+            names[axis] += f"[1..{extent}]"
+        # The file reads back as float64, where a float32's shortest digits give another value.
         tensor = tensor.astype("float64") if tensor.dtype == "float32" else tensor
     cells = [_texts(*axis) for axis in labels.items()] if labels else None
     with path.open("w", encoding="utf-8", newline="") as file:
-        header = guarded(pyarrow.array(names)).to_pylist()
+        header = guarded(arrow.array(names)).to_pylist()
         csv.writer(file, delimiter=separator, lineterminator="\n").writerow(header)
     # Arrow quotes all text or none.
     special = (compute.match_substring_regex(x, f'[{separator}"\r\n]') for x in cells or () if x)
     quoting = "needed" if any(compute.any(x).as_py() for x in special) else "none"
-    options = writer.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
+    style = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=quoting)
     with path.open("ab") as file:
         for *axes, values in _batches(tensor, cells, progress):
-            writer.write_csv(pyarrow.table([*axes, _spelt(values)], names), file, options)
+            arrow_csv.write_csv(arrow.table([*axes, _spelt(values)], names), file, style)
 
 
 def write_parquet(
@@ -59,9 +56,9 @@ def write_parquet(
     if labels:
         note["labels"] = {str(name): label_json.describe(name, x) for name, x in labels.items()}
     cells = [_typed(*axis) for axis in labels.items()] if labels else None
-    tables = (arrow().table(columns, names) for columns in _batches(tensor, cells, progress))
+    tables = (arrow.table(columns, names) for columns in _batches(tensor, cells, progress))
     first = next(tables)
-    with arrow("parquet").ParquetWriter(path, first.schema, write_page_checksum=True) as writer:
+    with arrow_parquet.ParquetWriter(path, first.schema, write_page_checksum=True) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
         writer.add_key_value_metadata({NOTE: json.dumps(note)})
@@ -74,7 +71,7 @@ def _batches(
 
     Coordinates count from 1. In a labelled table, an axis without labels counts from 0.
     """
-    pyarrow, listed, first = arrow(), tensor.asformat("coo"), 0 if labels else 1
+    listed, first = tensor.asformat("coo"), 0 if labels else 1
     axes, data = list(zip(labels or [None] * tensor.ndim, listed.coords, strict=True)), listed.data
     for start in range(0, max(listed.nnz, 1), _ROWS_AT_A_TIME):
         rows = slice(start, start + _ROWS_AT_A_TIME)
@@ -82,7 +79,7 @@ def _batches(
             codes[rows].astype(np.int64) + first if cells is None else cells.take(codes[rows])
             for cells, codes in axes
         ]
-        yield [*columns, pyarrow.array(data[rows])]
+        yield [*columns, arrow.array(data[rows])]
         if progress:
             progress(min(rows.stop / max(listed.nnz, 1), 1.0))
 
@@ -108,8 +105,7 @@ def _texts(name: Any, index: Any) -> Any:
     """The text of each label."""
     if is_numbering(index):
         return None
-    pyarrow = arrow()
-    texts = pyarrow.array(index.astype(str).to_numpy(object), pyarrow.string())
+    texts = arrow.array(index.astype(str).to_numpy(object), arrow.string())
     if index.dtype.kind in "iuf":  # A negative number is no formula.
         return texts
     cells = guarded(texts)
@@ -125,9 +121,8 @@ def _texts(name: Any, index: Any) -> Any:
 
 def _spelt(values: Any) -> Any:
     """Floats keep a point, so that they read back as floats."""
-    pyarrow, compute = arrow(), arrow("compute")
-    if not pyarrow.types.is_floating(values.type):
-        return values.cast("int8") if pyarrow.types.is_boolean(values.type) else values
+    if not arrow.types.is_floating(values.type):
+        return values.cast("int8") if arrow.types.is_boolean(values.type) else values
     texts = values.cast("string")
     is_whole = compute.ascii_is_decimal(compute.ascii_ltrim(texts, "-"))
     return compute.if_else(is_whole, compute.binary_join_element_wise(texts, ".0", ""), texts)
@@ -138,4 +133,4 @@ def _typed(name: Any, index: Any) -> Any:
         return None
     if index.inferred_type.startswith("mixed"):
         raise ValueError(f"write: the labels of {name!r} must be of one type; or write .fib")
-    return arrow().array(index.categories[index.codes] if hasattr(index, "codes") else index)
+    return arrow.array(index.categories[index.codes] if hasattr(index, "codes") else index)
