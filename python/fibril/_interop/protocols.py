@@ -15,17 +15,11 @@ from numpy.typing import DTypeLike
 from fibril import _core
 from fibril._adapt.arrays import is_on_gpu
 from fibril._adapt.operands import tensor_or_array
-from fibril._interop.hosts import asarray, deferred, is_sparse, pandas
-from fibril._ops import algebra, diagonals, like, nonzero, products, reduce, repeats, ufunc_methods
+from fibril._interop.hosts import Deferred, asarray, is_sparse, pandas
+from fibril._ops import algebra, diagonals, like, nonzero, repeats, ufunc_methods
 from fibril._ops.elementwise import apply, call_ufunc, call_unary
 from fibril._ops.products import matmul
 from fibril._typing import Casting, Tensor
-
-_UFUNC_METHODS: dict[str, Callable[..., Any]] = {
-    "accumulate": ufunc_methods.accumulate,
-    "reduce": ufunc_methods.reduce,
-    "reduceat": ufunc_methods.reduceat,
-}
 
 
 def _square(x: Any) -> Any:
@@ -72,7 +66,7 @@ def is_operand(x: object) -> bool:
     or units, as the arrays of xarray, Dask and Pint do. pandas' and GPU arrays are the exceptions.
     """
     if isinstance(x, (Tensor, float, int, complex, np.generic)) or is_sparse(x):
-        return not deferred.owns(x)
+        return not isinstance(x, Deferred)
     if getattr(type(x), "__array_ufunc__", _NUMPY_UFUNCS) is not _NUMPY_UFUNCS:
         return pandas.is_array(x) or is_on_gpu(x)
     if isinstance(x, Sequence):
@@ -151,8 +145,8 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
     if method == "outer":
         left = asarray(inputs[0]).reshape(np.shape(inputs[0]) + (1,) * np.ndim(inputs[1]))
         return call_ufunc(ufunc, left, asarray(inputs[1]), **options)
-    if method in _UFUNC_METHODS:
-        return _UFUNC_METHODS[method](ufunc, *inputs, **options)
+    if method in ("accumulate", "reduce", "reduceat"):
+        return getattr(ufunc_methods, method)(ufunc, *inputs, **options)
     if method == "at" and isinstance(inputs[0], Tensor):
         return NotImplemented
     return _call_on_vectors(getattr(ufunc, method), inputs, options)
@@ -198,19 +192,9 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.atleast_1d: partial(_at_least, 1),
     np.atleast_2d: partial(_at_least, 2),
     np.lib.stride_tricks.sliding_window_view: repeats.sliding_window_view,
-    np.linalg.cross: algebra.cross,
     np.linalg.diagonal: lambda x, offset=0: diagonals.diagonal(x, offset, -2, -1),
-    np.linalg.matmul: matmul,
-    np.linalg.matrix_norm: reduce.matrix_norm,
-    np.linalg.matrix_power: algebra.matrix_power,
     np.linalg.matrix_transpose: lambda x: x.mT,
-    np.linalg.multi_dot: algebra.multi_dot,
-    np.linalg.norm: reduce.norm,
-    np.linalg.outer: algebra.outer,
-    np.linalg.tensordot: products.tensordot,
     np.linalg.trace: lambda x, offset=0, dtype=None: diagonals.trace(x, offset, -2, -1, dtype),
-    np.linalg.vecdot: algebra.vecdot,
-    np.linalg.vector_norm: reduce.vector_norm,
     np.matrix_transpose: lambda x: x.mT,
     np.ndim: lambda a: a.ndim,
     np.result_type: result_type,
@@ -238,13 +222,15 @@ def _where(condition: Any, *choices: Any) -> Any:
 
 
 def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
-    """Dispatches each NumPy function to Fibril's public function of the same name."""
+    """Dispatches each function of `np` and `np.linalg` to Fibril's public one of the same name."""
     # These take other arguments than NumPy's, or would hide a request for a dense array.
     unlike = ("asarray", "eye", "full", "random", "zeros")
     aliases = {"amax": "max", "amin": "min", "around": "round", "empty_like": "zeros_like"}
     for name in (*public, *aliases):
         if callable(getattr(np, name, None)) and name not in unlike:
             _FUNCTIONS[getattr(np, name)] = public[aliases.get(name, name)]
+        if callable(getattr(np.linalg, name, None)):
+            _FUNCTIONS.setdefault(getattr(np.linalg, name), public[name])
     _FUNCTIONS[np.where] = _where
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from fibril._interop import protocols
-from fibril._interop.chunk_type import counts, layers, positions
+from fibril._interop.chunk_type import counts, layers
 from fibril._interop.workarounds import is_writing_offsets, values_to_measure
 from fibril._ops.order import percentile
 from fibril._typing import Tensor
@@ -40,13 +40,13 @@ def _fill_registries() -> None:
     dispatch.nannumel_lookup.register(Tensor, counts.nannumel)
     dispatch.concatenate_lookup.register((Tensor, layers.Layers), layers.concatenate)
     dispatch.concatenate_lookup.register(counts.Counts, counts.concatenate)
-    dispatch.concatenate_lookup.register(positions.Candidates, positions.concatenate)
+    dispatch.concatenate_lookup.register(layers.Candidates, layers.concatenate_candidates)
     dispatch.empty_lookup.register(Tensor, np.empty)  # For the few ranks of a percentile.
     dispatch.percentile_lookup.register(Tensor, _percentile)
     dispatch.to_numpy_dispatch.register(Tensor, methodcaller("todense"))
 
     protocols.wrap_function(np.asarray, _asarray)
-    protocols.wrap_function(np.empty_like, positions.empty_like)
+    protocols.wrap_function(np.empty_like, layers.empty_like)
 
 
 def _asarray(ours: Callable[..., Tensor], *args: Any, **options: Any) -> Any:

@@ -8,6 +8,7 @@ store every cell of one of them.
 import math
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partialmethod, reduce
 from typing import Any
 
@@ -16,9 +17,9 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from fibril._adapt.arrays import same_value, without_repeats
-from fibril._interop.hosts.deferred import Deferred
+from fibril._interop.hosts import Deferred, asarray
 from fibril._interop.workarounds import is_joining_chunks
-from fibril._ops import join
+from fibril._ops import join, nonzero
 from fibril._ops.create import full
 from fibril._typing import Tensor
 
@@ -36,6 +37,12 @@ _FOLDS: dict[Any, np.ufunc] = {
     np.nansum: np.add,
     np.prod: np.multiply,
     np.sum: np.add,
+}
+_EXTREMES: dict[Any, np.ufunc] = {
+    np.argmax: np.maximum,
+    np.argmin: np.minimum,
+    np.nanargmax: np.fmax,
+    np.nanargmin: np.fmin,
 }
 
 
@@ -146,3 +153,46 @@ def _layer(x: Any, axis: int, k: int) -> Any:
     if x.axis == axis:
         return x.layers[k]
     return Layers([_layer(one, axis, k) for one in x.layers], x.axis)
+
+
+class Candidates(dict[str, Any]):
+    """A chunk's extremes and their positions, where NumPy would use a structured array."""
+
+
+def empty_like(function: Callable[..., Any], a: Any, *args: Any, **options: Any) -> Any:
+    fields = options.get("dtype")
+    if isinstance(fields, list) and [field[0] for field in fields] == ["vals", "arg"]:
+        return Candidates()
+    return function(a, *args, **options)
+
+
+def concatenate_candidates(arrays: Sequence[Any], axis: int = 0) -> Any:
+    return join.concatenate(arrays, axis) if arrays[0].size <= 1 else _Rivals(arrays, axis)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    are_best: list[Tensor]
+    """For each layer, a mask of the cells in which that layer holds the extreme."""
+    shape = (0,)
+    """Dask builds an index range for each extent of this shape. None is needed, so it is empty."""
+
+
+class _Rivals(Layers):
+    """The layers of Dask's `argmin`, `argmax` and their relatives.
+
+    Dask concatenates the chunks' extremes, and also their positions. It finds the best extremes,
+    and selects them with index arrays that cover every cell. Here `where` selects between the
+    layers instead.
+    """
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        best = reduce(_EXTREMES[function], self.layers)
+        return _Choice([(x == best) | ((x != x) & (best != best)) for x in self.layers])
+
+    def __getitem__(self, key: tuple[Any, ...]) -> Any:
+        [choice] = (item for item in key if isinstance(item, _Choice))
+        chosen = self.layers[-1]
+        for is_best, layer in zip(choice.are_best[-2::-1], self.layers[-2::-1], strict=True):
+            chosen = nonzero.where(is_best, layer, chosen)
+        return asarray(chosen).squeeze(self.axis)

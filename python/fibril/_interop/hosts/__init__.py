@@ -9,14 +9,21 @@ from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._adapt.arrays import Number, core_scalar, same_value
-from fibril._interop.hosts import anndata, cupy, deferred, jax, pandas, pydata, scipy, torch
+from fibril._interop.hosts import cupy, jax, pandas, pydata, scipy, torch
 from fibril._ops.create import from_dense
 from fibril._types.format import FormatLike
 from fibril._typing import Tensor, TensorLike
 
-__all__ = ["asarray", "cupy", "deferred", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
+__all__ = ["Deferred", "asarray", "cupy", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
 
-_HOSTS = (scipy, pydata, torch, jax, cupy, pandas, anndata, deferred)
+_HOSTS = (scipy, pydata, torch, jax, cupy, pandas)
+
+
+class Deferred:
+    """Fibril's own placeholder for a tensor that is not made until it is needed."""
+
+    def tensor(self) -> Tensor:
+        raise NotImplementedError
 
 
 def asarray(
@@ -66,12 +73,14 @@ def is_sparse(x: object) -> bool:
     """Whether `x` is a tensor, or a sparse array of another library."""
     if type(x) is np.ndarray:
         return False
-    return isinstance(x, Tensor) or any(host.owns(x) for host in _HOSTS)
+    return isinstance(x, (Tensor, Deferred)) or any(host.owns(x) for host in _HOSTS)
 
 
 def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
     if type(x) is np.ndarray:
         return None
+    if isinstance(x, Deferred):
+        return x.tensor()
     if isinstance(x, list | tuple) and x and is_sparse(x[0]):
         return _core.stack([asarray(layer, dtype=dtype) for layer in x], 0)
     return next((host.load(x, dtype) for host in _HOSTS if host.owns(x)), None)

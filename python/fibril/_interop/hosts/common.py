@@ -1,9 +1,8 @@
-"""What the hosts share."""
+"""Casts and checks that the hosts share."""
 
 import math
 from collections.abc import Collection
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from fibril._adapt.arrays import Array, as_dtype
@@ -15,7 +14,7 @@ def cast(values: Array, dtype: DTypeLike | None) -> Array:
     return values if dtype is None else values.astype(as_dtype(dtype), copy=False)
 
 
-def require_flat_indices(tensor: Tensor, host: str) -> None:
+def require_flat_index(tensor: Tensor, host: str) -> None:
     if math.prod(filter(None, tensor.shape)) >= 2**63:
         raise ValueError(
             f"{host} holds fewer than 2^63 cells, and shape {tensor.shape} has {tensor.size}; "
@@ -39,16 +38,3 @@ def require_dtype(
         raise ValueError(f"{host} cannot hold {tensor.dtype}; use astype to widen the values")
     if tensor.device != "cpu" and not takes_gpu:
         raise ValueError(f"a tensor goes to {host} from the CPU; call to_device('cpu') first")
-
-
-def index_dtype(tensor: Tensor) -> type[np.signedinteger]:
-    """One dtype that fits both positions and coordinates, for hosts that use the same for both."""
-    return np.int32 if max(*tensor.shape, tensor.nnz, 0) < 2**31 else np.int64
-
-
-def compressed_arrays(tensor: Tensor, index: DTypeLike, level: int = 1) -> tuple[Array, Array]:
-    """The positions and coordinates of a level that is compressed."""
-    positions, coordinates = tensor.storage.positions(level), tensor.storage.coordinates(level)
-    assert positions is not None
-    assert coordinates is not None
-    return positions.astype(index, copy=False), coordinates.astype(index, copy=False)

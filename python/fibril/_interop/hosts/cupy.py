@@ -6,8 +6,8 @@ from typing import Any
 from numpy.typing import DTypeLike
 
 from fibril._extras import require
-from fibril._interop.hosts.common import cast, index_dtype, require_zero_fill
-from fibril._interop.hosts.levels import Compressed, arrays_on_gpu
+from fibril._interop.hosts.common import cast, require_zero_fill
+from fibril._interop.hosts.levels import Compressed, arrays_on_gpu, index_dtype
 from fibril._ops.create import from_coords
 from fibril._typing import Tensor
 
@@ -31,11 +31,8 @@ def export(tensor: Tensor, copy: bool) -> Any:
     if tensor.device == "cpu":
         raise ValueError("a tensor goes to CuPy from the GPU; call to_device('cuda') first")
     require_zero_fill(tensor, "CuPy")
-    if (
-        tensor.ndim != 2
-        or tensor.dtype.name not in _DTYPES
-        or index_dtype(tensor).__name__ != "int32"
-    ):
+    has_narrow_indices = index_dtype(tensor).__name__ == "int32"
+    if tensor.ndim != 2 or tensor.dtype.name not in _DTYPES or not has_narrow_indices:
         raise ValueError(
             f"CuPy holds matrices of {', '.join(_DTYPES)} with 32-bit indices, and this tensor is "
             f"{tensor.dtype} of shape {tensor.shape}; use astype or reshape"

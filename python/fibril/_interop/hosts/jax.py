@@ -8,8 +8,9 @@ from numpy.typing import DTypeLike
 
 from fibril._adapt.arrays import Array, is_on_gpu
 from fibril._extras import require
-from fibril._interop.hosts.common import cast, compressed_arrays, require_zero_fill
-from fibril._interop.hosts.levels import Compressed, arrays_on_gpu, from_fibers, listed_format
+from fibril._interop.hosts import levels
+from fibril._interop.hosts.common import cast, require_zero_fill
+from fibril._interop.hosts.levels import Compressed, compressed_arrays, from_fibers, listed_format
 from fibril._typing import Tensor
 
 _MODULE = "jax.experimental.sparse"
@@ -109,15 +110,8 @@ def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: i
         )
     extents, fiber = shape[batch : batch + listed_axes], shape[batch + listed_axes :]
     index = np.dtype(np.int32 if max(*extents, tensor.nnz, 0) < 2**31 else np.int64)
-    for dtype, purpose, way_out in (
-        (tensor.dtype, "values", "astype"),
-        (index, "indices", "reshape"),
-    ):
-        if jax.dtypes.canonicalize_dtype(dtype) != dtype:
-            raise ValueError(
-                f"to_jax: the {purpose} need {dtype}, which JAX would narrow; "
-                f"turn on jax_enable_x64, or {way_out} the tensor"
-            )
+    _refuse_narrowing(jax, "values", tensor.dtype, way_out="astype")
+    _refuse_narrowing(jax, "indices", index, way_out="reshape")
 
     if tensor.device != "cpu":
         if batch or dense or tensor.ndim == 0 or (nse or max(least_nse, tensor.nnz)) != tensor.nnz:
@@ -147,16 +141,22 @@ def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: i
     promises = {"shape": shape, "indices_sorted": True, "unique_indices": bool(extents)}
     if Compressed.of(tensor) != Compressed(batch, dense):
         return sparse.BCOO(tuple(map(jax.numpy.asarray, (values, indices))), **promises)
-    lengths_of_rows = np.diff(compressed_arrays(tensor, index, batch + 1)[0]).reshape(
-        shape[: batch + 1]
-    )
-    indptr = np.insert(lengths_of_rows.cumsum(axis=-1, dtype=index), 0, 0, axis=-1)
+    per_row = np.diff(compressed_arrays(tensor, index, batch + 1)[0]).reshape(shape[: batch + 1])
+    indptr = np.insert(per_row.cumsum(axis=-1, dtype=index), 0, 0, axis=-1)
     return sparse.BCSR(tuple(map(jax.numpy.asarray, (values, indices[..., 1], indptr))), **promises)
+
+
+def _refuse_narrowing(jax: Any, purpose: str, dtype: DTypeLike, way_out: str) -> None:
+    if jax.dtypes.canonicalize_dtype(dtype) != dtype:
+        raise ValueError(
+            f"to_jax: the {purpose} need {dtype}, which JAX would narrow; "
+            f"turn on jax_enable_x64, or {way_out} the tensor"
+        )
 
 
 def _export_on_gpu(sparse: Any, jnp: Any, tensor: Tensor, index: DTypeLike) -> Any:
     rows = tensor if Compressed.of(tensor) == Compressed() else tensor.asformat("coo")
-    name, values, arrays = arrays_on_gpu(rows, jnp.from_dlpack)
+    name, values, arrays = levels.arrays_on_gpu(rows, jnp.from_dlpack)
     indices = [x.astype(index) for x in arrays]
     promises = {"shape": tensor.shape, "indices_sorted": True, "unique_indices": True}
     if name == "csr":

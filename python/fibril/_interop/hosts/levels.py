@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fibril._adapt.arrays import Array
 from fibril._ops.create import assemble
@@ -24,9 +25,21 @@ def from_fibers(shape: Sequence[int], coords: Sequence[Array], fibers: Array) ->
         stacked = from_fibers([1, *shape], [np.zeros(len(fibers), np.int32)], fibers)
         return stacked.reshape(shape, format="dense")
     format = listed_format(len(shape), dense=len(shape) - len(coords))
-    return assemble(
-        shape, format, {0: [0, len(fibers)]}, dict(enumerate(coords)), fibers.reshape(-1)
-    )
+    positions = {0: [0, len(fibers)]}
+    return assemble(shape, format, positions, dict(enumerate(coords)), fibers.reshape(-1))
+
+
+def index_dtype(tensor: Tensor) -> type[np.signedinteger]:
+    """One dtype that fits both positions and coordinates, for hosts that use the same for both."""
+    return np.int32 if max(*tensor.shape, tensor.nnz, 0) < 2**31 else np.int64
+
+
+def compressed_arrays(tensor: Tensor, index: DTypeLike, level: int = 1) -> tuple[Array, Array]:
+    """The positions and coordinates of a level that is compressed."""
+    positions, coordinates = tensor.storage.positions(level), tensor.storage.coordinates(level)
+    assert positions is not None
+    assert coordinates is not None
+    return positions.astype(index, copy=False), coordinates.astype(index, copy=False)
 
 
 @dataclass(frozen=True)
@@ -81,11 +94,8 @@ class Compressed:
                     f"asarray: each batch's positions must run from 0 to at most {room}"
                 )
             used = np.arange(room) < counts
-            starts, indices, values = (
-                np.append(0, np.diff(starts).cumsum()),
-                indices[used],
-                values[used],
-            )
+            starts = np.append(0, np.diff(starts).cumsum())
+            indices, values = indices[used], values[used]
         count, level = int(starts[-1]), self.batch + 1
         stored = values[:count].reshape(-1)
         return assemble(shape, self.format, {level: starts}, {level: indices[:count]}, stored)
@@ -102,8 +112,5 @@ def arrays_on_gpu(tensor: Tensor, take: Callable[[Any], Any]) -> tuple[str, Any,
         listed = tensor.asformat("coo")
         return "coo", take(listed.data), list(map(take, listed.coords))
     storage = tensor.asformat(kind.format).storage  # This drops any fixed index widths.
-    return (
-        kind.name,
-        take(storage.values),
-        [take(storage.positions(1)), take(storage.coordinates(1))],
-    )
+    indices = storage.positions(1), storage.coordinates(1)
+    return kind.name, take(storage.values), list(map(take, indices))

@@ -10,14 +10,8 @@ from numpy.typing import DTypeLike
 from fibril._adapt.arguments import as_axes, as_shape
 from fibril._adapt.arrays import Array, Number
 from fibril._extras import require
-from fibril._interop.hosts.common import (
-    cast,
-    compressed_arrays,
-    index_dtype,
-    require_dtype,
-    require_flat_indices,
-)
-from fibril._interop.hosts.levels import listed_format
+from fibril._interop.hosts.common import cast, require_dtype, require_flat_index
+from fibril._interop.hosts.levels import compressed_arrays, index_dtype, listed_format
 from fibril._ops.create import assemble, from_coords
 from fibril._types.format import Format, from_levels, listed_kinds
 from fibril._typing import Tensor
@@ -66,7 +60,7 @@ def from_gcxs(array: Any, data: Array, fill: Number) -> Tensor:
 def export(tensor: Tensor, copy: bool) -> Any:
     sparse = require("sparse", extra="pydata")
     require_dtype(tensor, "pydata/sparse", lacks=["bfloat16"])
-    require_flat_indices(tensor, "pydata/sparse")
+    require_flat_index(tensor, "pydata/sparse")
     options = {"shape": tensor.shape, "fill_value": tensor.fill_value}
     levels = tensor.format.levels
     rows = sorted({level.axis for level in levels if level.kind == "dense"})

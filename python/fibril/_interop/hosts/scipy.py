@@ -9,25 +9,28 @@ from numpy.typing import DTypeLike
 from fibril._adapt.arguments import as_shape
 from fibril._adapt.arrays import Array
 from fibril._extras import require
-from fibril._interop.hosts.common import (
-    cast,
-    compressed_arrays,
-    index_dtype,
-    require_dtype,
-    require_zero_fill,
-)
-from fibril._interop.hosts.levels import Compressed
+from fibril._interop.hosts.common import cast, require_dtype, require_zero_fill
+from fibril._interop.hosts.levels import Compressed, compressed_arrays, index_dtype
 from fibril._ops.create import assemble, from_coords, from_dense
 from fibril._types.format import FormatLike
 from fibril._typing import Tensor
 
 
 def owns(x: object) -> bool:
-    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(x))
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and (sparse.issparse(x) or _is_backed(x))
+
+
+def _is_backed(x: object) -> bool:
+    """Whether `x` is a backed AnnData's matrix, which stays in its file until it is needed."""
+    kinds = sys.modules.get("anndata.abc")
+    return kinds is not None and isinstance(x, (kinds.CSRDataset, kinds.CSCDataset))
 
 
 def load(matrix: Any, dtype: DTypeLike | None = None) -> Tensor:
     """Takes any object with SciPy's attributes. Duplicates are summed after the cast to `dtype`."""
+    if _is_backed(matrix):
+        matrix = matrix.to_memory()
     if matrix.format in ("lil", "dok"):
         matrix = matrix.tocoo()
     shape = as_shape(matrix.shape)

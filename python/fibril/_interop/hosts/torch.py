@@ -9,16 +9,12 @@ from numpy.typing import DTypeLike
 
 from fibril._adapt.arrays import Array, as_array, as_dtype, is_torch, refuse_gradient
 from fibril._extras import require
-from fibril._interop.hosts.common import (
-    cast,
-    compressed_arrays,
-    index_dtype,
-    require_dtype,
-    require_flat_indices,
-    require_zero_fill,
-)
-from fibril._interop.hosts.levels import Compressed, arrays_on_gpu, from_fibers, listed_format
+from fibril._interop.hosts import levels
+from fibril._interop.hosts.common import cast, require_dtype, require_flat_index, require_zero_fill
+from fibril._interop.hosts.levels import Compressed, from_fibers, index_dtype, listed_format
 from fibril._typing import Tensor
+
+_LACKED = ("uint16", "uint32", "uint64")
 
 
 def owns(x: Any) -> bool:
@@ -37,11 +33,8 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     def taken(array: Any, dtype: DTypeLike | None = None) -> Any:
         if not on_gpu:
             return cast(as_array(array), dtype)
-        return (
-            array
-            if dtype is None
-            else array.to(getattr(sys.modules["torch"], as_dtype(dtype).name))
-        )
+        torch = sys.modules["torch"]
+        return array if dtype is None else array.to(getattr(torch, as_dtype(dtype).name))
 
     # Unlike indices() and values(), _indices() and _values() take an uncoalesced tensor.
     if layout == "coo":
@@ -57,72 +50,61 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     return kind.load(x.shape, taken(starts), taken(indices), values)
 
 
-def _export_on_gpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
+def export(tensor: Tensor, copy: bool) -> Any:
+    torch = require("torch", extra="torch")
+    require_zero_fill(tensor, "PyTorch")
+    require_dtype(tensor, "PyTorch's sparse tensors", lacks=_LACKED, takes_gpu=True)
+    require_flat_index(tensor, "PyTorch")
+    with warnings.catch_warnings():
+        # The caller has promised not to write to a shared array, and a tensor is always canonical.
+        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
+        warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabled")
+        arrays_of = _arrays_on_cpu if tensor.device == "cpu" else _arrays_on_gpu
+        name, arrays = arrays_of(torch, tensor, copy)
+        options = {"size": tensor.shape, "device": arrays[-1].device, "check_invariants": False}
+        if name == "coo":
+            return torch.sparse_coo_tensor(*arrays, is_coalesced=True, **options)
+        layout = getattr(torch, f"sparse_{name}")
+        return torch.sparse_compressed_tensor(*arrays, layout=layout, **options)
+
+
+def _arrays_on_gpu(torch: Any, tensor: Tensor, copy: bool) -> tuple[str, list[Any]]:
+    """The name of PyTorch's layout, and the arrays that its constructor takes, values last."""
+
     def take(array: Any) -> Any:
         return torch.from_dlpack(array).clone() if copy else torch.from_dlpack(array)
 
-    name, values, indices = arrays_on_gpu(tensor, take)
+    name, values, indices = levels.arrays_on_gpu(tensor, take)
     if name != "coo":
         index = getattr(torch, index_dtype(tensor).__name__)
-        arrays = (*(x.to(index) for x in indices), values)
-        layout = getattr(torch, f"sparse_{name}")
-        return torch.sparse_compressed_tensor(
-            *arrays, tensor.shape, layout=layout, device=values.device, check_invariants=False
-        )
+        return name, [*(x.to(index) for x in indices), values]
     listed = values.new_empty((tensor.ndim, tensor.nnz), dtype=torch.int64)
     for axis, coordinates in enumerate(indices):
         listed[axis] = coordinates
-    return torch.sparse_coo_tensor(
-        listed, values, tensor.shape, check_invariants=False, is_coalesced=True
-    )
+    return name, [listed, values]
+
+
+def _arrays_on_cpu(torch: Any, tensor: Tensor, copy: bool) -> tuple[str, list[Any]]:
+    shape, ndim, kind = tensor.shape, tensor.ndim, Compressed.of(tensor)
+
+    # PyTorch's compressed batches must all store equally many entries, so batches go out as COO.
+    if kind and not kind.batch and kind.divides(shape):
+        starts, indices = levels.compressed_arrays(tensor, index_dtype(tensor))
+        values = tensor.storage.values.reshape(len(indices), *kind.block, *shape[2:])
+        return kind.name, [_from_numpy(torch, x, copy) for x in (starts, indices, values)]
+
+    dense = next((n for n in range(ndim) if tensor.format == listed_format(ndim, dense=n)), 0)
+    listed, sparse = tensor.asformat(listed_format(ndim, dense=dense)), ndim - dense
+    columns: list[Any] = [listed.storage.coordinates(level) for level in range(sparse)]
+    count = len(columns[0]) if columns else listed.nnz
+    coords = np.array(columns, np.int64).reshape(sparse, count)
+    values = listed.storage.values.reshape(count, *shape[sparse:])
+    return "coo", [torch.from_numpy(coords), _from_numpy(torch, values, copy)]
 
 
 def _from_numpy(torch: Any, array: Array, copy: bool) -> Any:
     if array.dtype.name == "bfloat16":
         return _from_numpy(torch, array.view(np.int16), copy).view(torch.bfloat16)
     if array.size == 0:  # NumPy gives an empty array strides of 0, but PyTorch requires 1.
-        return torch.empty(array.shape, dtype=getattr(torch, array.dtype.name))
+        return torch.empty(array.shape, dtype=getattr(torch, array.dtype.name), device="cpu")
     return torch.from_numpy(np.array(array, copy=copy))
-
-
-def export(tensor: Tensor, copy: bool) -> Any:
-    torch = require("torch", extra="torch")
-    require_zero_fill(tensor, "PyTorch")
-    require_dtype(
-        tensor, "PyTorch's sparse tensors", lacks=("uint16", "uint32", "uint64"), takes_gpu=True
-    )
-    require_flat_indices(tensor, "PyTorch")
-    with warnings.catch_warnings():
-        # The caller has promised not to write to a shared array, and a tensor is always canonical.
-        warnings.filterwarnings("ignore", "The given NumPy array is not writable")
-        warnings.filterwarnings("ignore", "Sparse invariant checks are implicitly disabled")
-        return (_export_on_cpu if tensor.device == "cpu" else _export_on_gpu)(torch, tensor, copy)
-
-
-def _export_on_cpu(torch: Any, tensor: Tensor, copy: bool) -> Any:
-    shape, kind = tensor.shape, Compressed.of(tensor)
-
-    # PyTorch's compressed batches must all store equally many entries, so batches go out as COO.
-    if kind and not kind.batch and kind.divides(shape):
-        starts, indices = compressed_arrays(tensor, index_dtype(tensor))
-        values = tensor.storage.values.reshape(len(indices), *kind.block, *shape[2:])
-        layout = f"sparse_{kind.name}"
-        arrays = (_from_numpy(torch, array, copy) for array in (starts, indices, values))
-        return torch.sparse_compressed_tensor(
-            *arrays, shape, layout=getattr(torch, layout), check_invariants=False
-        )
-
-    hybrids = (
-        n for n in range(tensor.ndim) if tensor.format == listed_format(tensor.ndim, dense=n)
-    )
-    sparse = tensor.ndim - (dense := next(hybrids, 0))
-    listed = tensor.asformat(listed_format(tensor.ndim, dense=dense))
-    columns: list[Any] = [listed.storage.coordinates(level) for level in range(sparse)]
-    count = len(columns[0]) if columns else listed.nnz
-    return torch.sparse_coo_tensor(
-        torch.from_numpy(np.array(columns, np.int64).reshape(sparse, count)),
-        _from_numpy(torch, listed.storage.values.reshape(count, *shape[sparse:]), copy),
-        shape,
-        check_invariants=False,
-        is_coalesced=True,
-    )
