@@ -9,19 +9,11 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from fibril import _core
-from fibril._adapt.arguments import as_axis
+from fibril import Tensor, _core
 from fibril._adapt.arrays import as_array
-from fibril._interop.frameworks.checks import (
-    check_is_pattern,
-    check_multipliable,
-    check_on_cpu,
-    check_values,
-    checked_axis,
-)
-from fibril._interop.frameworks.subscripts import Call, plan_einsum, plan_sampled
+from fibril._interop.frameworks import calls
 from fibril._interop.hosts import is_sparse
-from fibril._typing import Tensor, TensorLike
+from fibril._typing import TensorLike
 from fibril.jax._primitives import Pattern, product_p, softmax_p
 
 
@@ -48,16 +40,13 @@ def einsum(
         >>> fbj.einsum("ij,j->i", t, jnp.array([1.0, 1.0, 1.0])).tolist()
         [2.0, 5.0]
     """
-    _check_is_pattern("einsum", t)
-    check_on_cpu("einsum", t)
-    check_multipliable(t)
+    _check_pattern("einsum", t)
     arrays = [_as_jax("einsum", x) for x in dense]
-    call = plan_einsum(subscripts, t.shape, [x.shape for x in arrays], values is not None)
-    if values is None:
-        return _multiply(call, t, [], arrays, jnp.result_type(_dtype_in_jax(t), *arrays))
-    given = _as_jax("einsum", values)
-    check_values("einsum", given.shape, t.nnz)
-    return _multiply(call, t, [given], arrays, jnp.result_type(given, *arrays))
+    given = None if values is None else _as_jax("einsum", values)
+    call = calls.plan_einsum(subscripts, t, given, arrays)
+    if given is None:
+        return _multiply(call, t, arrays, jnp.result_type(_dtype_in_jax(t), *arrays))
+    return _multiply(call, t, [given, *arrays], jnp.result_type(given, *arrays))
 
 
 def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
@@ -79,11 +68,10 @@ def sampled(subscripts: str, *dense: Any, mask: Tensor) -> jax.Array:
         >>> fbj.sampled("i,j->ij", x, x, mask=fb.eye(2)).tolist()
         [4.0, 9.0]
     """
-    _check_is_pattern("sampled", mask)
-    check_on_cpu("sampled", mask)
+    _check_pattern("sampled", mask)
     arrays = [_as_jax("sampled", x) for x in dense]
-    call = plan_sampled(subscripts, mask.shape, [x.shape for x in arrays])
-    return _multiply(call, mask, [], arrays, jnp.result_type(*arrays))
+    call = calls.plan_sampled(subscripts, mask, arrays)
+    return _multiply(call, mask, arrays, jnp.result_type(*arrays))
 
 
 def softmax(t: Tensor, values: TensorLike, axis: SupportsIndex) -> jax.Array:
@@ -105,24 +93,24 @@ def softmax(t: Tensor, values: TensorLike, axis: SupportsIndex) -> jax.Array:
         >>> fbj.softmax(t, jnp.array([7.0, 3.0, 3.0]), axis=1).tolist()
         [1.0, 0.5, 0.5]
     """
-    _check_is_pattern("softmax", t)
-    check_on_cpu("softmax", t)
+    _check_pattern("softmax", t)
     scores = _as_jax("softmax", values)
-    check_values("softmax", scores.shape, t.nnz)
+    along = calls.softmax_axis(t, scores, axis)
     if not jnp.issubdtype(scores.dtype, jnp.floating):
         raise TypeError(f"softmax: the values are {scores.dtype}; convert them with astype(float)")
-    along = checked_axis(as_axis(axis), t.ndim)
     weights = softmax_p.bind(scores.astype(_computed(scores.dtype)), pattern=Pattern(t), axis=along)
     return weights.astype(scores.dtype)
 
 
-def _check_is_pattern(name: str, pattern: object) -> None:
+def _check_pattern(name: str, pattern: Tensor) -> None:
     if isinstance(pattern, jax.core.Tracer):
         raise TypeError(
             f"{name}: the pattern is being traced; let the function close over a fibril.Tensor, "
             "and not take it as an argument"
         )
-    check_is_pattern(name, pattern)
+    calls.check_is_pattern(name, pattern)
+    if pattern.device != "cpu":
+        raise ValueError(f"{name}: this runs on the CPU; call the pattern's to_device('cpu') first")
 
 
 def _dtype_in_jax(t: Tensor) -> Any:
@@ -168,12 +156,10 @@ def _varying_alike(operands: Sequence[jax.Array]) -> list[jax.Array]:
     return [jax.lax.pcast(x, more, to="varying") if more else x for x, more in pairs]
 
 
-def _multiply(
-    call: Call, t: Tensor, values: Sequence[jax.Array], dense: Sequence[jax.Array], dtype: Any
-) -> jax.Array:
+def _multiply(call: calls.Call, t: Tensor, arrays: Sequence[jax.Array], dtype: Any) -> jax.Array:
     computed = _computed(dtype)
-    operands = [x.astype(computed) for x in values]
-    for x, reduction in zip(dense, call.reductions, strict=True):
+    operands = []
+    for x, reduction in zip(arrays, call.reductions, strict=True):
         cast = x.astype(computed)
         operands.append(cast if reduction is None else jnp.einsum(reduction, cast).astype(computed))
     operands = _varying_alike(operands)

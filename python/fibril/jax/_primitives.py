@@ -14,10 +14,10 @@ from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 from jax.sharding import NamedSharding, PartitionSpec
 
+from fibril import Tensor
 from fibril._adapt.arrays import Array
 from fibril._interop.frameworks import kernels
 from fibril._interop.frameworks.product import Product, Shape
-from fibril._typing import Tensor
 
 
 class Pattern:
@@ -95,12 +95,9 @@ def _batch_by_loop(
     def one(slices: dict[int, Any]) -> Any:
         return primitive.bind(*(slices.get(k, x) for k, x in enumerate(operands)), **params)
 
-    varying = {
-        k: jax.numpy.moveaxis(operands[k], axis, 0)
-        for k, axis in enumerate(axes)
-        if axis is not None
-    }
-    return jax.lax.map(one, varying), 0
+    varying = {k: axis for k, axis in enumerate(axes) if axis is not None}
+    leading = {k: jax.numpy.moveaxis(operands[k], axis, 0) for k, axis in varying.items()}
+    return jax.lax.map(one, leading), 0
 
 
 def _describe_product(*operands: Any, product: Product, pattern: Pattern, dtype: Any) -> Any:

@@ -1,9 +1,8 @@
 """Reshaping a BCOO array exactly. It is all JAX's own operations, so it runs on any device."""
 
 import math
-import operator
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import product
 from typing import Any
 
 import jax
@@ -11,7 +10,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.sparse import BCOO
 
-from fibril._adapt.arguments import Integers, as_axes, as_shape
+from fibril import zeros
+from fibril._adapt.arguments import Integers, as_axes
 from fibril.jax._regroup import regroup
 
 
@@ -50,7 +50,7 @@ def reshape(
     wanted = new_sizes if shape is None else shape
     if wanted is None or not (shape is None or new_sizes is None):
         raise TypeError("reshape: give the new shape once")
-    sizes = _inferred(as_shape(wanted), bcoo.shape)
+    sizes = zeros(bcoo.shape).reshape(wanted).shape
     batch_order, sparse_order, dense_order = _orders(bcoo, dimensions)
     batch, sparse, dense = _split(sizes, bcoo)
 
@@ -73,51 +73,38 @@ def reshape(
     return BCOO((data, moved), shape=sizes)
 
 
-def _inferred(sizes: list[int], old: tuple[int, ...]) -> tuple[int, ...]:
-    cells, known = math.prod(old), math.prod(n for n in sizes if n != -1)
-    fills_in = sizes.count(-1) == 1 and known > 0
-    shape = tuple(cells // known if n == -1 and fills_in else n for n in sizes)
-    if min(shape, default=0) < 0 or math.prod(shape) != cells:
-        raise ValueError(
-            f"reshape: shape {old} has {cells} cells, which {tuple(sizes)} cannot hold"
-        )
-    return shape
-
-
-def _orders(bcoo: BCOO, dimensions: Sequence[int] | None) -> list[list[int]]:
+def _orders(bcoo: BCOO, dimensions: Sequence[int] | None) -> list[Sequence[int]]:
     """The batch, the sparse and the dense axes, each in their new order."""
     axes = list(range(bcoo.ndim))
     order = axes if dimensions is None or len(dimensions) == 0 else as_axes(dimensions)
-    first_dense = bcoo.n_batch + bcoo.n_sparse
-    parts = slice(bcoo.n_batch), slice(bcoo.n_batch, first_dense), slice(first_dense, None)
-    if any(sorted(order[part]) != axes[part] for part in parts):
+    ends = bcoo.n_batch, bcoo.n_batch + bcoo.n_sparse
+    if list(map(sorted, _cut(order, *ends))) != _cut(axes, *ends):
         raise ValueError(
             f"reshape: dimensions {tuple(order)} must permute the {bcoo.n_batch} batch, "
             f"{bcoo.n_sparse} sparse and {bcoo.n_dense} dense axes, each among themselves"
         )
-    return [order[part] for part in parts]
+    return _cut(order, *ends)
 
 
-def _split(sizes: tuple[int, ...], bcoo: BCOO) -> list[tuple[int, ...]]:
+def _split(sizes: tuple[int, ...], bcoo: BCOO) -> list[Sequence[int]]:
     """The new batch, sparse and dense extents. As in JAX, a 1 joins the axes before it."""
     ends = bcoo.n_batch, bcoo.n_batch + bcoo.n_sparse
     cells = [math.prod(bcoo.shape[:end]) for end in ends]
     old = [math.prod(part) for part in _cut(bcoo.shape, *ends)]
-    running = list(accumulate(sizes, operator.mul, initial=1))
+    running = [math.prod(sizes[:k]) for k in range(len(sizes) + 1)]
     cuts = [[k for k, count in enumerate(running) if count == wanted][::-1] for wanted in cells]
-    for first in cuts[0]:
-        for second in cuts[1]:
-            parts = _cut(sizes, first, second)
-            if first <= second and [math.prod(part) for part in parts] == old:
-                return parts
+    for first, second in product(*cuts):
+        parts = _cut(sizes, first, second)
+        if first <= second and [math.prod(part) for part in parts] == old:
+            return parts
     raise ValueError(
         f"reshape: shape {sizes} mixes the {bcoo.n_batch} batch, {bcoo.n_sparse} sparse and "
         f"{bcoo.n_dense} dense axes of {bcoo.shape}; call update_layout(n_batch=0, n_dense=0) first"
     )
 
 
-def _cut(shape: tuple[int, ...], first: int, second: int) -> list[tuple[int, ...]]:
-    return [shape[:first], shape[first:second], shape[second:]]
+def _cut(items: Sequence[int], first: int, second: int) -> list[Sequence[int]]:
+    return [items[:first], items[first:second], items[second:]]
 
 
 def _moved(

@@ -26,6 +26,11 @@ class Job:
     dtype: torch.dtype
 
 
+def _save(ctx: Any, *tensors: torch.Tensor) -> None:
+    ctx.save_for_backward(*tensors)
+    ctx.save_for_forward(*tensors)
+
+
 @contextmanager
 def _saved_for_tangents(ctx: Any) -> Iterator[list[torch.Tensor]]:
     """PyTorch turns forward mode off inside a jvp rule, so an outer jvp would take the rule for a
@@ -69,8 +74,7 @@ class Multiply(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Any, inputs: Sequence[Any], output: torch.Tensor) -> None:
         ctx.job, *tensors = inputs
-        ctx.save_for_backward(*tensors)
-        ctx.save_for_forward(*tensors)
+        _save(ctx, *tensors)
         ctx.set_materialize_grads(False)
 
     @staticmethod
@@ -95,8 +99,26 @@ class Multiply(torch.autograd.Function):
         return Multiply.apply(whole, *tensors), len(job.shape)
 
 
-class _FiberTotals(torch.autograd.Function):
-    """Totals along an axis. The operation is linear, and is its own transpose."""
+class _AlongAxis(torch.autograd.Function):
+    """An operation on the values along an axis. Its Jacobian is symmetric, so forward and reverse
+    mode share one rule: `times_jacobian`, which gets the saved tensors, a change and the axis."""
+
+    @classmethod
+    def backward(cls, ctx: Any, cotangent: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        return None, cls.times_jacobian(*ctx.saved_tensors, cotangent, ctx.axis), None
+
+    @classmethod
+    def jvp(cls, ctx: Any, _: None, tangent: torch.Tensor, __: None) -> torch.Tensor:
+        with _saved_for_tangents(ctx) as saved:
+            return cls.times_jacobian(*saved, tangent, ctx.axis)
+
+    @classmethod
+    def vmap(cls, info: Any, axes: Sequence[Any], *arguments: Any) -> tuple[torch.Tensor, int]:
+        return _batch_by_loop(cls.apply, info.batch_size, axes, arguments)
+
+
+class _FiberTotals(_AlongAxis):
+    """Totals along an axis. The operation is linear, so it is its own Jacobian."""
 
     @staticmethod
     def forward(handle: torch.Tensor, values: torch.Tensor, axis: int) -> torch.Tensor:
@@ -105,26 +127,14 @@ class _FiberTotals(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Any, inputs: Sequence[Any], output: torch.Tensor) -> None:
         handle, _, ctx.axis = inputs
-        ctx.save_for_backward(handle)
-        ctx.save_for_forward(handle)
+        _save(ctx, handle)
 
     @staticmethod
-    def backward(ctx: Any, cotangent: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        return None, _FiberTotals.apply(*ctx.saved_tensors, cotangent, ctx.axis), None
-
-    @staticmethod
-    def jvp(ctx: Any, _: None, tangent: torch.Tensor, __: None) -> torch.Tensor:
-        with _saved_for_tangents(ctx) as (handle,):
-            return _FiberTotals.apply(handle, tangent, ctx.axis)
-
-    @staticmethod
-    def vmap(info: Any, axes: Sequence[Any], *arguments: Any) -> tuple[torch.Tensor, int]:
-        return _batch_by_loop(_FiberTotals.apply, info.batch_size, axes, arguments)
+    def times_jacobian(handle: Any, change: Any, axis: int) -> torch.Tensor:
+        return _FiberTotals.apply(handle, change, axis)
 
 
-class Softmax(torch.autograd.Function):
-    """The softmax's Jacobian is symmetric, so forward and reverse mode share one rule."""
-
+class Softmax(_AlongAxis):
     @staticmethod
     def forward(handle: torch.Tensor, values: torch.Tensor, axis: int) -> torch.Tensor:
         return _operators.softmax(handle, values, axis)
@@ -132,26 +142,11 @@ class Softmax(torch.autograd.Function):
     @staticmethod
     def setup_context(ctx: Any, inputs: Sequence[Any], output: torch.Tensor) -> None:
         handle, _, ctx.axis = inputs
-        ctx.save_for_backward(handle, output)
-        ctx.save_for_forward(handle, output)
+        _save(ctx, handle, output)
 
     @staticmethod
-    def backward(ctx: Any, cotangent: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        handle, weights = ctx.saved_tensors
-        return None, _times_jacobian(handle, weights, cotangent, ctx.axis), None
-
-    @staticmethod
-    def jvp(ctx: Any, _: None, tangent: torch.Tensor, __: None) -> torch.Tensor:
-        with _saved_for_tangents(ctx) as (handle, weights):
-            return _times_jacobian(handle, weights, tangent, ctx.axis)
-
-    @staticmethod
-    def vmap(info: Any, axes: Sequence[Any], *arguments: Any) -> tuple[torch.Tensor, int]:
-        return _batch_by_loop(Softmax.apply, info.batch_size, axes, arguments)
-
-
-def _times_jacobian(handle: Any, weights: Any, change: Any, axis: int) -> torch.Tensor:
-    return weights * (change - _FiberTotals.apply(handle, weights * change, axis))
+    def times_jacobian(handle: Any, weights: Any, change: Any, axis: int) -> torch.Tensor:
+        return weights * (change - _FiberTotals.apply(handle, weights * change, axis))
 
 
 def _set_up_product(ctx: Any, inputs: Sequence[Any], output: torch.Tensor) -> None:

@@ -11,17 +11,10 @@ from typing import Any, SupportsIndex
 
 import torch
 
-from fibril._interop.frameworks.checks import (
-    check_is_pattern,
-    check_multipliable,
-    check_values,
-    checked_axis,
-)
-from fibril._interop.frameworks.subscripts import Call, plan_einsum, plan_sampled
-from fibril._typing import Tensor
-from fibril.torch import _operators
+from fibril import Tensor
+from fibril._interop.frameworks import calls
 from fibril.torch._autograd import Job, Multiply, Softmax
-from fibril.torch._handles import address_of, key_at, pattern_of
+from fibril.torch._operators import address_of, handle_of, pattern_at
 
 _HALVES = ("float16", "bfloat16")
 _INTEGERS = ("bool", "uint8", "int8", "int16", "int32", "int64")
@@ -51,7 +44,7 @@ def einsum(
         >>> fbt.einsum("ij,j->i", t, torch.tensor([1.0, 1.0, 1.0])).tolist()
         [2.0, 5.0]
     """
-    return _einsum(subscripts, _address("einsum", t), values, *dense)
+    return _einsum(subscripts, address_of("einsum", t), values, *dense)
 
 
 def sampled(subscripts: str, *dense: torch.Tensor, mask: Tensor) -> torch.Tensor:
@@ -73,7 +66,7 @@ def sampled(subscripts: str, *dense: torch.Tensor, mask: Tensor) -> torch.Tensor
         >>> fbt.sampled("i,j->ij", x, x, mask=fb.eye(2)).tolist()
         [4.0, 9.0]
     """
-    return _sampled(subscripts, _address("sampled", mask), *dense)
+    return _sampled(subscripts, address_of("sampled", mask), *dense)
 
 
 def softmax(t: Tensor, values: torch.Tensor, axis: SupportsIndex) -> torch.Tensor:
@@ -95,49 +88,42 @@ def softmax(t: Tensor, values: torch.Tensor, axis: SupportsIndex) -> torch.Tenso
         >>> fbt.softmax(t, torch.tensor([7.0, 3.0, 3.0]), axis=1).tolist()
         [1.0, 0.5, 0.5]
     """
-    return _softmax(_address("softmax", t), values, operator.index(axis))
-
-
-def _address(name: str, pattern: Tensor) -> int:
-    check_is_pattern(name, pattern)
-    return address_of(pattern)
+    return _softmax(address_of("softmax", t), values, operator.index(axis))
 
 
 @torch.compiler.allow_in_graph
 def _einsum(subscripts: str, address: int, values: Any, *dense: Any) -> Any:
-    t = pattern_of(key_at(address))
-    check_multipliable(t)
-    given = [] if values is None else [values]
-    dtypes = [_checked_dtype("einsum", x, t) for x in (*given, *dense)]
-    if not dtypes and t.device != "cpu":  # A compiler finds the result's device by an operand's.
+    t = pattern_at(address)
+    arrays = dense if values is None else (values, *dense)
+    dtypes = [_checked_dtype("einsum", x, t) for x in arrays]
+    if not arrays and t.device != "cpu":  # A compiler finds the result's device by an operand's.
         raise ValueError("einsum: on the GPU, give values or a dense operand")
-    if values is not None:
-        check_values("einsum", tuple(values.shape), t.nnz)
-    elif t.dtype.name in _DTYPES:
-        dtypes.append(getattr(torch, t.dtype.name))
-    else:
-        raise TypeError(f"einsum: PyTorch does not compute in {t.dtype}; call the pattern's astype")
-    call = plan_einsum(subscripts, t.shape, [tuple(x.shape) for x in dense], values is not None)
-    return _multiply(call, key_at(address), given, dense, dtypes)
+    if values is None:
+        dtypes.append(_dtype_in_torch(t))
+    return _multiply(calls.plan_einsum(subscripts, t, values, dense), t, arrays, dtypes)
 
 
 @torch.compiler.allow_in_graph
 def _sampled(subscripts: str, address: int, *dense: Any) -> Any:
-    mask = pattern_of(key_at(address))
+    mask = pattern_at(address)
     dtypes = [_checked_dtype("sampled", x, mask) for x in dense]
-    call = plan_sampled(subscripts, mask.shape, [tuple(x.shape) for x in dense])
-    return _multiply(call, key_at(address), [], dense, dtypes)
+    return _multiply(calls.plan_sampled(subscripts, mask, dense), mask, dense, dtypes)
 
 
 @torch.compiler.allow_in_graph
 def _softmax(address: int, values: Any, axis: int) -> Any:
-    t = pattern_of(key_at(address))
+    t = pattern_at(address)
     dtype = _checked_dtype("softmax", values, t)
-    check_values("softmax", tuple(values.shape), t.nnz)
+    along = calls.softmax_axis(t, values, axis)
     if not dtype.is_floating_point:
         raise TypeError(f"softmax: the values are {dtype}; convert them with float()")
-    handle, along = _operators.handle(key_at(address)), checked_axis(axis, t.ndim)
-    return Softmax.apply(handle, values.to(_computed(dtype)), along).to(dtype)
+    return Softmax.apply(handle_of(t), values.to(_computed(dtype)), along).to(dtype)
+
+
+def _dtype_in_torch(t: Tensor) -> torch.dtype:
+    if t.dtype.name not in _DTYPES:
+        raise TypeError(f"einsum: PyTorch does not compute in {t.dtype}; call the pattern's astype")
+    return getattr(torch, t.dtype.name)
 
 
 def _checked_dtype(name: str, x: Any, pattern: Tensor) -> torch.dtype:
@@ -166,19 +152,13 @@ def _computed(dtype: torch.dtype) -> torch.dtype:
 
 
 def _multiply(
-    call: Call,
-    key: int,
-    values: Sequence[torch.Tensor],
-    dense: Sequence[torch.Tensor],
-    dtypes: Sequence[torch.dtype],
+    call: calls.Call, t: Tensor, arrays: Sequence[torch.Tensor], dtypes: Sequence[torch.dtype]
 ) -> torch.Tensor:
     dtype = reduce(torch.promote_types, dtypes)
     computed = _computed(dtype)
-    operands = [x.to(computed) for x in values]
-    for x, reduction in zip(dense, call.reductions, strict=True):
-        cast = x.to(computed)
-        operands.append(cast if reduction is None else torch.einsum(reduction, cast).to(computed))
-    pattern = pattern_of(key)
-    shape = call.product.result_shape(pattern.shape, pattern.nnz, [x.shape for x in operands])
-    job = Job(call.product, shape, computed)
-    return Multiply.apply(job, _operators.handle(key), *operands).to(dtype)
+    operands = [
+        x.to(computed) if step is None else torch.einsum(step, x.to(computed)).to(computed)
+        for x, step in zip(arrays, call.reductions, strict=True)
+    ]
+    shape = call.product.result_shape(t.shape, t.nnz, [x.shape for x in operands])
+    return Multiply.apply(Job(call.product, shape, computed), handle_of(t), *operands).to(dtype)

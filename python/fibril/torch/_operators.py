@@ -1,20 +1,83 @@
-"""The kernels as operators of PyTorch's, which its tracers and compilers can see."""
+"""The kernels as operators of PyTorch's, which its tracers and compilers can see.
 
+Graphs and operators take only tensors and numbers. So a pattern is known by three names, each of
+which gives the next:
+
+    address   Its id. torch.compile takes that for a constant, and checks it at each call.
+    key       A random number, so that a graph which outlives its pattern finds no other.
+    handle    A tensor that holds the key, and keeps the pattern alive for a backward pass.
+"""
+
+import secrets
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
-from fibril import _core
+from fibril import Tensor, _core
 from fibril._adapt.arrays import as_dtype
 from fibril._adapt.devices import gpu_named
-from fibril._interop.frameworks import kernels
+from fibril._interop.frameworks import calls, kernels
 from fibril._interop.frameworks.product import Product
-from fibril._typing import Tensor
-from fibril.torch._handles import handle_for, pattern_of
 
 _library = torch.library.Library("fibril", "DEF")
+_keys: dict[int, int] = {}
+_patterns: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
+
+
+def _enrol(pattern: Tensor) -> bool:
+    if id(pattern) not in _keys:
+        key = secrets.randbits(63)
+        _patterns[key] = pattern
+        _keys[id(pattern)] = key
+        weakref.finalize(pattern, _keys.pop, id(pattern), None)
+    return True
+
+
+# torch.compile runs a function that is marked constant while it traces. Such a function can be
+# given an object only as `self`, so this one is made a method.
+Tensor._enrol = torch.compiler.assume_constant_result(_enrol)  # type: ignore[attr-defined]
+
+
+def address_of(name: str, pattern: Tensor) -> int:
+    calls.check_is_pattern(name, pattern)
+    pattern._enrol()  # type: ignore[attr-defined]
+    return id(pattern)
+
+
+def pattern_at(address: int) -> Tensor:
+    return _patterns[_keys[address]]
+
+
+def handle_of(pattern: Tensor) -> torch.Tensor:
+    return _handle(_keys[id(pattern)])
+
+
+def _pattern_of(key: int | torch.Tensor) -> Tensor:
+    """Takes a key or a handle."""
+    if (pattern := _patterns.get(int(key))) is None:
+        raise RuntimeError(
+            "the pattern that this graph was traced with is gone; keep it alive, and run the graph "
+            "in the process that traced it"
+        )
+    return pattern
+
+
+class _Cell(np.ndarray):  # type: ignore[type-arg,unused-ignore]
+    pattern: Tensor
+
+
+def _new_handle(key: int) -> torch.Tensor:
+    cell = np.array([key], np.int64).view(_Cell)
+    cell.pattern = _pattern_of(key)
+    return torch.from_numpy(cell)
+
+
+def _describe_handle(key: int) -> torch.Tensor:
+    return torch.empty(1, dtype=torch.int64, device="cpu")
 
 
 def _define(schema: str, run: Callable[..., Any], describe: Callable[..., Any]) -> Any:
@@ -42,7 +105,7 @@ def _in_current_stream(pattern: Tensor) -> Iterator[None]:
 def _multiply(
     handle: torch.Tensor, text: str, operands: list[torch.Tensor], _: list[int], dtype: torch.dtype
 ) -> torch.Tensor:
-    pattern, held = pattern_of(handle), as_dtype(str(dtype).removeprefix("torch."))
+    pattern, held = _pattern_of(handle), as_dtype(str(dtype).removeprefix("torch."))
     with _in_current_stream(pattern):
         result = kernels.multiply(Product.parse(text), pattern, list(map(_shared, operands)), held)
         return torch.from_numpy(result) if pattern.device == "cpu" else torch.from_dlpack(result)
@@ -59,7 +122,7 @@ def _define_along_axis(name: str, kernel: Callable[[Tensor, Any, int, Any], None
         return values.new_empty(values.shape)
 
     def run(handle: torch.Tensor, values: torch.Tensor, axis: int) -> torch.Tensor:
-        pattern, out = pattern_of(handle), describe(handle, values, axis)
+        pattern, out = _pattern_of(handle), describe(handle, values, axis)
         with _in_current_stream(pattern):
             kernel(pattern, _shared(values), axis, _shared(out))
         return out
@@ -67,11 +130,7 @@ def _define_along_axis(name: str, kernel: Callable[[Tensor, Any, int, Any], None
     return _define(f"{name}(Tensor handle, Tensor values, int axis) -> Tensor", run, describe)
 
 
-handle = _define(
-    "handle(int key) -> Tensor",
-    handle_for,
-    lambda _: torch.empty(1, dtype=torch.int64, device="cpu"),
-)
+_handle = _define("handle(int key) -> Tensor", _new_handle, _describe_handle)
 product = _define(
     "product(Tensor handle, str product, Tensor[] operands, SymInt[] shape, ScalarType dtype)"
     " -> Tensor",

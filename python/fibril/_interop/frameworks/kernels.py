@@ -5,13 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from fibril import _core
+from fibril import Tensor, _core, einsum, full
 from fibril._adapt.arrays import Array, Dtype, is_on_gpu
 from fibril._adapt.devices import handed_over, refuse_on_gpu, view_anywhere
 from fibril._interop.frameworks.product import ENTRIES, Product, spare_labels
-from fibril._ops.create import full
-from fibril._ops.products import einsum
-from fibril._typing import Tensor
 
 
 def multiply(
@@ -22,14 +19,14 @@ def multiply(
     out: Array | None = None,
 ) -> Any:
     """All operands have `dtype`. Without `out`, the result is a new row-major array."""
-    given = dict(enumerate(product.operands))
-    terms = [term for term in given.values() if term != ENTRIES]
-    dense = [operands[k] for k, term in given.items() if term != ENTRIES]
+    terms = [term for term in product.operands if term != ENTRIES]
+    dense = [x for x, term in zip(operands, product.operands, strict=True) if term != ENTRIES]
     if product.result == ENTRIES:
         result = _sample(pattern, product.pattern, terms, dense, dtype)
     else:
         if ENTRIES in product.operands:
-            sparse = _with_values(pattern, operands[product.operands.index(ENTRIES)])
+            values = operands[product.operands.index(ENTRIES)]
+            sparse = _core.borrow_values(pattern, _entries(values))
         else:
             sparse = pattern.astype(dtype)
         subscripts = f"{','.join([product.pattern, *terms])}->{product.result}"
@@ -44,10 +41,6 @@ def multiply(
 
 def _entries(values: Any) -> _core.View:
     return view_anywhere(values if is_on_gpu(values) else np.ascontiguousarray(values))
-
-
-def _with_values(pattern: Tensor, values: Any) -> Tensor:
-    return _core.borrow_values(pattern, _entries(values))
 
 
 def _sample(pattern: Tensor, labels: str, terms: list[str], dense: list[Any], dtype: Dtype) -> Any:

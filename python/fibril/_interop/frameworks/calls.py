@@ -1,36 +1,69 @@
-"""Turns a user's einsum subscripts into a Product."""
+"""Checks a user's call, and turns its subscripts into a Product.
+
+Only the arrays' shapes are read, so all of this can run while a framework traces.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
-from fibril import _core
+from numpy.lib.array_utils import normalize_axis_index
+
+from fibril import Tensor, _core
+from fibril._adapt.arguments import as_axis
 from fibril._interop.frameworks.product import ENTRIES, Product, Shape, spare_labels
+from fibril._interop.hosts.common import require_zero_fill
 
 
 class Call(NamedTuple):
     product: Product
     reductions: list[str | None]
-    """For each dense operand, the subscripts that the framework's own einsum must apply first, or
-    None. That step takes diagonals, and sums the axes whose labels occur nowhere else."""
+    """For each operand, the subscripts that the framework's own einsum must apply first, or None.
+    That step takes diagonals, and sums the axes whose labels occur nowhere else."""
 
 
-def plan_einsum(subscripts: str, shape: Shape, dense: Sequence[Shape], has_values: bool) -> Call:
-    """The product's operands are the values, if there are any, and then the dense arrays."""
-    (pattern, *terms), result, _ = _labelled("einsum", subscripts, [shape, *dense])
+def check_is_pattern(name: str, pattern: object) -> None:
+    if not isinstance(pattern, Tensor):
+        raise TypeError(
+            f"{name}: the pattern must be a fibril.Tensor, not {type(pattern).__name__}; "
+            "convert it once with fibril.asarray"
+        )
+
+
+def plan_einsum(subscripts: str, t: Tensor, values: Any, dense: Sequence[Any]) -> Call:
+    """The product's operands are the values, unless those are None, and then the dense arrays."""
+    require_zero_fill(t, "einsum: a differentiable product")
+    (pattern, *terms), result, _ = _labelled("einsum", subscripts, [t, *dense])
     kept, reductions = _reduced(terms, pattern + result)
-    return Call(Product(pattern, (ENTRIES,) * has_values + kept, result), reductions)
+    if values is None:
+        return Call(Product(pattern, kept, result), reductions)
+    _check_values("einsum", t, values)
+    return Call(Product(pattern, (ENTRIES, *kept), result), [None, *reductions])
 
 
-def plan_sampled(subscripts: str, shape: Shape, dense: Sequence[Shape]) -> Call:
+def plan_sampled(subscripts: str, mask: Tensor, dense: Sequence[Any]) -> Call:
     terms, result, extents = _labelled("sampled", subscripts, dense)
-    if (whole := tuple(extents[label] for label in result)) != shape:
-        raise ValueError(f"sampled: the product has shape {whole}, but the mask has {shape}")
+    if (whole := tuple(extents[label] for label in result)) != mask.shape:
+        raise ValueError(f"sampled: the product has shape {whole}, but the mask has {mask.shape}")
     kept, reductions = _reduced(terms, result)
     return Call(Product(result, kept, ENTRIES), reductions)
 
 
+def softmax_axis(t: Tensor, values: Any, axis: SupportsIndex) -> int:
+    """Checks that the values fit the pattern, and gives the axis counted from 0."""
+    _check_values("softmax", t, values)
+    return normalize_axis_index(as_axis(axis), t.ndim, "softmax")
+
+
+def _check_values(name: str, t: Tensor, values: Any) -> None:
+    if (shape := tuple(values.shape)) != (t.nnz,):
+        raise ValueError(
+            f"{name}: the values must have shape ({t.nnz},), one for each entry, not {shape}; "
+            "use vmap for several sets of them"
+        )
+
+
 def _labelled(
-    name: str, subscripts: str, shapes: Sequence[Shape]
+    name: str, subscripts: str, arrays: Sequence[Any]
 ) -> tuple[list[str], str, dict[str, int]]:
     """The labels of each operand, the labels of the result, and the extent of each label.
 
@@ -38,6 +71,7 @@ def _labelled(
     """
     if not isinstance(subscripts, str):
         raise TypeError(f"{name}: the subscripts must be a string, not {type(subscripts).__name__}")
+    shapes = [tuple(x.shape) for x in arrays]
     try:
         operands, result = _core.einsum_labels(subscripts, [len(shape) for shape in shapes])
     except ValueError as error:
