@@ -14,10 +14,8 @@ _config = _require("dask.config", extra="dask")
 if _sys.version_info < (3, 12) and _config.get("array.rechunk.method", None) is None:
     _config.set({"array.rechunk.method": "tasks"})
 
-from fibril.dask._create import from_tensor  # noqa: E402
 from fibril.dask._files import read, write  # noqa: E402
-from fibril.dask._groups import reduce_by  # noqa: E402
-from fibril.dask._layout import reshape, unfold  # noqa: E402
-from fibril.dask._products import mttkrp  # noqa: E402
+from fibril.dask._layout import from_tensor, reshape, unfold  # noqa: E402
+from fibril.dask._reductions import mttkrp, reduce_by  # noqa: E402
 
 __all__ = ["from_tensor", "mttkrp", "read", "reduce_by", "reshape", "unfold", "write"]

@@ -17,12 +17,11 @@ import numpy as np
 import fibril
 from fibril._io.common import blaming, replacing
 from fibril._io.places import DELIMITED, PathLike, kind_of
-from fibril.dask._chunks import Shape, boxes_of, chunk_bytes, given_chunks
+from fibril.dask._chunks import Sample, Shape, balanced_chunks, boxes_of, chunk_bytes, given_chunks
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._layout import reshape
 from fibril.dask._parts import Part, check_whole_files, parts_of
 from fibril.dask._routing import Piece, Router, flat_index
-from fibril.dask._samples import Sample, balanced_chunks
 
 _MANIFEST = "fibril.json"
 _VERSION = 1
@@ -75,16 +74,12 @@ def read(path: PathLike, chunks: Any = "auto", **options: Any) -> Any:
     else:
         grid = given_chunks(chunks, shape)
     graph, fill = Graph("read", parts, grid), surveys[0].fill
-    pieces = [
-        Piece(
-            graph.add("parse", partial(_read_part, part, shape)),
-            flat_index(survey.ends[0], shape),
-            flat_index(survey.ends[1], shape),
-            survey.sample,
-        )
-        for part, survey in zip(parts, surveys, strict=True)
-        if survey.ends
-    ]
+    pieces = []
+    for part, survey in zip(parts, surveys, strict=True):
+        if survey.ends:
+            key = graph.add("parse", partial(_read_part, part, shape))
+            first, last = (flat_index(cell, shape) for cell in survey.ends)
+            pieces.append(Piece(key, first, last, survey.sample))
     Router(graph, grid, graph.hold(fill)).route(pieces)
     x = graph.array(grid, meta_of(len(shape), fill))
     # A cell that several parts list has been summed, so a pattern's values must be reset to 1.
@@ -107,7 +102,7 @@ def _with_ones(chunk: fibril.Tensor) -> fibril.Tensor:
 
 
 def _read_part(part: Part, shape: Shape) -> fibril.Tensor:
-    return part.read()[0].with_shape(shape)
+    return part.load()[0].with_shape(shape)
 
 
 def _chunk_path(folder: Path, place: Shape) -> Path:
@@ -171,16 +166,12 @@ def write(folder: PathLike, x: Any) -> None:
         files.mkdir(parents=True)
         for path in made:
             _sync(path.parent)
-        blocks = x.to_delayed()
-        save = dask.delayed(_write_chunk)
-        fills = dask.compute(
-            *(save(_chunk_path(files, p), blocks[p]) for p in np.ndindex(blocks.shape))
-        )
+        blocks, save = np.ndenumerate(x.to_delayed()), dask.delayed(_write_chunk)
+        fills = dask.compute(*(save(_chunk_path(files, place), block) for place, block in blocks))
         fibril.write(files / "meta.fib", meta_of(x.ndim, fills[0]))
+        manifest = {"version": _VERSION, "folder": files.name, "chunks": chunks}
         with replacing(target / _MANIFEST) as draft:
-            draft.write_text(
-                json.dumps({"version": _VERSION, "folder": files.name, "chunks": chunks})
-            )
+            draft.write_text(json.dumps(manifest))
     finally:
         # The manifest tells which chunks to keep, even if Ctrl-C came just after it was replaced.
         if _current_chunks(target) != files:

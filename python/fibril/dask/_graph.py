@@ -7,8 +7,7 @@ import dask.array
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from fibril._ops.create import full
-from fibril._typing import Tensor
+from fibril import Tensor, full
 from fibril.dask._chunks import Chunks
 
 FAN = 8

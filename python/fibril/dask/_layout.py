@@ -1,4 +1,6 @@
-"""Changing the shape of an array of chunks."""
+"""Cutting a tensor into chunks, and changing the shape of an array of chunks."""
+
+from __future__ import annotations
 
 import math
 from functools import partial
@@ -7,14 +9,40 @@ from typing import Any, SupportsIndex
 import dask.array
 import numpy as np
 
+from fibril import Tensor, asarray, from_coords, zeros
 from fibril._adapt.arguments import Integers, as_axis
-from fibril._interop.hosts import asarray
-from fibril._ops.create import from_coords, zeros
-from fibril._typing import Tensor
-from fibril.dask._chunks import Chunks, Shape, boxes_of, chunk_bytes, even_chunks, given_chunks
+from fibril._typing import TensorLike
+from fibril.dask import _chunks
+from fibril.dask._chunks import Chunks, Sample, Shape, balanced_chunks, boxes_of, chunk_bytes
 from fibril.dask._graph import Graph, meta_of
 from fibril.dask._routing import Piece, Router, flat_index, placed
-from fibril.dask._samples import Sample, balanced_chunks
+
+
+def from_tensor(t: TensorLike, chunks: Any = "auto") -> Any:
+    """A Dask array of the tensor.
+
+    Args:
+        t: A tensor, or anything that `asarray` takes.
+        chunks: The chunks' extents, as Dask takes them. With "auto", the chunks hold about equally
+            many entries.
+
+    Raises:
+        ValueError: The chunks do not add up to the shape.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> fbd.from_tensor(fb.eye(4), chunks=2).numblocks
+        (2, 2)
+    """
+    tensor = asarray(t)
+    if chunks in ("auto", None):
+        grid = balanced_chunks(tensor.shape, Sample.of(tensor), chunk_bytes())
+    else:
+        grid = _chunks.given_chunks(chunks, tensor.shape)
+    graph = Graph("from_tensor", tensor, grid)
+    for place, box in boxes_of(grid):
+        graph.set_chunk(place, tensor[*box, ...])
+    return graph.array(grid, meta_of(tensor.ndim, tensor.fill_value))
 
 
 def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
@@ -47,7 +75,7 @@ def reshape(x: Any, shape: Integers, chunks: Any = None) -> Any:
         [samples] = dask.compute({p: take(old, new, boxes[p][0], blocks[p]) for p in boxes})
         grid = _chunks_for(new, list(samples.values()), x.npartitions)
     else:
-        grid = given_chunks(chunks, new)
+        grid = _chunks.given_chunks(chunks, new)
     graph = Graph("reshape", x, grid)
     # Chunks may differ in their fills, and Dask's `meta` may be wrong. The result takes the first
     # chunk's fill.
@@ -74,7 +102,7 @@ def _chunks_for(shape: Shape, samples: list[Sample], count: int) -> Chunks:
     """Chunks of about as many bytes as the source's, which are known to fit the workers."""
     heaviest = max((sample.nbytes for sample in samples), default=0)
     if heaviest == 0:
-        return even_chunks(shape, count)
+        return _chunks.even_chunks(shape, count)
     whole = Sample.joined(samples)
     grid = balanced_chunks(shape, whole, min(heaviest, chunk_bytes()))
     if math.prod(map(len, grid)) <= 1.5 * count:

@@ -6,13 +6,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import fibril
-from fibril import _core
+from fibril import ParseError, Tensor, _core, read
 from fibril._io.places import CORE_TEXT, FileType, readable
 from fibril._io.request import Request
-from fibril._typing import Tensor
-from fibril.dask._chunks import Shape, chunk_bytes
-from fibril.dask._samples import Sample
+from fibril.dask._chunks import Sample, Shape, chunk_bytes
 
 
 @dataclass(frozen=True)
@@ -38,20 +35,18 @@ class Part:
     bytes: tuple[int, int] | None
     options: dict[str, Any]
 
-    def read(self) -> tuple[Tensor, _core.Part | None]:
+    def load(self) -> tuple[Tensor, _core.Part | None]:
         """The part's entries as COO, and for a byte range what `check_whole_files` needs."""
         if _stamp(self.path) != self.stamp:
-            raise fibril.ParseError(
-                f"{self.path}: it has changed since it was opened; read it again"
-            )
+            raise ParseError(f"{self.path}: it has changed since it was opened; read it again")
         if self.bytes is None:
-            return fibril.read(self.path, format="coo", **self.options), None
+            return read(self.path, format="coo", **self.options), None
         request = Request(self.path, format="coo", **self.options)
         with readable(self.path, request.filetype) as (path, _):
             return _core.read_part(path, request.core_options(), *self.bytes)
 
     def survey(self) -> Survey:
-        tensor, text = self.read()
+        tensor, text = self.load()
         ends = [tuple(int(axis[k]) for axis in tensor.coords) for k in (0, -1) if tensor.nnz]
         survey = Survey(tensor.shape, tensor.fill_value, Sample.of(tensor), ends)
         if text is None:
@@ -84,7 +79,7 @@ def check_whole_files(parts: Sequence[Part], surveys: Sequence[Survey]) -> None:
     for path, found in files.items():
         rows, declared = sum(survey.rows for survey in found), found[0].declared_rows
         if declared not in (None, rows):
-            raise fibril.ParseError(f"{path}: it declares {declared} entries, but has {rows}")
+            raise ParseError(f"{path}: it declares {declared} entries, but has {rows}")
         for doubt, count in found[0].doubts.items():
             if count in (None, rows) and all(doubt in survey.doubts for survey in found):
-                raise fibril.ParseError(f"{path}, {doubt}")
+                raise ParseError(f"{path}, {doubt}")

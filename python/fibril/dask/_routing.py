@@ -8,12 +8,10 @@ from itertools import pairwise, product
 from operator import itemgetter
 from typing import Any, TypeAlias
 
-from fibril import _core
+from fibril import Tensor, _core
 from fibril._adapt.arrays import core_scalar
-from fibril._typing import Tensor
-from fibril.dask._chunks import Chunks, Shape, bounds_of
+from fibril.dask._chunks import Chunks, Sample, Shape, bounds_of
 from fibril.dask._graph import FAN, Graph
-from fibril.dask._samples import Sample
 
 Box: TypeAlias = tuple[range, ...]
 """Some neighbouring chunks, as a range of them on each axis."""
@@ -58,7 +56,7 @@ class Router:
 
     def _route(self, pieces: list[Piece], box: Box, heaviest: float) -> None:
         """The pieces are tensors of the box's shape."""
-        hulls = [self._hull(single) for single in product(*map(_singles, box))]
+        hulls = [self._hull(tuple(range(k, k + 1) for k in place)) for place in product(*box)]
         firsts, lasts = map(sorted, zip(*hulls, strict=True))
         links = sum(bisect_right(firsts, p.last) - bisect_left(lasts, p.first) for p in pieces)
         if links <= FAN * max(len(pieces), len(hulls)):
@@ -121,10 +119,6 @@ class Router:
     def _near(self, pieces: list[Piece], box: Box) -> list[Piece]:
         first, last = self._hull(box)
         return [piece for piece in pieces if piece.first <= last and piece.last >= first]
-
-
-def _singles(axis: range) -> list[range]:
-    return [range(k, k + 1) for k in axis]
 
 
 def _divided(box: Box) -> Iterator[Box]:

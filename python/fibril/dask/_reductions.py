@@ -1,8 +1,9 @@
-"""Reducing groups of slices, first within each chunk and then across them."""
+"""Reductions along an axis, which run first within each chunk and then across the chunks."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -13,15 +14,12 @@ import dask.array
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from fibril import _core
+from fibril import Tensor, _core, asarray, concatenate, einsum, full
 from fibril._adapt.arguments import as_axis
 from fibril._adapt.arrays import Array, core_scalar
-from fibril._interop.hosts import asarray
 from fibril._ops import stored
-from fibril._ops.create import full
-from fibril._ops.join import concatenate
-from fibril._typing import Tensor, TensorLike
-from fibril.dask._chunks import bounds_of
+from fibril._typing import TensorLike
+from fibril.dask._chunks import between, bounds_of, boxes_of
 from fibril.dask._graph import FAN, Graph, meta_of
 
 
@@ -52,9 +50,7 @@ def reduce_by(
         return _mean(x, groups, along, trial)
 
     slabs = [groups[start:stop] for start, stop in pairwise(bounds_of(x.chunks)[along])]
-    present, renumbered = zip(
-        *(np.unique(slab, return_inverse=True) for slab in slabs), strict=True
-    )
+    present, renumbered = zip(*(np.unique(s, return_inverse=True) for s in slabs), strict=True)
     if how in ("var", "std"):
         variance = _variance(x, along, present, renumbered, trial.shape[0])
         return (np.sqrt(variance) if how == "std" else variance).astype(trial.dtype)
@@ -73,15 +69,14 @@ def reduce_by(
         ]
         for k, (start, stop) in enumerate(pairwise(bounds)):
             graph.set_chunk(_replaced(column, along, k), tree.chunk(shares, start, stop))
-    chunks = _replaced(x.chunks, along, tuple(stop - start for start, stop in pairwise(bounds)))
+    chunks = _replaced(x.chunks, along, between(bounds))
     return graph.array(chunks, meta_of(x.ndim, trial.fill_value), x)
 
 
 def _mean(x: Any, groups: Array, along: int, trial: Tensor) -> Any:
     """Subtracts the fill before summing, and adds it back afterwards. Sums of a nonzero fill would
     differ with the groups' sizes, and so would be dense."""
-    wide = x.astype(np.result_type(x.dtype, np.float64))
-    fill = _lazy_fill(wide)
+    wide, fill = _widened(x)
     totals = reduce_by(wide - fill, groups, along, size=trial.shape[0])
     sizes = np.bincount(groups, minlength=trial.shape[0]).clip(1)
     return (totals / sizes.reshape(_replaced((1,) * x.ndim, along, -1)) + fill).astype(trial.dtype)
@@ -92,7 +87,7 @@ def _variance(
 ) -> Any:
     """A group has a part in each chunk that holds some of its slices. The group's variance is the
     weighted mean, over those parts, of `var(part) + abs(mean(part) - mean(group)) ** 2`."""
-    wide = x.astype(np.result_type(x.dtype, np.float64))
+    wide, fill = _widened(x)
     owners, counts = np.concatenate(present), np.concatenate(list(map(np.bincount, renumbered)))
     shares = counts / np.bincount(owners, counts)[owners]
     weights = shares.reshape(_replaced((1,) * x.ndim, along, -1))
@@ -102,7 +97,6 @@ def _variance(
         chunks = _replaced(x.chunks, along, tuple(map(len, present)))
         return wide.map_blocks(within, chunks=chunks, meta=meta_of(x.ndim, dtype.type(0)))
 
-    fill = _lazy_fill(wide)
     means = of_parts("mean", wide.dtype) - fill
     centres = reduce_by(means * weights, owners, along, size=size)
     gaps = means - centres[(*[slice(None)] * along, owners)]
@@ -116,10 +110,12 @@ def _reduce_chunk(
     return stored.reduce_by(chunk, keys[block_id[axis]], axis, how=how)
 
 
-def _lazy_fill(x: Any) -> Any:
-    """The first chunk's fill if that is finite, and else zero, as an array of rank 0."""
-    first = x.to_delayed().flat[0]
-    return dask.array.from_delayed(dask.delayed(_finite_fill)(first), (), x.dtype)
+def _widened(x: Any) -> tuple[Any, Any]:
+    """`x` in double precision, and as an array of rank 0 its first chunk's fill, if that is finite.
+    Any other fill is given as zero."""
+    wide = x.astype(np.result_type(x.dtype, np.float64))
+    fill = dask.delayed(_finite_fill)(wide.to_delayed().flat[0])
+    return wide, dask.array.from_delayed(fill, (), wide.dtype)
 
 
 def _finite_fill(chunk: Any) -> Any:
@@ -128,6 +124,11 @@ def _finite_fill(chunk: Any) -> Any:
 
 def _replaced(items: tuple[Any, ...], axis: int, item: Any) -> tuple[Any, ...]:
     return (*items[:axis], item, *items[axis + 1 :])
+
+
+def _fans(items: list[Any]) -> list[list[Any]]:
+    """Splits one stage's results among the tasks of the next stage."""
+    return [items[k : k + FAN] for k in range(0, len(items), FAN)]
 
 
 def _group_bounds(present: tuple[Array, ...], size: int) -> list[int]:
@@ -158,7 +159,7 @@ class _Tree:
         near = [x for x in shares if np.ptp(np.searchsorted(x.groups, (start, stop))) > 0]
         near = [self._cut(share, start, stop) for share in near or shares[:1]]
         while len(near) > FAN:
-            near = [self._merge(near[k : k + FAN]) for k in range(0, len(near), FAN)]
+            near = list(map(self._merge, _fans(near)))
         groups = np.concatenate([share.groups for share in near])
         return self._across(near, groups - start, stop - start)
 
@@ -192,3 +193,56 @@ def _reduce_together(
     joined = _core.refill(joined, core_scalar(fill)).with_shape(grown)
     extremes = stored.reduce_by(joined, np.append(numbers, size), axis, how=how, size=size + 1)
     return extremes.with_shape(_replaced(joined.shape, axis, size))
+
+
+def mttkrp(x: Any, factors: Sequence[Any], axis: SupportsIndex) -> Any:
+    """The unfolding along `axis` times the Khatri-Rao product of the other axes' factors.
+
+    Each chunk is sent only the rows of the factors that it needs. The result is a dense Dask array.
+
+    Args:
+        x: A Dask array of tensors.
+        factors: A NumPy matrix for each axis. The matrix for `axis` is ignored.
+        axis: The axis that becomes the result's rows.
+
+    Raises:
+        ValueError: The factors do not fit the axes, or differ in width.
+
+    Examples:
+        >>> import fibril.dask as fbd
+        >>> x = fbd.from_tensor(fb.from_coords([[0, 1], [0, 1], [1, 1]], [2.0, 3.0]))
+        >>> fbd.mttkrp(x, [np.ones((2, 1))] * 3, 0).compute()
+        array([[2.],
+               [3.]])
+    """
+    along = normalize_axis_index(as_axis(axis), x.ndim)
+    others = {k: np.asarray(factor) for k, factor in enumerate(factors) if k != along}
+    widths = {factor.shape[1:] for factor in others.values()}
+    fits = all(factor.shape[:1] == x.shape[k : k + 1] for k, factor in others.items())
+    if len(factors) != x.ndim or not fits or len(widths) != 1 or len(width := widths.pop()) != 1:
+        raise ValueError(f"mttkrp: shape {x.shape} needs a matrix for each axis, all of one width")
+
+    graph, bounds = Graph("mttkrp", x, others), bounds_of(x.chunks)
+    rows = {k: [graph.hold(f[a:b]) for a, b in pairwise(bounds[k])] for k, f in others.items()}
+    shares: dict[int, list[Hashable]] = defaultdict(list)
+    for place, _ in boxes_of(x.chunks):
+        needed = [rows[k][place[k]] for k in others]
+        key = graph.add("product", partial(_product, along), (x.name, *place), *needed)
+        shares[place[along]].append(key)
+    for block, keys in shares.items():
+        while len(keys) > FAN:
+            keys = [graph.add("total", _total, *few) for few in _fans(keys)]
+        graph.set_chunk((block, 0), (_total, *keys))
+    meta = np.empty((0, 0), np.result_type(x.dtype, *others.values()))
+    return graph.array((x.chunks[along], width), meta, x)
+
+
+def _product(along: int, chunk: Any, *factors: Array) -> Any:
+    axes, rank = range(chunk.ndim), chunk.ndim
+    labels = [[axis, rank] for axis in axes if axis != along]
+    operands = [item for pair in zip(factors, labels, strict=True) for item in pair]
+    return einsum(chunk, axes, *operands, [along, rank])
+
+
+def _total(first: Array, *others: Array) -> Any:
+    return sum(others, first)
