@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
+import fibril
 from fibril._adapt.arguments import choose
 from fibril._extras import require
-from fibril._interop.hosts import asarray
-from fibril._ops import stored as _stored
-from fibril._typing import Tensor
 
 _xarray = require("xarray", extra="xarray")
 _Resample = require("xarray.core.resample", extra="xarray").Resample
 
 __all__ = ["reduce_groups"]
+
+_NEUTRAL = {"sum": 0, "prod": 1, "mean": 0, "min": np.inf, "max": -np.inf, "count": 0}
+"""For each reduction, the value that takes the place of a NaN which is skipped."""
 
 
 def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
@@ -42,8 +43,7 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
         >>> fbx.reduce_groups(sold.groupby("shop")).data.todense()
         array([3, 0])
     """
-    reduction = partial(choose(_REDUCTIONS, how, "reduce_groups: how"), skipna=skipna)
-    needs_members = how in ("mean", "min", "max")
+    choose(_NEUTRAL, how, "reduce_groups: how")
     groupers = getattr(groups, "groupers", None)
     if groupers is None:
         raise TypeError(f"reduce_groups: give a groupby or a resample, not {type(groups).__name__}")
@@ -56,7 +56,7 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
         if not set(grouped.dims) <= set(array.dims):
             return array
         coords = {k: c for k, c in array.coords.items() if not set(c.dims) & set(grouped.dims)}
-        variable = _reduce_variable(array.variable, grouped, sizes, reduction, needs_members)
+        variable = _by_codes(array.variable, grouped, sizes, how, skipna)
         return _xarray.DataArray(variable, coords | labels, name=array.name, attrs=array.attrs)
 
     if isinstance(source, _xarray.Dataset):
@@ -65,13 +65,7 @@ def reduce_groups(groups: Any, how: str = "sum", *, skipna: bool = True) -> Any:
     return reduce(source)
 
 
-def _reduce_variable(
-    variable: Any,
-    codes: Any,
-    sizes: dict[Any, int],
-    reduction: Callable[..., Any],
-    needs_members: bool,
-) -> Any:
+def _by_codes(variable: Any, codes: Any, sizes: dict[Any, int], how: str, skipna: bool) -> Any:
     """The groups' dimensions take the place of the first dimension that is grouped."""
     others = [dim for dim in variable.dims if dim not in codes.dims]
     axis = min(variable.get_axis_num(codes.dims))
@@ -83,74 +77,45 @@ def _reduce_variable(
     size, keys = math.prod(sizes.values()), codes.values.ravel()
     if (keys < 0).any():  # A negative key belongs to no group.
         data, keys = data[(*[slice(None)] * axis, keys >= 0)], keys[keys >= 0]
-    reduce_by = _stored.reduce_by if not _is_chunked(data) else _dask().reduce_by
-    result = reduction(data, partial(reduce_by, keys=keys, axis=axis, size=size))
+    reduce_by = partial(_library_for(data).reduce_by, keys=keys, axis=axis, size=size)
+    result = _reduced(data, reduce_by, how, skipna)
     is_empty = np.bincount(keys, minlength=size) == 0
-    if needs_members and is_empty.any():
-        floats = (
-            result
-            if result.dtype.kind not in "biu"
-            else result.astype(np.result_type(result.dtype, np.float32))
-        )
-        result = np.where(is_empty.reshape(-1, *[1] * len(inner)), np.nan, floats)
+    if how in ("mean", "min", "max") and is_empty.any():
+        if result.dtype.kind in "biu":
+            result = result.astype(np.result_type(result.dtype, np.float32))
+        result = np.where(is_empty.reshape(-1, *[1] * len(inner)), np.nan, result)
     result = _reshaped(result, (*outer, *sizes.values(), *inner))
     return _xarray.Variable((*before, *sizes, *after), result)
 
 
-def _is_chunked(data: Any) -> bool:
-    return hasattr(data, "__dask_graph__")
-
-
-def _dask() -> Any:
-    return require("fibril.dask", extra="dask")
+def _library_for(data: Any) -> Any:
+    """`fibril.dask` for a Dask array, and otherwise `fibril`."""
+    return require("fibril.dask", extra="dask") if hasattr(data, "__dask_graph__") else fibril
 
 
 def _reshaped(data: Any, shape: tuple[int, ...]) -> Any:
-    if data.shape == shape:
-        return data
-    return _dask().reshape(data, shape) if _is_chunked(data) else asarray(data).reshape(shape)
+    return data if data.shape == shape else _library_for(data).reshape(data, shape)
 
 
 def _may_hold_nan(data: Any) -> bool:
     if data.dtype.kind in "biu":
         return False
-    if not isinstance(data, Tensor):
+    if not isinstance(data, fibril.Tensor):
         return True
     return bool(np.isnan(data.fill_value) or np.isnan(data.data).any())
 
 
-def _total(how: str, neutral: int, data: Any, reduce_by: Callable[..., Any], skipna: bool) -> Any:
-    if skipna and _may_hold_nan(data):
-        data = np.where(np.isnan(data), neutral, data)
-    return reduce_by(data, how=how)
-
-
-def _count(data: Any, reduce_by: Callable[..., Any], skipna: bool) -> Any:
-    return reduce_by(~np.isnan(data))
-
-
-def _mean(data: Any, reduce_by: Callable[..., Any], skipna: bool) -> Any:
-    if not skipna or not _may_hold_nan(data):
-        return reduce_by(data, how="mean")
-    means = _total("mean", 0, data, reduce_by, skipna)
-    shares = reduce_by(~np.isnan(data), how="mean")
-    # A group of nothing but NaN has the mean NaN, of which xarray gives no warning.
-    return (means / np.where(shares == 0, np.nan, shares)).astype(means.dtype)
-
-
-def _extreme(how: str, worst: float, data: Any, reduce_by: Callable[..., Any], skipna: bool) -> Any:
+def _reduced(data: Any, reduce_by: Callable[..., Any], how: str, skipna: bool) -> Any:
+    if how == "count":
+        return reduce_by(~np.isnan(data))
     if not skipna or not _may_hold_nan(data):
         return reduce_by(data, how=how)
     missing = np.isnan(data)
-    extremes = reduce_by(np.where(missing, worst, data), how=how)
-    return np.where(reduce_by(missing, how="min"), np.nan, extremes)
-
-
-_REDUCTIONS: dict[str, Callable[..., Any]] = {
-    "sum": partial(_total, "sum", 0),
-    "prod": partial(_total, "prod", 1),
-    "mean": _mean,
-    "min": partial(_extreme, "min", np.inf),
-    "max": partial(_extreme, "max", -np.inf),
-    "count": _count,
-}
+    result = reduce_by(np.where(missing, _NEUTRAL[how], data), how=how)
+    if how == "mean":
+        shares = reduce_by(~missing, how="mean")
+        # A group of nothing but NaN has the mean NaN, of which xarray gives no warning.
+        return (result / np.where(shares == 0, np.nan, shares)).astype(result.dtype)
+    if how in ("min", "max"):
+        return np.where(reduce_by(missing, how="min"), np.nan, result)
+    return result
