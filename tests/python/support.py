@@ -82,8 +82,8 @@ def tensors(draw, shape=shapes, dtype=None, zero_fill=False, special=False):
     cells = draw(arrays(shape, dtype, fill, special))
     # Choosing the entries by another fill leaves some that equal this one.
     stored = fb.asarray((cells != fill) & (cells == cells if fill != fill else True))
-    if shape and draw(st.booleans()):
-        stored = fb.asarray(stored.todense() | (np.indices(shape).sum(0) % 3 == 0))
+    if shape and (period := draw(st.sampled_from([0, 0, 3, 3, 1]))):  # 1 stores every cell.
+        stored = fb.asarray(stored.todense() | (np.indices(shape).sum(0) % period == 0))
     values = cells[stored.coords] if shape else cells.reshape(1)[: stored.nnz]
     format = draw(formats(len(shape)))
     return fb.from_coords(stored.coords, values, shape, format=format, fill_value=fill)

@@ -221,6 +221,12 @@ def test_reductions_over_some_cells(t, data):
     assert_each_like_numpy(calls, t, mask)
 
 
+def test_a_masked_product_of_a_tensor_that_stores_every_cell():
+    t = fb.asarray([3.0, 4.0])
+    assert fb.prod(t, where=fb.asarray([True, False])) == 3
+    assert fb.prod(t, where=fb.asarray([False, False])) == 1
+
+
 def test_a_mask_costs_its_own_entries():
     rows = np.arange(8)[:, None] < 4
     assert ROWS.mean(1, where=ROWS.pattern)[0] == -1 / 3
