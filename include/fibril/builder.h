@@ -78,6 +78,9 @@ class Builder {
   Tensor finish(const FinishOptions& options = {}) const;
 
  private:
+  std::vector<ArrayView> coords() const;
+  ArrayView values() const;
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -83,9 +83,10 @@ class Assignment {
   /// Whether the index lists each of the region's cells. Such cells become entries, as in
   /// `from_coords`, and do not change the fill.
   bool lists_its_cells(const Natural& cells) const {
-    return cells == Natural(1) || std::ranges::any_of(region_.picks, [&](const Picks& picks) {
-             return !picks.mask && Natural(picks.count) == cells;
-           });
+    const auto lists_all = [&](const Picks& picks) { return Natural(picks.count) == cells; };
+    const auto is_mask = [](const Picks& picks) { return picks.mask.has_value(); };
+    if (key_.has_slices || std::ranges::any_of(region_.picks, is_mask)) return false;
+    return region_.picks.empty() || std::ranges::any_of(region_.picks, lists_all);
   }
 
   /// The value that most of the tensor's unstored cells end up with.

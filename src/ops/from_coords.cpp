@@ -1,3 +1,4 @@
+#include <fibril/builder.h>
 #include <fibril/create.h>
 
 #include <limits>
@@ -54,6 +55,13 @@ Tensor from_coords(const std::vector<ArrayView>& coords, ArrayView values, const
     if (options.value_axes != 0) check_value_axes(coords, values, shape, options.value_axes);
     if (options.inverse) check_inverse(coords, values, *options.inverse);
     return backend::build(coords, values, target, options.fill_value.to(dtype), options);
+  });
+}
+
+Tensor Builder::finish(const FinishOptions& options) const {
+  return as_operation("finish", [&] {
+    return from_coords(coords(), values(), shape(),
+                       {.format = options.format, .duplicates = options.duplicates});
   });
 }
 

@@ -119,6 +119,7 @@ class KeyParser {
   }
 
   void add_window() {
+    key_.has_slices = true;
     places_[axis_] = static_cast<int>(key_.shape.size()) + 1;
     key_.shape.push_back(key_.region.windows[axis_++].count);
   }

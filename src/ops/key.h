@@ -35,6 +35,7 @@ struct Key {
   Shape split;
   Axes order;   ///< The axis of `split` for each axis of the result, leaving out new axes.
   Shape shape;  ///< The result's shape.
+  bool has_slices = false;  ///< Whether some axis is sliced, or left whole.
 };
 
 /// NumPy's `tensor[key]`. By default the result keeps the tensor's format if it keeps the rank.

@@ -135,7 +135,7 @@ class MaskedReduction {
 
   /// The selected entries, and everywhere else a value that changes no result.
   Tensor chosen(const Tensor& values, const Scalar& neutral) const {
-    const bool are_all_chosen = entries_.nnz() == values.nnz() && has_fill(entries_, 0);
+    const bool are_all_chosen = sum(stored_).item<double>() == static_cast<double>(values.nnz());
     return are_all_chosen ? with_fill(values, neutral) : where(entries_, values, neutral);
   }
 

@@ -117,3 +117,10 @@ def test_scores_that_are_a_fill_are_refused_at_every_size(n):
         scores.keep_largest(1, axis=1)
     shares = fb.softmax(scores.asformat("dense"), axis=1)
     assert shares[0, 0] == pytest.approx(np.e**2 / (np.e**2 + (n - 2) * np.e + 1))
+
+
+@pytest.mark.parametrize("rows", [1, 1000])
+def test_a_mask_or_a_slice_of_one_cell_sets_the_fill_as_a_larger_one_does(rows):
+    t = fb.asarray(np.tile([0.0, 2.0], (rows, 1)))
+    assert t.at[t == 0].set(1).fill_value == t.at[:, :1].set(1).fill_value == 1
+    assert t.at[0, 0].set(1).fill_value == t.at[np.arange(rows), 0].set(1).fill_value == 0

@@ -86,7 +86,9 @@ def join(data, tensor):
     unstored = Counter()
     for part in (tensor, other):
         unstored[str(part.fill_value + 0)] += part.size - part.nnz
-    kept = unstored["0.0"] if tensor.fill_value == 0 else max(unstored.values())
+    most = max(unstored.values())
+    stays_zero = tensor.fill_value == 0 and tensor.nnz < tensor.size
+    kept = most if 2 * most > unstored.total() and not stays_zero else unstored["0.0"]
     assert entry_count(result) <= result.size - kept
     return result
 

@@ -227,6 +227,12 @@ def test_a_masked_product_of_a_tensor_that_stores_every_cell():
     assert fb.prod(t, where=fb.asarray([False, False])) == 1
 
 
+def test_a_mask_that_stores_false_cells_leaves_them_out():
+    t = fb.asarray([[3, 2]], format="dense")
+    assert t.sum(axis=0, where=t != 2).tolist() == [3, 0]
+    assert t.min(where=t != 2, initial=9) == 3
+
+
 def test_a_mask_costs_its_own_entries():
     rows = np.arange(8)[:, None] < 4
     assert ROWS.mean(1, where=ROWS.pattern)[0] == -1 / 3

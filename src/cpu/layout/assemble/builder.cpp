@@ -144,11 +144,7 @@ bool Builder::is_canonical() const { return cpu::observe_order(state_->entries()
 
 void Builder::clear() { state_->size = 0; }
 
-Tensor Builder::finish(const FinishOptions& options) const {
-  return as_operation("finish", [&] {
-    return from_coords(state_->coords(), state_->values(), shape(),
-                       {.format = options.format, .duplicates = options.duplicates});
-  });
-}
+std::vector<ArrayView> Builder::coords() const { return state_->coords(); }
+ArrayView Builder::values() const { return state_->values(); }
 
 }  // namespace fibril
