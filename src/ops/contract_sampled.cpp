@@ -62,7 +62,8 @@ Array times_values_of(const Term& term, const Array& sums) {
 
 Array contract_at_mask(std::vector<Term> terms, const Contraction& whole) {
   const Tensor& cells = *whole.mask;
-  if (cells.nnz() == 0 || std::ranges::count(whole.extents, 0) > 0) {
+  const auto is_empty = [](const Term& term) { return term.tensor.nnz() == 0; };
+  if (cells.nnz() == 0 || std::ranges::any_of(terms, is_empty)) {
     return backend::filled_beside(cells, zero_of(whole.dtype), cells.nnz());
   }
   if (cells.ndim() > 0) {

@@ -126,7 +126,7 @@ Tensor searchsorted(const Tensor& sorted, const Tensor& values, Side side) {
     if (sorted.ndim() != 1)
       throw InvalidArgument("a must be a vector, but has shape ", sorted.shape());
     return visit_ordered(promote(sorted.dtype(), values.dtype()), [&]<class T>() {
-      const Tensor line = astype(sorted, dtype_of<T>);
+      const Tensor line = asformat(astype(sorted, dtype_of<T>), Format());
       const Elements<T> entries = line.data().as<T>();
       const auto place = [side, stored = std::span<const T>(entries),
                           fill = line.fill_value().as<T>(),

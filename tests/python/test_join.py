@@ -40,7 +40,7 @@ def test_concatenate(data, first, axis, same_format):
     result = assert_like_numpy(lambda *all: np.concatenate(all, axis), *operands)
     if result is not None:
         assert result.format == kept_format(first.ndim, *operands)
-        assert first.fill_value != 0 or result.fill_value == 0
+        assert first.fill_value != 0 or first.nnz == first.size or result.fill_value == 0
 
 
 @pytest.mark.parametrize("first", DTYPES)

@@ -33,6 +33,11 @@ def assert_sampled(result, cells, mask):
     assert_canonical(result)
 
 
+def test_an_unstored_scalar_makes_a_masked_product_zero():
+    mask = fb.asarray([True, False])
+    assert fb.einsum(",i->i", fb.zeros(()), [np.nan, 1], mask=mask).data.tolist() == [0]
+
+
 @given(st.data(), st.fixed_dictionaries(dict.fromkeys("ijkl", extents)))
 def test_any_subscripts_at_any_mask(data, sizes):
     words = data.draw(st.lists(st.text("ijkl", max_size=3), min_size=1, max_size=4))

@@ -58,6 +58,12 @@ def test_sort_knows_every_corner_of_a_dtype():
     assert_like_numpy(lambda x: np.quantile(x, [0, 1]), fb.asarray([3, 0, -2]))
 
 
+def test_searchsorted_in_a_format_that_stores_a_vector_out_of_order():
+    strided = "(i) -> (i mod 2 : compressed, i floordiv 2 : compressed)"
+    line = fb.asarray([1, 2, 3, 4, 5], format=strided)
+    assert fb.searchsorted(line, [1, 2, 3, 4, 5]).tolist() == [0, 1, 2, 3, 4]
+
+
 @briefly
 @given(tensors(st.integers(0, 9).map(lambda n: (n,)), reals, special=True), tensors(dtype=reals))
 def test_searchsorted(line, values):
