@@ -55,10 +55,11 @@ FIBRIL_KERNEL constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term 
 }
 
 /// Plain values cost less than products do, so 64 or more values are first dealt round 16 totals.
+/// So many complex totals would not fit in the registers.
 template <class Total, class T>
 FIBRIL_KERNEL constexpr Total sum_of_values(const T* values, std::int64_t count) {
   Total total{};
-  if (count >= 64) {
+  if (count >= 64 && sizeof(Total) <= sizeof(double)) {
     std::array<Total, 16> lanes{};
     for (; count >= 16; count -= 16, values += 16) {
       for (int lane = 0; lane < 16; ++lane) lanes[lane] += values[lane];

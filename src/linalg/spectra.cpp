@@ -7,6 +7,7 @@
 #include "core/errors.h"
 #include "core/tensor.h"
 #include "cpu/simd/values.h"
+#include "functions/sums.h"
 #include "linalg/lanczos.h"
 
 namespace fibril::linalg {
@@ -83,14 +84,11 @@ class CenteredMatrix {
     if (!is_centered_) return;
     const std::int64_t count = forward_->shape()[0];
     const std::int64_t parts = width * rows.width() / std::int64_t{sizeof(double)};
-    std::vector<double> means(parts);
-    auto* const cells = rows.data<double>();
-    for (std::int64_t i = 0; i < count * parts; i += parts) {
-      for (std::int64_t j = 0; j < parts; ++j) means[j] += cells[i + j];
-    }
-    for (double& mean : means) mean /= static_cast<double>(count);
-    for (std::int64_t i = 0; i < count * parts; i += parts) {
-      for (std::int64_t j = 0; j < parts; ++j) cells[i + j] -= means[j];
+    for (std::int64_t j = 0; j < parts; ++j) {
+      auto* const column = rows.data<double>() + j;
+      const auto cell = [=](std::int64_t i) { return column[i * parts]; };
+      const double mean = sum_of<double>(0, count, cell) / static_cast<double>(count);
+      for (std::int64_t i = 0; i < count; ++i) column[i * parts] -= mean;
     }
   }
 

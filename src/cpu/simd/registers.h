@@ -27,6 +27,7 @@ struct Register<T, 1> {
 /// number alone.
 struct ComplexPair {
   using Parts = Register<double, 4>::Type;
+  using InMemory [[gnu::aligned(8), gnu::may_alias]] = Parts;
   Parts parts;
 
   ComplexPair& operator+=(const ComplexPair& more) {
@@ -76,6 +77,21 @@ void load_lanes(const Cell* from, Vector& to) {
   } else {
     unrolled<lanes>([&](int k) { to[k] = from[k]; });
   }
+}
+
+template <class Lane, class Vector>
+void store_lanes(const Vector& from, Lane* to) {
+  std::memcpy(static_cast<void*>(to), &from, sizeof(Vector));
+}
+
+// A pair moves as a vector. GCC would copy the struct in two halves, by way of the stack.
+template <std::same_as<std::complex<double>> Lane>
+void load_lanes(const Lane* from, ComplexPair& to) {
+  to.parts = *reinterpret_cast<const ComplexPair::InMemory*>(from);
+}
+
+inline void store_lanes(const ComplexPair& from, std::complex<double>* to) {
+  *reinterpret_cast<ComplexPair::InMemory*>(to) = from.parts;
 }
 
 /// sum += a * b, rounded once.

@@ -41,9 +41,7 @@ class Strip {
   }
 
   void store(const Cells& cells, Sum* row) const {
-    unrolled<Count>([&](int k) {
-      std::memcpy(static_cast<void*>(row + offset(k)), &cells.registers[k], sizeof(Vector));
-    });
+    unrolled<Count>([&](int k) { store_lanes(cells.registers[k], row + offset(k)); });
   }
 
   /// Rounds each sum to a float.
