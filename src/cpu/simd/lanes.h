@@ -26,7 +26,7 @@ void with_widest_registers(Loop loop) {
 template <class Vector, class T>
 unsigned lanes_above(const Vector& lanes, T bound) {
   unsigned bits = 0;
-  unrolled<sizeof(Vector) / sizeof(T)>([&](int k) { bits |= unsigned{!(lanes[k] <= bound)} << k; });
+  unrolled<sizeof(Vector) / sizeof(T)>([&](int k) { bits |= lanes[k] <= bound ? 0 : 1U << k; });
   return bits;
 }
 
@@ -34,7 +34,7 @@ unsigned lanes_above(const Vector& lanes, T bound) {
 template <class Vector>
 unsigned lanes_in_use(const Vector& lanes) {
   unsigned bits = 0;
-  unrolled<sizeof(Vector) / sizeof(lanes[0])>([&](int k) { bits |= unsigned{lanes[k] != 0} << k; });
+  unrolled<sizeof(Vector) / sizeof(lanes[0])>([&](int k) { bits |= lanes[k] == 0 ? 0 : 1U << k; });
   return bits;
 }
 
