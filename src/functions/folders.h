@@ -141,6 +141,11 @@ auto visit_ordering_folder(const FoldOptions& options, Visit visit) {
                  : visit(CountingFolder<T, Summary<T, false>>(options));
   };
   const Dtype dtype = options.fill.dtype();
+  if constexpr (!CountingFolder<float, Summary<float, true>>::has_positions) {
+    // Comparisons lose nothing in 32 bits, and a register holds twice as many values.
+    if (dtype == Dtype::float32) return of.template operator()<float>();
+    if (dtype == Dtype::int32) return of.template operator()<std::int32_t>();
+  }
   if (is_integer(dtype) && !is_unsigned(dtype)) return of.template operator()<std::int64_t>();
   return visit_wide(dtype, of);
 }

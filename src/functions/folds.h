@@ -138,12 +138,12 @@ struct Extreme {
       };
       std::int64_t i = 0;
       best = values[0];
-      if (count >= 32) {
-        std::array<T, 16> lanes;
+      if (constexpr int width = 128 / sizeof(T); count >= 2 * width) {
+        std::array<T, width> lanes;
         lanes.fill(best);
-        for (; i + 16 <= count; i += 16) {
+        for (; i + width <= count; i += width) {
 #pragma GCC unroll 1
-          for (int k = 0; k < 16; ++k)
+          for (int k = 0; k < width; ++k)
             lanes[k] = is_nan(values[i + k]) ? values[i + k] : better(lanes[k], values[i + k]);
         }
         for (const T lane : lanes) take(lane);
