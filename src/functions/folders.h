@@ -38,7 +38,7 @@ class CountingFolder {
   FIBRIL_KERNEL State of_run(const T* values, std::int64_t count) const {
     State state;
     if constexpr (starts_runs) {
-      if (!options_.skip_nan) {
+      if (!options_.skip_nan || !holds_nan(values, count)) {
         state.summary.start(values, state.stored = count);
         return state;
       }
@@ -63,6 +63,12 @@ class CountingFolder {
   }
 
  private:
+  FIBRIL_KERNEL static bool holds_nan(const T* values, std::int64_t count) {
+    std::int64_t found = 0;
+    for (std::int64_t i = 0; i < count; ++i) found += is_nan(values[i]) ? 1 : 0;
+    return found > 0;
+  }
+
   FIBRIL_KERNEL summary::Rest<T> rest_of(const State& state) const {
     if (skips_fill_) return {fill_, {}, 0};
     const std::uint64_t wrapped = options_.cells.low_word() - state.stored;

@@ -2,12 +2,13 @@
 // because it silently drops whatever follows a gzip member, unless that is another member.
 #pragma once
 
-#include <zlib.h>
-
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "io/file.h"
+
+struct z_stream_s;  // Only the library itself is compiled with the headers of zlib.
 
 namespace fibril::io {
 
@@ -25,7 +26,7 @@ class GzipReader {
   std::size_t read(char* to, std::size_t bytes);
 
   /// How many of the file's own bytes are used up.
-  std::int64_t offset() const { return fetched_ - stream_.avail_in; }
+  std::int64_t offset() const;
 
  private:
   /// Whether the input buffer holds at least `bytes` bytes, after reading more if necessary.
@@ -35,8 +36,8 @@ class GzipReader {
   std::size_t pass_through(char* to, std::size_t bytes);
 
   const InputFile& file_;
-  std::vector<Bytef> input_;
-  z_stream stream_{};
+  std::vector<unsigned char> input_;
+  std::unique_ptr<z_stream_s> stream_;
   std::int64_t fetched_ = 0;
   bool is_gzipped_ = false;
   bool is_in_member_ = false;
