@@ -55,7 +55,7 @@ FIBRIL_KERNEL constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term 
 }
 
 /// Plain values cost less than products do, so 64 or more values are first dealt round 16 totals.
-/// So many complex totals would not fit in the registers.
+/// Complex values skip that step, because 16 complex totals would not fit in the registers.
 template <class Total, class T>
 FIBRIL_KERNEL constexpr Total sum_of_values(const T* values, std::int64_t count) {
   Total total{};

@@ -22,6 +22,9 @@ void with_widest_registers(Loop loop) {
   with_any_processor([loop] { loop(RegisterBytes<16>{}); });
 }
 
+// The next two functions keep `lanes[k]` out of a shift's operands, where GCC 12 miscompiles it
+// under -fsanitize=undefined.
+
 /// A bit for each lane that is greater than the bound. The bit is also set if either is NaN.
 template <class Vector, class T>
 unsigned lanes_above(const Vector& lanes, T bound) {

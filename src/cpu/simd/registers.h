@@ -84,7 +84,8 @@ void store_lanes(const Vector& from, Lane* to) {
   std::memcpy(static_cast<void*>(to), &from, sizeof(Vector));
 }
 
-// A pair moves as a vector. GCC would copy the struct in two halves, by way of the stack.
+// A `ComplexPair` is loaded and stored as one vector. With memcpy, GCC would copy it in two halves,
+// by way of the stack.
 template <std::same_as<std::complex<double>> Lane>
 void load_lanes(const Lane* from, ComplexPair& to) {
   to.parts = *reinterpret_cast<const ComplexPair::InMemory*>(from);
