@@ -17,6 +17,7 @@ from fibril._adapt.arrays import Array, Number, as_array, core_dtype
 from fibril._adapt.operands import along, as_tensor, dense_argument, tensor_or_scalar
 from fibril._interop.hosts import asarray
 from fibril._ops.indexing import take
+from fibril._ops.reduce.overloads import reduces_to_number
 from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
 
 __all__ = [
@@ -128,20 +129,7 @@ def _median(name: str, a: Any, axis: Axes, out: None, keepdims: bool) -> Any:
     return tensor_or_scalar(_core.median(tensor, _all_or(axis, tensor), bool(keepdims), skip_nan))
 
 
-# fmt: off
-@overload
-def median(a: TensorLike, axis: None = ..., out: None = ..., overwrite_input: bool = ...,
-           keepdims: Literal[False] = ...) -> Scalar: ...
-@overload
-def median(a: TensorLike, axis: Integers, out: None = ..., overwrite_input: bool = ...,
-           keepdims: bool = ...) -> Tensor: ...
-@overload
-def median(a: TensorLike, axis: Axes = ..., out: None = ..., overwrite_input: bool = ..., *,
-           keepdims: Literal[True]) -> Tensor: ...
-@overload
-def median(a: TensorLike, axis: Axes = ..., out: None = ..., overwrite_input: bool = ...,
-           keepdims: bool = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_number
 def median(
     a: TensorLike,
     axis: Axes = None,
@@ -160,7 +148,7 @@ def median(
     return _median("median", a, axis, out, keepdims)
 
 
-@typed_like(median)
+@reduces_to_number
 def nanmedian(
     a: TensorLike,
     axis: Axes = None,

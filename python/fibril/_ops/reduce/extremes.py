@@ -2,34 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, SupportsIndex, overload
-
-import numpy as np
+from typing import Any
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axis, refuse_out
+from fibril._adapt.arguments import as_axis, refuse_out
 from fibril._adapt.arrays import Number
 from fibril._adapt.operands import as_tensor, tensor_or_scalar
 from fibril._ops.reduce.common import fold, reduce
-from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+from fibril._ops.reduce.overloads import reduces_to_integer, reduces_to_number
+from fibril._typing import Axes, Axis, TensorLike, TensorOrScalar
 
 __all__ = ["argmax", "argmin", "max", "min", "nanargmax", "nanargmin", "nanmax", "nanmin", "ptp"]
 
 
-# fmt: off
-@overload
-def min(a: TensorLike, axis: None = ..., out: None = ..., keepdims: Literal[False] = ...,
-        initial: Number | None = ..., where: TensorLike = ...) -> Scalar: ...
-@overload
-def min(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ...,
-        initial: Number | None = ..., where: TensorLike = ...) -> Tensor: ...
-@overload
-def min(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True],
-        initial: Number | None = ..., where: TensorLike = ...) -> Tensor: ...
-@overload
-def min(a: TensorLike, axis: Axes = ..., out: None = ..., keepdims: bool = ...,
-        initial: Number | None = ..., where: TensorLike = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_number
 def min(
     a: TensorLike,
     axis: Axes = None,
@@ -50,7 +36,7 @@ def min(
     return fold("min", a, axis, None, out, keepdims, initial, where)
 
 
-@typed_like(min)
+@reduces_to_number
 def nanmin(
     a: TensorLike,
     axis: Axes = None,
@@ -71,7 +57,7 @@ def nanmin(
     return fold("nanmin", a, axis, None, out, keepdims, initial, where)
 
 
-@typed_like(min)
+@reduces_to_number
 def max(
     a: TensorLike,
     axis: Axes = None,
@@ -95,7 +81,7 @@ def max(
     return fold("max", a, axis, None, out, keepdims, initial, where)
 
 
-@typed_like(min)
+@reduces_to_number
 def nanmax(
     a: TensorLike,
     axis: Axes = None,
@@ -116,18 +102,7 @@ def nanmax(
     return fold("nanmax", a, axis, None, out, keepdims, initial, where)
 
 
-# fmt: off
-@overload
-def ptp(a: TensorLike, axis: None = ..., out: None = ...,
-        keepdims: Literal[False] = ...) -> Scalar: ...
-@overload
-def ptp(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ...) -> Tensor: ...
-@overload
-def ptp(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True]) -> Tensor: ...
-@overload
-def ptp(a: TensorLike, axis: Axes = ..., out: None = ...,
-        keepdims: bool = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_number
 def ptp(
     a: TensorLike, axis: Axes = None, out: None = None, keepdims: bool = False
 ) -> TensorOrScalar:
@@ -150,20 +125,7 @@ def _position(name: str, a: Any, axis: Axis, out: None, keepdims: bool) -> Any:
     )
 
 
-# fmt: off
-@overload
-def argmin(a: TensorLike, axis: None = ..., out: None = ..., *,
-           keepdims: Literal[False] = ...) -> np.int64: ...
-@overload
-def argmin(a: TensorLike, axis: SupportsIndex, out: None = ..., *,
-           keepdims: bool = ...) -> Tensor: ...
-@overload
-def argmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
-           keepdims: Literal[True]) -> Tensor: ...
-@overload
-def argmin(a: TensorLike, axis: Axis = ..., out: None = ..., *,
-           keepdims: bool = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_integer
 def argmin(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
@@ -178,7 +140,7 @@ def argmin(
     return _position("argmin", a, axis, out, keepdims)
 
 
-@typed_like(argmin)
+@reduces_to_integer
 def nanargmin(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
@@ -194,7 +156,7 @@ def nanargmin(
     return _position("nanargmin", a, axis, out, keepdims)
 
 
-@typed_like(argmin)
+@reduces_to_integer
 def argmax(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:
@@ -218,7 +180,7 @@ def argmax(
     return _position("argmax", a, axis, out, keepdims)
 
 
-@typed_like(argmin)
+@reduces_to_integer
 def nanargmax(
     a: TensorLike, axis: Axis = None, out: None = None, *, keepdims: bool = False
 ) -> TensorOrScalar:

@@ -3,34 +3,22 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal, overload
+from typing import Any
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axes
+from fibril._adapt.arguments import as_axes
 from fibril._adapt.arrays import maybe_dtype
 from fibril._adapt.operands import as_tensor, tensor_or_scalar
 from fibril._ops.create import full
 from fibril._ops.moves import broadcast_to
 from fibril._ops.reduce.common import fold, reduce
-from fibril._typing import Axes, MaybeDtype, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+from fibril._ops.reduce.overloads import reduces_to_number
+from fibril._typing import Axes, MaybeDtype, TensorLike, TensorOrScalar
 
 __all__ = ["average", "mean", "nanmean", "nanstd", "nanvar", "std", "var"]
 
 
-# fmt: off
-@overload
-def mean(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
-         keepdims: Literal[False] = ..., *, where: TensorLike = ...) -> Scalar: ...
-@overload
-def mean(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
-         keepdims: bool = ..., *, where: TensorLike = ...) -> Tensor: ...
-@overload
-def mean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ..., *,
-         keepdims: Literal[True], where: TensorLike = ...) -> Tensor: ...
-@overload
-def mean(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
-         keepdims: bool = ..., *, where: TensorLike = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_number
 def mean(
     a: TensorLike,
     axis: Axes = None,
@@ -52,7 +40,7 @@ def mean(
     return fold("mean", a, axis, dtype, out, keepdims, None, where)
 
 
-@typed_like(mean)
+@reduces_to_number
 def nanmean(
     a: TensorLike,
     axis: Axes = None,
@@ -74,20 +62,7 @@ def nanmean(
     return fold("nanmean", a, axis, dtype, out, keepdims, None, where)
 
 
-# fmt: off
-@overload
-def average(a: TensorLike, axis: None = ..., weights: TensorLike | None = ...,
-            returned: Literal[False] = ..., *, keepdims: Literal[False] = ...) -> Scalar: ...
-@overload
-def average(a: TensorLike, axis: Integers, weights: TensorLike | None = ...,
-            returned: Literal[False] = ..., *, keepdims: bool = ...) -> Tensor: ...
-@overload
-def average(a: TensorLike, axis: Axes = ..., weights: TensorLike | None = ...,
-            returned: Literal[False] = ..., *, keepdims: Literal[True]) -> Tensor: ...
-@overload
-def average(a: TensorLike, axis: Axes = ..., weights: TensorLike | None = ..., returned: bool = ...,
-            *, keepdims: bool = ...) -> Any: ...
-# fmt: on
+@reduces_to_number
 def average(
     a: TensorLike,
     axis: Axes = None,
@@ -134,24 +109,7 @@ def _lost_freedom(name: str, ddof: float, correction: float | None) -> float:
     return float(ddof if correction is None else correction)
 
 
-# fmt: off
-@overload
-def var(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
-        ddof: float = ..., keepdims: Literal[False] = ..., *, where: TensorLike = ...,
-        correction: float | None = ...) -> Scalar: ...
-@overload
-def var(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ..., ddof: float = ...,
-        keepdims: bool = ..., *, where: TensorLike = ...,
-        correction: float | None = ...) -> Tensor: ...
-@overload
-def var(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
-        ddof: float = ..., *, keepdims: Literal[True], where: TensorLike = ...,
-        correction: float | None = ...) -> Tensor: ...
-@overload
-def var(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
-        ddof: float = ..., keepdims: bool = ..., *, where: TensorLike = ...,
-        correction: float | None = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_number
 def var(
     a: TensorLike,
     axis: Axes = None,
@@ -182,7 +140,7 @@ def var(
     return reduce("var", a, axis, out, keepdims, where, maybe_dtype(dtype), False, lost)
 
 
-@typed_like(var)
+@reduces_to_number
 def nanvar(
     a: TensorLike,
     axis: Axes = None,
@@ -206,7 +164,7 @@ def nanvar(
     return reduce("var", a, axis, out, keepdims, where, maybe_dtype(dtype), True, lost)
 
 
-@typed_like(var)
+@reduces_to_number
 def std(
     a: TensorLike,
     axis: Axes = None,
@@ -230,7 +188,7 @@ def std(
     return reduce("std", a, axis, out, keepdims, where, maybe_dtype(dtype), False, lost)
 
 
-@typed_like(var)
+@reduces_to_number
 def nanstd(
     a: TensorLike,
     axis: Axes = None,

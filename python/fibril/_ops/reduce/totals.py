@@ -2,32 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Literal, overload
-
-import numpy as np
-
-from fibril._adapt.arguments import Integers
 from fibril._adapt.arrays import Number
 from fibril._ops.reduce.common import fold, reduce
-from fibril._typing import Axes, MaybeDtype, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+from fibril._ops.reduce.overloads import reduces_to_integer, reduces_to_number, reduces_to_truth
+from fibril._typing import Axes, MaybeDtype, TensorLike, TensorOrScalar
 
 __all__ = ["all", "any", "count_nonzero", "nanprod", "nansum", "prod", "sum"]
 
 
-# fmt: off
-@overload
-def any(a: TensorLike, axis: None = ..., out: None = ..., keepdims: Literal[False] = ..., *,
-        where: TensorLike = ...) -> np.bool: ...
-@overload
-def any(a: TensorLike, axis: Integers, out: None = ..., keepdims: bool = ..., *,
-        where: TensorLike = ...) -> Tensor: ...
-@overload
-def any(a: TensorLike, axis: Axes = ..., out: None = ..., *, keepdims: Literal[True],
-        where: TensorLike = ...) -> Tensor: ...
-@overload
-def any(a: TensorLike, axis: Axes = ..., out: None = ..., keepdims: bool = ..., *,
-        where: TensorLike = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_truth
 def any(
     a: TensorLike,
     axis: Axes = None,
@@ -47,7 +30,7 @@ def any(
     return reduce("any", a, axis, out, keepdims, where)
 
 
-@typed_like(any)
+@reduces_to_truth
 def all(
     a: TensorLike,
     axis: Axes = None,
@@ -67,17 +50,7 @@ def all(
     return reduce("all", a, axis, out, keepdims, where)
 
 
-# fmt: off
-@overload
-def count_nonzero(a: TensorLike, axis: None = ..., *,
-                  keepdims: Literal[False] = ...) -> np.int64: ...
-@overload
-def count_nonzero(a: TensorLike, axis: Integers, *, keepdims: bool = ...) -> Tensor: ...
-@overload
-def count_nonzero(a: TensorLike, axis: Axes = ..., *, keepdims: Literal[True]) -> Tensor: ...
-@overload
-def count_nonzero(a: TensorLike, axis: Axes = ..., *, keepdims: bool = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_integer
 def count_nonzero(a: TensorLike, axis: Axes = None, *, keepdims: bool = False) -> TensorOrScalar:
     """How many cells are not zero, stored or not.
 
@@ -91,23 +64,7 @@ def count_nonzero(a: TensorLike, axis: Axes = None, *, keepdims: bool = False) -
     return reduce("count_nonzero", a, axis, None, keepdims, True)
 
 
-# fmt: off
-@overload
-def sum(a: TensorLike, axis: None = ..., dtype: MaybeDtype = ..., out: None = ...,
-        keepdims: Literal[False] = ..., initial: Number | None = ...,
-        where: TensorLike = ...) -> Scalar: ...
-@overload
-def sum(a: TensorLike, axis: Integers, dtype: MaybeDtype = ..., out: None = ...,
-        keepdims: bool = ..., initial: Number | None = ..., where: TensorLike = ...) -> Tensor: ...
-@overload
-def sum(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ..., *,
-        keepdims: Literal[True], initial: Number | None = ...,
-        where: TensorLike = ...) -> Tensor: ...
-@overload
-def sum(a: TensorLike, axis: Axes = ..., dtype: MaybeDtype = ..., out: None = ...,
-        keepdims: bool = ..., initial: Number | None = ...,
-        where: TensorLike = ...) -> TensorOrScalar: ...
-# fmt: on
+@reduces_to_number
 def sum(
     a: TensorLike,
     axis: Axes = None,
@@ -143,7 +100,7 @@ def sum(
     return fold("sum", a, axis, dtype, out, keepdims, initial, where)
 
 
-@typed_like(sum)
+@reduces_to_number
 def nansum(
     a: TensorLike,
     axis: Axes = None,
@@ -165,7 +122,7 @@ def nansum(
     return fold("nansum", a, axis, dtype, out, keepdims, initial, where)
 
 
-@typed_like(sum)
+@reduces_to_number
 def prod(
     a: TensorLike,
     axis: Axes = None,
@@ -187,7 +144,7 @@ def prod(
     return fold("prod", a, axis, dtype, out, keepdims, initial, where)
 
 
-@typed_like(sum)
+@reduces_to_number
 def nanprod(
     a: TensorLike,
     axis: Axes = None,
