@@ -56,9 +56,10 @@ target_compile_features(fibril PUBLIC cxx_std_20)
 target_include_directories(fibril PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
 target_link_libraries(fibril PRIVATE Threads::Threads ZLIB::ZLIB)
 target_compile_definitions(fibril PRIVATE ZLIB_CONST)
-# No fused multiply-add, so that results are the same bits on every processor. No traps, so that
-# floor() vectorises.
-target_compile_options(fibril PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math>")
+# No fused multiply-add, so that results are the same bits on every processor. No traps and no
+# errno, so that floor() and sqrt() vectorise.
+target_compile_options(fibril PRIVATE
+                       "$<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off;-fno-trapping-math;-fno-math-errno>")
 # Wide vectors are passed only between inlined functions, so their calling convention is no concern.
 target_compile_options(fibril PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
 # Parsing these takes a second or so in every file. Batches need no help, and ccache would miss.

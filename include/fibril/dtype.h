@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <complex>
 #include <concepts>
@@ -31,8 +32,14 @@ enum class Dtype : std::uint8_t {
   complex128,
 };
 
+namespace detail {
+inline constexpr std::array itemsizes{1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16};
+}
+
 /// Bytes per element.
-int itemsize(Dtype dtype);
+constexpr int itemsize(Dtype dtype) {
+  return detail::itemsizes.at(static_cast<std::size_t>(dtype));
+}
 
 /// NumPy's name for the dtype, such as "float32".
 std::string_view to_string(Dtype dtype);

@@ -92,10 +92,13 @@ class Format {
   friend struct detail::ValuePins;
 
   explicit Format(Family family) : family_(family) {}
-  static Level level_of(Family family, int axis, int ndim);
+  static const std::vector<Level>& levels_of(Family family, int ndim);
+  /// Empty if the format has no rank yet.
+  const std::vector<Level>& own_levels() const;
   bool belongs_to(Family family) const;
 
-  std::vector<Level> levels_;
+  /// Copies share their levels, since every operation copies a few formats.
+  std::shared_ptr<const std::vector<Level>> levels_;
   Widths widths_;
   std::shared_ptr<const detail::ValuePins> value_pins_;
   Family family_ = Family::coo;

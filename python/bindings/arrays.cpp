@@ -44,10 +44,14 @@ void bind_arrays(nb::module_& module) {
       "plain_view",
       [](nb::handle object) -> std::optional<View> {
         const std::optional<PlainArray> array = PlainArray::of(object);
-        if (!array || array->shape().size() != 1 || array->dtype() == Dtype::bool_) return {};
+        if (!array || array->shape().size() != 1) return {};
         return array->view();
       },
       "array"_a.none(), "Nothing if the package has to convert or check the array first.");
+
+  module.def(
+      "is_plain_array", [](nb::handle object) { return PlainArray::of(object).has_value(); },
+      "array"_a.none());
 
   nb::class_<View>(module, "View")
       .def(

@@ -6,6 +6,7 @@
 #include "core/buffer.h"
 #include "core/dtype.h"
 #include "core/tensor.h"
+#include "cpu/simd/columns.h"
 #include "ops/fill.h"
 
 namespace fibril::python {
@@ -143,8 +144,18 @@ std::optional<PlainArray> PlainArray::of(nb::handle object) {
       reinterpret_cast<std::uintptr_t>(plain.array_.data()) % itemsize(real_dtype(*dtype)) != 0) {
     return std::nullopt;
   }
+  if (dtype == Dtype::bool_) {
+    const auto* bytes = static_cast<const std::uint8_t*>(plain.array_.data());
+    if (!cpu::are_flags(bytes, static_cast<std::int64_t>(plain.array_.size()))) return std::nullopt;
+  }
   plain.dtype_ = *dtype;
   return plain;
+}
+
+std::optional<PlainArray> PlainArray::of_any_strides(nb::handle object) {
+  if (auto plain = of(object); plain || !is_numpy_array(object)) return plain;
+  const auto strides = nb::cast<Shape>(object.attr("strides"));
+  return std::ranges::count(strides, 0) > 0 ? std::nullopt : of(object.attr("copy")());
 }
 
 Array PlainArray::cells() const {

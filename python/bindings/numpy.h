@@ -28,8 +28,12 @@ bool is_numpy_array(nb::handle object);
 class PlainArray {
  public:
   /// Returns nothing unless the object is exactly a NumPy array that is contiguous, aligned and of
-  /// a supported dtype.
+  /// a supported dtype. Booleans must be the bytes 0 and 1, which NumPy does not require.
   static std::optional<PlainArray> of(nb::handle object);
+
+  /// Like `of`, but a strided array is copied. An array that repeats its cells, as one from
+  /// `np.broadcast_to` does, may be far too large for that, and gives nothing.
+  static std::optional<PlainArray> of_any_strides(nb::handle object);
 
   Dtype dtype() const { return dtype_; }
   std::span<const std::int64_t> shape() const { return {array_.shape_ptr(), array_.ndim()}; }

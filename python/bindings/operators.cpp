@@ -42,12 +42,10 @@ bool is_plain_real(Dtype dtype) {
   return dtype != Dtype::bool_ && dtype != Dtype::bfloat16 && !is_complex(dtype);
 }
 
-/// Whether the built-in loop gives NumPy's answer. A caller's array of booleans may hold bytes
-/// other than 0 and 1, so it is left to NumPy too.
+/// Whether the built-in loop gives NumPy's answer.
 bool is_built_in(Binary function, const Operand& operand) {
   const Dtype dtype = dtype_of_operand(operand);
-  if (dtype == Dtype::bool_)
-    return function != Binary::subtract && std::holds_alternative<Tensor>(operand);
+  if (dtype == Dtype::bool_) return function != Binary::subtract;
   if (!is_complex(dtype)) return is_plain_real(dtype);
   return function <= Binary::multiply || function == Binary::equal || function == Binary::not_equal;
 }
@@ -58,16 +56,25 @@ struct Given {
   std::optional<PlainArray> array{};
 };
 
+/// One of Python's own numbers, unless it is an integer that int64 cannot hold.
+std::optional<Scalar> number_in(nb::handle object) {
+  PyObject* number = object.ptr();
+  if (PyFloat_CheckExact(number)) return PyFloat_AS_DOUBLE(number);
+  if (std::int64_t whole = 0; PyLong_CheckExact(number) && nb::try_cast(object, whole))
+    return whole;
+  if (PyBool_Check(number)) return number == Py_True;
+  if (!PyComplex_CheckExact(number)) return std::nullopt;
+  return std::complex(PyComplex_RealAsDouble(number), PyComplex_ImagAsDouble(number));
+}
+
 std::optional<Given> given_operand(nb::handle object, const Tensor& beside, Binary function) {
   if (const Tensor* tensor = tensor_in(object)) return Given{*tensor};
-  if (PyFloat_CheckExact(object.ptr())) {
-    return Given{number_beside(nb::cast<double>(object), beside.dtype(), function)};
-  }
-  if (std::int64_t whole = 0; PyLong_CheckExact(object.ptr()) && nb::try_cast(object, whole)) {
-    return Given{number_beside(whole, beside.dtype(), function)};
+  if (const std::optional<Scalar> number = number_in(object)) {
+    return Given{number_beside(*number, beside.dtype(), function)};
   }
   const bool is_scalar = is_numpy_scalar(object);
-  const auto array = PlainArray::of(is_scalar ? object.attr("__array__")() : nb::borrow(object));
+  const auto array =
+      PlainArray::of_any_strides(is_scalar ? object.attr("__array__")() : nb::borrow(object));
   if (!array) return std::nullopt;
   if (array->shape().empty()) return Given{Scalar(array->dtype(), array->cells().data())};
   return Given{DenseView{array->tensor()}, array};
@@ -96,8 +103,8 @@ nb::object try_operator(const Operator& op, nb::handle left, nb::handle right) {
   return result;
 }
 
-/// A matrix times a vector or a matrix on its right, summed over one of the matrix's axes. An array
-/// that is strided or column-major is first copied.
+/// A matrix or a vector times an array of one or two axes on its right, summed over one of the
+/// tensor's axes. An array that is strided or column-major is first copied.
 nb::object try_matrix_product(const Tensor& matrix, int summed, nb::handle operand,
                               Precision precision) {
   std::optional<PlainArray> array = PlainArray::of(operand);
@@ -108,15 +115,19 @@ nb::object try_matrix_product(const Tensor& matrix, int summed, nb::handle opera
     if (!fits(nb::cast<Shape>(operand.attr("shape")))) return {};
     array = PlainArray::of(operand.attr("copy")());
   }
-  if (!array || array->dtype() == Dtype::bool_ || !fits(array->shape())) return {};
+  if (!array || !fits(array->shape())) return {};
   const auto shape = array->shape();
-  const std::array result{matrix.shape()[1 - summed], shape.size() == 2 ? shape[1] : 1};
+  const bool is_vector = matrix.ndim() == 1;
+  const std::array result{is_vector ? 1 : matrix.shape()[1 - summed],
+                          shape.size() == 2 ? shape[1] : 1};
   const std::optional<Array> cells = unlocked([&] {
     return as_operation("matmul", [&] {
       return multiply_matrix(matrix, summed, array->cells(), result[1], precision);
     });
   });
-  return cells ? to_numpy(*cells, std::span(result).first(shape.size()), true) : nb::object();
+  if (!cells) return {};
+  const auto extents = std::span(result).first(shape.size()).subspan(is_vector ? 1 : 0);
+  return extents.empty() ? to_numpy(backend::first_of(*cells)) : to_numpy(*cells, extents, true);
 }
 
 nb::object try_matmul(nb::handle left, nb::handle right, Precision precision) {
@@ -126,11 +137,14 @@ nb::object try_matmul(nb::handle left, nb::handle right, Precision precision) {
     const Tensor product = unlocked([&] { return matmul(*a, *b, {.precision = precision}); });
     return product.ndim() > 0 ? nb::cast(product) : to_numpy(at(product, {}));
   }
-  if (a != nullptr && a->ndim() == 2 && is_numpy_array(right)) {
-    return try_matrix_product(*a, 1, right, precision);
+  const Tensor* tensor = a != nullptr ? a : b;
+  if (tensor == nullptr || tensor->ndim() == 0 || tensor->ndim() > 2 ||
+      !is_numpy_array(tensor == a ? right : left)) {
+    return {};
   }
-  if (b == nullptr || b->ndim() != 2 || !is_numpy_array(left)) return {};
+  if (tensor == a) return try_matrix_product(*a, a->ndim() - 1, right, precision);
   if (nb::cast<int>(left.attr("ndim")) == 1) return try_matrix_product(*b, 0, left, precision);
+  if (b->ndim() == 1) return {};  // Transposing the array would cost more than the product.
   // This is the transpose of the product of the transposes.
   const nb::object turned = try_matrix_product(*b, 0, nb::object(left.attr("T")), precision);
   return turned.is_valid() ? nb::object(turned.attr("T")) : turned;
@@ -142,10 +156,9 @@ bool try_matmul_into(nb::handle left, nb::handle right, nb::handle out, Precisio
   const Tensor* matrix = tensor_in(left);
   const auto x = PlainArray::of(right);
   const auto y = PlainArray::of(out);
-  if (matrix == nullptr || matrix->ndim() != 2 || !x || !y || x->dtype() == Dtype::bool_ ||
-      !x->is_row_major() || !y->is_row_major() || x->shape().empty() || x->shape().size() > 2 ||
-      y->shape().empty() || x->shape()[0] != matrix->shape()[1] ||
-      y->shape()[0] != matrix->shape()[0] ||
+  if (matrix == nullptr || matrix->ndim() != 2 || !x || !y || !x->is_row_major() ||
+      !y->is_row_major() || x->shape().empty() || x->shape().size() > 2 || y->shape().empty() ||
+      x->shape()[0] != matrix->shape()[1] || y->shape()[0] != matrix->shape()[0] ||
       !std::ranges::equal(x->shape().subspan(1), y->shape().subspan(1))) {
     return false;
   }
@@ -186,6 +199,13 @@ void bind_operator(nb::module_& module, TensorClass& tensor, const Operator& op,
   }
 }
 
+/// A square root is rounded correctly, so the built-in loop gives NumPy's bits, on more threads.
+nb::any try_sqrt(const Tensor& tensor) {
+  const bool is_float = tensor.dtype() == Dtype::float32 || tensor.dtype() == Dtype::float64;
+  if (!is_float || !backend::is_zero(tensor.fill_value())) return or_not_implemented({});
+  return anything(nb::cast(unlocked([&] { return sqrt(tensor); })));
+}
+
 void bind_unary(TensorClass& tensor, const char* method, const char* ufunc,
                 Tensor (*function)(const Tensor&, const Where&)) {
   tensor.def(method, [=](nb::pointer_and_handle<Tensor> self) {
@@ -216,6 +236,7 @@ void bind_operators(nb::module_& module, TensorClass& tensor) {
       "left"_a.none(), "right"_a.none(), "precision"_a);
   module.def("direct_matmul_into", &try_matmul_into, "left"_a.none(), "right"_a.none(), "out"_a,
              "precision"_a);
+  module.def("try_sqrt", &try_sqrt);
   bind_unary(tensor, "__neg__", "negative", &negative);
   bind_unary(tensor, "__abs__", "absolute", &abs);
 }

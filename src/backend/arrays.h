@@ -23,7 +23,7 @@ using cpu::all_but, cpu::progression, cpu::ravel;
 using cpu::boxes_of, cpu::members_of_nodes, cpu::multiply_filled_rows;
 using cpu::cast_elements, cpu::copies_of, cpu::evaluate_loop, cpu::vectorized;
 using cpu::derive_seed, cpu::random_distinct, cpu::random_integers, cpu::random_values;
-using cpu::is_zero, cpu::same_value;
+using cpu::FillWatch, cpu::is_zero, cpu::same_value;
 using cpu::keys_of_values, cpu::tally_bins;
 using cpu::majority_candidate, cpu::total_of, cpu::total_where_equal;
 using cpu::pack_coordinates, cpu::unpack_coordinates;

@@ -7,7 +7,6 @@
 #include "core/text.h"
 #include "cpu/kernels/view.h"
 #include "cpu/layout/assemble/assemble.h"
-#include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/axis_entries.h"
 #include "cuda/backend.h"
 
@@ -61,8 +60,8 @@ Tensor from_dense(ArrayView cells, const Layout& source, const Layout& target, c
   const bool in_place = cells.stride() == 1 && dtype == cells.dtype();
   Arrays arrays{.levels = std::vector<LevelArrays>(source.rank()),
                 .values = in_place ? borrow(cells) : cast_array(cells, dtype)};
-  Tensor result = cpu::change_layout(TensorState::make(source, arrays, fill, cells.size()),
-                                     plan_layout(source, target), target, {.fill = fill});
+  Tensor result = change_layout(TensorState::make(source, arrays, fill, cells.size()), target,
+                                Order::row_major, true);
   if (result.storage().values().data() != cells.data()) return result;
   // No cell was dropped or moved, but the caller's memory is not ours to share.
   arrays = {levels_of(result), cast_array(cells, dtype)};

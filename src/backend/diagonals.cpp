@@ -1,5 +1,6 @@
 #include "backend/backend.h"
-#include "cpu/layout/assemble/pipeline.h"
+#include "core/shape.h"
+#include "cpu/kernels/view.h"
 #include "cpu/simd/columns.h"
 
 namespace fibril::backend {
@@ -20,21 +21,26 @@ void for_cells_of(std::span<const Diagonal> diagonals, const Shape& shape, Visit
   }
 }
 
-}  // namespace
+/// The rows, the columns and the values of one diagonal.
+std::array<Array, 3> entries_of(const Diagonal& diagonal) {
+  const auto [offset, length, values] = diagonal;
+  const Array near = fibers::counting(length);
+  const Array far = offset == 0 ? near : cpu::iota(length, std::abs(offset));
+  const Array all =
+      values.size() == length ? values : filled_buffer(first_of(values), length).array();
+  return {offset < 0 ? far : near, offset < 0 ? near : far, all};
+}
 
-Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
-                      const Scalar& zero) {
-  Natural cells;
-  for (const Diagonal& diagonal : diagonals) cells += diagonal.length;
-  const Dtype index = index_dtype(std::ranges::max(target.shape()));
-  require_memory(cells * ((3 * itemsize(index)) + itemsize(zero.dtype())), "storing the diagonals");
-  const Buffer rows(index, *cells.to_int64());
-  const Buffer columns(index, rows.size());
-  const Buffer values(zero.dtype(), rows.size());
+/// The rows, the columns and the values of several diagonals, which have `count` cells in all.
+std::array<Array, 3> entries_of(std::span<const Diagonal> diagonals, const Shape& shape,
+                                std::int64_t count, Dtype dtype) {
+  const Buffer rows(index_dtype(std::ranges::max(shape)), count);
+  const Buffer columns(rows.dtype(), count);
+  const Buffer values(dtype, count);
   cpu::visit_column(rows.width(), [&]<class Coordinate>() {
     cpu::visit_width(values.width(), [&](auto size) {
       for_cells_of(
-          diagonals, target.shape(),
+          diagonals, shape,
           [size, row_at = rows.data<Coordinate>(), column_at = columns.data<Coordinate>(),
            value_at = values.at(0)](std::int64_t row, const Diagonal& diagonal) mutable {
             const std::int64_t column = row + diagonal.offset;
@@ -46,9 +52,22 @@ Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
           });
     });
   });
-  const Layout lists(target.shape(), Format());
-  const Tensor listed = cpu::build_sorted(
-      cpu::ArrayEntries({rows.array(), columns.array()}, values.array()), lists, lists, zero);
+  return {rows.array(), columns.array(), values.array()};
+}
+
+}  // namespace
+
+Tensor from_diagonals(std::span<const Diagonal> diagonals, const Layout& target,
+                      const Scalar& zero) {
+  Natural cells;
+  for (const Diagonal& diagonal : diagonals) cells += diagonal.length;
+  const Dtype index = index_dtype(std::ranges::max(target.shape()));
+  require_memory(cells * ((3 * itemsize(index)) + itemsize(zero.dtype())), "storing the diagonals");
+  const auto [rows, columns, values] =
+      diagonals.size() == 1 ? entries_of(diagonals[0])
+                            : entries_of(diagonals, target.shape(), as_extent(cells), zero.dtype());
+  const Tensor listed =
+      fibers::tensor_of({rows, columns}, values, {target.shape(), Format()}, zero);
   const bool has_zeros = std::ranges::any_of(
       diagonals, [&](const Diagonal& diagonal) { return holds_fill(diagonal.values, zero); });
   return change_layout(listed, target, Order::row_major, has_zeros);

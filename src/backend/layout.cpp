@@ -92,6 +92,10 @@ std::optional<Tensor> change_unit_axes(const Tensor& tensor, const Layout& targe
 }  // namespace
 
 Tensor change_layout(const Tensor& tensor, Layout target, Order order, bool prune) {
+  if (target.shape() == tensor.shape() && target.format() == tensor.format() &&
+      !(prune && holds_fill(tensor.storage().values(), tensor.fill_value()))) {
+    return change_widths(tensor, std::move(target));
+  }
   if (tensor.device() == Device::cuda) {
     return cuda::change_layout(tensor, plan_layout(layout_of(tensor), target, order), target,
                                prune);

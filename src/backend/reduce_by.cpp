@@ -71,7 +71,6 @@ Tensor reduce_by(const Tensor& tensor, int axis, const Array& keys, Reduction re
     result = reduce(split_by_keys(tensor, axis, keys, target.shape()[axis]),
                     all_axes(tensor.ndim()), options, dtype);
   }
-  if (result->format() == target.format()) return *std::move(result);
   return change_layout(*result, std::move(target), Order::row_major, false);
 }
 

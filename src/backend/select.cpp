@@ -230,9 +230,8 @@ Tensor select(const Tensor& tensor, const Region& region, Layout target) {
 Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const Layout& target) {
   const int rows = tensor.ndim() - 2;
   if (tensor.ndim() != 2 || is_on_gpu(tensor) || !fibers::has_table(tensor)) {
-    Tensor found = filter_band(tensor, rows, rows + 1, least, most);
-    if (found.format() == target.format()) return found;
-    return change_layout(found, target, Order::row_major, false);
+    return change_layout(filter_band(tensor, rows, rows + 1, least, most), target, Order::row_major,
+                         false);
   }
   const Layout& layout = layout_of(tensor);
   // Unlike the minimum of int64, this bound can be negated.

@@ -15,6 +15,7 @@ namespace fibril {
 namespace {
 
 constexpr std::size_t cache_line = 64;
+constexpr std::size_t worth_aligning = 16 * cache_line;
 constexpr std::size_t huge_page = std::size_t{1} << 21;
 
 /// From this size on, malloc may give a freed block back to the system, which then has to clear new
@@ -88,8 +89,8 @@ constinit SpareBlocks spare_blocks;
 
 Block fresh_block(std::size_t bytes, bool zeroed) {
   const bool is_large = bytes >= 2 * huge_page;
-  const std::size_t unit = is_large ? huge_page : bytes >= 16 * cache_line ? cache_line : 1;
-  const std::size_t rounded = std::max<std::size_t>((bytes + unit - 1) & ~(unit - 1), 1);
+  const std::size_t unit = is_large ? huge_page : cache_line;
+  const std::size_t rounded = (bytes + unit - 1) & ~(unit - 1);
   // A huge page is resident as a whole. Where much would be unused, small pages hold the tail.
   if (!is_large || rounded - bytes <= bytes / 32) bytes = rounded;
   std::size_t reserved = bytes + unit - 1;
@@ -112,9 +113,37 @@ struct HeldBlock {
   Block block;
 };
 
+/// An allocator that leaves room for a small array behind a shared pointer's control block, so that
+/// both take one allocation.
+template <class T>
+struct WithRoom {
+  using value_type = T;  // NOLINT(readability-identifier-naming)
+
+  WithRoom(std::size_t bytes, void** room) : bytes(bytes), room(room) {}
+  template <class Other>
+  WithRoom(const WithRoom<Other>& other) : WithRoom(other.bytes, other.room) {}
+
+  T* allocate(std::size_t count) const {
+    const std::size_t head = ceil_div(count * sizeof(T), 16) * 16;
+    void* memory = ::operator new(head + bytes);
+    *room = static_cast<std::byte*>(memory) + head;
+    return static_cast<T*>(memory);
+  }
+  void deallocate(T* memory, std::size_t /*count*/) const { ::operator delete(memory); }
+
+  std::size_t bytes;
+  void** room;
+};
+
 }  // namespace
 
 std::shared_ptr<void> allocate(std::size_t bytes, bool zeroed) {
+  if (bytes < worth_aligning) {
+    void* room = nullptr;
+    auto owner = std::allocate_shared<char>(WithRoom<char>(bytes, &room));
+    if (zeroed) std::memset(room, 0, bytes);
+    return {std::move(owner), room};
+  }
   auto held = std::make_shared<HeldBlock>();
   Block& block = held->block;
   if (bytes >= worth_keeping) block = spare_blocks.take(bytes);

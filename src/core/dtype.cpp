@@ -15,10 +15,6 @@ constexpr std::array<std::string_view, 15> names{
 
 }  // namespace
 
-int itemsize(Dtype dtype) {
-  return visit_dtype(dtype, []<class T>() { return int{sizeof(T)}; });
-}
-
 std::string_view to_string(Dtype dtype) { return names.at(static_cast<std::size_t>(dtype)); }
 
 Dtype promote(Dtype a, Dtype b) {

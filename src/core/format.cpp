@@ -1,6 +1,7 @@
 #include <fibril/format.h>
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 #include "core/errors.h"
@@ -144,44 +145,55 @@ std::string_view to_string(LevelKind kind) {
 
 Format::Format(std::string_view spelling) : Format(FormatParser::parse(spelling)) {}
 
-Format::Format(std::vector<Level> levels, Widths widths)
-    : levels_(std::move(levels)), widths_(widths), family_(Family::none) {
-  check_axes(levels_);
-  check_kinds(levels_);
-  check_widths(widths_, levels_);
+Format::Format(std::vector<Level> levels, Widths widths) : widths_(widths), family_(Family::none) {
+  check_axes(levels);
+  check_kinds(levels);
+  check_widths(widths, levels);
+  levels_ = std::make_shared<const std::vector<Level>>(std::move(levels));
 }
 
-Level Format::level_of(Family family, int axis, int ndim) {
-  if (family == Family::dense) return {axis, LevelKind::dense};
-  if (family == Family::csf) return {axis, LevelKind::compressed};
-  return {axis, axis == 0 ? LevelKind::compressed : LevelKind::singleton, axis == ndim - 1};
+const std::vector<Level>& Format::levels_of(Family family, int ndim) {
+  using ByRank = std::array<std::vector<Level>, max_rank + 1>;
+  // The table is never destroyed, because a thread may still hold a format while the program exits.
+  static const auto* const table = [] {
+    auto* families = new std::array<ByRank, 3>();
+    auto& [coo, csf, dense] = *families;
+    for (int rank = 0; rank <= max_rank; ++rank) {
+      for (int axis = 0; axis < rank; ++axis) {
+        const LevelKind listed = axis == 0 ? LevelKind::compressed : LevelKind::singleton;
+        coo[rank].push_back({axis, listed, axis == rank - 1});
+        csf[rank].push_back({axis, LevelKind::compressed});
+        dense[rank].push_back({axis, LevelKind::dense});
+      }
+    }
+    return families;
+  }();
+  return (*table)[static_cast<int>(family) - static_cast<int>(Family::coo)][ndim];
+}
+
+const std::vector<Level>& Format::own_levels() const {
+  return levels_ ? *levels_ : levels_of(Family::coo, 0);
 }
 
 bool Format::belongs_to(Family family) const {
   if (family_ != Family::none) return family_ == family;
-  const int count = static_cast<int>(levels_.size());
-  for (int axis = 0; axis < count; ++axis) {
-    if (levels_[axis] != level_of(family, axis, count)) return false;
-  }
-  return true;
+  return own_levels() == levels_of(family, rank_of(own_levels()));
 }
 
 std::optional<int> Format::ndim() const {
-  return family_ == Family::none ? std::optional(rank_of(levels_)) : std::nullopt;
+  return family_ == Family::none ? std::optional(rank_of(own_levels())) : std::nullopt;
 }
 
 Format Format::with_ndim(int ndim) const {
   check_rank(ndim);
   if (family_ == Family::none) {
-    if (rank_of(levels_) == ndim) return *this;
-    throw InvalidArgument("format '", *this, "' is for rank ", rank_of(levels_), ", not ", ndim,
-                          "; 'coo', 'csf' and 'dense' take any rank");
+    if (rank_of(own_levels()) == ndim) return *this;
+    throw InvalidArgument("format '", *this, "' is for rank ", rank_of(own_levels()), ", not ",
+                          ndim, "; 'coo', 'csf' and 'dense' take any rank");
   }
-  Format ranked(Family::none);
-  ranked.widths_ = widths_;
-  ranked.value_pins_ = value_pins_;
-  ranked.levels_.resize(ndim);
-  for (int axis = 0; axis < ndim; ++axis) ranked.levels_[axis] = level_of(family_, axis, ndim);
+  Format ranked = *this;
+  ranked.levels_ = {std::shared_ptr<void>(), &levels_of(family_, ndim)};
+  ranked.family_ = Family::none;
   return ranked;
 }
 
@@ -190,11 +202,11 @@ const std::vector<Level>& Format::levels() const {
     throw InvalidArgument("format '", *this,
                           "' takes any rank, so it needs an ndim to have levels");
   }
-  return levels_;
+  return own_levels();
 }
 
 Format Format::with_widths(Widths widths) const {
-  check_widths(widths, levels_);
+  check_widths(widths, own_levels());
   Format pinned = *this;
   pinned.widths_ = widths;
   return pinned;
@@ -205,7 +217,7 @@ std::string Format::to_string() const {
     if (belongs_to(Family::coo)) return "coo";
     if (belongs_to(Family::csf)) return "csf";
     if (belongs_to(Family::dense)) return "dense";
-    return matrix_name(levels_).value_or(kind_list(levels_).value_or(map_text(levels_)));
+    return matrix_name(levels()).value_or(kind_list(levels()).value_or(map_text(levels())));
   }();
   if (widths_.positions != 0) text += cat(", posWidth = ", widths_.positions);
   if (widths_.coordinates != 0) text += cat(", crdWidth = ", widths_.coordinates);
@@ -216,7 +228,7 @@ std::string Format::to_string() const {
 bool operator==(const Format& a, const Format& b) {
   if (a.family_ != Format::Family::none) return b.belongs_to(a.family_);
   if (b.family_ != Format::Family::none) return a.belongs_to(b.family_);
-  return a.levels_ == b.levels_;
+  return a.levels_ == b.levels_ || a.levels() == b.levels();
 }
 
 }  // namespace fibril

@@ -13,7 +13,7 @@ namespace fibril {
 /// While an `Interruption` exists, work that this thread starts calls `check` about ten times a
 /// second, on this thread. Once `check` throws, every thread that shares the work throws the same
 /// exception.
-class Interruption {
+class Interruption {  // NOLINT(*.Padding)
  public:
   explicit Interruption(void (*check)());
   Interruption(const Interruption&) = delete;
@@ -34,10 +34,13 @@ class Interruption {
   void (*check_)();
   Interruption* outer_;
   std::thread::id owner_ = std::this_thread::get_id();
-  unsigned polls_ = 0;
-  std::chrono::steady_clock::time_point last_check_;
   std::exception_ptr reason_;
   std::atomic<bool> is_requested_ = false;
+
+  // Every thread reads the members above at each poll, and the owner then writes these. In one
+  // cache line, they would cost each tile a trip between cores.
+  alignas(128) unsigned polls_ = 0;
+  std::chrono::steady_clock::time_point last_check_;
 };
 
 /// Sorts as `std::ranges::sort` does, but lets a long sort be interrupted.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "core/errors.h"
 #include "core/parallel.h"
@@ -72,6 +73,7 @@ Format listed_format(const Axes& axes, int dense_top, int dense_bottom) {
 Layout::Layout(Shape shape, const Format& format)
     : shape_(std::move(shape)), format_(format.with_ndim(rank())) {
   check_shape(shape_);
+  if (std::ranges::equal(levels(), std::views::iota(0, rank()), {}, &Level::axis)) return;
   level_sizes_.reserve(levels().size());
   for (const Level& level : levels()) level_sizes_.push_back(size_of(level, shape_[level.axis]));
 }
@@ -140,7 +142,7 @@ std::vector<std::int64_t> Layout::cell_at(std::span<const std::int64_t> by_level
 
 Dtype Layout::coordinate_dtype(int level) const {
   const int bits = format_.widths().coordinates;
-  const std::int64_t size = level_sizes_[level];
+  const std::int64_t size = level_sizes()[level];
   return bits == 0 ? index_dtype(size) : pinned_dtype("crdWidth", bits, level, size - 1);
 }
 

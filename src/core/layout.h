@@ -68,8 +68,8 @@ class Layout {
   const Format& format() const { return format_; }
 
   const std::vector<Level>& levels() const { return format_.levels(); }
-  int level_count() const { return static_cast<int>(level_sizes_.size()); }
-  const std::vector<std::int64_t>& level_sizes() const { return level_sizes_; }
+  int level_count() const { return static_cast<int>(level_sizes().size()); }
+  const Shape& level_sizes() const { return level_sizes_.empty() ? shape_ : level_sizes_; }
 
   /// The level that holds that part of an axis, or -1.
   int level_of(int axis, AxisPart part) const;
@@ -116,7 +116,7 @@ class Layout {
  private:
   Shape shape_;
   Format format_;
-  std::vector<std::int64_t> level_sizes_;
+  Shape level_sizes_;  // Empty if the levels are the axes in order, which saves an allocation.
 };
 
 Layout dense_layout(const Shape& shape, Order order = Order::row_major);

@@ -52,6 +52,9 @@ constexpr bool is_same_value(T a, T b) {
 /// replaces any number, and is never replaced.
 template <class T>
 constexpr bool beats(T value, T best, bool least) {
+  if constexpr (std::floating_point<T>) {  // This form has no branch, so loops over it vectorise.
+    return (int{!is_nan(best)} & int{!(least ? value >= best : value <= best)}) != 0;
+  }
   if (is_nan(value)) return !is_nan(best);
   return least ? is_less(value, best) : is_less(best, value);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/buffer.h"
 #include "core/dtype.h"
 #include "core/errors.h"
 #include "core/mapped.h"
@@ -62,6 +63,14 @@ const LevelArrays& Storage::at(int level) const {
     throw OutOfRange("storage: there is no level ", level, " among ", levels_.size(), " levels");
   }
   return levels_[level];
+}
+
+/// Containers and bindings make default tensors only to overwrite them, so all share one state. It
+/// is never destroyed, because a thread may still use it while the program exits.
+Tensor::Tensor() {
+  static const auto* const nothing = new Tensor(
+      TensorState::make({{}, Format()}, {{}, Buffer(Dtype::bool_, 0).array()}, false, 0));
+  state_ = nothing->state_;
 }
 
 const Shape& Tensor::shape() const { return state_->layout.shape(); }

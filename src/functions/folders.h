@@ -15,6 +15,7 @@ class CountingFolder {
   static constexpr bool starts_runs = requires { &Summary::start; };
   static constexpr bool reads_values = true;
   static constexpr bool is_plain = false;
+  static constexpr bool sums_values = false;
 
   struct State {
     Summary summary{};
@@ -45,6 +46,11 @@ class CountingFolder {
     }
     for (std::int64_t i = 0; i < count; ++i) add(state, values[i], 0);
     return state;
+  }
+
+  /// The state of a whole run of values, whose positions ascend.
+  State of_run(const T* values, const std::uint64_t* positions, std::int64_t count) const {
+    return {Summary::of_run(values, positions, count), count};
   }
 
   FIBRIL_KERNEL static void merge(State& state, const State& later) {
@@ -84,27 +90,27 @@ class CountingFolder {
 };
 
 /// A folder for the commonest reductions, which need not count their values because the fill is
-/// zero. It computes a sum, a mean (the sum over `divisor`), or a count of entries (each value
-/// taken as 1).
-template <class T, class Value = T, bool ReadsValues = true>
+/// zero. It sums the values' addends, and divides the total by `divisor`, which gives a mean.
+template <class T, class Value = T, Addend Kind = Addend::value>
 struct PlainFolder {
   using Input = Value;
   using State = T;
   using Result = T;
   static constexpr bool has_positions = false;
   static constexpr bool starts_runs = true;
-  static constexpr bool reads_values = ReadsValues;
+  static constexpr bool reads_values = Kind != Addend::one;
   static constexpr bool is_plain = true;
+  static constexpr bool sums_values = Kind == Addend::value;
 
   double divisor = 1;
 
   FIBRIL_KERNEL static void add(T& total, Value value, std::uint64_t /*position*/) {
-    total += ReadsValues ? value : T{1};
+    total += addend_of<T, Kind>(value);
   }
 
   FIBRIL_KERNEL static T of_run(const Value* values, std::int64_t count) {
-    if constexpr (ReadsValues) {
-      return sum_of_values<T>(values, count);
+    if constexpr (reads_values) {
+      return sum_of_values<T, Kind>(values, count);
     } else {
       return count;
     }
@@ -124,6 +130,12 @@ template <class Visit>
 auto visit_plain_folder(Dtype dtype, double divisor, Visit visit) {
   if (dtype == Dtype::float32) return visit(PlainFolder<double, float>{divisor});
   return visit_wide(dtype, [&]<class T>() { return visit(PlainFolder<T>{divisor}); });
+}
+
+template <Addend Kind, class Visit>
+auto visit_norm_folder(Dtype dtype, Visit visit) {
+  return dtype == Dtype::float32 ? visit(PlainFolder<double, float, Kind>{})
+                                 : visit(PlainFolder<double, double, Kind>{});
 }
 
 template <template <class> class Summary, class Visit>
@@ -166,7 +178,9 @@ auto visit_folder(const FoldOptions& options, Visit visit) {
     case Reduction::count:
       if (is_plain) return visit_plain_folder(dtype, 1, visit);
       return visit_wide_folder<summary::Sum>(options, visit);
-    case Reduction::entries: return visit(PlainFolder<std::int64_t, std::int64_t, false>{});
+    case Reduction::entries: return visit(PlainFolder<std::int64_t, std::int64_t, Addend::one>{});
+    case Reduction::magnitudes: return visit_norm_folder<Addend::magnitude>(dtype, visit);
+    case Reduction::squares: return visit_norm_folder<Addend::square>(dtype, visit);
     case Reduction::any:  // A sum of doubles cannot wrap to 0.
       return visit(CountingFolder<double, summary::Sum<double>>(options));
     case Reduction::prod: return visit_wide_folder<summary::Product>(options, visit);

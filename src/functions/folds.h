@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <utility>
 
 #include "core/any_device.h"
 #include "core/errors.h"
@@ -180,6 +181,26 @@ struct ExtremePosition {
 
   FIBRIL_KERNEL void add(T value, std::uint64_t position) {
     merge({value, position, position, 1, 1});
+  }
+
+  /// A long run's extreme is found in vector registers first, and then searched for.
+  static ExtremePosition of_run(const T* values, const std::uint64_t* positions,
+                                std::int64_t count) {
+    ExtremePosition run;
+    if (count < 64) {
+      for (std::int64_t i = 0; i < count; ++i) run.add(values[i], positions[i]);
+      return run;
+    }
+    Extreme<T, Least> extreme;
+    extreme.start(values, count);
+    const T* best = std::find_if(values, values + count,
+                                 [&](T value) { return is_same_value(value, extreme.best); });
+    const auto follows_first = [=](const std::uint64_t& position) {
+      return std::cmp_equal(position - positions[0], &position - positions);
+    };
+    const std::uint64_t* gap = std::partition_point(positions, positions + count, follows_first);
+    return {*best, positions[best - values], positions[0],
+            static_cast<std::uint64_t>(gap - positions), static_cast<std::uint64_t>(count)};
   }
 
   FIBRIL_KERNEL void merge(const ExtremePosition& later) {

@@ -11,6 +11,9 @@ enum class Reduction : std::uint8_t {
   sum,
   count,    ///< A sum of booleans, which must not wrap.
   entries,  ///< The number of stored entries, whatever their values.
+  // The next two sum real numbers in float64, and require a fill of zero.
+  magnitudes,
+  squares,
   any,
   prod,
   min,

@@ -13,6 +13,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 
 #include "core/any_device.h"
@@ -54,19 +55,32 @@ FIBRIL_KERNEL constexpr Total sum_of(std::int64_t begin, std::int64_t end, Term 
   return deal_terms<Total>(begin, end, [&](Total& total, std::int64_t i) { total += term(i); });
 }
 
+/// What a value adds to a total.
+enum class Addend : std::uint8_t { value, one, magnitude, square };
+
+template <class Total, Addend Kind, class T>
+FIBRIL_KERNEL constexpr Total addend_of(T value) {
+  const Total wide = value;
+  if constexpr (Kind == Addend::one) return 1;
+  if constexpr (Kind == Addend::magnitude) return std::abs(wide);
+  if constexpr (Kind == Addend::square) return wide * wide;
+  return wide;
+}
+
 /// Plain values cost less than products do, so 64 or more values are first dealt round 16 totals.
 /// Complex values skip that step, because 16 complex totals would not fit in the registers.
-template <class Total, class T>
+template <class Total, Addend Kind = Addend::value, class T>
 FIBRIL_KERNEL constexpr Total sum_of_values(const T* values, std::int64_t count) {
   Total total{};
   if (count >= 64 && sizeof(Total) <= sizeof(double)) {
     std::array<Total, 16> lanes{};
     for (; count >= 16; count -= 16, values += 16) {
-      for (int lane = 0; lane < 16; ++lane) lanes[lane] += values[lane];
+      for (int lane = 0; lane < 16; ++lane) lanes[lane] += addend_of<Total, Kind>(values[lane]);
     }
     total = sum_of<Total>(0, 16, [&](std::int64_t lane) { return lanes[lane]; });
   }
-  return total + sum_of<Total>(0, count, [=](std::int64_t i) { return values[i]; });
+  return total +
+         sum_of<Total>(0, count, [=](std::int64_t i) { return addend_of<Total, Kind>(values[i]); });
 }
 
 /// Whether a sum of powers of magnitudes has surely lost nothing to overflow or underflow.

@@ -106,7 +106,8 @@ Tensor Application::empty(const Scalar& fill) const {
   return backend::beside(first_, full(target_.shape(), fill, {.format = target_.format()}));
 }
 
-Tensor Application::run() {
+Tensor Application::run(const backend::BinaryKernel* kernel) {
+  kernel_ = is_on_gpu(first_) ? nullptr : kernel;
   if (cell_count(target_.shape()) == 0) return empty(fill_of_no_cells());
   for (Input& input : inputs_) {
     if (input.role == Role::whole) include(*(input.cells = in_order_of(*input.cells, target_)));
@@ -115,12 +116,12 @@ Tensor Application::run() {
   const bool has_background = has_role(Role::dense) || has_role(Role::broadcast);
   if (stores_all()) {
     const bool has_fills = !has_background && !has_array_;
-    return relayout_pruned(evaluate(has_fills ? function_of_fills() : std::nullopt), target_);
+    return evaluate_and_prune(has_fills ? function_of_fills() : std::nullopt);
   }
   const std::optional<Scalar> usual = has_role(Role::dense) ? std::nullopt : function_of_fills();
   if (has_background) return run_over_background(usual);
   may_hold_nan_ = holds_nan(array_of(*usual));
-  return cells_ ? relayout_pruned(evaluate(usual), target_) : empty(*usual);
+  return cells_ ? evaluate_and_prune(usual) : empty(*usual);
 }
 
 // Fills
@@ -244,7 +245,7 @@ Tensor Application::run_over_background(const std::optional<Scalar>& usual) {
     may_hold_nan_ = may_hold_nan_ || holds_nan(some.data());
     include(in_order_of(broadcast_to(some, target_.shape()), target_));
   }
-  return cells_ ? relayout_pruned(evaluate(fill), target_) : empty(fill);
+  return cells_ ? evaluate_and_prune(fill) : empty(fill);
 }
 
 /// Outside the entries of the `whole` inputs, each cell is stored by some subset of the broadcast
@@ -299,8 +300,8 @@ void Application::include(const Tensor& more) {
   }
 }
 
-/// The function at each entry of `cells_`, with nothing pruned. The result's fill defaults to zero.
-Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
+/// Each input's values at the entries of `cells_`.
+std::vector<Array> Application::values_at_entries() const {
   std::vector<Array> values;
   values.reserve(inputs_.size());
   for (const Input& input : inputs_) {
@@ -312,7 +313,12 @@ Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
       values.push_back(backend::values_at(*input.cells, *cells_));
     }
   }
-  Array results = backend::beside(first_, function_(values));
+  return values;
+}
+
+/// The function at each entry of `cells_`, with nothing pruned. The result's fill defaults to zero.
+Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
+  Array results = backend::beside(first_, function_(values_at_entries()));
   // A function may give back one of its arguments, and a caller's array is only borrowed.
   const auto is_given_back = [&](const Input& input) {
     return input.cells && input.role != Role::whole &&
@@ -324,6 +330,16 @@ Tensor Application::evaluate(const std::optional<Scalar>& fill) const {
   const Scalar chosen = fill.value_or(zero_of(results.dtype()));
   require_cells(results, cells_->nnz(), chosen.dtype());
   return backend::with_entry_values(*cells_, results, chosen);
+}
+
+Tensor Application::evaluate_and_prune(const std::optional<Scalar>& fill) const {
+  if (kernel_ == nullptr) return relayout_pruned(evaluate(fill), target_);
+  const Scalar chosen = fill.value_or(zero_of(kernel_->result));
+  const std::vector<Array> values = values_at_entries();
+  backend::FillWatch watch(chosen);
+  const Array results = (*kernel_)(values[0], values[1], &watch);
+  return relayout_pruned_if(watch.has_seen_fill(),
+                            backend::with_entry_values(*cells_, results, chosen), target_);
 }
 
 /// Tests only the background for new NaNs, and looks for one at a cell that no operand stores.

@@ -31,8 +31,9 @@ class Application {
   Application(const ArrayFunction& function, std::span<const Operand> arguments, Layout target,
               const Gate& gate = {});
 
-  /// Computes the result. Call `run` only once.
-  Tensor run();
+  /// Computes the result. Call `run` only once. If the function is a built-in one, passing its
+  /// `kernel` saves a pass over the results.
+  Tensor run(const backend::BinaryKernel* kernel = nullptr);
 
   /// After `run`: whether some cell that no operand stores has become NaN, although no operand is
   /// NaN there.
@@ -77,9 +78,12 @@ class Application {
                        const std::optional<Tensor>& join, std::vector<Tensor>& found) const;
   Tensor run_on_every_cell(Dtype dtype, bool stays_zero);
   void include(const Tensor& more);
+  std::vector<Array> values_at_entries() const;
   Tensor evaluate(const std::optional<Scalar>& fill) const;
+  Tensor evaluate_and_prune(const std::optional<Scalar>& fill) const;
 
   const ArrayFunction& function_;
+  const backend::BinaryKernel* kernel_ = nullptr;
   Layout target_;
   Tensor first_;  // The first tensor argument. All tensor arguments are on its device.
   std::vector<Input> inputs_;

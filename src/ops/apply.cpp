@@ -24,8 +24,9 @@ Layout result_layout(std::span<const Operand> arguments) {
   return elementwise_layout(tensors, std::move(shape));
 }
 
-Tensor run_and_report(Application application, const ApplyOptions& options) {
-  Tensor result = application.run();
+Tensor run_and_report(Application application, const ApplyOptions& options,
+                      const backend::BinaryKernel* kernel = nullptr) {
+  Tensor result = application.run(kernel);
   if (options.makes_nan != nullptr) *options.makes_nan = application.has_made_nan();
   return result;
 }
@@ -145,9 +146,12 @@ Tensor apply_function(Binary function, const Operand& first, const Operand& seco
   const backend::BinaryKernel kernel(function, dtype_of_operand(first), dtype_of_operand(second));
   if (options.where != nullptr ||
       !can_merge(std::get_if<Tensor>(&first), std::get_if<Tensor>(&second))) {
-    return apply_function(
-        [&](const auto& values) { return backend::evaluate(kernel, values[0], values[1]); },
-        std::array{first, second}, options);
+    const ArrayFunction on_arrays = [&](const std::vector<Array>& values) {
+      return backend::evaluate(kernel, values[0], values[1]);
+    };
+    const std::array arguments{first, second};
+    if (options.where != nullptr) return apply_where(on_arrays, arguments, options);
+    return run_and_report({on_arrays, arguments, result_layout(arguments)}, options, &kernel);
   }
   const auto& a = std::get<Tensor>(first);
   const auto& b = std::get<Tensor>(second);

@@ -81,6 +81,7 @@ std::optional<Tensor> Background::differing_from(const Scalar& fill) const {
                  cat("a result that differs from its fill in some ", expected, " cells"),
                  advice_for_dense_results);
 
+  if (is_sampled_whole() && !listed_) return from_dense(sample_, shape_, {.fill_value = fill});
   std::vector<Tensor> tiles;
   for (std::int64_t begin = 0; begin < size_; begin += tuning.background_tile) {
     const Range tile{begin, std::min(begin + tuning.background_tile, size_)};

@@ -183,13 +183,11 @@ Tensor clip(const Tensor& tensor, const std::optional<Operand>& min,
     // pair.
     if (shape_of_operand(*low) != shape_of_operand(*high))
       return minimum(maximum(astype(tensor, dtype), *low), *high);
-    return visit_dtype(dtype, [&]<class T>() {
-      const auto limited = [](T value, T least, T most) {
-        const T raised = beats(least, value, false) ? least : value;
-        return beats(most, raised, true) ? most : raised;
-      };
-      return cellwise<T, T, T>(limited, {tensor, *low, *high});
-    });
+    const auto limited = [&](const std::vector<Array>& values) {
+      const auto cast = [&](int k) { return backend::as_dtype(values[k], dtype); };
+      return compute(Binary::minimum, compute(Binary::maximum, cast(0), cast(1)), cast(2));
+    };
+    return apply_function(limited, with_a_tensor({tensor, *low, *high}));
   });
 }
 

@@ -9,8 +9,8 @@
 
 namespace fibril {
 
-/// Multiplies a matrix by row-major rows of `width` cells, summing over `summed_axis`. This is the
-/// most common product, and needs no planning. Returns nullopt if the general steps are needed.
+/// Multiplies a matrix or a vector by row-major rows of `width` cells, summing over `summed_axis`.
+/// This most common product needs no planning. Returns nullopt if the general steps are needed.
 std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, const Array& rows,
                                      std::int64_t width, Precision precision);
 

@@ -23,7 +23,6 @@ std::int64_t diagonal_length(const Shape& shape, std::int64_t offset) {
 Tensor eye(std::int64_t rows, std::int64_t columns, std::int64_t offset,
            const CreateOptions& options) {
   return as_operation("eye", [&] {
-    if (rows == columns && offset == 0) return eye(rows, options);
     const std::array one{1.0};
     return diags({one}, {offset}, {rows, columns}, options);
   });

@@ -1,5 +1,6 @@
 // Tensors made from nothing but a shape.
 #include <fibril/create.h>
+#include <fibril/diagonals.h>
 #include <fibril/layout.h>
 
 #include "backend/backend.h"
@@ -44,15 +45,7 @@ Tensor full(const Shape& shape, const Scalar& value, const CreateOptions& option
   });
 }
 
-Tensor eye(std::int64_t size, const CreateOptions& options) {
-  return as_operation("eye", [&] {
-    check_shape({size, size});
-    const Array diagonal = backend::iota(size);
-    const Scalar one = Scalar(1).to(options.dtype.value_or(Dtype::float64));
-    return from_coords({diagonal, diagonal}, {one.dtype(), one.data(), size, 0}, {size, size},
-                       {.format = options.format});
-  });
-}
+Tensor eye(std::int64_t size, const CreateOptions& options) { return eye(size, size, 0, options); }
 
 Tensor random(const Shape& shape, std::int64_t nnz, const RandomOptions& options) {
   return as_operation("random", [&] {
@@ -82,7 +75,5 @@ Tensor zeros_like(const Tensor& model, const CreateOptions& options) {
 Tensor ones_like(const Tensor& model, const CreateOptions& options) {
   return full_like(model, 1, options);
 }
-
-Tensor::Tensor() : Tensor(full({}, false)) {}
 
 }  // namespace fibril

@@ -18,7 +18,7 @@ bool is_number(const Scalar& scalar, double number) {
 }
 
 bool has_direct_product(const Tensor& matrix) {
-  return matrix.ndim() == 2 && is_number(matrix.fill_value(), 0) &&
+  return matrix.ndim() <= 2 && is_number(matrix.fill_value(), 0) &&
          backend::can_multiply_rows(matrix);
 }
 

@@ -12,10 +12,10 @@ std::vector<Array> nonzero(const Tensor& tensor) {
     if (tensor.ndim() == 0) {
       throw InvalidArgument("a tensor of rank 0 has no coordinates; reshape it to (1,)");
     }
-    const Tensor mask = refill(tensor, false);
-    if (mask.ndim() == 1 && layout_of(mask).is_dense()) {
-      return {backend::where_true(mask.storage().values())};
+    if (tensor.ndim() == 1 && layout_of(tensor).is_dense() && stores_every_cell(tensor)) {
+      return {backend::where_true(backend::as_dtype(tensor.storage().values(), Dtype::bool_))};
     }
+    const Tensor mask = backend::is_zero(tensor.fill_value()) ? tensor : refill(tensor, false);
     std::vector<Array> cells = asformat(mask, Format(), {.prune = true}).coords();
     for (Array& axis : cells) axis = backend::cast_array(axis, Dtype::int64);
     return cells;

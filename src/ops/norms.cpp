@@ -8,6 +8,7 @@
 #include "core/numbers.h"
 #include "core/shape.h"
 #include "ops/along.h"
+#include "ops/reduce.h"
 
 namespace fibril {
 namespace {
@@ -16,8 +17,15 @@ Tensor magnitudes_of(const Tensor& tensor) {
   return abs(astype(tensor, promote(tensor.dtype(), Dtype::float64)));
 }
 
-/// The norm of float64 magnitudes.
-Tensor norm_of_order(const Tensor& sizes, double order, const AxesOptions& options) {
+/// The norm, as float64.
+Tensor norm_of_order(const Tensor& tensor, double order, const AxesOptions& options) {
+  if ((order == 1 || order == 2) && !options.where && has_fill(tensor, 0)) {
+    const Tensor reals = is_complex(tensor.dtype()) ? magnitudes_of(tensor) : tensor;
+    const Reduction total = order == 1 ? Reduction::magnitudes : Reduction::squares;
+    return raised(run_reduction(total, reals, {options.axes, options.keepdims, Dtype::float64}),
+                  1 / order);
+  }
+  const Tensor sizes = magnitudes_of(tensor);
   ReduceOptions along{.axes = options.axes, .keepdims = options.keepdims, .where = options.where};
   if (order == 0) return astype(count_nonzero(sizes, options), Dtype::float64);
   if (!std::isinf(order)) return raised(sum(raised(sizes, order), along), 1 / order);
@@ -27,7 +35,8 @@ Tensor norm_of_order(const Tensor& sizes, double order, const AxesOptions& optio
 }
 
 Tensor as_norm_of(const Tensor& tensor, const Tensor& norms) {
-  return prune(astype(norms, real_dtype(average_dtype(tensor.dtype()))));
+  const Dtype dtype = real_dtype(average_dtype(tensor.dtype()));
+  return dtype == norms.dtype() ? norms : prune(astype(norms, dtype));
 }
 
 }  // namespace
@@ -37,9 +46,8 @@ Tensor norm(const Tensor& tensor, const AxesOptions& options) {
 }
 
 Tensor vector_norm(const Tensor& tensor, double order, const AxesOptions& options) {
-  return as_operation("vector_norm", [&] {
-    return as_norm_of(tensor, norm_of_order(magnitudes_of(tensor), order, options));
-  });
+  return as_operation("vector_norm",
+                      [&] { return as_norm_of(tensor, norm_of_order(tensor, order, options)); });
 }
 
 Tensor matrix_norm(const Tensor& tensor, double order, const AxesOptions& options) {
@@ -51,8 +59,7 @@ Tensor matrix_norm(const Tensor& tensor, double order, const AxesOptions& option
     }
     // The norms of order 1 and -1 compare column sums. The infinite orders compare row sums.
     const int summed = axes[std::isinf(order) ? 1 : 0];
-    const Tensor sums =
-        norm_of_order(magnitudes_of(tensor), 1, {Axes{summed}, true, options.where});
+    const Tensor sums = norm_of_order(tensor, 1, {Axes{summed}, true, options.where});
     return as_norm_of(tensor, norm_of_order(sums, order * std::numeric_limits<double>::infinity(),
                                             {axes, options.keepdims}));
   });

@@ -12,6 +12,7 @@
 #include "ops/ranked_product.h"
 #include "ops/relayout.h"
 #include "ops/result_format.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -120,8 +121,32 @@ bool is_matrix_product(const std::vector<Tensor>& operands, const Subscripts& su
          !has_label(subscripts.result, left[1]) && operands[0].shape()[1] == operands[1].shape()[0];
 }
 
+/// The cells of `a @ x` or `x @ a`, for a sparse matrix and a vector that stores every cell.
+/// Returns nullopt for any other product.
+std::optional<Array> multiply_full_vector(const std::vector<Tensor>& operands,
+                                          const Subscripts& subscripts, Precision precision) {
+  if (operands.size() != 2 || subscripts.result.size() != 1) return std::nullopt;
+  const int first = operands[0].ndim() == 2 ? 0 : 1;
+  const Tensor& matrix = operands[first];
+  const Tensor& vector = operands[1 - first];
+  if (matrix.ndim() != 2 || vector.ndim() != 1 || !stores_every_cell(vector)) return std::nullopt;
+  const Labels& labels = subscripts.operands[first];
+  const int summed = labels[0] == subscripts.result[0] ? 1 : 0;
+  const bool is_product = labels[0] != labels[1] && labels[1 - summed] == subscripts.result[0] &&
+                          labels[summed] == subscripts.operands[1 - first][0];
+  if (!is_product || vector.nnz() != matrix.shape()[summed] || layout_of(vector).is_blocked() ||
+      !is_worth_a_table(matrix.shape()[1 - summed], matrix.nnz())) {
+    return std::nullopt;
+  }
+  return multiply_matrix(matrix, summed, vector.data(), 1, precision);
+}
+
 Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
                     const Layout& target, const ProductOptions& options) {
+  if (const auto cells = multiply_full_vector(operands, subscripts, options.precision)) {
+    return relayout_pruned_if(
+        !target.is_dense(), dense_tensor(*cells, target.shape(), zero_of(cells->dtype())), target);
+  }
   if (is_matrix_product(operands, subscripts)) {
     if (auto product = backend::multiply_matrices(operands[0], operands[1], target)) {
       return *std::move(product);

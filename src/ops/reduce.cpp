@@ -1,6 +1,7 @@
+#include "ops/reduce.h"
+
 #include <fibril/elementwise.h>
 #include <fibril/layout.h>
-#include <fibril/reduce.h>
 
 #include <limits>
 
@@ -14,9 +15,7 @@
 #include "ops/selection.h"
 
 namespace fibril {
-namespace {
 
-/// The options' dtype must be set.
 Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOptions& options) {
   if (options.where) return reduce_selected(reduction, tensor, options, std::nullopt);
   const Axes reduced = reduced_axes(tensor, options.axes);
@@ -35,6 +34,8 @@ Tensor run_reduction(Reduction reduction, const Tensor& tensor, const VarianceOp
       *options.dtype);
   return with_kept_axes(folded, stored, tensor.shape(), options.keepdims);
 }
+
+namespace {
 
 /// Reduces in the dtype that was asked for. The tensor is cast to that dtype first, unless the cast
 /// would change no value.

@@ -7,15 +7,11 @@
 
 namespace fibril {
 Tensor relayout(const Tensor& tensor, Layout target, Order order) {
-  if (target.shape() == tensor.shape() && target.format() == tensor.format()) {
-    return backend::change_widths(tensor, std::move(target));
-  }
   return backend::change_layout(tensor, std::move(target), order, false);
 }
 
 Tensor relayout_pruned_if(bool prune, const Tensor& tensor, Layout target) {
-  if (!prune) return relayout(tensor, std::move(target));
-  return backend::change_layout(tensor, std::move(target), Order::row_major, true);
+  return backend::change_layout(tensor, std::move(target), Order::row_major, prune);
 }
 
 Tensor relayout_pruned(const Tensor& tensor, Layout target) {

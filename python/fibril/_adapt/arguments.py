@@ -18,7 +18,7 @@ def integers(items: Integers, name: str, *, bits: int = 64) -> list[int]:
     """One integer or several, as a list."""
     if type(items) is int and items.bit_length() < bits:
         return [items]
-    several: Any = items if type(items) is tuple or _is_sequence(items) else (items,)
+    several: Any = items if type(items) in (tuple, list, range) or _is_sequence(items) else (items,)
     try:
         numbers = list(map(index, several))
     except TypeError:

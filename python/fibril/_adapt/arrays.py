@@ -20,6 +20,8 @@ _HOST_MEMORY = (DLPACK_CPU, 3, 11)
 Array: TypeAlias = NDArray[Any]
 Dtype: TypeAlias = np.dtype[Any]
 Number: TypeAlias = complex | np.generic
+NUMBERS = frozenset((bool, int, float, complex))
+"""Python's own numbers, which take the dtype of the array beside them."""
 
 
 def as_dtype(dtype: DTypeLike) -> Dtype:

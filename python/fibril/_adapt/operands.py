@@ -8,7 +8,15 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from fibril import _core
 from fibril._adapt.arguments import as_axis
-from fibril._adapt.arrays import Array, as_array, core_scalar, is_on_gpu, view, without_repeats
+from fibril._adapt.arrays import (
+    NUMBERS,
+    Array,
+    as_array,
+    core_scalar,
+    is_on_gpu,
+    view,
+    without_repeats,
+)
 from fibril._adapt.devices import GpuOperand
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._typing import Tensor, TensorLike
@@ -24,10 +32,10 @@ def tensor_or_array(x: TensorLike) -> Tensor | Array:
 
 def operand(x: Any) -> Tensor | Array | GpuOperand:
     """Like `tensor_or_array`, for an operation that also takes dense arrays on a GPU."""
+    if isinstance(x, (Tensor, GpuOperand)) or _core.is_plain_array(x):
+        return x  # type: ignore[no-any-return]
     if is_sparse(x):
         return asarray(x)
-    if isinstance(x, GpuOperand):
-        return x
     return GpuOperand.of(x) if is_on_gpu(x) else as_array(x)
 
 
@@ -59,7 +67,7 @@ def tensor_or_scalar(tensor: Tensor) -> Any:
 
 def core_operand(x: Any) -> Tensor | _core.DenseView | _core.Scalar:
     """An operand of an element-wise function. NumPy's scalars keep their dtypes, as arrays do."""
-    if type(x) in (bool, int, float, complex):
+    if type(x) in NUMBERS:
         return core_scalar(x)
     given = operand(x)
     if isinstance(given, Tensor):

@@ -17,7 +17,7 @@ from fibril._adapt.arrays import is_on_gpu
 from fibril._adapt.operands import tensor_or_array
 from fibril._interop.hosts import Deferred, asarray, is_sparse, pandas
 from fibril._ops import algebra, diagonals, like, nonzero, repeats, ufunc_methods
-from fibril._ops.elementwise import apply, call_ufunc, call_unary
+from fibril._ops.elementwise import apply, call_ufunc, call_with_numbers
 from fibril._ops.products import matmul
 from fibril._typing import Casting, Tensor
 
@@ -28,7 +28,12 @@ def _square(x: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    return _square(base) if type(exponent) is int and exponent == 2 else NotImplemented
+    """NumPy too takes the square and the square root of floats by their own functions."""
+    if type(exponent) is int and exponent == 2:
+        return _square(base)
+    if type(exponent) is not float or base.dtype.kind != "f" or exponent not in (0.5, 2):
+        return NotImplemented
+    return _square(base) if exponent == 2 else _core.try_sqrt(base)
 
 
 def _on_booleans(function: Callable[..., Any], a: Any, b: Any) -> Any:
@@ -37,11 +42,6 @@ def _on_booleans(function: Callable[..., Any], a: Any, b: Any) -> Any:
 
 
 _DIRECT: dict[np.ufunc, Callable[..., Any]] = {
-    **{
-        ufunc: partial(call_unary, ufunc)
-        for ufunc in vars(np).values()
-        if isinstance(ufunc, np.ufunc) and ufunc.nin == ufunc.nout == 1
-    },
     **{
         getattr(np, name.removeprefix("try_")): function
         for name, function in vars(_core).items()
@@ -131,9 +131,12 @@ def _call_on_vectors(function: Callable[..., Any], args: Any, kwargs: Mapping[st
 
 
 def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-    direct = _DIRECT.get(ufunc) if method == "__call__" and not options else None
-    if direct and (result := direct(*inputs)) is not NotImplemented:
-        return result
+    if method == "__call__" and not options:
+        result = _DIRECT[ufunc](*inputs) if ufunc in _DIRECT else NotImplemented
+        if result is NotImplemented:
+            result = call_with_numbers(ufunc, *inputs)
+        if result is not NotImplemented:
+            return result
     if not all(map(is_operand, (*inputs, *(x for x in options.get("out", ()) if x is not None)))):
         return NotImplemented
     if ufunc is np.matmul and options.keys() <= {"out"}:

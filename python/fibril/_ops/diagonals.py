@@ -10,7 +10,7 @@ import numpy as np
 from fibril import _core
 from fibril._adapt.arguments import Integers, as_axis, as_shape, integer, integers, refuse_out
 from fibril._adapt.arrays import as_array, maybe_dtype, view
-from fibril._adapt.operands import as_tensor
+from fibril._adapt.operands import as_tensor, tensor_or_scalar
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._types.format import FormatLike, core_format
 from fibril._typing import MaybeDtype, Tensor, TensorLike, TensorOrScalar
@@ -141,7 +141,8 @@ def trace(
         np.float64(3.0)
     """
     refuse_out("trace", out)
-    return diagonal(a, offset, axis1, axis2).sum(-1, dtype)
+    line = diagonal(a, offset, axis1, axis2)
+    return tensor_or_scalar(_core.sum(line, [-1], False, None, maybe_dtype(dtype), False, None))
 
 
 def tril(m: TensorLike, k: SupportsIndex = 0) -> Tensor:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fibril import _core
 from fibril._adapt.arguments import refuse_out
-from fibril._adapt.arrays import core_dtype, core_scalar, view
+from fibril._adapt.arrays import NUMBERS, core_dtype, core_scalar, view
 from fibril._adapt.devices import GpuOperand
 from fibril._adapt.operands import core_operand, operand
 from fibril._interop.hosts import asarray
@@ -77,11 +77,19 @@ def _run(
     return result
 
 
-def call_unary(ufunc: np.ufunc, tensor: Tensor) -> Any:
-    """Applies a unary ufunc. Returns NotImplemented on a GPU, which has its own functions."""
-    if tensor.device != "cpu":
+def call_with_numbers(ufunc: np.ufunc, *operands: Any) -> Any:
+    """Applies a ufunc to one tensor on the CPU, and to Python's numbers. Else NotImplemented."""
+    place = 1 if type(operands[0]) in NUMBERS else 0
+    before, (tensor, *after) = operands[:place], operands[place:]
+    if not isinstance(tensor, Tensor) or tensor.device != "cpu":
         return NotImplemented
-    return _run(ufunc.__name__, lambda one: view(ufunc(one[0].shared())), [tensor], None, True)
+    if ufunc.nout > 1 or ufunc.signature or not NUMBERS.issuperset(map(type, after)):
+        return NotImplemented
+
+    def call(arrays: Sequence[_core.Array]) -> _core.View:
+        return view(ufunc(*before, arrays[0].shared(), *after))
+
+    return _run(ufunc.__name__, call, [tensor], None, True)
 
 
 def report_nan(name: str) -> None:

@@ -161,6 +161,7 @@ def matmul(
         if not is_whole or format is not None or precision != "exact":
             raise TypeError("matmul: a prepared matrix takes only out; give precision to prepare")
         return multiply_prepared(a, b, out)
+    a, b = operand(a), operand(b)
     if out is not None:
         _check_out("matmul", out, format)
         if is_whole and _core.direct_matmul_into(a, b, out, rounding):
@@ -176,8 +177,7 @@ def matmul(
     def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
         return _core.matmul(pair[0], pair[1], format, cells, rounding, count, least)
 
-    operands = operand(a), operand(b)
-    return run_product("matmul", product, operands, format, out, gives_tensor=not is_whole)
+    return run_product("matmul", product, (a, b), format, out, gives_tensor=not is_whole)
 
 
 # fmt: off

@@ -38,6 +38,9 @@ class EntryFilter {
     const Buffer inner(index_dtype(extent), total);
     const Buffer values(source_.values.dtype(), total);
     parts_.run([&](int part, Range entries) {
+      if (table == nullptr && rare * (source_.entries() - total) < source_.entries()) {
+        return copy_between_drops(entries, kept_before_[part], starts, inner, values);
+      }
       list_part(entries, kept_before_[part], starts, [&](const KeptEntries& kept) {
         copy(kept, table, MutableIndices(inner) + kept.first_place, values.at(kept.first_place));
       });
@@ -46,6 +49,28 @@ class EntryFilter {
   }
 
  private:
+  /// Flags that occur less than once in this many entries are searched for.
+  static constexpr std::int64_t rare = 32;
+
+  /// Copies the long runs between dropped entries, and sets the starts of the fibers in them.
+  void copy_between_drops(Range entries, std::int64_t written, MutableIndices starts,
+                          MutableIndices inner, const Buffer& values) const {
+    const Indices old = source_.starts;
+    const std::string_view flags(reinterpret_cast<const char*>(flags_), entries.end);
+    std::int64_t fiber = old.count_below(source_.count(), entries.begin);
+    for (std::int64_t begin = entries.begin; begin < entries.end;) {
+      const auto end = static_cast<std::int64_t>(std::min(flags.find('\0', begin), flags.size()));
+      for (; old[fiber] <= std::min(end, entries.end - 1); ++fiber) {
+        starts.set(fiber, written + old[fiber] - begin);
+      }
+      copy_shifted(Indices(source_.inner) + begin, end - begin, 0, inner + written);
+      std::memcpy(values.at(written), address_of(source_.values, begin),
+                  (end - begin) * values.width());
+      written += end - begin;
+      begin = end + 1;
+    }
+  }
+
   /// The entries that are kept from one tile.
   struct KeptEntries {
     std::int64_t first_entry;
@@ -60,7 +85,7 @@ class EntryFilter {
     const cpu::Scratch scratch(2, entries.size() + 1, 2 * sizeof(Index32));
     auto* places = scratch.column<Index32>(0);  // Where each entry of a tile would go.
     auto* kept = scratch.column<Index32>(1);
-    const bool searches = 32 * kept_before_.back() < source_.entries();
+    const bool searches = rare * kept_before_.back() < source_.entries();
     std::int64_t fiber = old.count_below(source_.count(), entries.begin);
     for_each_tile(entries, [&](Range tile) {
       const std::uint8_t* flags = flags_ + tile.begin;

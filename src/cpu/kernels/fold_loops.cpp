@@ -50,7 +50,7 @@ class FolderLoops final : public Fold {
   int state_size() const override { return sizeof(State); }
   bool needs_positions() const override { return Folder::has_positions; }
   bool reads_values() const override { return Folder::reads_values; }
-  bool is_plain_sum() const override { return Folder::is_plain && Folder::reads_values; }
+  bool is_plain_sum() const override { return Folder::sums_values; }
 
   void clear(void* states, std::int64_t count) const override {
     std::uninitialized_fill_n(static_cast<State*>(states), count, State{});
@@ -58,7 +58,7 @@ class FolderLoops final : public Fold {
 
   void start_runs(void* states, const std::int32_t* starts, const void* values,
                   const std::uint64_t* positions, std::int64_t count) const override {
-    if constexpr (Folder::is_plain && Folder::reads_values && !Complex<Input>) {
+    if constexpr (Folder::sums_values && !Complex<Input>) {
       if (starts[count] - starts[0] <= 3 * count) {
         return vectorized([=] {
           sum_short_runs(starts, static_cast<const Input*>(values), count,
@@ -71,14 +71,15 @@ class FolderLoops final : public Fold {
         const Range own{starts[run] - starts[0], starts[run + 1] - starts[0]};
         State state{};
         if constexpr (Folder::has_positions) {
-          for (auto i = own.begin; i < own.end; ++i) folder_.add(state, in[i], positions[i]);
+          state = folder_.of_run(in + own.begin, positions + own.begin, own.size());
         } else {
           state = folder_.of_run(in + (Folder::reads_values ? own.begin : 0), own.size());
         }
         static_cast<State*>(states)[run] = state;
       }
     };
-    if constexpr (!Complex<Input> && Folder::starts_runs) return vectorized(loop);
+    if constexpr (!Complex<Input> && (Folder::starts_runs || Folder::has_positions))
+      return vectorized(loop);
     loop();
   }
 

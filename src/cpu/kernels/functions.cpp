@@ -46,8 +46,11 @@ Array transformed(const Array& values, Function function) {
   using Result = decltype(function(T{}));
   const Buffer results(dtype_of<Result>, values.size());
   for_each_part(values.size(), [&](Range part) {
-    const T* in = values.as<T>().data();
-    std::transform(in + part.begin, in + part.end, results.data<Result>() + part.begin, function);
+    const auto loop = [=, in = elements<T>(values), out = results.data<Result>()] {
+      std::transform(in + part.begin, in + part.end, out + part.begin, function);
+    };
+    if constexpr (std::floating_point<T>) return vectorized(loop);
+    loop();
   });
   return results.array();
 }
@@ -137,13 +140,15 @@ Array are_finite(const Array& values) {
 BinaryKernel::BinaryKernel(Binary function, Dtype left_given, Dtype right_given)
     : BinaryDtypes(function, left_given, right_given), loop(binary_loop(*this)) {}
 
-Array BinaryKernel::operator()(const Array& left_values, const Array& right_values) const {
+Array BinaryKernel::operator()(const Array& left_values, const Array& right_values,
+                               FillWatch* watch) const {
   const Buffer results(result, result_count(left_values, right_values));
   for_each_part(results.size(), [&](Range part) {
     const KernelInput a(left_values, left, results.size());
     const KernelInput b(right_values, right, results.size());
     for_each_tile(part, [&](Range range) {
       loop(a[range], b[range], results.at(range.begin), range.size());
+      if (watch != nullptr) watch->look_at(results.at(range.begin), range.size());
     });
   });
   return results.array();

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/buffer.h"
+#include "cpu/simd/values.h"
 #include "functions/elementwise.h"
 
 namespace fibril::cpu {
@@ -34,8 +35,9 @@ struct BinaryKernel : BinaryDtypes {
   BinaryKernel(Binary function, Dtype left_given, Dtype right_given);
 
   /// Applies the function to two arrays of any dtype. An array of one element is broadcast.
-  /// O(results).
-  Array operator()(const Array& left_values, const Array& right_values) const;
+  /// `watch` is shown the results. O(results).
+  Array operator()(const Array& left_values, const Array& right_values,
+                   FillWatch* watch = nullptr) const;
 
   Scalar operator()(const Scalar& left_value, const Scalar& right_value) const;
 

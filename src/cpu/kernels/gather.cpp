@@ -155,25 +155,26 @@ Fibers band(const Fibers& source, std::int64_t least, std::int64_t most) {
 }
 
 Fibers fiber_of_slots(const Array& values, const Array& slots) {
-  const Indices slot = slots;
   const std::int64_t count = slots.size();
-  const std::int64_t found = slot.visit([=](const auto* all) {
-    return std::count_if(all, all + count, [](auto one) { return one >= 0; });
-  });
-  const Buffer inner(index_dtype(count), found + 1);
-  const MutableIndices listed = inner;
-  for (std::int64_t k = 0, next = 0; k < count; ++k) {
-    listed.set(next, k);
-    next += slot[k] >= 0 ? 1 : 0;
-  }
-  const Buffer picked(values.dtype(), found);
-  cpu::visit_width(picked.width(), [&](auto size) {
-    for_each_part(found, [=, from = elements<Bytes<size>>(values),
-                          to = picked.data<Bytes<size>>()](Range part) {
-      for (std::int64_t k = part.begin; k < part.end; ++k) to[k] = from[slot[listed[k]]];
+  return Indices(slots).visit([&](const auto* slot) {
+    const std::int64_t found = std::count_if(slot, slot + count, [](auto one) { return one >= 0; });
+    const Buffer inner(index_dtype(count), found + 1);
+    const Buffer picked(values.dtype(), found);
+    MutableIndices(inner).visit([&]<class Index>(Index* listed) {
+      for (std::int64_t k = 0, next = 0; k < count; ++k) {
+        listed[next] = static_cast<Index>(k);
+        next += slot[k] >= 0 ? 1 : 0;
+      }
+      cpu::visit_width(picked.width(), [&](auto size) {
+        for_each_part(found, [=, from = elements<Bytes<size>>(values),
+                              to = picked.data<Bytes<size>>()](Range part) {
+          std::transform(listed + part.begin, listed + part.end, to + part.begin,
+                         [=](Index k) { return from[slot[k]]; });
+        });
+      });
     });
+    return single_fiber(inner.array(found), picked.array(), count);
   });
-  return single_fiber(inner.array(found), picked.array(), count);
 }
 
 Fibers find(const Fibers& source, const Array& chosen, const Array& inner) {

@@ -37,7 +37,9 @@ Array look_up(const Array& table, const Array& places) {
 }
 
 const void* read_as(Dtype dtype, const Array& array, Range some, Buffer& room) {
-  if (array.dtype() == dtype || some.size() == 0) return address_of(array, some.begin);
+  const bool has_same_bits = array.dtype() == Dtype::int64 && dtype == Dtype::uint64;
+  if (array.dtype() == dtype || has_same_bits || some.size() == 0)
+    return address_of(array, some.begin);
   if (room.size() < some.size()) room = Buffer(dtype, some.size() + (some.size() / 4));
   cpu::cast_elements(array, some, dtype, room.at(0));
   return room.at(0);

@@ -24,6 +24,17 @@ Array repeat_over_fibers(const Array& starts, const Array& coordinates, Dtype dt
   return repeated.array();
 }
 
+/// The numbers below `period`, again and again, to a total of `count`, which is a multiple of it.
+Array cycle(std::int64_t period, std::int64_t count) {
+  const Buffer numbers(index_dtype(period), count);
+  MutableIndices(numbers).visit([=](auto* to) {
+    for (std::int64_t done = 0; done < count; done += period) {
+      std::iota(to + done, to + done + period, 0);
+    }
+  });
+  return numbers.array();
+}
+
 /// A compressed level that stores only the non-empty fibers of a table.
 struct CompressedLevel {
   Array coordinates;
@@ -76,13 +87,19 @@ Tensor tensor_of_levels(std::vector<LevelArrays> levels, const Array& values, La
 }  // namespace
 
 std::vector<Array> outer_of_entries(const Outline& outline, std::span<const std::int64_t> sizes) {
-  std::vector<Array> columns = outline.outer;
-  if (columns.empty() && sizes.size() > 1) {
-    columns = cpu::unravel(counting(outline.count()), {sizes.begin(), sizes.end()});
-  }
-  columns.resize(sizes.size());
+  std::vector<Array> columns(sizes.size());
   for (std::size_t level = 0; level < sizes.size(); ++level) {
-    columns[level] = repeat_over_fibers(outline.starts, columns[level], index_dtype(sizes[level]));
+    const Dtype dtype = index_dtype(sizes[level]);
+    if (!outline.outer.empty()) {
+      columns[level] = repeat_over_fibers(outline.starts, outline.outer[level], dtype);
+    } else if (outline.count() == 0) {
+      columns[level] = Buffer(dtype, 0).array();
+    } else {
+      // In a table, a coordinate holds for all the fibers below it, and these are one long run.
+      const Array starts = every_nth_start(outline.starts, *cell_count(sizes.subspan(level + 1)));
+      const Array own = level == 0 ? Array() : cycle(sizes[level], starts.size() - 1);
+      columns[level] = repeat_over_fibers(starts, own, dtype);
+    }
   }
   return columns;
 }

@@ -56,6 +56,7 @@ void multiply_share(const Fibers& left, const Fibers& right, Range fibers, Indic
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
       const std::int64_t begin = starts[fiber];
       const auto length = static_cast<Index32>(starts[fiber + 1] - begin);
+      if (length == 0) continue;
       if (std::ssize(reached) < length + Ranker::overrun) reached.resize(length + Ranker::overrun);
       Index32* columns = reached.data();
       Index32* next = columns;

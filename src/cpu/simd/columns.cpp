@@ -1,6 +1,8 @@
 #include "cpu/simd/columns.h"
 
 #include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "cpu/simd/vectorized.h"
 
@@ -117,6 +119,10 @@ void flag_changes(const Column& column, std::uint64_t previous, std::uint8_t* fl
       }
     });
   });
+}
+
+bool are_flags(const std::uint8_t* bytes, std::int64_t count) {
+  return std::accumulate(bytes, bytes + count, std::uint8_t{0}, std::bit_or<std::uint8_t>{}) <= 1;
 }
 
 std::int64_t count_flags(const std::uint8_t* flags, std::int64_t count) {

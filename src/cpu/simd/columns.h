@@ -111,6 +111,9 @@ void copy_elements(ArrayView from, Range range, void* to);
 void flag_changes(const Column& column, std::uint64_t previous, std::uint8_t* flags,
                   std::int64_t count);
 
+/// Whether every byte is 0 or 1.
+bool are_flags(const std::uint8_t* bytes, std::int64_t count);
+
 std::int64_t count_flags(const std::uint8_t* flags, std::int64_t count);
 
 /// Lists the flagged i, and returns how many there are. `list` needs room for `count`.

@@ -13,9 +13,9 @@ namespace {
 
 /// Whether C++'s own conversion is NumPy's, between types that are worth a vector loop.
 template <class From, class To>
-constexpr bool is_plain_cast = sizeof(From) >= 4 && sizeof(To) >= 4 &&
-                               (std::floating_point<To> ? std::is_arithmetic_v<From>
-                                                        : std::integral<From> && std::integral<To>);
+constexpr bool is_plain_cast =
+    sizeof(To) >= 4 && (std::floating_point<To> ? std::is_arithmetic_v<From>
+                                                : std::integral<From> && std::integral<To>);
 
 /// Both parts of a complex number are compared without a branch.
 template <class T>
@@ -51,7 +51,10 @@ void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
       auto* out = static_cast<To*>(to);
       const std::int64_t stride = from.stride();
       if constexpr (is_plain_cast<From, To>) {
-        if (stride == 1) return vectorized([=] { std::copy_n(in, range.size(), out); });
+        // GCC does not vectorise a loop that reads `bool`.
+        using Read = std::conditional_t<std::same_as<From, bool>, std::uint8_t, From>;
+        const auto* first = reinterpret_cast<const Read*>(in);
+        if (stride == 1) return vectorized([=] { std::copy_n(first, range.size(), out); });
       }
       for (std::int64_t i = 0; i < range.size(); ++i) out[i] = cast<To>(in[i * stride]);
     });

@@ -34,7 +34,7 @@ def require_zero_fill(tensor: Tensor, host: str) -> None:
 def require_dtype(
     tensor: Tensor, host: str, *, lacks: Collection[str], takes_gpu: bool = False
 ) -> None:
-    if tensor.dtype.name in lacks:
+    if tensor.dtype.type.__name__ in lacks:
         raise ValueError(f"{host} cannot hold {tensor.dtype}; use astype to widen the values")
     if tensor.device != "cpu" and not takes_gpu:
         raise ValueError(f"a tensor goes to {host} from the CPU; call to_device('cpu') first")

@@ -75,6 +75,7 @@ class Compressed:
         return not any(n % size for n, size in zip(shape[self.batch :], self.block, strict=False))
 
     @property
+    @lru_cache  # noqa: B019, since there are only a few kinds
     def format(self) -> Format:
         names = [f"d{axis}" for axis in range(self.batch + 2 + self.dense)]
         pair = names[self.batch : self.batch + 2]

@@ -46,9 +46,11 @@ def norm(
         >>> fb.norm(fb.asarray([3, 0, 4]))
         np.float64(5.0)
     """
+    if ord is None:
+        return vector_norm(x, axis=axis, keepdims=keepdims)
     tensor = as_tensor(x)
     axes = as_axes(range(tensor.ndim) if axis is None else axis)
-    if ord is None or (ord, len(axes)) == ("fro", 2):
+    if (ord, len(axes)) == ("fro", 2):
         return vector_norm(tensor, axis=axes, keepdims=keepdims)
     if isinstance(ord, str):
         raise ValueError(f"norm: there is no norm of order {ord!r} over {len(axes)} axes")

@@ -208,6 +208,10 @@ void refuse_to_copy(std::string_view reason) {
 bool is_canonical(const Layout& layout, const Arrays& arrays) {
   return std::ranges::all_of(stages_of(layout), [&](const Stage& stage) {
     const auto levels = std::span(arrays.levels).first(stage.end_level);
+    if (layout.levels()[stage.level].kind == LevelKind::compressed &&
+        stage.end_level == stage.level + 1) {
+      return rises_within_segments(levels.back().positions, levels.back().coordinates);
+    }
     return stage.is_dense || observe_order(StoredEntries(layout, levels, {})).is_canonical;
   });
 }

@@ -1,7 +1,9 @@
 #include "cpu/layout/entries/observed_order.h"
 
 #include <algorithm>
+#include <atomic>
 
+#include "cpu/simd/values.h"
 #include "cpu/simd/vectorized.h"
 
 namespace fibril::cpu {
@@ -63,6 +65,36 @@ ObservedOrder observe_order(const Entries& entries) {
     whole.is_canonical = whole.is_canonical && order.is_canonical;
   }
   return whole;
+}
+
+/// Every place where the coordinates fail to rise must be the start of a segment, so it is enough
+/// to count those places twice: among all coordinates, and among the starts.
+bool rises_within_segments(const Array& positions, const Array& coordinates) {
+  if (coordinates.size() < 2) return true;
+  const Array starts = as_dtype(positions, Dtype::int64);
+  std::atomic<std::int64_t> inside = 0;
+  visit_index(itemsize(coordinates.dtype()), [&]<class Index>() {
+    const auto is_fall = [at = elements<Index>(coordinates)](std::int64_t i) {
+      return int{at[i] <= at[i - 1]};
+    };
+    for_each_part(coordinates.size() - 1, [&](Range part) {
+      for_each_tile(part, [&](Range tile) {
+        inside += vectorized([=] {
+          int falls = 0;
+          for (std::int64_t i = tile.begin; i < tile.end; ++i) falls += is_fall(i + 1);
+          return falls;
+        });
+      });
+    });
+    for_each_part(starts.size() - 1, [&, at = elements<std::int64_t>(starts)](Range part) {
+      std::int64_t falls = 0;
+      for (std::int64_t k = part.begin; k < part.end; ++k) {
+        if (at[k] > 0 && at[k] < at[k + 1]) falls += is_fall(at[k]);
+      }
+      inside -= falls;
+    });
+  });
+  return inside == 0;
 }
 
 }  // namespace fibril::cpu

@@ -16,4 +16,8 @@ struct ObservedOrder {
 /// Stops at the first sign that even the first column is out of order.
 ObservedOrder observe_order(const Entries& entries);
 
+/// Whether the coordinates strictly increase between each pair of neighbouring positions, as in a
+/// canonical CSR matrix. The positions must rise from 0 to the number of coordinates.
+bool rises_within_segments(const Array& positions, const Array& coordinates);
+
 }  // namespace fibril::cpu
