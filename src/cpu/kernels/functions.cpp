@@ -4,6 +4,7 @@
 
 #include "core/numbers.h"
 #include "cpu/simd/columns.h"
+#include "cpu/simd/registers.h"
 #include "cpu/simd/values.h"
 #include "cpu/simd/vectorized.h"
 
@@ -30,7 +31,25 @@ BinaryLoop comparison_loop(Binary function) {
                                        [](auto compare) { return loop_of<Left, Right>(compare); });
 }
 
+/// Multiplies two numbers at a time, since `times` keeps the compiler from vectorising it.
+void multiply_complex(const void* left, const void* right, void* results, std::int64_t count) {
+  vectorized([=, a = static_cast<const ComplexDouble*>(left),
+              b = static_cast<const ComplexDouble*>(right),
+              out = static_cast<ComplexDouble*>(results)] {
+    for (std::int64_t i = 0; i + 2 <= count; i += 2) {
+      ComplexPair x, y;
+      load_lanes<ComplexDouble>(a + i, x);
+      load_lanes<ComplexDouble>(b + i, y);
+      store_lanes(times(x, y), out + i);
+    }
+    if (count % 2 == 1) out[count - 1] = times(a[count - 1], b[count - 1]);
+  });
+}
+
 BinaryLoop binary_loop(const BinaryDtypes& dtypes) {
+  if (dtypes.function == Binary::multiply && dtypes.left == Dtype::complex128) {
+    return multiply_complex;
+  }
   if (dtypes.left != dtypes.right) {
     return dtypes.left == Dtype::int64
                ? comparison_loop<std::int64_t, std::uint64_t>(dtypes.function)

@@ -24,8 +24,8 @@ void gather_rows(const Blocks& source, const DenseRows& rows, const Destination&
 /// names. This is CSC or BSC times a matrix. O(fibers + stored cells * width + result cells).
 void scatter_rows(const Blocks& source, const DenseRows& rows, const Destination& result);
 
-/// The sparse product of two matrices, row by row (Gustavson, 1978). Each thread keeps one dense
-/// row of sums. The operands have 32-bit indices, `right` is a table, and both have the result's
+/// The sparse product of two matrices, row by row. Each thread keeps one dense row of sums.
+/// The operands have 32-bit indices, `right` is a table, and both have the result's
 /// dtype: float32, or a wide one. O(multiplications + the extent for each thread).
 Fibers multiply(const Fibers& left, const Fibers& right);
 

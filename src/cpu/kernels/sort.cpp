@@ -40,6 +40,10 @@ void sort_share(const Fibers& fibers, Range some) {
 /// Ranks by a radix sort of 64-bit items, with the coordinate in the high half and the entry's
 /// position in the low half.
 [[gnu::noinline]] const Index32* Ranker::rank_by_digits(const Index32* coordinates, Index32 count) {
+  if (std::is_sorted(coordinates, coordinates + count)) {
+    std::iota(ranks_.begin(), ranks_.begin() + count, 0);
+    return ranks_.data();
+  }
   constexpr int digit_bits = 8;
   constexpr std::uint64_t digit_mask = (1 << digit_bits) - 1;
   items_.resize(count);

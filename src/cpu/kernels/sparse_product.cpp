@@ -1,87 +1,12 @@
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/number_types.h"
+#include "cpu/kernels/product_row.h"
 #include "cpu/kernels/product_size.h"
 #include "cpu/kernels/products.h"
-#include "cpu/kernels/sort.h"
 #include "plan/kernels.h"
 
 namespace fibril::fibers {
 namespace {
-
-/// Calls `visit(left entry, right entry)` for each pair that meets in a fiber of the product. The
-/// right operand's fibers lie anywhere, so each is prefetched, with its values if they are given.
-template <class Value, class Visit>
-void for_pairs(NarrowPattern left, NarrowPattern right, const Value* right_values,
-               std::int64_t fiber, Visit visit) {
-  constexpr std::int64_t ahead = 6;
-  for (std::int64_t i = left.starts[fiber], last = left.starts[fiber + 1]; i < last; ++i) {
-    if (i + (2 * ahead) < left.entries) {
-      __builtin_prefetch(right.starts + left.inner[i + (2 * ahead)]);
-      const Index32 coming = right.starts[left.inner[i + ahead]];
-      __builtin_prefetch(right.inner + coming);
-      if constexpr (!std::is_void_v<Value>) __builtin_prefetch(right_values + coming);
-    }
-    const Index32 middle = left.inner[i];
-    for (std::int64_t j = right.starts[middle], end = right.starts[middle + 1]; j < end; ++j) {
-      visit(i, j);
-    }
-  }
-}
-
-/// Notes which columns the current fiber has reached, without being cleared between fibers.
-class Marks {
- public:
-  explicit Marks(std::int64_t columns) : marks_(Buffer::zeroed(Dtype::int32, columns)) {}
-
-  /// A function that marks a column, and gives 1 if it is new to this fiber, and else 0.
-  auto for_fiber(std::int64_t fiber) const {
-    return [marks = marks_.data<Index32>(), mark = static_cast<Index32>(fiber + 1)](
-               Index32 column) { return std::exchange(marks[column], mark) != mark ? 1 : 0; };
-  }
-
- private:
-  Buffer marks_;
-};
-
-template <class Value, class Wide>
-void multiply_share(const Fibers& left, const Fibers& right, Range fibers, Indices starts,
-                    NarrowOutput<Value> to) {
-  const Marks marks(right.extent);
-  const Buffer row = Buffer::zeroed(dtype_of<Wide>, right.extent);
-  std::vector<Index32> reached;
-  Ranker ranker;
-  cpu::vectorized([&, to, starts, a = left.narrow_pattern(), b = right.narrow_pattern(),
-                   sums = row.data<Wide>(), scales = elements<Value>(left.values),
-                   values = elements<Value>(right.values)] {
-    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
-      const std::int64_t begin = starts[fiber];
-      const auto length = static_cast<Index32>(starts[fiber + 1] - begin);
-      if (length == 0) continue;
-      if (std::ssize(reached) < length + Ranker::overrun) reached.resize(length + Ranker::overrun);
-      Index32* columns = reached.data();
-      Index32* next = columns;
-      for_pairs(a, b, values, fiber, [&, is_new = marks.for_fiber(fiber)](auto i, auto j) {
-        const Index32 column = *next = b.inner[j];
-        next += is_new(column);
-        sums[column] += times<Wide>(scales[i], values[j]);
-      });
-      const Index32* ranks = ranker.rank(columns, length);
-      for (Index32 k = 0; k < length; ++k) {
-        to.inner[begin + ranks[k]] = columns[k];
-        to.values[begin + ranks[k]] = static_cast<Value>(std::exchange(sums[columns[k]], Wide{}));
-      }
-    }
-  });
-}
-
-Index32 count_fiber(NarrowPattern left, NarrowPattern right, const Marks& marks,
-                    std::int64_t fiber) {
-  Index32 length = 0;
-  for_pairs<void>(left, right, nullptr, fiber, [&, is_new = marks.for_fiber(fiber)](auto, auto j) {
-    length += is_new(right.inner[j]);
-  });
-  return length;
-}
 
 Index32 longest_fiber(const Fibers& fibers) {
   const NarrowPattern pattern = fibers.narrow_pattern();
@@ -109,42 +34,110 @@ std::int64_t fewest_entries(const Fibers& left, const Fibers& right) {
   return least;
 }
 
+/// The first fibers of a share, which were computed before their place in the result was known.
+struct Draft {
+  Buffer inner;
+  Buffer values;
+  std::int64_t end = 0;  ///< The first fiber that is not in the draft.
+};
+
+/// Sets the length of each fiber. Counting a fiber costs a third of summing it, so fibers are
+/// summed at once for as long as they fit a draft of `room` entries.
+template <class Value, class Wide>
+Draft measure_share(const Fibers& left, const Fibers& right, Range fibers, std::int64_t room,
+                    Index32* lengths) {
+  Draft draft{{Dtype::int32, room}, {dtype_of<Value>, room}, fibers.end};
+  ProductRow<Value, Wide> row(left, right);
+  cpu::vectorized([&, inner = draft.inner.data<Index32>(), values = draft.values.data<Value>()] {
+    for (std::int64_t fiber = fibers.begin, used = 0; fiber < fibers.end; ++fiber) {
+      if (fiber % 64 == 0) Interruption::poll();
+      if (fiber > draft.end) {
+        lengths[fiber] = row.count(fiber);
+        continue;
+      }
+      const Index32 length = lengths[fiber] = row.sum(fiber);
+      if (used + length > room) {
+        draft.end = fiber;
+        row.discard();
+      } else if (length > 0) {
+        row.write(fiber, length, {inner + used, values + used});
+        used += length;
+      }
+    }
+  });
+  return draft;
+}
+
+/// Copies a share's draft to its place, and sums the share's other fibers.
+template <class Value, class Wide>
+void write_share(const Fibers& left, const Fibers& right, Range fibers, Draft draft, Indices starts,
+                 NarrowOutput<Value> to) {
+  const Range drafted{starts[fibers.begin], starts[draft.end]};
+  std::copy_n(draft.inner.data<Index32>(), drafted.size(), to.inner + drafted.begin);
+  std::copy_n(draft.values.data<Value>(), drafted.size(), to.values + drafted.begin);
+  fibers.begin = std::exchange(draft, {}).end;
+  if (fibers.size() == 0) return;
+  ProductRow<Value, Wide> row(left, right);
+  cpu::vectorized([&, fibers, starts, to] {
+    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
+      if (fiber % 64 == 0) Interruption::poll();
+      const std::int64_t begin = starts[fiber];
+      if (starts[fiber + 1] == begin) continue;
+      row.write(fiber, row.sum(fiber), {to.inner + begin, to.values + begin});
+    }
+  });
+}
+
+template <class Value, class Wide>
+Fibers multiply_as(const Fibers& left, const Fibers& right) {
+  constexpr int entry_bytes = sizeof(Index32) + sizeof(Value);
+  const std::int64_t longest = longest_fiber(right);
+  if (left.count() * longest > largest_index32) {
+    require_room(fewest_entries(left, right), entry_bytes, "the product, at the least,");
+  }
+  std::optional<ProductRow<Value, Wide>> sampler;
+  cpu::require_room_for_product(left.count(), static_cast<double>(left.entries() * longest),
+                                entry_bytes, [&](std::int64_t fiber) {
+                                  if (!sampler) sampler.emplace(left, right);
+                                  return sampler->count(fiber);
+                                });
+  sampler.reset();
+
+  const std::int64_t weight = 2 + (2 * right.entries() / (right.count() + 1));
+  const Shares shares(left.narrow_pattern().starts, left.count(), weight);
+  // The drafts are all the memory that the product takes beside its result.
+  const std::int64_t room =
+      std::min(3 * tuning.cached_entries / shares.size(),
+               std::min(left.entries() * longest, left.count() * right.extent));
+  const Buffer lengths(Dtype::int32, left.count() + 1);
+  std::vector<Draft> drafts(shares.size());
+  shares.run([&](int share, Range fibers) {
+    drafts[share] =
+        measure_share<Value, Wide>(left, right, fibers, room, lengths.data<Index32>() + 1);
+  });
+
+  const Array starts = accumulate_lengths(lengths);
+  const std::int64_t entries = Indices(starts)[left.count()];
+  require_room(entries, entry_bytes, "the product");
+  const Buffer inner(Dtype::int32, entries);
+  const Buffer values(dtype_of<Value>, entries);
+  shares.run([&](int share, Range fibers) {
+    write_share<Value, Wide>(left, right, fibers, std::move(drafts[share]), starts,
+                             {inner.data<Index32>(), values.data<Value>()});
+  });
+  return {starts, inner.array(), values.array(), right.extent, left.outer};
+}
+
 }  // namespace
 
 Fibers multiply(const Fibers& left, const Fibers& right) {
   trace("multiply");
-  const std::int64_t longest = longest_fiber(right);
-  const int entry_bytes = int{sizeof(Index32)} + itemsize(left.values.dtype());
-  if (left.count() * longest > largest_index32) {
-    require_room(fewest_entries(left, right), entry_bytes, "the product, at the least,");
-  }
-  cpu::require_room_for_product(left.count(), static_cast<double>(left.entries() * longest),
-                                entry_bytes, [&, marks = Marks(right.extent)](std::int64_t fiber) {
-                                  return count_fiber(left.narrow_pattern(), right.narrow_pattern(),
-                                                     marks, fiber);
-                                });
-  const std::int64_t weight = 2 + (2 * right.entries() / (right.count() + 1));
-  const Shares shares(left.narrow_pattern().starts, left.count(), weight);
-  const Buffer lengths(Dtype::int32, left.count() + 1);
-  shares.run([&, a = left.narrow_pattern(), b = right.narrow_pattern()](int, Range fibers) {
-    const Marks marks(right.extent);
-    for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
-      if (fiber % 64 == 0) Interruption::poll();
-      lengths.data<Index32>()[fiber + 1] = count_fiber(a, b, marks, fiber);
-    }
-  });
-  const Array starts = accumulate_lengths(lengths);
-  const Indices at = starts;
-  require_room(at[left.count()], entry_bytes, "the product");
-  const Buffer inner(Dtype::int32, at[left.count()]);
-  const Buffer values(left.values.dtype(), inner.size());
-  NumberTypes{values.dtype(), wide_dtype(values.dtype())}.visit([&]<class Value, class Wide>() {
-    shares.run([&](int, Range fibers) {
-      multiply_share<Value, Wide>(left, right, fibers, at,
-                                  {inner.data<Index32>(), values.data<Value>()});
-    });
-  });
-  return {starts, inner.array(), values.array(), right.extent, left.outer};
+  Fibers product;
+  NumberTypes{left.values.dtype(), wide_dtype(left.values.dtype())}.visit(
+      [&]<class Value, class Wide>() {
+        if constexpr (sizeof(Wide) >= 8) product = multiply_as<Value, Wide>(left, right);
+      });
+  return product;
 }
 
 }  // namespace fibril::fibers
