@@ -138,13 +138,9 @@ std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const 
                              has_fibers_by(1, a) && has_fibers_by(1, b);
   const bool by_columns = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b));
   const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
-  // A long dense row costs more to set up than a few entries take to multiply.
-  const auto are_banded = [&] {
-    return is_worth_a_table(extent, 16 * std::min(a.nnz(), b.nnz())) && is_banded(a) &&
-           is_banded(b);
-  };
+  const auto are_banded = [&] { return is_banded(a) && is_banded(b); };
   if ((!by_columns && !(has_fibers_by(0, a) && has_fibers_by(0, b))) ||
-      !affords_dense_row(extent, a.nnz() + b.nnz(), are_banded))
+      !affords_dense_row(extent, a.nnz(), b.nnz(), are_banded))
     return std::nullopt;
   const Dtype dtype = promote(a.dtype(), b.dtype());
   const Dtype factor = fibers::factor_dtype(dtype);

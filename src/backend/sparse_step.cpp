@@ -80,7 +80,8 @@ std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype 
   const Array picks = fibers::Keys(pair.keys, strides_of(sizes)).all(Dtype::int32);
   const Array numbers = fibers::at_least_32_bits(pair.columns.numbers);
   const auto are_banded = [&] { return fibers::is_local(picks) && fibers::is_local(numbers); };
-  if (!affords_dense_row(pair.columns.count, entries, are_banded)) return std::nullopt;
+  if (!affords_dense_row(pair.columns.count, pair.values.size(), right.nnz(), are_banded))
+    return std::nullopt;
   return fibers::multiply(
       fibers::narrowed(
           {pair.rows.starts, picks, cpu::as_dtype(pair.values, dtype), *cell_count(sizes)}),

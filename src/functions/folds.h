@@ -116,13 +116,28 @@ struct Product {
   }
 };
 
+/// The real number that beats no other.
+template <class T, bool Least>
+inline constexpr T worst = [] {
+  using Limits = std::numeric_limits<T>;
+  if (Limits::has_infinity) return Least ? Limits::infinity() : -Limits::infinity();
+  return Least ? Limits::max() : Limits::lowest();
+}();
+
 template <class T, bool Least>
 struct Extreme {
-  T best{};
+  T best = worst<T, Least>;
   bool exists = false;
 
+  FIBRIL_KERNEL static T better(T a, T b) { return Least ? std::min(a, b) : std::max(a, b); }
+
   FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) {
-    best = !exists || beats(value, best, Least) ? value : best;
+    if constexpr (Complex<T>) {
+      best = !exists || beats(value, best, Least) ? value : best;
+    } else {
+      // The only branch is on NaN, and so is rarely mispredicted. `better` keeps a NaN in `best`.
+      best = is_nan(value) ? value : better(best, value);
+    }
     exists = true;
   }
 
@@ -131,7 +146,6 @@ struct Extreme {
       if (count == 0) return;
       // Among real numbers the order of the comparisons does not matter, so they can run in
       // independent lanes.
-      const auto better = [](T a, T b) { return Least ? std::min(a, b) : std::max(a, b); };
       bool has_nan = false;
       const auto take = [&](T value) {
         best = better(best, value);

@@ -41,7 +41,8 @@ Tensor diagonal(const Tensor& tensor, const DiagonalOptions& options) {
     shape.back() =
         std::clamp<std::int64_t>(tensor.shape()[from_offset] - std::abs(offset), 0, shape.back());
 
-    return backend::diagonal(tensor, from_zero, from_offset, std::abs(offset), {shape, Format()});
+    return backend::diagonal(tensor, from_zero, from_offset, std::abs(offset),
+                             {std::move(shape), Format()});
   });
 }
 

@@ -96,9 +96,14 @@ bool affords_totals(const Shape& kept, std::int64_t entries) {
          is_worth_a_table(cells, kept.size() == 1 ? entries : entries / 8);
 }
 
-bool affords_dense_row(std::int64_t extent, std::int64_t entries, FunctionRef<bool()> are_banded) {
-  return tuning.forced_kernel != Kernel::stream && is_worth_a_table(extent, entries) &&
-         (extent <= tuning.direct_columns / 64 || are_banded());
+bool affords_dense_row(std::int64_t extent, std::int64_t left_entries, std::int64_t right_entries,
+                       FunctionRef<bool()> are_banded) {
+  if (tuning.forced_kernel == Kernel::stream ||
+      !is_worth_a_table(extent, left_entries + right_entries)) {
+    return false;
+  }
+  return extent <= tuning.direct_columns / 64 ||
+         (is_worth_a_table(extent, std::min(left_entries, right_entries)) && are_banded());
 }
 
 bool fits_32_bits(const Layout& layout, std::int64_t entries) {

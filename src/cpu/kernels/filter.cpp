@@ -234,27 +234,18 @@ Fibers fiber_of_cells(const Array& cells, const Scalar& fill) {
   const Buffer inner(index_dtype(cells.size()), before.back());
   const Buffer values(cells.dtype(), before.back());
   parts.run([&](int part, Range some) {
-    const cpu::Scratch scratch(1, some.size(), 1);
+    const cpu::Scratch scratch(2, some.size());
+    auto* flags = scratch.column<std::uint8_t>(0);
+    auto* kept = scratch.column<std::int64_t>(1);
     std::int64_t written = before[part];
-    for_each_tile(some, [&, flags = scratch.column<std::uint8_t>(0)](Range tile) {
+    for_each_tile(some, [&](Range tile) {
+      const void* own = address_of(cells, tile.begin);
       std::fill_n(flags, tile.size(), 1);
-      cpu::unflag_fills(address_of(cells, tile.begin), fill, flags, tile.size());
-      // Every cell is written, and a fill is overwritten by the next cell. Trailing fills would not
-      // be overwritten, so they are trimmed first.
-      while (tile.size() > 0 && flags[tile.size() - 1] == 0) --tile.end;
-      written = cpu::visit_width(values.width(), [&](auto size) {
-        const Output<Bytes<size>> to{inner, values.data<Bytes<size>>()};
-        const auto* from = elements<Bytes<size>>(cells);
-        const std::uint8_t* flag = flags;
-        std::int64_t place = written;
-#pragma GCC unroll 4
-        for (std::int64_t cell = tile.begin, end = tile.end; cell < end; ++cell) {
-          to.inner.set(place, cell);
-          to.values[place] = from[cell];
-          place += *flag++;
-        }
-        return place;
-      });
+      cpu::unflag_fills(own, fill, flags, tile.size());
+      const std::int64_t count = cpu::list_flags(flags, kept, tile.size());
+      copy_shifted(kept, count, tile.begin, MutableIndices(inner) + written);
+      cpu::gather(own, kept, values.at(written), values.width(), count);
+      written += count;
     });
   });
   return single_fiber(inner.array(), values.array(), cells.size());

@@ -1,5 +1,6 @@
 #include "cpu/simd/columns.h"
 
+#include <array>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -135,10 +136,22 @@ std::int64_t count_flags(const std::uint8_t* flags, std::int64_t count) {
 
 std::int64_t list_flags(const std::uint8_t* flags, std::int64_t* list, std::int64_t count) {
   std::int64_t listed = 0;
-  for (std::int64_t i = 0; i < count; ++i) {
-    list[listed] = i;
-    listed += flags[i];
+  const auto list_each = [&](Range some) {
+#pragma GCC unroll 4
+    for (std::int64_t i = some.begin; i < some.end; ++i) {
+      list[listed] = i;
+      listed += flags[i];
+    }
+  };
+  // A stretch without flags is skipped. Within a stretch, no branch depends on the flags.
+  std::array<std::uint64_t, 4> words;
+  constexpr std::int64_t stretch = sizeof(words);
+  std::int64_t first = 0;
+  for (; first + stretch <= count; first += stretch) {
+    std::memcpy(words.data(), flags + first, stretch);
+    if ((words[0] | words[1] | words[2] | words[3]) != 0) list_each({first, first + stretch});
   }
+  list_each({first, count});
   return listed;
 }
 
