@@ -224,40 +224,30 @@ Tensor accumulate(const Tensor& tensor, Reduction reduction);
 /// of the other levels follow.
 Tensor quantiles(const Tensor& tensor, int levels, const Quantiles& wanted);
 
-// Products that have kernels over fibers. All fills must be zero. Where such a kernel does not
-// apply, the operation falls back on the general steps in steps.h.
+// The commonest products, which need no planning. All fills must be zero. Any other product is a
+// sequence of the steps in steps.h.
 
 /// The dense operand of a product, row-major. It has a row of `width` cells for each cell of the
 /// axes that the product sums over.
 struct Rows {
   Array cells;
   std::int64_t width;
-  /// True if the product sums over `inner_axis_of(tensor)`, as A @ X does for CSR. False if it sums
+  /// True if the product sums over the inner axis, as A @ X does for CSR. False if it sums
   /// over all the other axes, as A.T @ X does.
   bool meet_inner_axis;
   Precision precision;
 };
 
-/// Computes y = matrix @ x without the usual setup, which would cost as much as a small product.
-/// Returns false and writes nothing unless the matrix is small and CSR, and the matrix and `x`
-/// already have the dtype that the sums are kept in.
-bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y,
-                           Precision precision);
-
-bool can_multiply_rows(const Tensor& tensor);
-
-/// The axis that the tensor's fibers run along: 1 for CSR and 0 for CSC. Requires
-/// `can_multiply_rows(tensor)`.
-int inner_axis_of(const Tensor& tensor);
-
 /// Multiplies a tensor by dense rows. The result has a row of `rows.width` cells for each cell of
-/// the axes that are not summed, in the order of their levels.
+/// the axes that are not summed, in the order of their levels. `kernel_for_rows` must name fibers.
 void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& result);
 Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype);
 
-std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target);
+/// The product of two sparse matrices, with no entry that is zero.
+Tensor multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target);
 
-/// The values must be finite, and the target is COO, CSR or CSC.
-std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, Layout target);
+/// The Kronecker product of two matrices on the CPU, whose values are finite. The target is COO,
+/// CSR or CSC, and both matrices must pass `has_fibers_by` for its first level.
+Tensor kronecker(const Tensor& a, const Tensor& b, Layout target);
 
 }  // namespace fibril::backend

@@ -12,8 +12,8 @@ namespace fibril::backend {
 namespace {
 
 bool is_matrix_of_fibers(const Layout& target, std::int64_t entries) {
-  return target.rank() == 2 && entries > 0 && kernel_for(target, entries) == Kernel::fibers &&
-         fits_32_bits(target, entries) && is_worth_a_table(target.level_sizes()[0], entries);
+  return target.rank() == 2 && entries > 0 && has_narrow_table(target, entries) &&
+         is_worth_a_table(target.level_sizes()[0], entries);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "cpu/layout/entries/outline.h"
 #include "cpu/simd/values.h"
 #include "cuda/backend.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -103,9 +104,12 @@ class DenseStep {
   /// Uses the fiber kernels, or returns nullopt. They take a single factor, and sum either over the
   /// term's last level or over all of its other levels. The remaining labels must be kept.
   std::optional<Array> multiply_fibers() const {
-    if (factors_.size() != 1 || !backend::can_multiply_rows(term_.tensor)) return std::nullopt;
+    const Layout& layout = layout_of(term_.tensor);
+    if (factors_.size() != 1 || kernel_for_rows(layout, term_.tensor.nnz()) != Kernel::fibers) {
+      return std::nullopt;
+    }
     const Labels summed = labels_not_in(term_.in_level_order(term_.labels), rows_);
-    const Labels inner{term_.labels[backend::inner_axis_of(term_.tensor)]};
+    const Labels inner{term_.labels[inner_axis_of(layout)]};
     if (summed.empty() || rows_.empty() || (summed != inner && rows_ != inner)) return std::nullopt;
     const Term& factor = factors_[0];
     const Labels order = joined(summed, within_rows_);

@@ -1,6 +1,7 @@
 #include "cpu/kernels/products.h"
 
 #include "backend/backend.h"
+#include "backend/steps.h"
 #include "core/numbers.h"
 #include "core/shape.h"
 #include "cpu/kernels/executor.h"
@@ -36,17 +37,6 @@ bool is_banded(const Tensor& matrix) {
 
 bool is_by_rows(const Tensor& matrix) { return layout_of(matrix).levels()[0].axis == 0; }
 
-bool has_narrow_table(const Tensor& tensor) {
-  return fibers::has_table(tensor) && fits_32_bits(layout_of(tensor), tensor.nnz());
-}
-
-/// Whether the matrix has, or can cheaply be given, one fiber for each coordinate of `axis`. Axis 0
-/// asks for rows, and axis 1 for columns.
-bool has_fibers_by(int axis, const Tensor& matrix) {
-  return has_narrow_table(matrix) && (layout_of(matrix).levels()[0].axis == axis ||
-                                      is_worth_a_table(matrix.shape()[axis], matrix.nnz()));
-}
-
 Fibers fibers_by(int axis, const Tensor& matrix) {
   const Fibers own = fibers::narrowed(fibers::fibers_of(matrix));
   return layout_of(matrix).levels()[0].axis == axis ? own : fibers::transpose(own);
@@ -69,43 +59,68 @@ void multiply_rows_on_gpu(const Tensor& tensor, const Rows& rows, fibers::Number
   cuda::multiply_rows(tensor, product, result);
 }
 
-}  // namespace
-
-bool multiply_small_matrix(const Tensor& matrix, ArrayView x, MutableArrayView y,
-                           Precision precision) {
-  const TensorState& state = TensorState::of(matrix);
-  const auto& [positions, coordinates] = state.levels().back();
-  const Array& values = state.storage().values();
-  const fibers::NumberTypes types = fibers::number_types(y.dtype(), precision);
-  const auto is_summed = [&](Dtype dtype) { return dtype == types.sum; };
+/// Multiplies a small CSR matrix by a vector without the usual setup, which would cost as much as
+/// the product. Returns false and writes nothing unless no array needs converting.
+bool multiply_small_matrix(const Tensor& matrix, const Rows& rows, fibers::NumberTypes types,
+                           const Destination& result) {
+  const auto& [positions, coordinates] = levels_of(matrix).back();
+  const Array& values = matrix.storage().values();
+  const std::int64_t count = result.cells.size();
   // In a matrix this small, no row is longer than a chunk, and a second thread would not pay off.
-  if (state.nnz + y.size() > std::min(tuning.chunk, tuning.grain) || x.stride() != 1 ||
-      is_on_gpu(values) || !is_summed(values.dtype()) || !is_summed(x.dtype()) ||
-      !is_csr(state.layout) || positions.dtype() != Dtype::int32 ||
-      coordinates.dtype() != Dtype::int32 || tuning.forced_kernel == Kernel::stream) {
+  if (values.size() + count > std::min(tuning.chunk, tuning.grain) || rows.width != 1 ||
+      !rows.meet_inner_axis || !is_csr(layout_of(matrix)) || !result.takes(types.sum) ||
+      values.dtype() != types.sum || rows.cells.dtype() != types.sum ||
+      positions.dtype() != Dtype::int32 || coordinates.dtype() != Dtype::int32) {
     return false;
   }
   const fibers::NarrowPattern pattern{elements<fibers::Index32>(positions),
-                                      elements<fibers::Index32>(coordinates), state.nnz};
-  fibers::gather_loop({types, pattern, values.data(), {}, x.data(), 1, false}, {0, y.size()},
-                      y.data());
+                                      elements<fibers::Index32>(coordinates), values.size()};
+  fibers::gather_loop({types, pattern, values.data(), {}, rows.cells.data(), 1, false}, {0, count},
+                      result.cells.data());
   return true;
 }
 
-bool can_multiply_rows(const Tensor& tensor) {
-  return fibers::has_blocks(tensor) ||
-         (fibers::has_table(tensor) &&
-          layout_of(tensor).level_sizes().back() <= fibers::largest_index32);
+/// The axis that the fibers of a @ b are best computed by, or nullopt unless both operands have
+/// tables by that axis. The columns of a @ b are the rows of b.T @ a.T.
+std::optional<int> axis_for_tables(const Tensor& a, const Tensor& b, const Layout& target) {
+  if (is_on_gpu(a) || is_on_gpu(b) || !has_narrow_table(layout_of(a), a.nnz()) ||
+      !has_narrow_table(layout_of(b), b.nnz())) {
+    return std::nullopt;
+  }
+  const auto both_have_fibers_by = [&](int axis) {
+    return has_fibers_by(axis, layout_of(a), a.nnz()) && has_fibers_by(axis, layout_of(b), b.nnz());
+  };
+  const bool can_turn_b =
+      is_far_smaller(b.nnz(), a.nnz()) && is_worth_a_table(b.shape()[1], a.nnz());
+  // Transposing an operand costs less than transposing the product, which is usually larger.
+  const bool wants_columns =
+      fiber_count(target) && target.levels()[0].axis == 1 && both_have_fibers_by(1);
+  const int axis = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b)) ? 1 : 0;
+  const auto are_banded = [&] { return is_banded(a) && is_banded(b); };
+  const bool fits = (axis == 1 || both_have_fibers_by(0)) &&
+                    affords_dense_row(target.shape()[1 - axis], a.nnz(), b.nnz(), are_banded);
+  return fits ? std::optional(axis) : std::nullopt;
 }
 
-int inner_axis_of(const Tensor& tensor) {
-  const Layout& layout = layout_of(tensor);
-  return layout.levels()[layout.rank() - 1].axis;
+Tensor multiply_as_terms(const Tensor& a, const Tensor& b, const Layout& target, Dtype dtype) {
+  const Shape extents{a.shape()[0], b.shape()[1], a.shape()[1]};
+  const Labels kept{0, 1};
+  const Term product =
+      multiply_sparse_pair({a, {0, 2}}, {b, {2, 1}}, {extents, kept, summing_dtype(dtype), dtype});
+  const Tensor& cells = product.tensor;
+  const Layout by_axis(target.shape(), relabel(cells.format(), product.labels));
+  return change_layout(
+      TensorState::make(by_axis, {levels_of(cells), as_dtype(cells.storage().values(), dtype)},
+                        Scalar(0).to(dtype), cells.nnz()),
+      target, Order::row_major, true);
 }
+
+}  // namespace
 
 void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& result) {
   const fibers::NumberTypes types = fibers::number_types(result.cells.dtype(), rows.precision);
   if (is_on_gpu(tensor)) return multiply_rows_on_gpu(tensor, rows, types, result);
+  if (multiply_small_matrix(tensor, rows, types, result)) return;
   fibers::Blocks source = layout_of(tensor).is_blocked()
                               ? fibers::blocks_of(tensor)
                               : fibers::Blocks{fibers::fibers_of(tensor)};
@@ -119,48 +134,29 @@ void multiply_rows(const Tensor& tensor, const Rows& rows, const Destination& re
 }
 
 Array multiply_rows(const Tensor& tensor, const Rows& rows, Dtype dtype) {
-  const std::int64_t extent = tensor.shape()[inner_axis_of(tensor)];
+  const std::int64_t extent = tensor.shape()[inner_axis_of(layout_of(tensor))];
   const std::int64_t count = rows.meet_inner_axis ? cells_of_other_axes(tensor) : extent;
   Array result = allocate_beside(tensor, dtype, count, rows.width, "the product");
   multiply_rows(tensor, rows, {writable(result)});
   return result;
 }
 
-std::optional<Tensor> multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target) {
-  if (is_on_gpu(a) || is_on_gpu(b) || !has_narrow_table(a) || !has_narrow_table(b)) {
-    return std::nullopt;
-  }
-  // The columns of a @ b are the rows of b.T @ a.T, so the kernel can also work by columns.
-  const bool can_turn_b =
-      is_far_smaller(b.nnz(), a.nnz()) && is_worth_a_table(b.shape()[1], a.nnz());
-  // Transposing an operand costs less than transposing the product, which is usually larger.
-  const bool wants_columns = fiber_count(target) && target.levels()[0].axis == 1 &&
-                             has_fibers_by(1, a) && has_fibers_by(1, b);
-  const bool by_columns = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b));
-  const std::int64_t extent = target.shape()[by_columns ? 0 : 1];
-  const auto are_banded = [&] { return is_banded(a) && is_banded(b); };
-  if ((!by_columns && !(has_fibers_by(0, a) && has_fibers_by(0, b))) ||
-      !affords_dense_row(extent, a.nnz(), b.nnz(), are_banded))
-    return std::nullopt;
+Tensor multiply_matrices(const Tensor& a, const Tensor& b, const Layout& target) {
   const Dtype dtype = promote(a.dtype(), b.dtype());
+  const std::optional<int> axis = axis_for_tables(a, b, target);
+  if (!axis) return multiply_as_terms(a, b, target, dtype);
   const Dtype factor = fibers::factor_dtype(dtype);
-  const Fibers product =
-      fibers::multiply(cast_fibers(by_columns ? fibers_by(1, b) : fibers_by(0, a), factor),
-                       cast_fibers(by_columns ? fibers_by(1, a) : fibers_by(0, b), factor));
+  const Fibers product = fibers::multiply(cast_fibers(fibers_by(*axis, axis == 0 ? a : b), factor),
+                                          cast_fibers(fibers_by(*axis, axis == 0 ? b : a), factor));
   const Scalar zero = Scalar(0).to(dtype);
   const Fibers result = fibers::prune(cast_fibers(product, dtype), zero);
-  const Layout own(target.shape(), listed_format(by_columns ? Axes{1, 0} : Axes{0, 1}, 1));
+  const Layout own(target.shape(), listed_format({*axis, 1 - *axis}, 1));
   if (target.orders_like(own)) return fibers::tensor_of(result, target, zero);
   return change_layout(fibers::tensor_of(result, own, zero), target, Order::row_major, false);
 }
 
-std::optional<Tensor> kronecker(const Tensor& a, const Tensor& b, Layout target) {
-  if (a.ndim() != 2 || b.ndim() != 2 || is_on_gpu(a) || is_on_gpu(b)) return std::nullopt;
+Tensor kronecker(const Tensor& a, const Tensor& b, Layout target) {
   const int outer = target.levels()[0].axis;
-  const auto has_outer = [&](const Tensor& matrix) { return has_fibers_by(outer, matrix); };
-  if (!has_outer(a) || !has_outer(b) || kernel_for(target, a.nnz() * b.nnz()) != Kernel::fibers) {
-    return std::nullopt;
-  }
   const cpu::BinaryKernel multiply(Binary::multiply, a.dtype(), b.dtype());
   auto [product, scales] = fibers::kronecker(cast_fibers(fibers_by(outer, a), multiply.result),
                                              cast_fibers(fibers_by(outer, b), multiply.result));

@@ -90,7 +90,7 @@ Array sum_blocks(const Tensor& tensor, int kept, const cpu::Fold& fold, Dtype dt
   const Array ones =
       cpu::filled_buffer(Scalar(1).to(tensor.dtype()), tensor.shape()[1 - kept]).array();
   const cpu::States states(fold, tensor.shape()[kept]);
-  multiply_rows(tensor, {ones, 1, inner_axis_of(tensor) != kept, Precision::exact},
+  multiply_rows(tensor, {ones, 1, inner_axis_of(layout_of(tensor)) != kept, Precision::exact},
                 {{fold.output(), states[0], tensor.shape()[kept]}});
   return states.merge_chunks(1, tensor.shape()[kept], dtype);
 }

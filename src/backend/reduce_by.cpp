@@ -36,8 +36,8 @@ std::optional<Tensor> reduce_fibers_by(const Tensor& tensor, int axis, const Arr
   const Layout& layout = layout_of(tensor);
   const Layout target(shape, unpinned_format(tensor));
   const std::optional<std::int64_t> count = fiber_count(target);
-  if (!fibers::has_table(tensor) || !fits_32_bits(layout, tensor.nnz()) ||
-      !fits_32_bits(target, 0) || !is_worth_a_table(*count, tensor.nnz() + *fiber_count(layout))) {
+  if (!has_narrow_table(layout, tensor.nnz()) || !fits_32_bits(target, 0) ||
+      !is_worth_a_table(*count, tensor.nnz() + *fiber_count(layout))) {
     return std::nullopt;
   }
   const auto fold = cpu::make_fold(options);

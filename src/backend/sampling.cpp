@@ -23,8 +23,7 @@ void cast_for_sampling(std::span<SampledOperand> operands, Dtype sum) {
 }
 
 bool is_narrow_matrix(const Tensor& tensor) {
-  return tensor.ndim() == 2 && fibers::has_table(tensor) &&
-         fits_32_bits(layout_of(tensor), tensor.nnz());
+  return tensor.ndim() == 2 && has_narrow_table(layout_of(tensor), tensor.nnz());
 }
 
 bool is_keyed_matrix(const SampledOperand& operand) {

@@ -245,8 +245,8 @@ Tensor band(const Tensor& tensor, std::int64_t least, std::int64_t most, const L
 
 Tensor diagonal(const Tensor& tensor, int near, int far, std::int64_t offset, Layout target) {
   if (is_on_gpu(tensor)) return filter_diagonal(tensor, near, far, offset, target);
-  if (tensor.ndim() == 2 && is_lists(layout_of(tensor)) && fibers::has_table(tensor) &&
-      fits_32_bits(layout_of(tensor), tensor.nnz()) && target.shape()[0] > 0) {
+  if (tensor.ndim() == 2 && is_lists(layout_of(tensor)) &&
+      has_narrow_table(layout_of(tensor), tensor.nnz()) && target.shape()[0] > 0) {
     const auto coordinates = [&](int axis) {
       return cpu::as_dtype(
           levels_of(tensor)[layout_of(tensor).level_of(axis, AxisPart::whole)].coordinates,

@@ -145,6 +145,7 @@ Term multiply_from_left(const Term& left, const Term& right, const Contraction& 
 }  // namespace
 
 Term multiply_sparse_pair(const Term& left, const Term& right, const Contraction& contraction) {
+  if (is_on_gpu(left.tensor)) refuse_on_gpu("a product of two sparse tensors");
   // A small operand should look up fibers in a large operand that is stored by the shared label, as
   // a vector picks columns from CSC. With only one shared label, swapping the operands does not
   // change the order of the terms in any sum.

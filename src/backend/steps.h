@@ -6,6 +6,7 @@
 
 #include <vector>
 
+#include "core/numbers.h"
 #include "core/tensor.h"
 #include "plan/contraction.h"
 
@@ -35,6 +36,12 @@ struct Contraction {
   const Tensor* mask = nullptr;
   std::span<const std::vector<int>> path{};  ///< As in `ProductOptions`.
 };
+
+/// The wide dtype for a result of `dtype`. Booleans are counted in doubles, which cannot wrap
+/// around to zero.
+constexpr Dtype summing_dtype(Dtype dtype) {
+  return dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
+}
 
 /// Multiplies a term by dense factors. With `dense_result` the result is dense. Otherwise it stores
 /// only the fibers that the term's entries contribute to.

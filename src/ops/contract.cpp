@@ -23,9 +23,6 @@ Term product_of_step(const std::vector<Term>& terms, const ContractionStep& step
                      const Contraction& contraction, bool dense_result) {
   const Term& term = terms[step.term];
   const std::vector<Term> others = items_at(terms, step.others);
-  if (is_on_gpu(term.tensor) && step.is_sparse_pair) {
-    refuse_on_gpu("a product of two sparse tensors");
-  }
   if (step.is_sparse_pair) return multiply_sparse_pair(term, others[0], contraction);
   if (step.limits_pair) return multiply_within(term, others, contraction);
   if (auto scaled = scale_by_samples(term, others, contraction)) return *std::move(scaled);

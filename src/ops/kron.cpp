@@ -7,6 +7,7 @@
 #include "ops/fill.h"
 #include "ops/relayout.h"
 #include "ops/result_format.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -34,7 +35,13 @@ Tensor interleaved_product(const Tensor& a, const Tensor& b, int rank) {
 
 /// The Kronecker product with a fill of zero. Both operands must pass `has_only_finite_entries`.
 Tensor kron_of_entries(const Tensor& a, const Tensor& b, const Layout& target) {
-  if (auto product = backend::kronecker(a, b, target)) return *std::move(product);
+  const auto has_fibers = [&](const Tensor& operand) {
+    return operand.ndim() == 2 && !is_on_gpu(operand) &&
+           has_fibers_by(target.levels()[0].axis, layout_of(operand), operand.nnz());
+  };
+  if (has_fibers(a) && has_fibers(b) && kernel_for(target, a.nnz() * b.nnz()) == Kernel::fibers) {
+    return backend::kronecker(a, b, target);
+  }
   const Tensor product = interleaved_product(a, b, target.rank());
   return relayout_pruned(refill(product, zero_of(product.dtype())), target);
 }

@@ -8,6 +8,7 @@
 #include "ops/along.h"
 #include "ops/contract.h"
 #include "ops/fill.h"
+#include "plan/kernels.h"
 
 namespace fibril {
 namespace {
@@ -19,7 +20,7 @@ bool is_number(const Scalar& scalar, double number) {
 
 bool has_direct_product(const Tensor& matrix) {
   return matrix.ndim() <= 2 && is_number(matrix.fill_value(), 0) &&
-         backend::can_multiply_rows(matrix);
+         kernel_for_rows(layout_of(matrix), matrix.nnz()) == Kernel::fibers;
 }
 
 void require_apart(const TensorState& operand, MutableArrayView y, ArrayView another = Array()) {
@@ -84,7 +85,7 @@ std::optional<Array> multiply_matrix(const Tensor& matrix, int summed_axis, cons
   require_same_device(matrix.device(), rows.device());
   if (rows.size() == 0 || !has_direct_product(matrix)) return std::nullopt;
   return backend::multiply_rows(
-      matrix, {rows, width, backend::inner_axis_of(matrix) == summed_axis, precision},
+      matrix, {rows, width, inner_axis_of(layout_of(matrix)) == summed_axis, precision},
       promote(matrix.dtype(), rows.dtype()));
 }
 
@@ -99,10 +100,6 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
     require_product_dtype(state.fill.dtype(), x, y);
     require_apart(state, y, x);
     const bool is_scaled = !is_number(options.alpha, 1) || !is_number(options.beta, 0);
-    if (width == 1 && !is_scaled && is_number(state.fill, 0) &&
-        backend::multiply_small_matrix(a, x, y, options.precision)) {
-      return;
-    }
     const Dtype unrounded = is_inexact(y.dtype()) ? wide_dtype(y.dtype()) : y.dtype();
     Destination result{y};
     if (is_scaled) result.scales = {options.alpha.to(unrounded), options.beta.to(unrounded)};
@@ -110,9 +107,9 @@ void multiply_into(const Tensor& a, ArrayView x, MutableArrayView y,
     const Array rows = x.stride() == 1 ? borrow(x) : backend::cast_array(x, x.dtype());
     if (has_direct_product(a)) {
       return backend::multiply_rows(
-          a, {rows, width, backend::inner_axis_of(a) == 1, options.precision}, result);
+          a, {rows, width, inner_axis_of(state.layout) == 1, options.precision}, result);
     }
-    const Dtype wide = y.dtype() == Dtype::bool_ ? Dtype::float64 : wide_dtype(y.dtype());
+    const Dtype wide = summing_dtype(y.dtype());
     const Tensor factor =
         dense_tensor(backend::as_dtype(rows, unrounded), {a.shape()[1], width}, zero_of(unrounded));
     backend::write_sums(row_major_cells(matmul(a, factor, {.format = "dense"})), wide, result);

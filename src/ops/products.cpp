@@ -86,11 +86,6 @@ std::vector<Term> terms_of(const std::vector<Tensor>& operands, Subscripts& subs
   return terms;
 }
 
-/// Booleans are counted in doubles, which cannot wrap around to zero.
-Dtype summing_dtype(Dtype dtype) {
-  return dtype == Dtype::bool_ ? Dtype::float64 : wide_dtype(dtype);
-}
-
 /// The product with exactly the entries of `mask`, in its format.
 Tensor multiply_at_entries(const std::vector<Tensor>& operands, Subscripts subscripts,
                            const Tensor& mask, Precision precision) {
@@ -147,11 +142,6 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
     return relayout_pruned_if(
         !target.is_dense(), dense_tensor(*cells, target.shape(), zero_of(cells->dtype())), target);
   }
-  if (is_matrix_product(operands, subscripts)) {
-    if (auto product = backend::multiply_matrices(operands[0], operands[1], target)) {
-      return *std::move(product);
-    }
-  }
   const bool has_fills = has_fills_that_count(operands);
   const Dtype dtype = common_dtype(operands);
   const bool is_dense = target.is_dense() && target.rank() > 0;
@@ -164,6 +154,9 @@ Tensor multiply_out(const std::vector<Tensor>& operands, Subscripts subscripts,
     return backend::beside(operands[0], zeros(target.shape(), {dtype, target.format()}));
   }
 
+  if (is_matrix_product(operands, subscripts)) {
+    return backend::multiply_matrices(operands[0], operands[1], target);
+  }
   const std::vector<Term> terms = terms_of(operands, subscripts);
   const Dtype wide = summing_dtype(dtype);
   const Contraction whole{

@@ -154,6 +154,21 @@ bool has_block_fibers(const Layout& layout, std::int64_t entries) {
          levels[0].block * levels[1].block <= largest_block;
 }
 
+Kernel kernel_for_rows(const Layout& layout, std::int64_t entries) {
+  if (has_block_fibers(layout, entries)) return Kernel::fibers;
+  const bool is_narrow = layout.rank() > 0 && layout.level_sizes().back() <= largest_fiber_index;
+  return is_narrow ? kernel_for(layout, entries) : Kernel::stream;
+}
+
+bool has_narrow_table(const Layout& layout, std::int64_t entries) {
+  return kernel_for(layout, entries) == Kernel::fibers && fits_32_bits(layout, entries);
+}
+
+bool has_fibers_by(int axis, const Layout& matrix, std::int64_t entries) {
+  return has_narrow_table(matrix, entries) &&
+         (matrix.levels()[0].axis == axis || is_worth_a_table(matrix.shape()[axis], entries));
+}
+
 Layout without_blocks(const Layout& layout) {
   return {layout.shape(), listed_format({layout.levels()[0].axis, layout.levels()[1].axis}, 1)};
 }

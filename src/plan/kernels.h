@@ -110,4 +110,19 @@ Kernel kernel_for(const Layout& source, const Layout& target, std::int64_t entri
 /// and every index fits 32 bits.
 bool has_block_fibers(const Layout& layout, std::int64_t entries);
 
+// Products
+
+/// The axis that the fibers run along: 1 for CSR and BSR, and 0 for CSC. Requires a rank above 0.
+inline int inner_axis_of(const Layout& layout) { return layout.levels()[layout.rank() - 1].axis; }
+
+/// The kernel for a product with dense rows. `fibers` sums over the inner axis, or over all others.
+Kernel kernel_for_rows(const Layout& layout, std::int64_t entries);
+
+/// Whether the tensor is a table of fibers whose indices all fit 32 bits.
+bool has_narrow_table(const Layout& layout, std::int64_t entries);
+
+/// Whether a matrix has, or can cheaply be given, such a table with one fiber for each coordinate
+/// of `axis`. Axis 0 asks for rows, and axis 1 for columns.
+bool has_fibers_by(int axis, const Layout& matrix, std::int64_t entries);
+
 }  // namespace fibril

@@ -13,7 +13,7 @@ Case::Case(int seed) : random_(seed) {
   tuning.grain = pick({2, 16, 1 << 15});
   tuning.segment_goal = pick({1, 4, 60});
   tuning.segment_limit = tuning.segment_goal * pick({1, 2, 8});
-  tuning.cached_entries = pick({0, 1 << 20});
+  tuning.cached_entries = pick({0, 40, 1 << 20});
   tuning.partition_bits = pick({1, 3, 12});
   tuning.text_chunk = pick({1, 7, 1 << 18});
   tuning.direct_columns = pick({0, 1 << 22});

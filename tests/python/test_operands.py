@@ -178,3 +178,21 @@ def test_scipy_on_the_left_is_right_or_names_the_way_out(kind, name):
 def test_a_chained_index_is_refused():
     with pytest.raises(TypeError, match=r"at\[i, j\]"):
         T.at[0][1]
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int64", "float16", "float32", "complex64"])
+@pytest.mark.parametrize(
+    "other",
+    [True, np.True_, 2j, 0.5, 2.0, np.array([True, False, True]), np.arange(1.0, 7)[::-2]],
+    ids=repr,
+)
+def test_booleans_complex_numbers_and_strided_arrays(dtype, other):
+    for function in operator.add, operator.sub, operator.mul, operator.ne, np.power, np.maximum:
+        assert_like_numpy(function, T.astype(dtype), other, close=True)
+        assert_like_numpy(function, other, T.astype(dtype), close=True)
+
+
+def test_a_boolean_array_may_hold_any_bytes():
+    mask = np.array([255, 0, 2], np.uint8).view(bool)
+    assert_cells(T * mask, CELLS * [1, 0, 1])
+    np.testing.assert_array_equal(T @ mask, CELLS @ [1, 0, 1])

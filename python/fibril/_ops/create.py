@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
-from typing import Any, Literal, SupportsIndex, overload
+from typing import Any, Literal, SupportsIndex, TypedDict, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -21,34 +21,23 @@ from fibril._typing import Dense, MaybeDtype, Seed, SupportsDLPack, Tensor
 __all__ = ["assemble", "eye", "from_coords", "full", "random", "zeros"]
 
 
+class _Options(TypedDict, total=False):
+    format: FormatLike
+    dtype: MaybeDtype
+    duplicates: str
+    fill_value: Number
+
+
+# fmt: off
 @overload
-def from_coords(
-    coords: Iterable[Dense] | SupportsDLPack,
-    values: Dense,
-    shape: Integers | None = ...,
-    *,
-    format: FormatLike = ...,
-    dtype: MaybeDtype = ...,
-    duplicates: str = ...,
-    fill_value: Number = ...,
-    return_inverse: Literal[False] = ...,
-) -> Tensor: ...
-
-
+def from_coords(coords: Iterable[Dense] | SupportsDLPack, values: Dense,
+                shape: Integers | None = ..., *, return_inverse: Literal[False] = ...,
+                **options: Unpack[_Options]) -> Tensor: ...
 @overload
-def from_coords(
-    coords: Iterable[Dense] | SupportsDLPack,
-    values: Dense,
-    shape: Integers | None = ...,
-    *,
-    format: FormatLike = ...,
-    dtype: MaybeDtype = ...,
-    duplicates: str = ...,
-    fill_value: Number = ...,
-    return_inverse: Literal[True],
-) -> tuple[Tensor, Array]: ...
-
-
+def from_coords(coords: Iterable[Dense] | SupportsDLPack, values: Dense,
+                shape: Integers | None = ..., *, return_inverse: Literal[True],
+                **options: Unpack[_Options]) -> tuple[Tensor, Array]: ...
+# fmt: on
 def from_coords(
     coords: Iterable[Dense] | SupportsDLPack,
     values: Dense,

@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import string
 from collections.abc import Callable, Iterable, Sequence
-from types import EllipsisType
 from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack, overload
 
 import numpy as np
@@ -37,6 +36,12 @@ class _Options(TypedDict, total=False):
     precision: str
     keep: SupportsIndex | None
     threshold: float | None
+
+
+class _EinsumOptions(TypedDict, total=False):
+    precision: str
+    dtype: MaybeDtype
+    optimize: object
 
 
 def _check_out(name: str, out: object, format: FormatLike | None) -> None:
@@ -265,27 +270,21 @@ def dot(a: TensorLike, b: TensorLike, out: Array | None = None) -> Any:
 
 # fmt: off
 @overload
-def einsum(*arguments: object, format: FormatLike, out: None = ..., mask: TensorLike | None = ...,
-           precision: str = ..., dtype: MaybeDtype = ..., optimize: object = ...) -> Tensor: ...
+def einsum(*arguments: object, out: Array, mask: TensorLike | None = ...,
+           **options: Unpack[_EinsumOptions]) -> Array: ...
 @overload
-def einsum(*arguments: object, format: None = ..., out: None = ..., mask: TensorLike,
-           precision: str = ..., dtype: MaybeDtype = ..., optimize: object = ...) -> Tensor: ...
+def einsum(*arguments: object, format: FormatLike, mask: TensorLike | None = ...,
+           **options: Unpack[_EinsumOptions]) -> Tensor: ...
 @overload
-def einsum(*arguments: object, format: FormatLike | None = ..., out: Array,
-           mask: TensorLike | None = ..., precision: str = ..., dtype: MaybeDtype = ...,
-           optimize: object = ...) -> Array: ...
+def einsum(*arguments: object, mask: TensorLike, **options: Unpack[_EinsumOptions]) -> Tensor: ...
 @overload
-def einsum(subscripts: str, /, *operands: Sparse, format: None = ..., out: None = ...,
-           mask: None = ..., precision: str = ..., dtype: MaybeDtype = ...,
-           optimize: object = ...) -> Tensor: ...
+def einsum(subscripts: str, /, *operands: Sparse, **options: Unpack[_EinsumOptions]) -> Tensor: ...
 @overload
-def einsum(subscripts: str, /, *operands: TensorLike, format: None = ..., out: None = ...,
-           mask: None = ..., precision: str = ..., dtype: MaybeDtype = ...,
-           optimize: object = ...) -> Array: ...
+def einsum(subscripts: str, /, *operands: TensorLike,
+           **options: Unpack[_EinsumOptions]) -> Array: ...
 @overload
-def einsum(operand: TensorLike, labels: Sequence[int | EllipsisType], /, *others: object,
-           format: None = ..., out: None = ..., mask: None = ..., precision: str = ...,
-           dtype: MaybeDtype = ..., optimize: object = ...) -> Any: ...
+def einsum(*arguments: object, format: FormatLike | None = ..., out: Array | None = ...,
+           mask: TensorLike | None = ..., **options: Unpack[_EinsumOptions]) -> Any: ...
 # fmt: on
 def einsum(
     *arguments: Any,

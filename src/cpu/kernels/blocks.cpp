@@ -78,17 +78,13 @@ BlockShape block_shape_of(const Layout& layout) {
   return {levels[0].block, levels[1].block, levels[2].axis == levels[0].axis};
 }
 
-bool has_blocks(const Tensor& tensor) {
-  if (!has_block_fibers(layout_of(tensor), tensor.nnz())) return false;
-  const auto& [positions, coordinates] = TensorState::of(tensor).levels()[1];
-  return coordinates.dtype() == Dtype::int32 && positions.dtype() == Dtype::int32;
-}
+bool has_blocks(const Tensor& tensor) { return has_block_fibers(layout_of(tensor), tensor.nnz()); }
 
 Blocks blocks_of(const Tensor& tensor) {
   trace("blocks");
   const Layout& layout = layout_of(tensor);
   const auto& [positions, coordinates] = levels_of(tensor)[1];
-  return {{positions, coordinates, tensor.storage().values(), layout.level_sizes()[1]},
+  return {narrowed({positions, coordinates, tensor.storage().values(), layout.level_sizes()[1]}),
           block_shape_of(layout)};
 }
 

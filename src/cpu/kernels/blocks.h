@@ -22,11 +22,10 @@ struct Blocks {
   BlockShape shape{};
 };
 
-/// Whether the tensor can be viewed as `Blocks`: the plan must choose fibers of blocks for it, and
-/// its indices must be int32.
+/// Whether the tensor can be viewed as `Blocks`, which `has_block_fibers` decides.
 bool has_blocks(const Tensor& tensor);
 
-/// A view of the tensor's own arrays. Requires `has_blocks(tensor)`.
+/// The tensor's own arrays, with its indices as int32. Requires `has_blocks(tensor)`.
 Blocks blocks_of(const Tensor& tensor);
 Tensor tensor_of(const Blocks& blocks, Layout target, const Scalar& fill);
 
