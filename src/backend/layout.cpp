@@ -19,7 +19,7 @@ namespace {
 std::optional<Tensor> convert_fibers(const Tensor& tensor, const Layout& target, bool prune) {
   const Layout& source = layout_of(tensor);
   if (prune && source.rank() == 1 && source.is_dense() && target.shape() == source.shape() &&
-      is_lists(target)) {
+      is_lists(target) && !target.is_blocked()) {
     return fibers::tensor_of(fibers::fiber_of_cells(tensor.data(), tensor.fill_value()), target,
                              tensor.fill_value());
   }

@@ -3,12 +3,14 @@
 #include "cpu/kernels/keys.h"
 #include "cpu/kernels/lookup.h"
 #include "cpu/kernels/products.h"
+#include "cpu/kernels/sort.h"
 #include "cpu/kernels/transpose.h"
 #include "cpu/kernels/view.h"
 #include "cpu/kernels/wide_product.h"
 #include "cpu/layout/assemble/pipeline.h"
 #include "cpu/layout/entries/axis_entries.h"
 #include "cpu/layout/entries/lists.h"
+#include "cpu/layout/entries/observed_order.h"
 #include "cpu/layout/entries/outline.h"
 #include "cpu/layout/entries/search.h"
 #include "cpu/simd/values.h"
@@ -82,11 +84,18 @@ std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype 
   const auto are_banded = [&] { return fibers::is_local(picks) && fibers::is_local(numbers); };
   if (!affords_dense_row(pair.columns.count, pair.values.size(), right.nnz(), are_banded))
     return std::nullopt;
-  return fibers::multiply(
-      fibers::narrowed(
-          {pair.rows.starts, picks, cpu::as_dtype(pair.values, dtype), *cell_count(sizes)}),
-      fibers::narrowed({fibers::table_of(right, split), numbers, cpu::as_dtype(right.data(), dtype),
-                        pair.columns.count}));
+  fibers::Fibers table = fibers::narrowed({fibers::table_of(right, split), numbers,
+                                           cpu::as_dtype(right.data(), dtype), pair.columns.count});
+  // Column numbers follow the order of the axes, which several levels need not store in that order.
+  if (layout_of(right).level_count() > split + 1 &&
+      !cpu::rises_within_segments(table.starts, table.inner)) {
+    table.inner = cpu::cast_array(table.inner, Dtype::int32);
+    table.values = cpu::cast_array(table.values, dtype);
+    fibers::sort_in_place(table);
+  }
+  return fibers::multiply(fibers::narrowed({pair.rows.starts, picks,
+                                            cpu::as_dtype(pair.values, dtype), *cell_count(sizes)}),
+                          table);
 }
 
 /// Multiplies any pair of operands. Each left entry searches for its fiber in the right operand,

@@ -2,6 +2,9 @@
 #include <fibril/elementwise.h>
 #include <fibril/layout.h>
 
+#include <algorithm>
+#include <numeric>
+
 #include "core/errors.h"
 #include "ops/apply.h"
 #include "ops/fill.h"
@@ -64,10 +67,13 @@ Scalar number_beside(const Scalar& number, Dtype other, Binary function) {
 }
 
 Dtype result_dtype(std::span<const Operand> operands) {
-  Dtype dtype = Dtype::bool_;
+  std::vector<Dtype> of_arrays{Dtype::bool_};
   for (const Operand& operand : operands) {
-    if (!std::holds_alternative<Scalar>(operand)) dtype = promote(dtype, dtype_of_operand(operand));
+    if (!std::holds_alternative<Scalar>(operand)) of_arrays.push_back(dtype_of_operand(operand));
   }
+  // Floats come first, since two integers may promote to more than a float needs to hold either.
+  Dtype dtype =
+      std::accumulate(of_arrays.begin(), of_arrays.end(), std::ranges::max(of_arrays), promote);
   for (const Operand& operand : operands) {
     const auto* number = std::get_if<Scalar>(&operand);
     if (number != nullptr) dtype = dtype_for_number(number->dtype(), dtype, Binary::add);

@@ -173,3 +173,11 @@ def test_values_stay_with_their_cells_when_early_duplicates_shift_them_all():
     cells = np.concatenate([np.arange(2_000_000)[::-1], np.arange(100_000)])
     tensor = fb.from_coords([cells], cells, duplicates="first")
     np.testing.assert_array_equal(tensor.data, np.arange(2_000_000))
+
+
+def test_a_dense_vector_goes_into_a_list_of_blocks():
+    format = "(d0) -> (d0 floordiv 2 : compressed(nonunique), d0 mod 2 : singleton)"
+    cells = [1, 0, 0, 4, 5]
+    pruned = fb.asarray(cells, format="dense").asformat(format, prune=True)
+    for tensor in pruned, fb.asarray(cells, format=format):
+        assert [tensor.storage.coordinates(k).tolist() for k in (0, 1)] == [[0, 1, 2], [0, 1, 0]]

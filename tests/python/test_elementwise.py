@@ -180,3 +180,12 @@ def test_a_tensor_never_changes_nor_densifies():
         bool(t)
     with pytest.raises(ValueError, match=r"add: shapes \(3, 3\) and \(2, 2\) do not broadcast"):
         t + fb.eye(2)
+
+
+def test_the_power_of_one_half_is_a_square_root():
+    assert (fb.asarray([-4 + 0j, 0]) ** 0.5).tolist() == [2j, 0]
+
+
+def test_two_integer_operands_do_not_widen_a_float():
+    clipped = fb.clip(fb.asarray(np.int16([5, 0])), np.uint16([2]), np.float32(4))
+    assert_cells(clipped, np.float32([4, 2]))

@@ -208,3 +208,15 @@ def test_arrays_may_have_any_strides(format):
     for x in cells[::2, :3], cells[:6].T, cells[:6, 0], np.broadcast_to(cells[0], (6, 6)):
         np.testing.assert_allclose(a @ x, a.todense() @ x)
     np.testing.assert_allclose(cells[:5, 1] @ a, cells[:5, 1] @ a.todense())
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        "d1 : compressed, d2 : compressed, d0 : compressed",
+        "d1 : dense, d2 floordiv 2 : dense, d0 : compressed, d2 mod 2 : compressed",
+    ],
+)
+def test_one_entry_picks_a_slice_whose_levels_are_in_another_order(levels):
+    cube = fb.asarray(np.arange(24).reshape(2, 3, 4) % 5, format=f"(d0, d1, d2) -> ({levels})")
+    assert_like_numpy(np.matmul, fb.asarray([0, 2, 0]), cube)

@@ -28,12 +28,9 @@ def _square(x: Any) -> Any:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    """NumPy too takes the square and the square root of floats by their own functions."""
-    if type(exponent) is int and exponent == 2:
-        return _square(base)
-    if type(exponent) is not float or base.dtype.kind != "f" or exponent not in (0.5, 2):
-        return NotImplemented
-    return _square(base) if exponent == 2 else _core.try_sqrt(base)
+    is_two = type(exponent) in (int, float) and exponent == 2
+    keeps_dtype = is_two and (type(exponent) is int or base.dtype.kind == "f")
+    return _square(base) if keeps_dtype else NotImplemented
 
 
 def _on_booleans(function: Callable[..., Any], a: Any, b: Any) -> Any:

@@ -270,7 +270,7 @@ class Tensor(_core.TensorBase):
 
     __floordiv__, __rfloordiv__, __ifloordiv__ = _binary(np.floor_divide)
     __mod__, __rmod__, __imod__ = _binary(np.remainder)
-    __pow__, __rpow__, __ipow__ = _binary(np.power)
+    __rpow__, __ipow__ = _binary(np.power)[1:]
     __lshift__, __rlshift__, __ilshift__ = _binary(np.left_shift)
     __rshift__, __rrshift__, __irshift__ = _binary(np.right_shift)
     __and__, __rand__, __iand__ = _binary(np.bitwise_and)
@@ -279,6 +279,14 @@ class Tensor(_core.TensorBase):
     __iadd__, __isub__ = _in_place(np.add), _in_place(np.subtract)
     __imul__, __itruediv__ = _in_place(np.multiply), _in_place(np.divide)
     __pos__, __invert__ = _unary(np.positive), _unary(np.invert)
+
+    def __pow__(self, other: Operand) -> Tensor:
+        # NumPy's operator takes a square root here, which is more exact than its power.
+        is_root = type(other) is float and other == 0.5 and self.dtype.kind in "fc"
+        power: Tensor = (
+            self._operate("sqrt", self) if is_root else self._operate("power", self, other)
+        )
+        return power
 
     def __divmod__(self, other: Operand) -> tuple[Tensor, Tensor]:
         pair: tuple[Tensor, Tensor] = protocols.array_ufunc(np.divmod, "__call__", self, other)

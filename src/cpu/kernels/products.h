@@ -25,8 +25,8 @@ void gather_rows(const Blocks& source, const DenseRows& rows, const Destination&
 void scatter_rows(const Blocks& source, const DenseRows& rows, const Destination& result);
 
 /// The sparse product of two matrices, row by row. Each thread keeps one dense row of sums.
-/// The operands have 32-bit indices, `right` is a table, and both have the result's
-/// dtype: float32, or a wide one. O(multiplications + the extent for each thread).
+/// The operands have 32-bit indices, `right` is a table of sorted fibers, and both have the
+/// result's dtype: float32, or a wide one. O(multiplications + the extent for each thread).
 Fibers multiply(const Fibers& left, const Fibers& right);
 
 }  // namespace fibril::fibers
