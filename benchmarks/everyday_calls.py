@@ -106,6 +106,7 @@ GENERAL = {
     "C.T @ x": alike(lambda o: o.coo.T @ o.x),
     "C @ X8": alike(lambda o: o.coo @ o.x8),
     "R @ x": alike(lambda o: o.bsr @ o.x),
+    "K @ mask": alike(lambda o: o.csc @ o.mask),
     "R @ X8": alike(lambda o: o.bsr @ o.x8),
     "kron(C, I)": Call(
         lambda o: fb.kron(o.coo, o.identity), lambda o: sp.kron(o.coo, o.identity, "coo")
@@ -118,6 +119,8 @@ GENERAL = {
     "R + R2": alike(lambda o: o.bsr + o.bsr_b),
     "K > 1": alike(lambda o: o.csc > 1),
     "C * 2": alike(lambda o: o.coo * 2),
+    "K * 1j": alike(lambda o: o.csc * 1j),
+    "K ** 0.5": alike(lambda o: o.csc**0.5),
     "abs(R)": alike(lambda o: abs(o.bsr)),
     "K * x": alike(lambda o: o.csc * o.x),
     "C * x[:, None]": alike(lambda o: o.coo * o.x[:, None]),
@@ -127,6 +130,7 @@ GENERAL = {
     "C.sum(0)": to_array(lambda o: o.coo.sum(axis=0)),
     "C.mean(1)": to_array(lambda o: o.coo.mean(axis=1)),
     "R.sum(1)": to_array(lambda o: o.bsr.sum(axis=1)),
+    "K.max(1)": alike(lambda o: o.csc.max(axis=1)),
     "K.max(0)": alike(lambda o: o.csc.max(axis=0)),
     "count_nonzero(K, 0)": Call(
         lambda o: fb.count_nonzero(o.csc, axis=0).todense(), lambda o: o.csc.count_nonzero(axis=0)

@@ -63,7 +63,12 @@ Tensor logical(std::string_view name, Binary function, const Operand& a, const O
 }  // namespace
 
 Scalar number_beside(const Scalar& number, Dtype other, Binary function) {
-  return number.to(dtype_for_number(number.dtype(), other, function));
+  const Dtype dtype = dtype_for_number(number.dtype(), other, function);
+  if (function < Binary::equal || !is_integer(dtype) || !is_integer(other)) return number.to(dtype);
+  // An integer that fits the other dtype takes it, so that no value is widened to be compared.
+  const Scalar narrow = cast_scalar(number, other);
+  const backend::BinaryKernel equal(Binary::equal, number.dtype(), other);
+  return equal(number, narrow).as<bool>() ? narrow : number;
 }
 
 Dtype result_dtype(std::span<const Operand> operands) {

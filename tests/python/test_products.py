@@ -10,6 +10,7 @@ from support import (
     assert_cells,
     assert_like_numpy,
     assert_pruned,
+    compressed_format,
     dense,
     entries,
     shapes_within,
@@ -52,7 +53,9 @@ def test_einsum(data, sizes, implicit):
     subscripts = ",".join(words) + ("" if implicit else f"->{kept}")
     given = data.draw(operands([tuple(map(sizes.get, word)) for word in words]))
     result = check(lambda *all: np.einsum(subscripts, *all), *given)
-    assert not isinstance(result, fb.Tensor) or result.format == "coo"
+    if isinstance(result, fb.Tensor):
+        sparse = [x for x in given if isinstance(x, fb.Tensor)]
+        assert result.format == compressed_format(result.shape, *sparse)
     assert_cells(fb.einsum(subscripts, *given, format="csf"), np.asarray(dense(result)))
 
 

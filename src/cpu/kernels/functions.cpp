@@ -20,7 +20,7 @@ BinaryLoop loop_of(Function function) {
     const auto loop = [=] {
       for (std::int64_t i = 0; i < count; ++i) out[i] = function(a[i], b[i]);
     };
-    if constexpr (std::floating_point<Left>) return vectorized(loop);
+    if constexpr (std::is_arithmetic_v<Left> && sizeof(Left) >= 4) return vectorized(loop);
     loop();
   };
 }
