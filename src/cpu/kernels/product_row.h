@@ -101,9 +101,18 @@ class ProductRow {
   /// A left fiber of one entry only scales a right fiber, as in a product with a diagonal matrix.
   bool is_copy(std::int64_t fiber) const { return left_.length(fiber) == 1; }
 
-  /// Whether the fiber is likely to have a term for every fourth column or more. Reading the whole
-  /// row then costs less than noting each column that is reached, and sorting those.
-  bool is_crowded(std::int64_t fiber) const { return left_.length(fiber) >= crowding_length_; }
+  /// Whether the fiber has a term for every fourth column or more. Reading the whole row then costs
+  /// less than noting each column that is reached, and sorting those. Only a fiber that would be
+  /// crowded with right fibers of average length has its terms counted.
+  bool is_crowded(std::int64_t fiber) const {
+    if (left_.length(fiber) < crowding_length_) return false;
+    std::int64_t terms = 0;
+    for (Index32 i = left_.starts[fiber]; i < left_.starts[fiber + 1]; ++i) {
+      terms += right_.length(left_.inner[i]);
+      if (4 * terms >= sums_.size()) return true;
+    }
+    return false;
+  }
 
   /// A function that marks a column, and gives 1 if it is new to this fiber, and else 0. The marks
   /// need no clearing between fibers.

@@ -106,9 +106,8 @@ Fibers multiply_as(const Fibers& left, const Fibers& right) {
   const std::int64_t weight = 2 + (2 * right.entries() / (right.count() + 1));
   const Shares shares(left.narrow_pattern().starts, left.count(), weight);
   // The drafts are all the memory that the product takes beside its result.
-  const std::int64_t room =
-      std::min(3 * tuning.cached_entries / shares.size(),
-               std::min(left.entries() * longest, left.count() * right.extent));
+  const std::int64_t room = std::min({3 * tuning.cached_entries / shares.size(),
+                                      left.entries() * longest, left.count() * right.extent});
   const Buffer lengths(Dtype::int32, left.count() + 1);
   std::vector<Draft> drafts(shares.size());
   shares.run([&](int share, Range fibers) {
