@@ -40,6 +40,28 @@ std::int64_t entries_of(std::span<const Tensor> tensors) {
                                std::mem_fn(&Tensor::nnz));
 }
 
+/// Whether the result and all of the parts can have a table of fibers, in the target's order.
+bool can_join_fibers(std::span<const Tensor> parts, const Layout& target) {
+  const std::int64_t entries = entries_of(parts);
+  if (is_on_gpu(parts[0]) || kernel_for(target, entries) != Kernel::fibers) return false;
+  std::int64_t new_fibers = 0;
+  return std::ranges::all_of(parts, [&](const Tensor& part) {
+    if (fibers::has_table(part) && layout_of(part).orders_like(target)) return true;
+    const std::optional<std::int64_t> count = fiber_count({part.shape(), target.format()});
+    return count && is_worth_a_table(*count, entries) &&
+           is_worth_a_table(new_fibers += *count, entries);
+  });
+}
+
+/// The tensor as a table of fibers, in the order of the levels of `model`.
+fibers::Fibers fibers_like(const Layout& model, const Tensor& tensor) {
+  if (fibers::has_table(tensor) && layout_of(tensor).orders_like(model)) {
+    return fibers::fibers_of(tensor);
+  }
+  const Layout table = with_fiber_starts({tensor.shape(), model.format()});
+  return fibers::fibers_of(change_layout(tensor, table, Order::row_major, false));
+}
+
 }  // namespace
 
 Tensor broadcast(const Tensor& tensor, const Shape& shape) {
@@ -74,13 +96,9 @@ Tensor broadcast(const Tensor& tensor, const Shape& shape) {
 
 Tensor concatenate(std::span<const Tensor> tensors, int axis, Layout target) {
   const Scalar& fill = tensors[0].fill_value();
-  const auto lines_up = [&](const Tensor& tensor) {
-    return !is_on_gpu(tensor) && fibers::has_table(tensor) && layout_of(tensor).orders_like(target);
-  };
-  if (kernel_for(target, entries_of(tensors)) == Kernel::fibers &&
-      std::ranges::all_of(tensors, lines_up)) {
-    std::vector<fibers::Fibers> sources(tensors.size());
-    std::ranges::transform(tensors, sources.begin(), fibers::fibers_of);
+  if (can_join_fibers(tensors, target)) {
+    std::vector<fibers::Fibers> sources;
+    for (const Tensor& tensor : tensors) sources.push_back(fibers_like(target, tensor));
     const int level = target.level_of(axis, AxisPart::whole);
     const fibers::Fibers result =
         level + 1 == target.rank()

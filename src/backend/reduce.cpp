@@ -36,27 +36,6 @@ Walk walk_for(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold) {
   return affords_totals(items_at(tensor.shape(), kept), tensor.nnz()) ? Walk::across : Walk::along;
 }
 
-/// Each entry's row-major position within `extents`, which belong to the last few columns.
-/// Positions are capped at `position_limit`.
-Array positions_of(const cpu::Entries& entries, const Shape& extents) {
-  const int first = entries.column_count() - static_cast<int>(extents.size());
-  const std::vector<Array> columns =
-      cpu::collect_columns(entries, other_axes(all_axes(first), entries.column_count()));
-  if (!extents.empty() && cell_count(extents)) {
-    return fibers::Keys(columns, strides_of(extents)).all(Dtype::int64);
-  }
-  const Buffer positions = Buffer::zeroed(Dtype::uint64, entries.size());
-  for (std::size_t c = 0; c < columns.size(); ++c) {
-    const Array column = fibers::at_least_32_bits(columns[c]);
-    for (std::int64_t i = 0;
-         std::uint64_t& place : std::span(positions.data<std::uint64_t>(), entries.size())) {
-      const UInt128 next = (UInt128{place} * extents[c]) + fibers::Indices(column)[i++];
-      place = static_cast<std::uint64_t>(std::min<UInt128>(next, position_limit));
-    }
-  }
-  return positions.array();
-}
-
 Folded fold_along(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold, Dtype dtype) {
   const int split = static_cast<int>(kept.size());
   if (!fold.needs_positions() && leads_with(layout_of(tensor), kept)) {
@@ -69,9 +48,12 @@ Folded fold_along(const Tensor& tensor, const Axes& kept, const cpu::Fold& fold,
   entries.sort_on(entries.column_count());
   auto [starts, outer] = leads_with(layout_of(tensor), kept) ? fibers::outline_of(tensor, split)
                                                              : cpu::list_fibers(entries, split);
-  const Array positions =
-      fold.needs_positions() ? positions_of(entries, items_at(tensor.shape(), placing)) : Array();
-  return {fibers::fold_along(starts, cpu::collect_values(entries), fold, dtype, positions),
+  std::vector<Array> places =
+      cpu::collect_columns(entries, other_axes(all_axes(split), entries.column_count()));
+  std::ranges::transform(places, places.begin(), fibers::at_least_32_bits);
+  const std::vector<fibers::Indices> columns(places.begin(), places.end());
+  const Shape extents = items_at(tensor.shape(), placing);
+  return {fibers::fold_along(starts, cpu::collect_values(entries), fold, dtype, {columns, extents}),
           std::move(outer)};
 }
 

@@ -49,7 +49,8 @@ class CountingFolder {
   }
 
   /// The state of a whole run of values, whose positions ascend.
-  State of_run(const T* values, const std::uint64_t* positions, std::int64_t count) const {
+  template <class Positions>
+  State of_run(const T* values, Positions positions, std::int64_t count) const {
     return {Summary::of_run(values, positions, count), count};
   }
 
@@ -159,11 +160,9 @@ auto visit_ordering_folder(const FoldOptions& options, Visit visit) {
                  : visit(CountingFolder<T, Summary<T, false>>(options));
   };
   const Dtype dtype = options.fill.dtype();
-  if constexpr (!CountingFolder<float, Summary<float, true>>::has_positions) {
-    // Comparisons lose nothing in 32 bits, and a register holds twice as many values.
-    if (dtype == Dtype::float32) return of.template operator()<float>();
-    if (dtype == Dtype::int32) return of.template operator()<std::int32_t>();
-  }
+  // Comparisons lose nothing in 32 bits, and a register holds twice as many values.
+  if (dtype == Dtype::float32) return of.template operator()<float>();
+  if (dtype == Dtype::int32) return of.template operator()<std::int32_t>();
   if (is_integer(dtype) && !is_unsigned(dtype)) return of.template operator()<std::int64_t>();
   return visit_wide(dtype, of);
 }

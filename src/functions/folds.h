@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "core/any_device.h"
@@ -131,6 +132,14 @@ struct Extreme {
 
   FIBRIL_KERNEL static T better(T a, T b) { return Least ? std::min(a, b) : std::max(a, b); }
 
+  /// The best of `so_far` and of four values that lie `step` apart, or NaN if any of them is NaN.
+  FIBRIL_KERNEL static T better(T so_far, const T* values, int step) {
+    const T a = values[0], b = values[step], c = values[2 * step], d = values[3 * step];
+    const bool has_nan = (int{is_nan(a)} | int{is_nan(b)} | int{is_nan(c)} | int{is_nan(d)}) != 0;
+    return has_nan ? std::numeric_limits<T>::quiet_NaN()
+                   : better(so_far, better(better(a, b), better(c, d)));
+  }
+
   FIBRIL_KERNEL void add(T value, std::uint64_t /*position*/) {
     if constexpr (Complex<T>) {
       best = !exists || beats(value, best, Least) ? value : best;
@@ -153,13 +162,12 @@ struct Extreme {
       };
       std::int64_t i = 0;
       best = values[0];
-      if (constexpr int width = 128 / sizeof(T); count >= 2 * width) {
+      if (constexpr int width = 64 / sizeof(T); count >= 4 * width) {
         std::array<T, width> lanes;
         lanes.fill(best);
-        for (; i + width <= count; i += width) {
-#pragma GCC unroll 1
-          for (int k = 0; k < width; ++k)
-            lanes[k] = is_nan(values[i + k]) ? values[i + k] : better(lanes[k], values[i + k]);
+        for (; i + (4 * width) <= count; i += 4 * width) {
+#pragma GCC unroll 2
+          for (int k = 0; k < width; ++k) lanes[k] = better(lanes[k], values + i + k, width);
         }
         for (const T lane : lanes) take(lane);
       }
@@ -197,24 +205,44 @@ struct ExtremePosition {
     merge({value, position, position, 1, 1});
   }
 
-  /// A long run's extreme is found in vector registers first, and then searched for.
-  static ExtremePosition of_run(const T* values, const std::uint64_t* positions,
-                                std::int64_t count) {
-    ExtremePosition run;
-    if (count < 64) {
-      for (std::int64_t i = 0; i < count; ++i) run.add(values[i], positions[i]);
-      return run;
+  /// The first of some values that is their extreme. Among many values, each block's extreme is
+  /// found in vector registers, and only the winning block is searched.
+  static const T* first_best(const T* values, std::int64_t count) {
+    constexpr std::int64_t block = 256;
+    const T* winner = values;
+    T best = *values;
+    if (count < block / 8) {
+      for (const T* value = values + 1; value < values + count; ++value) {
+        const bool wins = beats(*value, best, Least);
+        best = wins ? *value : best;
+        winner = wins ? value : winner;
+      }
+      return winner;
     }
-    Extreme<T, Least> extreme;
-    extreme.start(values, count);
-    const T* best = std::find_if(values, values + count,
-                                 [&](T value) { return is_same_value(value, extreme.best); });
-    const auto follows_first = [=](const std::uint64_t& position) {
-      return std::cmp_equal(position - positions[0], &position - positions);
+    for (std::int64_t i = 0; i < count; i += block) {
+      Extreme<T, Least> own;
+      own.start(values + i, std::min(block, count - i));
+      if (beats(own.best, best, Least)) std::tie(best, winner) = std::pair(own.best, values + i);
+    }
+    return std::find_if(winner, values + count,
+                        [&](T value) { return is_same_value(value, best); });
+  }
+
+  /// Reads O(log(count)) of the positions, in a galloping search for the first gap.
+  template <class Positions>
+  static ExtremePosition of_run(const T* values, Positions positions, std::int64_t count) {
+    if (count == 0) return {};
+    const T* best = first_best(values, count);
+    const std::uint64_t first = positions[0];
+    std::int64_t unbroken = 1;
+    const auto follows_first = [&](std::int64_t i) {
+      return i < count && positions[i] == first + i;
     };
-    const std::uint64_t* gap = std::partition_point(positions, positions + count, follows_first);
-    return {*best, positions[best - values], positions[0],
-            static_cast<std::uint64_t>(gap - positions), static_cast<std::uint64_t>(count)};
+    std::int64_t step = 1;
+    for (; follows_first(unbroken + step - 1); step *= 2) unbroken += step;
+    while ((step /= 2) > 0) unbroken += follows_first(unbroken + step - 1) ? step : 0;
+    return {*best, positions[best - values], first, static_cast<std::uint64_t>(unbroken),
+            static_cast<std::uint64_t>(count)};
   }
 
   FIBRIL_KERNEL void merge(const ExtremePosition& later) {

@@ -212,6 +212,23 @@ Background Application::background(const std::vector<int>& members,
   return {function_, std::move(sources), dense_shape(members), std::move(listed)};
 }
 
+/// The value of a built-in function at every unstored cell, if that is one value, as when a tensor
+/// is scaled by a finite array. Finding out takes one pass over the array, and writes nothing.
+std::optional<Scalar> Application::uniform_background() const {
+  if (kernel_ == nullptr || has_role(Role::broadcast) ||
+      std::ranges::count(inputs_, Role::dense, &Input::role) != 1) {
+    return std::nullopt;
+  }
+  const auto values_of = [](const Input& input) {
+    return input.role == Role::dense ? input.cells->storage().values() : input.fill;
+  };
+  const Array left = values_of(inputs_[0]);
+  const Array right = values_of(inputs_[1]);
+  const Scalar first = (*kernel_)(backend::first_of(left), backend::first_of(right));
+  if (!kernel_->always_gives(first, left, right)) return std::nullopt;
+  return backend::is_zero(first) ? zero_of(first.dtype()) : first;
+}
+
 /// Guesses the fill from a sample, and lists the cells that differ from it. If those are under half
 /// of the unstored cells, the guess is the majority value. Otherwise the result is so full that
 /// computing every cell costs no more, and the majority is then counted exactly. So the sample
@@ -224,6 +241,10 @@ Tensor Application::run_over_background(const std::optional<Scalar>& usual) {
     if (input.role == Role::dense) make_array(input, are_several);
   }
 
+  if (const std::optional<Scalar> everywhere = uniform_background()) {
+    may_hold_nan_ = holds_nan(array_of(*everywhere));
+    return cells_ ? evaluate_and_prune(everywhere) : empty(*everywhere);
+  }
   const Background plain = background({}, std::nullopt);
   Scalar fill = backend::commonest(plain.sample());
   if (backend::is_zero(fill) && !stays_zero) fill = zero_of(fill.dtype());

@@ -73,6 +73,7 @@ class Application {
   Shape dense_shape(const std::vector<int>& members) const;
   Background background(const std::vector<int>& members, std::optional<Tensor> listed) const;
 
+  std::optional<Scalar> uniform_background() const;
   Tensor run_over_background(const std::optional<Scalar>& usual);
   void find_exceptions(const Scalar& fill, const std::vector<int>& members,
                        const std::optional<Tensor>& join, std::vector<Tensor>& found) const;

@@ -15,7 +15,7 @@ const void* read_input(const cpu::Fold& fold, const Array& values, Range some, B
 }
 
 /// Folds the fibers a batch at a time. Requires that no fiber is longer than a chunk.
-void fold_batches(const Array& starts, const Array& values, const Array& positions,
+void fold_batches(const Array& starts, const Array& values, cpu::Positions positions,
                   const cpu::Fold& fold, TakeStates take) {
   const Indices at = starts;
   Shares(at, starts.size() - 1).run([&](int, Range fibers) {
@@ -27,15 +27,14 @@ void fold_batches(const Array& starts, const Array& values, const Array& positio
       const Range entries{at[batch.begin], at[batch.end]};
       fold.start_runs(
           states[0], at.is_wide() ? rebase(at, batch, start_room) : at.as<Index32>() + batch.begin,
-          read_input(fold, values, entries, value_room),
-          positions ? elements<std::uint64_t>(positions) + entries.begin : nullptr, batch.size());
+          read_input(fold, values, entries, value_room), positions + entries.begin, batch.size());
       take(states, batch);
     }
   });
 }
 
 /// The chunks of a long fiber are folded apart, perhaps by several threads, and merged in order.
-void fold_fibers(const Array& starts, const Array& values, const Array& positions,
+void fold_fibers(const Array& starts, const Array& values, cpu::Positions positions,
                  const cpu::Fold& fold, TakeStates take) {
   trace("fold_along");
   const std::optional<Chunks> chunks = cut_long_fibers(starts);
@@ -57,7 +56,7 @@ void fold_fibers(const Array& starts, const Array& values, const Array& position
 }  // namespace
 
 Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold, Dtype dtype,
-                 const Array& positions) {
+                 cpu::Positions positions) {
   const Buffer results(dtype, starts.size() - 1);
   fold_fibers(starts, values, positions, fold, [&](const cpu::States& states, Range fibers) {
     states.finish({0, fibers.size()}, results, fibers.begin);

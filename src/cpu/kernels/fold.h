@@ -7,10 +7,10 @@
 
 namespace fibril::fibers {
 
-/// Reduces each fiber's values to one result of `dtype`. If the fold needs positions, `positions`
-/// has each entry's place among its fiber's cells, as uint64. O(fibers + entries).
+/// Reduces each fiber's values to one result of `dtype`. Only a fold that needs positions reads
+/// `positions`. O(fibers + entries).
 Array fold_along(const Array& starts, const Array& values, const cpu::Fold& fold, Dtype dtype,
-                 const Array& positions = {});
+                 cpu::Positions positions = {});
 
 /// Like `fold_along`, but fiber f has cells[f] cells, stored or not. `cells` is int64.
 /// O(fibers + entries).

@@ -56,8 +56,8 @@ class FolderLoops final : public Fold {
     std::uninitialized_fill_n(static_cast<State*>(states), count, State{});
   }
 
-  void start_runs(void* states, const std::int32_t* starts, const void* values,
-                  const std::uint64_t* positions, std::int64_t count) const override {
+  void start_runs(void* states, const std::int32_t* starts, const void* values, Positions positions,
+                  std::int64_t count) const override {
     if constexpr (Folder::sums_values && !Complex<Input>) {
       if (starts[count] - starts[0] <= 3 * count) {
         return vectorized([=] {

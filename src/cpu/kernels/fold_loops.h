@@ -10,9 +10,30 @@
 #include "core/buffer.h"
 #include "core/natural.h"
 #include "core/parallel.h"
+#include "cpu/kernels/indices.h"
 #include "functions/reduction.h"
 
 namespace fibril::cpu {
+
+/// Each entry's row-major position among its group's cells, capped at `position_limit`. A fold
+/// reads only a few positions in each run, so they are computed when they are read.
+struct Positions {
+  std::span<const fibers::Indices> columns;  ///< The coordinates on the reduced axes.
+  std::span<const std::int64_t> extents;
+  std::int64_t first = 0;  ///< The entry that index 0 stands for.
+
+  std::uint64_t operator[](std::int64_t i) const {
+    if (columns.size() == 1) return columns[0][first + i];
+    UInt128 position = 0;
+    for (std::size_t c = 0; c < columns.size(); ++c) {
+      position = (position * extents[c]) + columns[c][first + i];
+      position = std::min<UInt128>(position, position_limit);
+    }
+    return static_cast<std::uint64_t>(position);
+  }
+
+  Positions operator+(std::int64_t count) const { return {columns, extents, first + count}; }
+};
 
 /// The most bytes that a fold's state may take.
 inline constexpr std::size_t largest_state = 64;
@@ -38,7 +59,7 @@ class Fold {
   /// Sets states[r] to the fold of the entries in [starts[r], starts[r + 1]). `values` and
   /// `positions` point at entry starts[0].
   virtual void start_runs(void* states, const std::int32_t* starts, const void* values,
-                          const std::uint64_t* positions, std::int64_t count) const = 0;
+                          Positions positions, std::int64_t count) const = 0;
   /// Adds values[i] to states[groups[i]], for a fold that needs no positions.
   virtual void scatter(void* states, const std::int32_t* groups, const void* values,
                        std::int64_t count) const = 0;

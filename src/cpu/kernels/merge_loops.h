@@ -52,6 +52,8 @@ template <class Key, class Value, Merged Cells>
 struct BatchMerger {
   static constexpr bool only_shared = Cells == Merged::both;
   static constexpr std::int64_t worth_halving = 64;
+  /// Where under one entry in this many is the shorter run's, the branches are easy to predict.
+  static constexpr std::int64_t lopsided = 8;
 
   SideBatch<Key, Value> a;
   SideBatch<Key, Value> b;
@@ -66,9 +68,10 @@ struct BatchMerger {
     for (std::int64_t fiber = 0, count = 0; fiber < fibers; ++fiber) {
       const Range i{own.a.starts[fiber], own.a.starts[fiber + 1]};
       const Range j{own.b.starts[fiber], own.b.starts[fiber + 1]};
-      if (has_branches) {
+      const std::int64_t shorter = std::min(i.size(), j.size());
+      if (has_branches || i.size() + j.size() > lopsided * shorter) {
         count = own.merge_by_branches(i, j, count);
-      } else if (std::min(i.size(), j.size()) < worth_halving) {
+      } else if (shorter < worth_halving) {
         count = own.merge_without_branches({i, j, count});
       } else {
         count = merge_by_halves(i, j, count);

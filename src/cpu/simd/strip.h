@@ -117,6 +117,9 @@ struct StripChooser {
     } else {
 #ifdef __x86_64__
       constexpr int lanes = 32 / sizeof(Sum);
+      if constexpr (std::integral<Sum>) {  // AVX2 has no product of 64-bit integers.
+        if (width >= 2 * lanes && has_avx512()) return fill<64, 2 * lanes, 2, 1>(width, loop);
+      }
       if (width >= lanes && has_avx2()) return fill<32, lanes, 4, 2, 1>(width, loop);
 #endif
       return fill<16, 1, 2, 1>(width, loop);
