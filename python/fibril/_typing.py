@@ -4,9 +4,9 @@ A type checker sees neither a tensor's rank nor its dtype. So a reduction along 
 product, is typed by what it gives when an axis is left. When none is, it gives a NumPy scalar.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -57,10 +57,3 @@ Widths: TypeAlias = ArrayLike | Mapping[int, int | tuple[int, int]]
 
 Integer: TypeAlias = int | np.integer[Any]
 Index: TypeAlias = SupportsIndex | slice | EllipsisType | TensorLike | None
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def typed_like(model: Function) -> Callable[[Callable[..., Any]], Function]:
-    """Gives a function the overloads of another that has the same signature."""
-    return lambda function: cast(Function, function)

@@ -6,14 +6,13 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril._adapt.arrays import Array, Number
 from fibril._extras import require
 from fibril._interop.labels import is_numbering, labels_for
 from fibril._ops.create import from_coords
 from fibril._types.format import FormatLike
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 
 def from_frame(
@@ -23,7 +22,7 @@ def from_frame(
     *,
     labels: Mapping[Any, Any] | None = None,
     format: FormatLike = "coo",
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     duplicates: str = "sum",
     fill_value: Number = 0,
 ) -> tuple[Tensor, dict[Any, Any]]:

@@ -17,8 +17,8 @@ from fibril._adapt.arrays import Array, Number, as_array, core_dtype
 from fibril._adapt.operands import along, as_tensor, dense_argument, tensor_or_scalar
 from fibril._interop.hosts import asarray
 from fibril._ops.indexing import take
-from fibril._ops.reduce.overloads import reduces_to_number
-from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar, typed_like
+from fibril._ops.reduce.overloads import reduces_to_number, typed_like
+from fibril._typing import Axes, Axis, Scalar, Tensor, TensorLike, TensorOrScalar
 
 __all__ = [
     "argsort",

@@ -5,14 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._adapt.arrays import Number, core_scalar, same_value
 from fibril._interop.hosts import cupy, jax, pandas, pydata, scipy, torch
 from fibril._ops.create import from_dense
 from fibril._types.format import FormatLike
-from fibril._typing import Tensor, TensorLike
+from fibril._typing import MaybeDtype, Tensor, TensorLike
 
 __all__ = ["Deferred", "asarray", "cupy", "is_sparse", "jax", "pandas", "pydata", "scipy", "torch"]
 
@@ -30,7 +29,7 @@ def asarray(
     x: TensorLike,
     *,
     format: FormatLike | None = None,
-    dtype: DTypeLike | None = None,
+    dtype: MaybeDtype = None,
     fill_value: Number | None = None,
 ) -> Tensor:
     """A tensor of a dense array's cells that differ from the fill, or of a sparse array's entries.
@@ -76,7 +75,7 @@ def is_sparse(x: object) -> bool:
     return isinstance(x, (Tensor, Deferred)) or any(host.owns(x) for host in _HOSTS)
 
 
-def _from_host(x: Any, dtype: DTypeLike | None) -> Tensor | None:
+def _from_host(x: Any, dtype: MaybeDtype) -> Tensor | None:
     if type(x) is np.ndarray:
         return None
     if isinstance(x, Deferred):

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Collection
 
-from numpy.typing import DTypeLike
-
 from fibril._adapt.arrays import Array, as_dtype
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 
-def cast(values: Array, dtype: DTypeLike | None) -> Array:
+def cast(values: Array, dtype: MaybeDtype) -> Array:
     """Call this before duplicates are summed, so that a wider dtype can hold their total."""
     return values if dtype is None else values.astype(as_dtype(dtype), copy=False)
 

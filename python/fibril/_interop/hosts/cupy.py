@@ -3,13 +3,11 @@
 import sys
 from typing import Any
 
-from numpy.typing import DTypeLike
-
 from fibril._extras import require
 from fibril._interop.hosts.common import cast, require_zero_fill
 from fibril._interop.hosts.levels import Compressed, arrays_on_gpu, index_dtype
 from fibril._ops.create import from_coords
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 _MODULE = "cupyx.scipy.sparse"
 _DTYPES = ("bool", "float32", "float64", "complex64", "complex128")
@@ -19,7 +17,7 @@ def owns(x: object) -> bool:
     return _MODULE in sys.modules and bool(sys.modules[_MODULE].issparse(x))
 
 
-def load(matrix: Any, dtype: DTypeLike | None = None) -> Tensor:
+def load(matrix: Any, dtype: MaybeDtype = None) -> Tensor:
     if matrix.format not in ("csr", "csc"):
         listed = matrix.tocoo()
         return from_coords([listed.row, listed.col], listed.data, matrix.shape, dtype=dtype)

@@ -4,14 +4,13 @@ import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from fibril._adapt.arrays import Array, is_on_gpu
+from fibril._adapt.arrays import Array, Dtype, is_on_gpu
 from fibril._extras import require
 from fibril._interop.hosts import levels
 from fibril._interop.hosts.common import cast, require_zero_fill
 from fibril._interop.hosts.levels import Compressed, compressed_arrays, from_fibers, listed_format
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 _MODULE = "jax.experimental.sparse"
 _CLASSES = ("BCOO", "BCSR", "COO", "CSR", "CSC")
@@ -33,7 +32,7 @@ def _arrays_for(x: Any) -> Any:
     )
 
 
-def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
+def load(x: Any, dtype: MaybeDtype = None) -> Tensor:
     xp = _arrays_for(x)
     if not hasattr(x, "n_batch"):
         return _load_matrix(xp, x, cast(xp.asarray(x.data), dtype))
@@ -146,7 +145,7 @@ def export(tensor: Tensor, batch: int, dense: int, nse: int | None, least_nse: i
     return sparse.BCSR(tuple(map(jax.numpy.asarray, (values, indices[..., 1], indptr))), **promises)
 
 
-def _refuse_narrowing(jax: Any, purpose: str, dtype: DTypeLike, way_out: str) -> None:
+def _refuse_narrowing(jax: Any, purpose: str, dtype: Dtype, way_out: str) -> None:
     if jax.dtypes.canonicalize_dtype(dtype) != dtype:
         raise ValueError(
             f"to_jax: the {purpose} need {dtype}, which JAX would narrow; "
@@ -154,7 +153,7 @@ def _refuse_narrowing(jax: Any, purpose: str, dtype: DTypeLike, way_out: str) ->
         )
 
 
-def _export_on_gpu(sparse: Any, jnp: Any, tensor: Tensor, index: DTypeLike) -> Any:
+def _export_on_gpu(sparse: Any, jnp: Any, tensor: Tensor, index: Dtype) -> Any:
     rows = tensor if Compressed.of(tensor) == Compressed() else tensor.asformat("coo")
     name, values, arrays = levels.arrays_on_gpu(rows, jnp.from_dlpack)
     indices = [x.astype(index) for x in arrays]

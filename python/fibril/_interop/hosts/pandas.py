@@ -4,11 +4,10 @@ import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._ops.create import from_coords, from_dense
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 
 def is_array(x: object) -> bool:
@@ -27,7 +26,7 @@ def owns(x: Any) -> bool:
     return is_array(x) and any(map(_is_sparse, x.dtypes if x.ndim == 2 else [x.dtype]))
 
 
-def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
+def load(x: Any, dtype: MaybeDtype = None) -> Tensor:
     if x.ndim == 1:
         return _load_column(getattr(x, "array", x), dtype)
     # Dense columns take the first sparse column's fill, since the fills of the parts decide the
@@ -42,7 +41,7 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     return _core.stack(columns, 1)
 
 
-def _load_column(array: Any, dtype: DTypeLike | None = None) -> Tensor:
+def _load_column(array: Any, dtype: MaybeDtype = None) -> Tensor:
     fill = np.nan if array.fill_value is sys.modules["pandas"].NA else array.fill_value
     if dtype is None:  # Integers may have a fill of NaN.
         dtype = np.result_type(array.sp_values, fill) if fill != fill else array.sp_values.dtype

@@ -5,7 +5,6 @@ import sys
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril._adapt.arguments import as_axes, as_shape
 from fibril._adapt.arrays import Array, Number
@@ -14,14 +13,14 @@ from fibril._interop.hosts.common import cast, require_dtype, require_flat_index
 from fibril._interop.hosts.levels import compressed_arrays, index_dtype, listed_format
 from fibril._ops.create import assemble, from_coords
 from fibril._types.format import Format, from_levels, listed_kinds
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 
 def owns(x: object) -> bool:
     return isinstance(x, getattr(sys.modules.get("sparse"), "SparseArray", ()))
 
 
-def load(array: Any, dtype: DTypeLike | None = None) -> Tensor:
+def load(array: Any, dtype: MaybeDtype = None) -> Tensor:
     fill: Any = cast(np.asarray(array.fill_value, array.dtype), dtype)[()]
     if array.format == "dok":
         coords = np.array(list(array.data), np.int64).reshape(len(array.data), array.ndim).T

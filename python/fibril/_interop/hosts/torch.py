@@ -5,14 +5,13 @@ import warnings
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril._adapt.arrays import Array, as_array, as_dtype, is_torch, refuse_gradient
 from fibril._extras import require
 from fibril._interop.hosts import levels
 from fibril._interop.hosts.common import cast, require_dtype, require_flat_index, require_zero_fill
 from fibril._interop.hosts.levels import Compressed, from_fibers, index_dtype, listed_format
-from fibril._typing import Tensor
+from fibril._typing import MaybeDtype, Tensor
 
 _LACKED = ("uint16", "uint32", "uint64")
 
@@ -21,7 +20,7 @@ def owns(x: Any) -> bool:
     return is_torch(x) and str(x.layout).startswith("torch.sparse_")
 
 
-def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
+def load(x: Any, dtype: MaybeDtype = None) -> Tensor:
     on_gpu = x.device.type == "cuda"
     if x.device.type != "cpu" and not on_gpu:
         raise ValueError(
@@ -30,7 +29,7 @@ def load(x: Any, dtype: DTypeLike | None = None) -> Tensor:
     refuse_gradient(x)
     x, layout = x.detach(), str(x.layout).removeprefix("torch.sparse_")
 
-    def taken(array: Any, dtype: DTypeLike | None = None) -> Any:
+    def taken(array: Any, dtype: MaybeDtype = None) -> Any:
         if not on_gpu:
             return cast(as_array(array), dtype)
         torch = sys.modules["torch"]

@@ -27,6 +27,7 @@ Own = ParamSpec("Own")
 """A reduction's parameters after the tensor."""
 Whole = TypeVar("Whole", covariant=True)
 """The type of the result when every axis is reduced."""
+Model = TypeVar("Model")
 
 
 class _Options(TypedDict, total=False):
@@ -82,3 +83,8 @@ def _unchanged(function: Any) -> Any:
 reduces_to_number: _Decorator[Scalar] = _unchanged
 reduces_to_integer: _Decorator[np.int64] = _unchanged
 reduces_to_truth: _Decorator[np.bool] = _unchanged
+
+
+def typed_like(model: Model) -> Callable[[object], Model]:
+    """Gives a function the overloads of another that has the same signature."""
+    return _unchanged
