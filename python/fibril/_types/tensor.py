@@ -5,7 +5,7 @@ from __future__ import annotations
 import copyreg
 import hashlib
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pickle import PickleBuffer
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, TypeAlias
@@ -15,9 +15,10 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from fibril import _core, array_api
 from fibril._adapt import arrays
-from fibril._adapt.arrays import Array, shared_array
-from fibril._adapt.devices import gpu_named, handed_out, handed_over, write_cells
-from fibril._interop import chunk_type, counterparts, exports, protocols, workarounds
+from fibril._adapt.arguments import Integers, as_axes, as_axis, as_order, as_shape, unpacked
+from fibril._adapt.arrays import Array, Number, as_dtype, core_dtype, core_scalar, shared_array
+from fibril._adapt.devices import gpu_named, handed_out, handed_over, view_anywhere, write_cells
+from fibril._interop import chunk_type, counterparts, frames, hosts, protocols, workarounds
 from fibril._ops import (
     cell_functions,
     cumulative,
@@ -32,10 +33,10 @@ from fibril._ops import (
     stored,
 )
 from fibril._ops import nonzero as _nonzero
-from fibril._types import changes, display
-from fibril._types.format import Format, wrap_format
+from fibril._types import display
+from fibril._types.format import Format, FormatLike, Plan, core_format, maybe_format, wrap_format
 from fibril._types.storage import Storage
-from fibril._typing import Index, Operand, TensorLike, TensorOrScalar
+from fibril._typing import Casting, Dense, Index, Operand, TensorLike, TensorOrScalar
 
 _STANDARDS = ("2021.12", "2022.12", "2023.12", "2024.12", array_api.__array_api_version__)
 
@@ -221,30 +222,351 @@ class Tensor(_core.TensorBase):
             stream=stream, max_version=max_version, dl_device=dl_device
         )
 
-    # Changing the layout
+    # Changing the shape, format, dtype or fill
 
-    reshape = changes.reshape
-    collapse_shape = changes.collapse_shape
-    expand_shape = changes.expand_shape
-    transpose = changes.transpose
-    unfold = changes.unfold
-    asformat = changes.asformat
-    astype = changes.astype
-    prune = changes.prune
-    with_shape = changes.with_shape
-    with_values = changes.with_values
-    with_fill = changes.with_fill
-    plan = changes.plan
+    def reshape(
+        self, *shape: Integers, order: str = "C", format: FormatLike | None = None
+    ) -> Tensor:
+        """The same cells in another shape. It is exact for any number of cells.
+
+        Args:
+            *shape: The extents, one by one or in a sequence. One may be -1.
+            order: "C" counts the cells row-major, and "F" column-major.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The shape has a different number of cells, or the format a different rank.
+
+        Examples:
+            >>> t = fb.asarray([[0, 2, 0], [1, 0, 4]])
+            >>> t.reshape(3, -1).todense()
+            array([[0, 2],
+                   [0, 1],
+                   [0, 4]])
+        """
+        extents = as_shape(unpacked(shape))
+        return _core.reshape(self, extents, as_order(order), maybe_format(format))
+
+    def collapse_shape(
+        self, groups: Iterable[Integers], *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Merges each group of neighbouring axes into one.
+
+        Args:
+            groups: For each axis of the result, the axes that it merges.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The groups do not list every axis once, in order.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).collapse_shape([[0, 1], [2]]).shape
+            (6, 4)
+        """
+        merged = list(map(as_axes, groups))
+        return _core.collapse_shape(self, merged, maybe_format(format))
+
+    def expand_shape(
+        self, groups: Iterable[Integers], shape: Integers, *, format: FormatLike | None = None
+    ) -> Tensor:
+        """Splits each axis into a group of neighbouring axes.
+
+        Args:
+            groups: For each axis, the axes of the result that it becomes.
+            shape: The result's shape. One extent per group may be -1.
+            format: How to store the result.
+
+        Raises:
+            ValueError: The groups are out of order, or a group's extents do not multiply to the
+                extent of its axis.
+
+        Examples:
+            >>> fb.zeros((6, 4)).expand_shape([[0, 1], [2]], (2, -1, 4)).shape
+            (2, 3, 4)
+        """
+        split = list(map(as_axes, groups))
+        return _core.expand_shape(self, split, as_shape(shape), maybe_format(format))
+
+    def transpose(self, *axes: Integers | None, format: FormatLike | None = None) -> Tensor:
+        """Permutes the axes. Without a format, the result is a view of the tensor's arrays.
+
+        Args:
+            *axes: The old axis for each new one, one by one or in a sequence. By default they are
+                reversed.
+            format: How to store the result.
+
+        Raises:
+            ValueError: `axes` does not name each axis once.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).transpose(2, 0, 1).shape
+            (4, 2, 3)
+        """
+        given = unpacked(axes) if axes else None
+        permutation = as_axes(range(self.ndim)[::-1] if given is None else given)
+        return _core.transpose(self, permutation, maybe_format(format))
+
+    def unfold(self, axis: SupportsIndex, *, format: FormatLike | None = None) -> Tensor:
+        """A matrix whose rows are `axis`, and whose columns are the other axes, flattened in order.
+
+        Args:
+            axis: The axis that becomes the rows.
+            format: How to store the result.
+
+        Raises:
+            ValueError: There is no such axis.
+
+        Examples:
+            >>> fb.zeros((2, 3, 4)).unfold(1).shape
+            (3, 8)
+        """
+        return _core.unfold(self, as_axis(axis), maybe_format(format))
+
+    def asformat(self, format: FormatLike, *, prune: bool = False) -> Tensor:
+        """The same entries in another format.
+
+        Args:
+            format: A `Format`, or anything that `Format` takes, such as "csr".
+            prune: Drop the entries that equal the fill.
+
+        Raises:
+            ValueError: The format is unknown, or has another rank.
+            OverflowError: The format fixes an index width that is too narrow for the indices.
+
+        Examples:
+            >>> fb.eye(3).asformat("csc")
+            <fibril.Tensor shape=(3, 3) dtype=float64 nnz=3 format='csc' fill_value=0.0>
+        """
+        return _core.asformat(self, core_format(format), bool(prune))
+
+    def astype(self, dtype: DTypeLike, *, casting: Casting = "unsafe", copy: bool = True) -> Tensor:
+        """Casts the values and the fill, as NumPy does.
+
+        Args:
+            dtype: The new dtype.
+            casting: NumPy's rule for which casts are allowed.
+            copy: If false, the result may still depend on a mapped file.
+
+        Raises:
+            TypeError: `casting` forbids the cast, or a tensor cannot hold `dtype`.
+
+        Examples:
+            >>> fb.asarray([0, 2.7]).astype("int64").todense()
+            array([0, 2])
+        """
+        if casting != "unsafe" and not np.can_cast(self.dtype, as_dtype(dtype), casting):
+            raise TypeError(f"astype: the rule {casting!r} does not cast {self.dtype} to {dtype}")
+        result = _core.astype(self, core_dtype(dtype))
+        return result.copy() if copy else result
+
+    def prune(self) -> Tensor:
+        """Drops the entries that equal the fill.
+
+        Examples:
+            >>> t = fb.from_coords([[0, 1]], [0, 5])
+            >>> t.nnz, t.prune().nnz
+            (2, 1)
+        """
+        return _core.prune(self)
+
+    def with_shape(self, shape: Integers) -> Tensor:
+        """Crops or grows each axis. The entries that remain keep their coordinates.
+
+        Args:
+            shape: The new extent of each axis.
+
+        Raises:
+            ValueError: `shape` has a different number of axes.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).with_shape(5).todense()
+            array([1, 0, 2, 0, 0])
+        """
+        return _core.with_shape(self, as_shape(shape))
+
+    def with_values(self, data: Dense) -> Tensor:
+        """The same pattern with new values. The fill is cast to their dtype.
+
+        Args:
+            data: One value for each entry, in the order of `self.data`.
+
+        Raises:
+            ValueError: There is not one value for each entry.
+
+        Examples:
+            >>> fb.asarray([1, 0, 2]).with_values([0.5, 7]).todense()
+            array([0.5, 0. , 7. ])
+        """
+        return _core.with_values(self, view_anywhere(data))
+
+    def with_fill(self, value: Number) -> Tensor:
+        """The same entries, with `value` in the unstored cells.
+
+        Args:
+            value: The new fill.
+
+        Raises:
+            ValueError: The tensor's dtype cannot hold `value`.
+
+        Examples:
+            >>> fb.asarray([1.0, 0, 2]).with_fill(np.nan).todense()
+            array([ 1., nan,  2.])
+        """
+        return _core.with_fill(self, core_scalar(value))
+
+    def plan(
+        self,
+        shape: Integers | None = None,
+        *,
+        order: str = "C",
+        format: FormatLike | None = None,
+    ) -> Plan:
+        """Describes what `reshape` would do, or without a shape `asformat`. No entries are read.
+
+        The arguments and errors are as in `reshape`.
+
+        Examples:
+            >>> fb.eye(4, format="csr").plan((2, 8)).sorts
+            False
+        """
+        extents = as_shape(self.shape if shape is None else shape)
+        return Plan(*_core.plan(self, extents, as_order(order), maybe_format(format)))
 
     # Exporting
 
-    to_device = exports.to_device
-    to_cupy = exports.to_cupy
-    to_scipy = exports.to_scipy
-    to_pydata = exports.to_pydata
-    to_torch = exports.to_torch
-    to_jax = exports.to_jax
-    to_frame = exports.to_frame
+    def to_device(self, device: str, *, stream: None = None) -> Tensor:
+        """The tensor on another device.
+
+        Args:
+            device: "cpu", "cuda", which is GPU 0, or "cuda:1" and so on.
+            stream: Must be None, since the copy is complete when this returns.
+
+        Raises:
+            ValueError: The device has no such name, or a stream is given.
+
+        Examples:
+            >>> fb.eye(2).to_device("cpu").device
+            'cpu'
+        """
+        if stream is not None:
+            raise ValueError("to_device: the copy is complete when it returns, so give no stream")
+        gpu = gpu_named(device)
+        return _core.to_device(self, _core.Device.cpu) if gpu is None else _core.to_gpu(self, gpu)
+
+    def to_cupy(self, copy: bool = True) -> Any:
+        """A CuPy sparse matrix on the same GPU: CSR or CSC if the tensor is, and otherwise COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+                shared arrays.
+
+        Raises:
+            ValueError: The tensor is on the CPU, an unstored cell is not zero, or CuPy lacks its
+                rank, its dtype or indices wide enough.
+
+        Examples:
+            >>> fb.eye(2, format="csr").to_device("cuda").to_cupy().format  # doctest: +SKIP
+            'csr'
+        """
+        return hosts.cupy.export(self, copy)
+
+    def to_scipy(self, copy: bool = True, *, format: FormatLike | None = None) -> Any:
+        """A SciPy sparse array: CSR, CSC or BSR if the tensor is, and else COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+                shared arrays.
+            format: "coo", "csr", "csc" or a block format such as "bsr(2,2)". By default, the result
+                follows the tensor's format.
+
+        Raises:
+            ValueError: An unstored cell is not zero, the tensor is on a GPU, or SciPy lacks its
+                dtype, its rank or that format.
+
+        Examples:
+            >>> fb.eye(2, format="csr").to_scipy().format
+            'csr'
+        """
+        return hosts.scipy.export(self, copy, format)
+
+    def to_pydata(self, copy: bool = True) -> Any:
+        """A pydata/sparse array: GCXS if the tensor's format matches GCXS, and otherwise COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+                shared arrays.
+
+        Raises:
+            ValueError: The tensor is on a GPU, is of bfloat16, or has 2^63 cells or more.
+
+        Examples:
+            >>> fb.eye(2).to_pydata().nnz
+            2
+        """
+        return hosts.pydata.export(self, copy)
+
+    def to_torch(self, copy: bool = True) -> Any:
+        """A sparse PyTorch tensor: CSR, CSC, BSR or BSC if the tensor is, and else COO.
+
+        Args:
+            copy: If false, the result shares the tensor's arrays where it can. Do not write to the
+                shared arrays.
+
+        Raises:
+            ValueError: An unstored cell is not zero, PyTorch lacks the dtype, or there are 2^63
+                cells or more.
+
+        Examples:
+            >>> fb.eye(2).to_torch().layout
+            torch.sparse_coo
+        """
+        return hosts.torch.export(self, copy)
+
+    def to_jax(
+        self, n_batch: int = 0, n_dense: int = 0, nse: int | None = None, *, like: Any = None
+    ) -> Any:
+        """A JAX sparse array: BCSR if the tensor's sparse axes are stored as CSR, otherwise BCOO.
+
+        Args:
+            n_batch: How many leading axes are batches.
+            n_dense: How many trailing axes are dense.
+            nse: How many entries each batch is padded to. By default, the most in any batch.
+            like: A JAX sparse array whose class, `n_batch` and `n_dense` the result takes. If
+                `like` also has the tensor's shape, its `nse` and index dtype are kept wherever they
+                suffice.
+
+        Raises:
+            ValueError: An unstored cell is not zero, `nse` is too small, or `like` comes with
+                `n_batch` or `n_dense`.
+
+        Examples:
+            >>> fb.eye(2, dtype="float32").to_jax()
+            BCOO(float32[2, 2], nse=2)
+        """
+        if like is None:
+            return hosts.jax.export(self, n_batch, n_dense, nse)
+        if n_batch or n_dense:
+            raise ValueError("to_jax: like sets n_batch and n_dense; leave them out")
+        return hosts.jax.export_like(self, like, nse)
+
+    def to_frame(self, labels: Any = None, *, name: str = "value") -> Any:
+        """A pandas frame with a row for each entry.
+
+        Args:
+            labels: Each axis's labels, as `from_frame` returns them, or the DataArray that holds
+                this tensor.
+            name: The name of the column of values.
+
+        Raises:
+            ValueError: The labels do not fit the shape, or an axis is called `name`.
+
+        Examples:
+            >>> fb.asarray([5, 0, 3]).to_frame({"shop": ["a", "b", "c"]})
+              shop  value
+            0    a      5
+            1    c      3
+        """
+        return frames.to_frame(self, labels, name)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         wrap = PickleBuffer if int(protocol) >= 5 else bytes
