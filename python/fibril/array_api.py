@@ -39,8 +39,6 @@ from fibril._adapt.arguments import Integers
 from fibril._adapt.arrays import Array, Number, is_on_gpu
 from fibril._adapt.devices import devices
 from fibril._interop import hosts, protocols
-from fibril._interop.protocols import can_cast as can_cast
-from fibril._interop.protocols import result_type as result_type
 from fibril._ops import cell_functions, create, elementwise, join, like, sets, shapes
 from fibril._ops.algebra import vecdot as vecdot
 from fibril._ops.cell_functions import imag as imag
@@ -55,6 +53,8 @@ from fibril._ops.indexing import take as take
 from fibril._ops.indexing import take_along_axis as take_along_axis
 from fibril._ops.join import stack as stack
 from fibril._ops.join import unstack as unstack
+from fibril._ops.like import can_cast as can_cast
+from fibril._ops.like import result_type as result_type
 from fibril._ops.moves import broadcast_arrays as broadcast_arrays
 from fibril._ops.moves import broadcast_to as broadcast_to
 from fibril._ops.moves import flip as flip
@@ -64,18 +64,18 @@ from fibril._ops.order import searchsorted as searchsorted
 from fibril._ops.order import sort as sort
 from fibril._ops.products import matmul as matmul
 from fibril._ops.products import tensordot as tensordot
-from fibril._ops.reduce import all as all
-from fibril._ops.reduce import any as any
-from fibril._ops.reduce import argmax as argmax
-from fibril._ops.reduce import argmin as argmin
-from fibril._ops.reduce import count_nonzero as count_nonzero
-from fibril._ops.reduce import max as max
-from fibril._ops.reduce import mean as mean
-from fibril._ops.reduce import min as min
-from fibril._ops.reduce import prod as prod
-from fibril._ops.reduce import std as std
-from fibril._ops.reduce import sum as sum
-from fibril._ops.reduce import var as var
+from fibril._ops.reduce.extremes import argmax as argmax
+from fibril._ops.reduce.extremes import argmin as argmin
+from fibril._ops.reduce.extremes import max as max
+from fibril._ops.reduce.extremes import min as min
+from fibril._ops.reduce.moments import mean as mean
+from fibril._ops.reduce.moments import std as std
+from fibril._ops.reduce.moments import var as var
+from fibril._ops.reduce.totals import all as all
+from fibril._ops.reduce.totals import any as any
+from fibril._ops.reduce.totals import count_nonzero as count_nonzero
+from fibril._ops.reduce.totals import prod as prod
+from fibril._ops.reduce.totals import sum as sum
 from fibril._ops.repeats import repeat as repeat
 from fibril._ops.repeats import tile as tile
 from fibril._ops.sets import isin as isin

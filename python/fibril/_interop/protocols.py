@@ -7,19 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
+from inspect import getmembers
+from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._adapt.arrays import is_on_gpu
 from fibril._adapt.operands import tensor_or_array
 from fibril._interop.hosts import Deferred, asarray, is_sparse, pandas
-from fibril._ops import algebra, diagonals, like, nonzero, repeats, ufunc_methods
+from fibril._ops import like, public, ufunc_methods
 from fibril._ops.elementwise import apply, call_ufunc, call_with_numbers
-from fibril._ops.products import matmul
-from fibril._typing import Casting, Tensor
+from fibril._typing import Tensor
 
 
 def _square(x: Any) -> Any:
@@ -137,9 +137,9 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
     if not all(map(is_operand, (*inputs, *(x for x in options.get("out", ()) if x is not None)))):
         return NotImplemented
     if ufunc is np.matmul and options.keys() <= {"out"}:
-        return matmul(*inputs, out=options["out"][0] if options else None)
+        return public.matmul(*inputs, out=options["out"][0] if options else None)
     if ufunc is np.vecdot:
-        return algebra.vecdot(*inputs, **options)
+        return public.vecdot(*inputs, **options)
     if method == "__call__" and ufunc.signature is None:
         return call_ufunc(ufunc, *inputs, **options)
     if method == "outer":
@@ -152,29 +152,6 @@ def array_ufunc(ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> A
     return _call_on_vectors(getattr(ufunc, method), inputs, options)
 
 
-def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
-    """Whether a dtype, or a tensor's dtype, can be cast to another under NumPy's casting rule.
-
-    Args:
-        from_: A dtype or a tensor.
-        to: A dtype.
-        casting: "no", "equiv", "safe", "same_kind" or "unsafe".
-
-    Raises:
-        ValueError: `casting` is unknown.
-
-    Examples:
-        >>> fb.can_cast(fb.eye(2), "float32")
-        False
-    """
-    return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
-
-
-def result_type(*items: Any) -> Any:
-    """The dtype that these tensors, dtypes and numbers are promoted to."""
-    return np.result_type(*(x.dtype if isinstance(x, Tensor) else x for x in items))
-
-
 def _at_least(rank: int, *arrays: Any) -> Any:
     """`np.atleast_1d` and `np.atleast_2d`. SciPy's solvers call the second on their matrix."""
     raised = tuple(
@@ -183,7 +160,28 @@ def _at_least(rank: int, *arrays: Any) -> Any:
     return raised[0] if len(raised) == 1 else raised
 
 
+def _where(condition: Any, *choices: Any) -> Any:
+    """`np.where`. A choice of dates, strings or objects, which no tensor holds, gives an array."""
+    if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
+        cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
+        return np.where(*cells)
+    return public.where(condition, *choices)
+
+
+def _namesakes(*modules: ModuleType) -> dict[Any, Callable[..., Any]]:
+    """For each function of these modules, Fibril's public function of the same name."""
+    ours = getmembers(public, callable)
+    return {vars(x)[name]: function for x in modules for name, function in ours if name in vars(x)}
+
+
+# A later entry replaces an earlier one, as where NumPy's function takes other arguments than ours.
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    **_namesakes(np, np.linalg, np.lib.stride_tricks),
+    np.amax: public.max,
+    np.amin: public.min,
+    np.around: public.round,
+    np.empty_like: public.zeros_like,
+    np.where: _where,
     **like.MAKERS,
     np.astype: lambda x, dtype, copy=True: x.astype(dtype),
     np.copy: lambda a, order="K", subok=False: a.copy(),
@@ -191,13 +189,12 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.isrealobj: lambda x: x.dtype.kind != "c",
     np.atleast_1d: partial(_at_least, 1),
     np.atleast_2d: partial(_at_least, 2),
-    np.lib.stride_tricks.sliding_window_view: repeats.sliding_window_view,
-    np.linalg.diagonal: lambda x, offset=0: diagonals.diagonal(x, offset, -2, -1),
+    np.linalg.diagonal: lambda x, offset=0: public.diagonal(x, offset, -2, -1),
     np.linalg.matrix_transpose: lambda x: x.mT,
-    np.linalg.trace: lambda x, offset=0, dtype=None: diagonals.trace(x, offset, -2, -1, dtype),
+    np.linalg.trace: lambda x, offset=0, dtype=None: public.trace(x, offset, -2, -1, dtype),
     np.matrix_transpose: lambda x: x.mT,
     np.ndim: lambda a: a.ndim,
-    np.result_type: result_type,
+    np.result_type: like.result_type,
     np.shape: lambda a: a.shape,
     np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
 }
@@ -211,27 +208,6 @@ _WRITTEN_ARGUMENTS: dict[Any, str] = {
     np.put_along_axis: "arr",
     np.putmask: "a",
 }
-
-
-def _where(condition: Any, *choices: Any) -> Any:
-    """`np.where`. A choice of dates, strings or objects, which no tensor holds, gives an array."""
-    if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
-        cells = (x.todense() if isinstance(x, Tensor) else x for x in (condition, *choices))
-        return np.where(*cells)
-    return nonzero.where(condition, *choices)
-
-
-def stand_in_for_numpy(public: Mapping[str, Any]) -> None:
-    """Dispatches each function of `np` and `np.linalg` to Fibril's public one of the same name."""
-    # These take other arguments than NumPy's, or would hide a request for a dense array.
-    unlike = ("asarray", "eye", "full", "random", "zeros")
-    aliases = {"amax": "max", "amin": "min", "around": "round", "empty_like": "zeros_like"}
-    for name in (*public, *aliases):
-        if callable(getattr(np, name, None)) and name not in unlike:
-            _FUNCTIONS[getattr(np, name)] = public[aliases.get(name, name)]
-        if callable(getattr(np.linalg, name, None)):
-            _FUNCTIONS.setdefault(getattr(np.linalg, name), public[name])
-    _FUNCTIONS[np.where] = _where
 
 
 def wrap_function(function: Any, wrapper: Callable[..., Any]) -> None:

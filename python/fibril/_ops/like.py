@@ -1,4 +1,4 @@
-"""Tensors modelled on another."""
+"""Tensors modelled on another, and NumPy's rules for a tensor's dtype."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fibril._adapt.arguments import Integers
 from fibril._adapt.arrays import Number
 from fibril._interop.hosts import asarray, is_sparse
 from fibril._ops.create import eye, full
 from fibril._types.format import FormatLike
-from fibril._typing import MaybeDtype, Tensor, TensorLike
+from fibril._typing import Casting, MaybeDtype, Tensor, TensorLike
 
-__all__ = ["full_like", "ones_like", "zeros_like"]
+__all__ = ["can_cast", "full_like", "ones_like", "zeros_like"]
 
 
 def full_like(
@@ -86,6 +87,29 @@ def ones_like(
         array([1, 1, 1])
     """
     return full_like(a, 1, dtype, order=order, shape=shape, format=format)
+
+
+def can_cast(from_: Tensor | DTypeLike, to: DTypeLike, casting: Casting = "safe") -> bool:
+    """Whether a dtype, or a tensor's dtype, can be cast to another under NumPy's casting rule.
+
+    Args:
+        from_: A dtype or a tensor.
+        to: A dtype.
+        casting: "no", "equiv", "safe", "same_kind" or "unsafe".
+
+    Raises:
+        ValueError: `casting` is unknown.
+
+    Examples:
+        >>> fb.can_cast(fb.eye(2), "float32")
+        False
+    """
+    return np.can_cast(from_.dtype if isinstance(from_, Tensor) else from_, to, casting)
+
+
+def result_type(*items: Any) -> Any:
+    """The dtype that these tensors, dtypes and numbers are promoted to."""
+    return np.result_type(*(x.dtype if isinstance(x, Tensor) else x for x in items))
 
 
 def _array(

@@ -13,21 +13,20 @@ from fibril._adapt.arguments import as_axes, refuse_out
 from fibril._adapt.arrays import Array, Dtype, core_dtype
 from fibril._adapt.operands import along, dense_argument, tensor_or_scalar
 from fibril._interop.hosts import asarray
-from fibril._ops import reduce as _reduce
-from fibril._ops.create import from_coords, full
+from fibril._ops import public
 from fibril._ops.elementwise import apply, choose_by
-from fibril._ops.shapes import moveaxis, squeeze
+from fibril._ops.public import from_coords, full, moveaxis, squeeze
 from fibril._typing import Axes, MaybeDtype, Tensor
 
 _REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
-    np.add: _reduce.sum,
-    np.multiply: _reduce.prod,
-    np.minimum: _reduce.min,
-    np.maximum: _reduce.max,
-    np.fmin: _reduce.nanmin,
-    np.fmax: _reduce.nanmax,
-    np.logical_or: _reduce.any,
-    np.logical_and: _reduce.all,
+    np.add: public.sum,
+    np.multiply: public.prod,
+    np.minimum: public.min,
+    np.maximum: public.max,
+    np.fmin: public.nanmin,
+    np.fmax: public.nanmax,
+    np.logical_or: public.any,
+    np.logical_and: public.all,
 }
 
 _RUNNING: dict[np.ufunc, Callable[..., Tensor]] = {

@@ -19,20 +19,7 @@ from fibril._adapt.arguments import Integers, as_axes, as_axis, as_order, as_sha
 from fibril._adapt.arrays import Array, Number, as_dtype, core_dtype, core_scalar, shared_array
 from fibril._adapt.devices import gpu_named, handed_out, handed_over, view_anywhere, write_cells
 from fibril._interop import chunk_type, counterparts, frames, hosts, protocols, workarounds
-from fibril._ops import (
-    cell_functions,
-    cumulative,
-    diagonals,
-    elementwise,
-    indexing,
-    order,
-    products,
-    reduce,
-    repeats,
-    shapes,
-    stored,
-)
-from fibril._ops import nonzero as _nonzero
+from fibril._ops import elementwise, indexing, public
 from fibril._types import display
 from fibril._types.format import Format, FormatLike, Plan, core_format, maybe_format, wrap_format
 from fibril._types.storage import Storage
@@ -621,33 +608,33 @@ class Tensor(_core.TensorBase):
     def __imatmul__(self, other: TensorLike) -> Any:  # type: ignore[misc]
         return protocols.in_place(np.matmul, self, other)
 
-    all = reduce.all
-    any = reduce.any
-    argmax = reduce.argmax
-    argmin = reduce.argmin
-    max = reduce.max
-    min = reduce.min
-    sum = reduce.sum
-    prod = reduce.prod
-    mean = reduce.mean
-    std = reduce.std
-    var = reduce.var
-    clip = cell_functions.clip
-    round = cell_functions.round
-    cumsum = cumulative.cumsum
-    cumprod = cumulative.cumprod
-    argsort = order.argsort
-    searchsorted = order.searchsorted
-    repeat = repeats.repeat
-    trace = diagonals.trace
-    keep_largest = stored.keep_largest
-    diagonal = diagonals.diagonal
-    nonzero = _nonzero.nonzero
-    take = indexing.take
-    squeeze = shapes.squeeze
-    swapaxes = shapes.swapaxes
-    ravel = flatten = shapes.ravel
-    dot = products.dot
+    all = public.all
+    any = public.any
+    argmax = public.argmax
+    argmin = public.argmin
+    max = public.max
+    min = public.min
+    sum = public.sum
+    prod = public.prod
+    mean = public.mean
+    std = public.std
+    var = public.var
+    clip = public.clip
+    round = public.round
+    cumsum = public.cumsum
+    cumprod = public.cumprod
+    argsort = public.argsort
+    searchsorted = public.searchsorted
+    repeat = public.repeat
+    trace = public.trace
+    keep_largest = public.keep_largest
+    diagonal = public.diagonal
+    nonzero = public.nonzero
+    take = public.take
+    squeeze = public.squeeze
+    swapaxes = public.swapaxes
+    ravel = flatten = public.ravel
+    dot = public.dot
 
     @property
     def pattern(self) -> Tensor:
@@ -678,7 +665,7 @@ class Tensor(_core.TensorBase):
     @property
     def mT(self) -> Tensor:
         """A view with the last two axes swapped."""
-        return shapes.swapaxes(self, -1, -2)
+        return public.swapaxes(self, -1, -2)
 
     def copy(self) -> Tensor:
         """The tensor itself, since it is immutable. A tensor that maps a file is really copied.
@@ -727,7 +714,7 @@ class Tensor(_core.TensorBase):
             >>> t.matvec(np.ones(3))
             array([2., 5.])
         """
-        return products.matmul(self, x)
+        return public.matmul(self, x)
 
     def rmatvec(self, x: ArrayLike) -> Array:
         """The conjugate transpose times `x`.
@@ -740,7 +727,7 @@ class Tensor(_core.TensorBase):
             array([1., 2., 4.])
         """
         conjugate: Array = np.conj(x)
-        return products.matmul(self.mT, conjugate).conj()
+        return public.matmul(self.mT, conjugate).conj()
 
     matmat = matvec
     rmatmat = rmatvec
@@ -769,7 +756,7 @@ class Tensor(_core.TensorBase):
         return map((self if is_in_order else self.asformat("coo")).__getitem__, range(count))
 
     def __contains__(self, value: object) -> bool:
-        return bool(reduce.any(self == value))
+        return bool(public.any(self == value))
 
     # As one number
 
