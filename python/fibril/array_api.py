@@ -33,56 +33,55 @@ from numpy import uint32 as uint32
 from numpy import uint64 as uint64
 from numpy.typing import DTypeLike
 
-from fibril import _core
 from fibril._adapt import arguments
 from fibril._adapt.arguments import Integers
 from fibril._adapt.arrays import Array, Number, is_on_gpu
 from fibril._adapt.devices import devices
 from fibril._interop import hosts, protocols
 from fibril._ops import cell_functions, create, elementwise, join, like, sets, shapes
-from fibril._ops.algebra import vecdot as vecdot
-from fibril._ops.cell_functions import imag as imag
-from fibril._ops.cell_functions import real as real
-from fibril._ops.cell_functions import round as round
-from fibril._ops.cumulative import cumulative_prod as cumulative_prod
-from fibril._ops.cumulative import cumulative_sum as cumulative_sum
-from fibril._ops.diagonals import tril as tril
-from fibril._ops.diagonals import triu as triu
-from fibril._ops.differences import diff as diff
-from fibril._ops.indexing import take as take
-from fibril._ops.indexing import take_along_axis as take_along_axis
-from fibril._ops.join import stack as stack
-from fibril._ops.join import unstack as unstack
-from fibril._ops.like import can_cast as can_cast
 from fibril._ops.like import result_type as result_type
-from fibril._ops.moves import broadcast_arrays as broadcast_arrays
-from fibril._ops.moves import broadcast_to as broadcast_to
-from fibril._ops.moves import flip as flip
-from fibril._ops.moves import roll as roll
-from fibril._ops.order import argsort as argsort
-from fibril._ops.order import searchsorted as searchsorted
-from fibril._ops.order import sort as sort
-from fibril._ops.products import matmul as matmul
-from fibril._ops.products import tensordot as tensordot
-from fibril._ops.reduce.extremes import argmax as argmax
-from fibril._ops.reduce.extremes import argmin as argmin
-from fibril._ops.reduce.extremes import max as max
-from fibril._ops.reduce.extremes import min as min
-from fibril._ops.reduce.moments import mean as mean
-from fibril._ops.reduce.moments import std as std
-from fibril._ops.reduce.moments import var as var
-from fibril._ops.reduce.totals import all as all
-from fibril._ops.reduce.totals import any as any
-from fibril._ops.reduce.totals import count_nonzero as count_nonzero
-from fibril._ops.reduce.totals import prod as prod
-from fibril._ops.reduce.totals import sum as sum
-from fibril._ops.repeats import repeat as repeat
-from fibril._ops.repeats import tile as tile
-from fibril._ops.sets import isin as isin
+from fibril._ops.public import all as all
+from fibril._ops.public import any as any
+from fibril._ops.public import argmax as argmax
+from fibril._ops.public import argmin as argmin
+from fibril._ops.public import argsort as argsort
+from fibril._ops.public import broadcast_arrays as broadcast_arrays
+from fibril._ops.public import broadcast_to as broadcast_to
+from fibril._ops.public import can_cast as can_cast
+from fibril._ops.public import count_nonzero as count_nonzero
+from fibril._ops.public import cumulative_prod as cumulative_prod
+from fibril._ops.public import cumulative_sum as cumulative_sum
+from fibril._ops.public import diff as diff
+from fibril._ops.public import expand_dims as expand_dims
+from fibril._ops.public import flip as flip
+from fibril._ops.public import imag as imag
+from fibril._ops.public import isin as isin
+from fibril._ops.public import matmul as matmul
+from fibril._ops.public import max as max
+from fibril._ops.public import mean as mean
+from fibril._ops.public import min as min
+from fibril._ops.public import moveaxis as moveaxis
+from fibril._ops.public import prod as prod
+from fibril._ops.public import real as real
+from fibril._ops.public import repeat as repeat
+from fibril._ops.public import roll as roll
+from fibril._ops.public import round as round
+from fibril._ops.public import searchsorted as searchsorted
+from fibril._ops.public import sort as sort
+from fibril._ops.public import squeeze as squeeze
+from fibril._ops.public import stack as stack
+from fibril._ops.public import std as std
+from fibril._ops.public import sum as sum
+from fibril._ops.public import take as take
+from fibril._ops.public import take_along_axis as take_along_axis
+from fibril._ops.public import tensordot as tensordot
+from fibril._ops.public import tile as tile
+from fibril._ops.public import tril as tril
+from fibril._ops.public import triu as triu
+from fibril._ops.public import unstack as unstack
+from fibril._ops.public import var as var
+from fibril._ops.public import vecdot as vecdot
 from fibril._ops.shapes import broadcast_shapes as broadcast_shapes
-from fibril._ops.shapes import expand_dims as expand_dims
-from fibril._ops.shapes import moveaxis as moveaxis
-from fibril._ops.shapes import squeeze as squeeze
 from fibril._typing import Casting, MaybeDtype, SupportsDLPack, Tensor, TensorLike
 
 __array_api_version__ = "2025.12"
@@ -113,16 +112,10 @@ class _Info:
         return tuple(devices())
 
     def default_dtypes(self, *, device: str | None = None) -> dict[str, Any]:
-        kinds = {
-            "real floating": float64,
-            "complex floating": complex128,
-            "integral": int64,
-            "indexing": int64,
-        }
-        return {kind: np.dtype(dtype) for kind, dtype in kinds.items()}
+        return dict(np.__array_namespace_info__().default_dtypes())
 
     def dtypes(self, *, device: str | None = None, kind: Any = None) -> dict[str, Any]:
-        standard = [np.dtype(name) for name in _core.Dtype.__members__ if name in _STANDARD]
+        standard = map(np.dtype, np.__array_namespace_info__().dtypes())
         return {x.name: x for x in standard if kind is None or isdtype(x, kind)}
 
 
@@ -337,6 +330,5 @@ def unique_all(x: TensorLike, /) -> sets.UniqueAll[Tensor]:
 
 
 # NumPy follows the standard too, so its names tell the standard's from this module's helpers.
-_STANDARD = [name for name in dir() if name in np.__all__ and name[0] != "_" and name != "lib"]
 if not TYPE_CHECKING:  # A type checker would take a computed list to export nothing.
-    __all__ = _STANDARD
+    __all__ = [name for name in dir() if name in np.__all__ and name[0] != "_" and name != "lib"]
