@@ -2,6 +2,7 @@
 
 import json
 from argparse import Namespace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -127,25 +128,18 @@ def diff(arguments: Namespace) -> int:
         if not ours.equals(theirs):
             print(f"the labels of axis {axis} differ")
             return 1
-    a, b = _stored_wherever_either_is(a, b), _stored_wherever_either_is(b, a)
-    fills = np.array([a.fill_value]), np.array([b.fill_value])
-    unstored = a.size - a.nnz if _differ(*fills, arguments.rtol, arguments.atol)[0] else 0
+    differ = partial(_differ, rtol=arguments.rtol, atol=arguments.atol)
+    stored = a.pattern | b.pattern
+    do_fills_differ = differ(np.array([a.fill_value]), np.array([b.fill_value]))[0]
+    unstored = a.size - int(stored.sum()) if do_fills_differ else 0
     if unstored:
         print(f"the fills differ: {a.fill_value} and {b.fill_value}")
-    [differing] = _differ(a.data, b.data, arguments.rtol, arguments.atol).nonzero()
-    for entry in differing[:_CELLS_SHOWN]:
-        cell = tuple(int(axis[entry]) for axis in a.coords)
-        print(f"{cell}: {a.data[entry]!s} and {b.data[entry]!s}")
+    differing = fibril.argwhere(fibril.elemwise(differ, a, b) & stored)
+    for cell in map(tuple, differing[:_CELLS_SHOWN].tolist()):
+        print(f"{cell}: {a[cell]!s} and {b[cell]!s}")
     if count := unstored + len(differing):
         print(f"{count:,} of {a.size:,} cells differ")
     return int(count > 0)
-
-
-def _stored_wherever_either_is(tensor: fibril.Tensor, other: fibril.Tensor) -> fibril.Tensor:
-    coords = map(np.concatenate, zip(tensor.coords, other.coords, strict=True))
-    values = np.concatenate([tensor.data, np.full(other.nnz, tensor.fill_value)])
-    fill = tensor.fill_value
-    return fibril.from_coords(coords, values, tensor.shape, duplicates="first", fill_value=fill)
 
 
 def _differ(a: Array, b: Array, rtol: float, atol: float) -> Array:

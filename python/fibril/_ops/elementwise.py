@@ -32,18 +32,6 @@ def _has_cells(x: Any) -> bool:
     return isinstance(x, (Tensor, GpuOperand)) or (isinstance(x, np.ndarray) and x.ndim > 0)
 
 
-def _mask(name: str, where: Any) -> Tensor | _core.DenseView | _core.Scalar | None:
-    if where is True:
-        return None
-    mask = operand(where)
-    if mask.dtype != bool:
-        raise TypeError(
-            f"{name}: where must be boolean, not {mask.dtype}; "
-            "compare it with 0, or give a tensor's pattern"
-        )
-    return core_operand(mask)
-
-
 def apply(
     name: str, function: Callable[..., Any], *operands: Any, where: Any = True, warns: bool = False
 ) -> Tensor:
@@ -51,7 +39,7 @@ def apply(
 
     With `warns`, it reports unstored cells that become NaN in a way that NumPy would warn of.
     """
-    given, mask = _operands(operands), _mask(name, where)
+    given, mask = _operands(operands), None if where is True else core_operand(operand(where))
     if mask is None and not any(isinstance(x, Tensor) for x in given):
         return asarray(function(*given))
     places = [k for k, x in enumerate(given) if _has_cells(x)]
