@@ -160,12 +160,6 @@ def coordinate_views(coords: Any) -> list[_core.View]:
     return [index_view(row, f"the coordinates of axis {axis}") for axis, row in enumerate(coords)]
 
 
-def shared_array(array: _core.Array) -> Array:
-    """A read-only view that keeps the core's array alive."""
-    shared: Array = array.shared()
-    return shared
-
-
 _ZERO = _core.Scalar(_core.Dtype.int64, bytes(8))
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from fibril import _core
 from fibril._extras import require
-from fibril._interop.hosts.common import require_dtype
+from fibril._interop.hosts.common import require_dtype, require_zero_fill
 from fibril._interop.labels import Contents, Labels, labels_for
 from fibril._io import hdf5
-from fibril._io.common import blaming, check_claim, one_of, require_no_fill
+from fibril._io.common import blaming, check_claim, one_of
 from fibril._ops.create import from_dense
 from fibril._typing import Tensor
 
@@ -109,7 +109,7 @@ def write(path: Path, tensor: Tensor, labels: Labels | None) -> None:
 
 
 def _check(tensor: Tensor, labels: Labels) -> None:
-    require_no_fill(tensor, ".h5ad")
+    require_zero_fill(tensor, "write: .h5ad", "write .fib or .parquet")
     require_dtype(tensor, ".h5ad", lacks=("float16", "bfloat16"))
     if list(labels) == ["gene", "cell"]:
         raise ValueError(

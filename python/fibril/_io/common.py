@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TypeAlias
 
 from fibril import _core
-from fibril._typing import Tensor
 
 Progress: TypeAlias = Callable[[float], None]
 
@@ -54,12 +53,3 @@ def check_claim(name: str, claimed: int, stored: int) -> None:
     if claimed > stored * _BEST_COMPRESSION:
         raise ValueError(f"{name!r} claims {claimed} bytes, but the file has {stored} for it")
     _core.require_memory(claimed, f"the array {name!r}")
-
-
-def require_no_fill(tensor: Tensor, holder: str) -> None:
-    """Raises if unstored cells are not zero. For file types that cannot record a fill value."""
-    if tensor.fill_value != 0 and tensor.nnz != tensor.size:
-        raise ValueError(
-            f"write: {holder} cannot hold the fill value {tensor.fill_value}; "
-            "write .fib or .parquet"
-        )

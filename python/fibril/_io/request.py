@@ -7,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from fibril import _core
 from fibril._adapt.arguments import Integers, as_shape
-from fibril._adapt.arrays import core_dtype
+from fibril._adapt.arrays import maybe_dtype
 from fibril._io.common import Progress
 from fibril._io.places import Source
 from fibril._types.format import FormatLike, maybe_format
@@ -49,7 +49,7 @@ class Request(NamedTuple):
         return _core.ReadOptions(
             maybe_format(self.format),
             None if self.shape is None else as_shape(self.shape),
-            None if self.dtype is None else core_dtype(self.dtype),
+            maybe_dtype(self.dtype),
             None if self.index_base is None else int(self.index_base),
             bool(self.pattern),
             None if self.header is None else bool(self.header),

@@ -8,7 +8,6 @@ from typing import SupportsIndex
 from fibril import _core
 from fibril._adapt.arguments import Integers, as_axes, as_axis, as_shape
 from fibril._adapt.operands import as_tensor
-from fibril._interop.hosts import asarray
 from fibril._types.format import FormatLike, maybe_format
 from fibril._typing import Tensor, TensorLike
 
@@ -51,7 +50,7 @@ def reshape(
         >>> fb.reshape(fb.eye(4), (2, -1), format="csr")
         <fibril.Tensor shape=(2, 8) dtype=float64 nnz=4 format='csr' fill_value=0.0>
     """
-    return asarray(a).reshape(shape, order=order, format=format)
+    return as_tensor(a).reshape(shape, order=order, format=format)
 
 
 def ravel(a: TensorLike, order: str = "C") -> Tensor:
@@ -69,7 +68,7 @@ def ravel(a: TensorLike, order: str = "C") -> Tensor:
         >>> fb.ravel(t).todense()
         array([0, 2, 0, 1, 0, 4])
     """
-    return asarray(a).reshape(-1, order=order)
+    return as_tensor(a).reshape(-1, order=order)
 
 
 def transpose(
@@ -89,7 +88,7 @@ def transpose(
         >>> fb.transpose(fb.zeros((2, 3, 4)), (2, 0, 1)).shape
         (4, 2, 3)
     """
-    return asarray(a).transpose(axes, format=format)
+    return as_tensor(a).transpose(axes, format=format)
 
 
 def moveaxis(a: TensorLike, source: Integers, destination: Integers) -> Tensor:
@@ -180,5 +179,4 @@ def fold(
         >>> fb.fold(fb.zeros((3, 8)), 1, (2, 3, 4)).shape
         (2, 3, 4)
     """
-    source = asarray(matrix)
-    return _core.fold(source, as_axis(axis), as_shape(shape), maybe_format(format))
+    return _core.fold(as_tensor(matrix), as_axis(axis), as_shape(shape), maybe_format(format))

@@ -18,7 +18,7 @@ from fibril._ops.elementwise import apply, choose_by
 from fibril._ops.public import from_coords, full, moveaxis, squeeze
 from fibril._typing import Axes, MaybeDtype, Tensor
 
-_REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
+REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
     np.add: public.sum,
     np.multiply: public.prod,
     np.minimum: public.min,
@@ -65,9 +65,9 @@ def reduce(
     if ufunc in (np.logical_or, np.logical_and) and "initial" in options:
         initial = bool(options.pop("initial"))
         return ufunc(reduce(ufunc, tensor, axis, **options), initial)
-    if ufunc in _REDUCTIONS:
+    if ufunc in REDUCTIONS:
         totals = {"dtype": dtype} if ufunc in (np.add, np.multiply) else {}
-        return _REDUCTIONS[ufunc](tensor, axis, **totals, **options)
+        return REDUCTIONS[ufunc](tensor, axis, **totals, **options)
     axes = normalize_axis_tuple(as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim)
     return _reduce_any(ufunc, tensor.astype(_result_dtype(ufunc, tensor, dtype)), axes, **options)
 

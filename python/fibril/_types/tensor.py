@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from fibril import _core, array_api
 from fibril._adapt import arrays
 from fibril._adapt.arguments import Integers, as_axes, as_axis, as_order, as_shape, unpacked
-from fibril._adapt.arrays import Array, Number, as_dtype, core_dtype, core_scalar, shared_array
+from fibril._adapt.arrays import Array, Number, as_dtype, core_dtype, core_scalar
 from fibril._adapt.devices import gpu_named, handed_out, handed_over, view_anywhere, write_cells
 from fibril._interop import chunk_type, counterparts, frames, hosts, protocols, workarounds
 from fibril._ops import elementwise, indexing, public
@@ -557,7 +557,7 @@ class Tensor(_core.TensorBase):
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         wrap = PickleBuffer if int(protocol) >= 5 else bytes
-        state = tuple(wrap(shared_array(piece).data) for piece in _core.to_fib_pieces(self))
+        state = tuple(wrap(piece.shared().data) for piece in _core.to_fib_pieces(self))
         return copyreg.__newobj__, (Tensor,), state  # type: ignore[attr-defined]
 
     def __sizeof__(self) -> int:
@@ -569,7 +569,7 @@ class Tensor(_core.TensorBase):
         chunk_type.register()
         digest = hashlib.sha256()
         for piece in _core.to_fib_pieces(self):
-            digest.update(shared_array(piece).data)
+            digest.update(piece.shared().data)
         return digest.hexdigest()
 
     # Computing. `t += x` makes a new tensor, as it makes a new tuple.

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -48,11 +48,10 @@ class Part:
     def survey(self) -> Survey:
         tensor, text = self.load()
         ends = [tuple(int(axis[k]) for axis in tensor.coords) for k in (0, -1) if tensor.nnz]
-        survey = Survey(tensor.shape, tensor.fill_value, Sample.of(tensor), ends)
+        found = tensor.shape, tensor.fill_value, Sample.of(tensor), ends
         if text is None:
-            return survey
-        counts = replace(survey, rows=text.rows, declared_rows=text.declared_rows)
-        return replace(counts, doubts=text.doubts, is_pattern=text.is_pattern)
+            return Survey(*found)
+        return Survey(*found, text.rows, text.declared_rows, text.doubts, text.is_pattern)
 
 
 def _stamp(path: Path) -> tuple[int, int]:

@@ -21,23 +21,15 @@ from fibril._interop.hosts import Deferred, asarray
 from fibril._interop.workarounds import is_joining_chunks
 from fibril._ops import join, nonzero
 from fibril._ops.create import full
+from fibril._ops.ufunc_methods import REDUCTIONS
 from fibril._typing import Tensor
 
 FEW_CELLS = 4096
 """An array of up to this many cells costs less to store densely than a task costs to run."""
 
-_FOLDS: dict[Any, np.ufunc] = {
-    np.all: np.logical_and,
-    np.any: np.logical_or,
-    np.max: np.maximum,
-    np.min: np.minimum,
-    np.nanmax: np.fmax,
-    np.nanmin: np.fmin,
-    np.nanprod: np.multiply,
-    np.nansum: np.add,
-    np.prod: np.multiply,
-    np.sum: np.add,
-}
+_FOLDS: dict[Any, np.ufunc] = {getattr(np, f.__name__): ufunc for ufunc, f in REDUCTIONS.items()}
+"""For each of NumPy's reductions, the ufunc that combines two partial results."""
+_FOLDS |= {np.nansum: np.add, np.nanprod: np.multiply}
 _EXTREMES: dict[Any, np.ufunc] = {
     np.argmax: np.maximum,
     np.argmin: np.minimum,

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from fibril._adapt.arrays import Array, as_dtype
 from fibril._typing import MaybeDtype, Tensor
 
+_STORE_ALL = "todense() gives every cell, and asformat('dense') a tensor that stores them all"
+
 
 def cast(values: Array, dtype: MaybeDtype) -> Array:
     """Call this before duplicates are summed, so that a wider dtype can hold their total."""
@@ -20,12 +22,12 @@ def require_flat_index(tensor: Tensor, host: str) -> None:
         )
 
 
-def require_zero_fill(tensor: Tensor, host: str) -> None:
+def require_zero_fill(tensor: Tensor, host: str, way_out: str = _STORE_ALL) -> None:
     """Raises if the fill is not zero, unless the tensor stores every cell."""
     if tensor.fill_value != 0 and tensor.nnz != tensor.size:
         raise ValueError(
-            f"{host} has no fill but 0, and this tensor's is {tensor.fill_value}; "
-            "todense() gives every cell, and asformat('dense') a tensor that stores them all"
+            f"{host} has no fill but 0, and this tensor's fill value is {tensor.fill_value}; "
+            f"{way_out}"
         )
 
 

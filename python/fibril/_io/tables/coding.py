@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fibril import _core
-from fibril._adapt.arrays import Array, shared_array, view
+from fibril._adapt.arrays import Array, view
 from fibril._io.tables import arrow, as_index, compute, pandas
 
 
@@ -70,7 +70,8 @@ def _codes_in(vocabulary: _core.Vocabulary, chunk: Any) -> Array:
     _, offsets, letters = chunk.buffers()
     width = np.dtype(np.int64 if arrow.types.is_large_string(chunk.type) else np.int32)
     starts = np.frombuffer(offsets, width, len(chunk) + 1, chunk.offset * width.itemsize)
-    return shared_array(vocabulary.add(view(starts), view(np.frombuffer(letters or b"", np.uint8))))
+    text = np.frombuffer(letters or b"", np.uint8)
+    return np.asarray(vocabulary.add(view(starts), view(text)).shared())
 
 
 def _joined(parts: Iterable[Array], rows: int) -> Array:

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from fibril._interop.hosts.common import require_dtype
+from fibril._interop.hosts.common import require_dtype, require_zero_fill
 from fibril._interop.labels import Labels, is_numbering
 from fibril._io import label_json
-from fibril._io.common import Progress, require_no_fill
+from fibril._io.common import Progress
 from fibril._io.tables import arrow, arrow_csv, arrow_parquet, compute
 from fibril._io.tables.cells import cleaned, guarded
 from fibril._io.tables.columns import VALUE, folded
@@ -27,7 +27,7 @@ def write_text(
     path: Path, tensor: Tensor, labels: Labels | None, separator: str, progress: Progress | None
 ) -> None:
     names = _names(tensor, labels)
-    require_no_fill(tensor, "a text table")
+    require_zero_fill(tensor, "write: a text table", "write .fib or .parquet")
     if ranged := next(filter(RANGED.fullmatch, names), None):
         raise ValueError(f"write: a column called {ranged!r} would read back as coordinates")
     if not labels:
