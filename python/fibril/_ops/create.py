@@ -14,7 +14,7 @@ from fibril import _core
 from fibril._adapt import arrays
 from fibril._adapt.arguments import Integers, as_duplicates, as_shape, integer
 from fibril._adapt.arrays import Array, Number, as_array, core_dtype, core_scalar, is_on_gpu, view
-from fibril._adapt.devices import contiguous_view, list_view, row_views, take_in
+from fibril._adapt.devices import contiguous_view, list_view, row_views, take_in, view_anywhere
 from fibril._types.format import FormatLike, core_format
 from fibril._typing import Dense, MaybeDtype, Seed, SupportsDLPack, Tensor
 
@@ -75,14 +75,13 @@ def from_coords(
                [5, 0, 0]])
     """
     rows: Any = coords if is_on_gpu(coords) else list(coords)  # type: ignore[arg-type]
-    on_gpu = is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values)
-    axes = row_views(rows) if on_gpu else arrays.coordinate_views(rows)
-    count = axes[0].size if axes else 1
     row: list[int] = []
-    if on_gpu:
+    if is_on_gpu(rows) or any(map(is_on_gpu, rows)) or is_on_gpu(values):
+        axes = row_views(rows)
         listed = _values_on_gpu(values, dtype, axes)
     else:
-        listed, row = _values_on_cpu(values, dtype, count)
+        axes = arrays.coordinate_views(rows)
+        listed, row = _values_on_cpu(values, dtype, axes[0].size if axes else 1)
     extents = [*_core.bounding_shape(axes), *row] if shape is None else as_shape(shape)
     if row and list(extents[len(axes) :]) != row:
         raise ValueError(
@@ -170,7 +169,7 @@ def assemble(
     if not copy:
         _require_borrowable([*positions.values(), *coordinates.values(), values])
 
-    stored = list_view(take_in(values)) if is_on_gpu(values) else view(values)
+    stored = view_anywhere(values)
 
     def indices(by_level: Mapping[int, Any], name: str, level: int) -> _core.View | None:
         if (array := by_level.get(level)) is None:
