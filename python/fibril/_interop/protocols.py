@@ -3,8 +3,6 @@
 A function that Fibril lacks gets tensors of up to one axis as NumPy arrays, and refuses others.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from inspect import getmembers

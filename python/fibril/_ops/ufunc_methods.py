@@ -1,7 +1,5 @@
 """A ufunc's `reduce`, `reduceat` and `accumulate`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

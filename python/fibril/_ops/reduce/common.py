@@ -1,7 +1,5 @@
 """What all reductions share."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from fibril import _core
