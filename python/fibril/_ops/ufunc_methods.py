@@ -1,7 +1,5 @@
 """A ufunc's `reduce`, `reduceat` and `accumulate`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -13,21 +11,20 @@ from fibril._adapt.arguments import as_axes, refuse_out
 from fibril._adapt.arrays import Array, Dtype, core_dtype
 from fibril._adapt.operands import along, dense_argument, tensor_or_scalar
 from fibril._interop.hosts import asarray
-from fibril._ops import reduce as _reduce
-from fibril._ops.create import from_coords, full
+from fibril._ops import public
 from fibril._ops.elementwise import apply, choose_by
-from fibril._ops.shapes import moveaxis, squeeze
+from fibril._ops.public import from_coords, full, moveaxis, squeeze
 from fibril._typing import Axes, MaybeDtype, Tensor
 
-_REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
-    np.add: _reduce.sum,
-    np.multiply: _reduce.prod,
-    np.minimum: _reduce.min,
-    np.maximum: _reduce.max,
-    np.fmin: _reduce.nanmin,
-    np.fmax: _reduce.nanmax,
-    np.logical_or: _reduce.any,
-    np.logical_and: _reduce.all,
+REDUCTIONS: dict[np.ufunc, Callable[..., Any]] = {
+    np.add: public.sum,
+    np.multiply: public.prod,
+    np.minimum: public.min,
+    np.maximum: public.max,
+    np.fmin: public.nanmin,
+    np.fmax: public.nanmax,
+    np.logical_or: public.any,
+    np.logical_and: public.all,
 }
 
 _RUNNING: dict[np.ufunc, Callable[..., Tensor]] = {
@@ -66,9 +63,9 @@ def reduce(
     if ufunc in (np.logical_or, np.logical_and) and "initial" in options:
         initial = bool(options.pop("initial"))
         return ufunc(reduce(ufunc, tensor, axis, **options), initial)
-    if ufunc in _REDUCTIONS:
+    if ufunc in REDUCTIONS:
         totals = {"dtype": dtype} if ufunc in (np.add, np.multiply) else {}
-        return _REDUCTIONS[ufunc](tensor, axis, **totals, **options)
+        return REDUCTIONS[ufunc](tensor, axis, **totals, **options)
     axes = normalize_axis_tuple(as_axes(range(tensor.ndim) if axis is None else axis), tensor.ndim)
     return _reduce_any(ufunc, tensor.astype(_result_dtype(ufunc, tensor, dtype)), axes, **options)
 
