@@ -6,6 +6,7 @@
 #include "cpu/layout/entries/search.h"
 #include "cpu/layout/entries/strided.h"
 #include "cuda/backend.h"
+#include "plan/kernels.h"
 
 namespace fibril::backend {
 namespace {
@@ -20,15 +21,23 @@ Shape broadcast_strides(const Layout& dense, int rank) {
   return strides;
 }
 
+/// The operand in the form in which `count` cells are read fastest. Lists such as COO are given a
+/// table of their fibers' starts, unless finding the starts would cost more than the searches.
+Tensor ready_for_reading(const Tensor& operand, std::int64_t count) {
+  const Layout& layout = layout_of(operand);
+  if (!layout.is_dense() && cell_count(operand.shape()).value_or(count + 1) <= count) {
+    return dense_tensor(backend::to_dense(operand), operand.shape(), operand.fill_value());
+  }
+  if (!is_lists(layout) || !fibers::has_table(operand) || count < operand.nnz() / 16)
+    return operand;
+  return change_layout(operand, with_fiber_starts(layout), Order::row_major, false);
+}
+
 }  // namespace
 
 Array values_at(const Tensor& operand, const Tensor& cells) {
   if (is_on_gpu(cells)) return cuda::values_at(operand, cells.coords(), cells.nnz());
-  const bool is_small = cell_count(operand.shape()).value_or(cells.nnz() + 1) <= cells.nnz();
-  const Tensor table =
-      is_small && !layout_of(operand).is_dense()
-          ? dense_tensor(backend::to_dense(operand), operand.shape(), operand.fill_value())
-          : operand;
+  const Tensor table = ready_for_reading(operand, cells.nnz());
   static const Format row_major = "dense";
   if (cells.format() == row_major && cells.nnz() > 0) {
     return values_in(table, cells.shape(), {0, cells.nnz()});
@@ -43,7 +52,7 @@ Array values_at(const Tensor& operand, const Tensor& cells) {
 
 Array values_at(const Tensor& operand, const std::vector<Array>& columns, std::int64_t count) {
   if (is_on_gpu(operand)) return cuda::values_at(operand, columns, count);
-  return cpu::values_at(operand, cpu::ArrayEntries(columns, count));
+  return cpu::values_at(ready_for_reading(operand, count), cpu::ArrayEntries(columns, count));
 }
 
 Array values_in(const Tensor& operand, const Shape& shape, Range positions) {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <tuple>
+#include <ranges>
 #include <utility>
 
 #include "core/any_device.h"
@@ -205,44 +205,38 @@ struct ExtremePosition {
     merge({value, position, position, 1, 1});
   }
 
-  /// The first of some values that is their extreme. Among many values, each block's extreme is
-  /// found in vector registers, and only the winning block is searched.
+  /// The first of many values that is their extreme. Each block's extreme is found in vector
+  /// registers, and only the winning block is searched.
   static const T* first_best(const T* values, std::int64_t count) {
     constexpr std::int64_t block = 256;
     const T* winner = values;
     T best = *values;
-    if (count < block / 8) {
-      for (const T* value = values + 1; value < values + count; ++value) {
-        const bool wins = beats(*value, best, Least);
-        best = wins ? *value : best;
-        winner = wins ? value : winner;
-      }
-      return winner;
-    }
     for (std::int64_t i = 0; i < count; i += block) {
       Extreme<T, Least> own;
       own.start(values + i, std::min(block, count - i));
-      if (beats(own.best, best, Least)) std::tie(best, winner) = std::pair(own.best, values + i);
+      if (!beats(own.best, best, Least)) continue;
+      best = own.best;
+      winner = values + i;
     }
     return std::find_if(winner, values + count,
                         [&](T value) { return is_same_value(value, best); });
   }
 
-  /// Reads O(log(count)) of the positions, in a galloping search for the first gap.
+  /// A long run reads only O(log(count)) of its positions.
   template <class Positions>
   static ExtremePosition of_run(const T* values, Positions positions, std::int64_t count) {
-    if (count == 0) return {};
+    ExtremePosition run;
+    if (count < 64) {
+      for (std::int64_t i = 0; i < count; ++i) run.add(values[i], positions[i]);
+      return run;
+    }
     const T* best = first_best(values, count);
     const std::uint64_t first = positions[0];
-    std::int64_t unbroken = 1;
-    const auto follows_first = [&](std::int64_t i) {
-      return i < count && positions[i] == first + i;
-    };
-    std::int64_t step = 1;
-    for (; follows_first(unbroken + step - 1); step *= 2) unbroken += step;
-    while ((step /= 2) > 0) unbroken += follows_first(unbroken + step - 1) ? step : 0;
-    return {*best, positions[best - values], first, static_cast<std::uint64_t>(unbroken),
-            static_cast<std::uint64_t>(count)};
+    const auto entries = std::views::iota(std::int64_t{0}, count);
+    const auto gap = std::ranges::partition_point(
+        entries, [=](std::int64_t i) { return std::cmp_equal(positions[i] - first, i); });
+    return {*best, positions[best - values], first,
+            static_cast<std::uint64_t>(gap - entries.begin()), static_cast<std::uint64_t>(count)};
   }
 
   FIBRIL_KERNEL void merge(const ExtremePosition& later) {

@@ -170,7 +170,9 @@ TEST(Kernels, JoinAlike) {
     Shape shape = a.shape();
     shape[axis] = random.between(1, 30);
     const Tensor b = fibered(random, shape, a.format(), a.dtype());
+    const Tensor in_any_format = fibered(random, shape);
     EXPECT_TRUE(kernels_agree([&] { return concatenate({a, b, a}, axis); }));
+    EXPECT_TRUE(kernels_agree([&] { return concatenate({in_any_format, a}, axis); }));
     const Tensor small = fibered(random, {2, 3});
     EXPECT_TRUE(kernels_agree([&] { return kron(a, small); }));
     EXPECT_TRUE(kernels_agree([&] { return kron(small, a); }));

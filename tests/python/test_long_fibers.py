@@ -86,6 +86,47 @@ def test_extremes_and_norms(dtype, axis):
     assert_each_like_numpy(norms, fb.asarray(cells, format="csr"))
 
 
+@pytest.mark.parametrize("format", ["coo", "csr, crdWidth = 16", "csc", "dense"])
+@pytest.mark.parametrize("dtype", ["int32", "float32", "float64"])
+def test_the_first_of_equal_extremes_wins_wherever_it_lies(format, dtype):
+    for place in 0, 31, 255, 256, 700, 40_000, 89_999:
+        cells = -np.ones((300, 300), dtype)
+        cells.flat[place:] = -2
+        cells.flat[place::517] = 0 if place % 2 else 5  # A zero is a gap among the entries.
+        tensor = fb.asarray(cells, format=format)
+        assert tensor.argmax() == (-tensor).argmin() == place
+        assert_like_numpy(lambda t: np.argmax(t, axis=1), tensor)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_one_nan_is_the_extreme_wherever_it_lies(dtype):
+    for place in range(0, 600, 7):
+        cells = np.linspace(1, 2, 600, dtype=dtype)
+        cells[place] = np.nan
+        tensor = fb.asarray(cells)
+        assert np.isnan([tensor.max(), tensor.min()]).all()
+        assert tensor.argmax() == tensor.argmin() == place
+
+
+@pytest.mark.parametrize("format", ["coo", "csr", "dcsr"])
+def test_an_operand_is_read_at_the_cells_of_a_mask(format):
+    a, b = ragged("float64"), ragged("float64", 1)
+    left, right = fb.asarray(a, format="csc"), fb.asarray(b, format=format)
+    difference = np.subtract(left, right, where=left.pattern)
+    np.testing.assert_array_equal(difference.todense(), np.where(a != 0, a - b, 0))
+
+
+@pytest.mark.parametrize("odd", [np.nan, np.inf, 3.0])
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_the_last_cell_of_an_array_can_reach_an_unstored_cell(odd):
+    cells = ragged("float64")
+    cells[-1, -1] = 0
+    scales = np.full(cells.shape, -2.0)
+    scales[-1, -1] = odd
+    for function in np.multiply, np.add, np.maximum:
+        assert_pruned(assert_like_numpy(function, fb.asarray(cells, format="csr"), scales))
+
+
 @pytest.mark.parametrize("zeros", [[0], [-1], [7, 8, 9], slice(None, None, 500)])
 def test_pruning_a_few_entries(zeros):
     tensor = fb.asarray(ragged("float64"), format="csr")

@@ -260,3 +260,8 @@ def test_no_cost_follows_the_length_of_an_axis():
     assert np.cov(ROWS)[0, 0] == pytest.approx(25 / LONG)
     assert fb.eye(LONG, LONG, LONG - 2).nnz == 2
     assert fb.diags([1, 2], [LONG - 1, 2 - LONG], (LONG, LONG)).data.tolist() == [1, 2, 2]
+
+
+def test_the_size_along_some_axes():
+    tensor = fb.zeros((2, 3, 2**62))
+    assert [np.size(tensor, axis) for axis in (None, 1, (0, -1))] == [6 * 2**62, 3, 2**63]

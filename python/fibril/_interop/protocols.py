@@ -6,10 +6,12 @@ A function that Fibril lacks gets tensors of up to one axis as NumPy arrays, and
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from inspect import getmembers
+from math import prod
 from types import ModuleType
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from fibril import _core
 from fibril._adapt.arrays import is_on_gpu
@@ -158,6 +160,10 @@ def _at_least(rank: int, *arrays: Any) -> Any:
     return raised[0] if len(raised) == 1 else raised
 
 
+def _size(a: Tensor, axis: Any = None) -> int:
+    return a.size if axis is None else prod(a.shape[k] for k in normalize_axis_tuple(axis, a.ndim))
+
+
 def _where(condition: Any, *choices: Any) -> Any:
     """`np.where`. A choice of dates, strings or objects, which no tensor holds, gives an array."""
     if any(isinstance(x, np.ndarray) and x.dtype.kind in "MmOSTU" for x in choices):
@@ -194,7 +200,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     np.ndim: lambda a: a.ndim,
     np.result_type: like.result_type,
     np.shape: lambda a: a.shape,
-    np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
+    np.size: _size,
 }
 
 

@@ -187,4 +187,5 @@ def interp(
     """
     before, after = (None if end is None else core_scalar(end) for end in (left, right))
     points, values = view(dense_argument(xp), "xp"), view(dense_argument(fp), "fp")
-    return _core.interp(as_tensor(x), points, values, before, after, period)
+    length = None if period is None else float(period)
+    return _core.interp(as_tensor(x), points, values, before, after, length)

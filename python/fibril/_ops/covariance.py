@@ -59,7 +59,7 @@ def cov(
         array([[ 3. , -1.5],
                [-1.5,  3. ]])
     """
-    lost = (0 if bias else 1) if ddof is None else ddof
+    lost = (0 if bias else 1) if ddof is None else float(ddof)
     counts, shares = (
         None if x is None else view(dense_argument(x), "the weights") for x in (fweights, aweights)
     )

@@ -75,7 +75,8 @@ def gradient(f: TensorLike, *varargs: TensorLike, axis: Axes = None, edge_order:
         spacings *= len(axes)
     if len(spacings) != len(axes):
         raise TypeError(f"gradient: {len(axes)} axes need one spacing each, not {len(spacings)}")
-    slopes = [_slope(tensor, *pair, edge_order) for pair in zip(axes, spacings, strict=True)]
+    order = integer(edge_order, "edge_order", bits=32)
+    slopes = [_slope(tensor, *pair, order) for pair in zip(axes, spacings, strict=True)]
     return slopes[0] if len(slopes) == 1 else tuple(slopes)
 
 

@@ -115,6 +115,8 @@ def searchsorted(
         np.int64(3)
     """
     line, end = as_tensor(a), choose(_core.Side.__members__, side, "searchsorted: side")
+    if sorter is not None and np.shape(sorter) != line.shape:
+        raise ValueError(f"searchsorted: sorter has shape {np.shape(sorter)}, and not {line.shape}")
     ordered = line if sorter is None else take(line, sorter)
     return tensor_or_scalar(_core.searchsorted(ordered, as_tensor(v), end))
 

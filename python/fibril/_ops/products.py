@@ -16,7 +16,15 @@ from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack, overload
 import numpy as np
 
 from fibril import _core
-from fibril._adapt.arguments import Integers, as_axes, as_axis, as_precision, integer, refuse_out
+from fibril._adapt.arguments import (
+    Integers,
+    as_axes,
+    as_axis,
+    as_precision,
+    integer,
+    integers,
+    refuse_out,
+)
 from fibril._adapt.arrays import Array, Number, as_dtype, is_on_gpu
 from fibril._adapt.devices import GpuOperand, handed_over, write_cells
 from fibril._adapt.operands import as_tensor, borrowed, operand, tensor_or_scalar
@@ -162,13 +170,14 @@ def matmul(
     """
     rounding = as_precision(precision)
     is_whole = mask is None and keep is None and threshold is None
+    if out is not None:
+        _check_out("matmul", out, format)
     if isinstance(a, Prepared) or isinstance(b, Prepared):
         if not is_whole or format is not None or precision != "exact":
             raise TypeError("matmul: a prepared matrix takes only out; give precision to prepare")
         return multiply_prepared(a, b, out)
     a, b = operand(a), operand(b)
     if out is not None:
-        _check_out("matmul", out, format)
         if is_whole and _core.direct_matmul_into(a, b, out, rounding):
             return out
     elif format is None and is_whole:
@@ -224,10 +233,11 @@ def tensordot(
         if (count := as_axis(axes)) < 0:
             raise ValueError(f"tensordot: cannot sum over {count} axes")
         axes = range(-count, 0), range(count)
-    a_axes, b_axes = map(as_axes, axes)
+    if len(sides := list(map(as_axes, axes))) != 2:
+        raise ValueError(f"tensordot: axes must be a number, or a list for each operand: {sides}")
 
     def product(pair: list[Tensor], format: _core.Format | None) -> Tensor:
-        return _core.tensordot(pair[0], pair[1], a_axes, b_axes, format)
+        return _core.tensordot(pair[0], pair[1], sides[0], sides[1], format)
 
     return run_product("tensordot", product, (operand(a), operand(b)), format)
 
@@ -335,7 +345,11 @@ def einsum(
 def _path(optimize: object) -> list[list[int]]:
     """The steps of an explicit path. NumPy's other values of `optimize` give no steps."""
     steps = optimize if isinstance(optimize, (list, tuple)) else ()
-    return [list(step) for step in steps if isinstance(step, (list, tuple))]
+    return [
+        integers(step, "einsum: the path", bits=32)
+        for step in steps
+        if isinstance(step, (list, tuple))
+    ]
 
 
 def _spelled(labels: Sequence[Any]) -> str:

@@ -26,6 +26,7 @@ class Prepared:
         (array([2., 5.]), array([1., 2., 4.]))
     """
 
+    __module__ = "fibril"
     __slots__ = ("_layouts",)
 
     def __init__(self, layouts: _core.Prepared) -> None:
