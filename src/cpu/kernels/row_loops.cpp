@@ -98,11 +98,16 @@ class RowLoops {
   /// The scatter loop for wide rows. It goes along each whole row of sums, as the processor's own
   /// prefetcher expects, where strips would come back to every row many times.
   void scatter_whole_rows(Range fibers, const std::optional<Range>& window, Sum* sums) const {
+    // The processor takes several cache lines to notice a row, so those are prefetched.
+    constexpr std::int64_t per_line = 64 / sizeof(Sum);
+    const std::int64_t prefetched = std::min(width_, 16 * per_line);
     for (std::int64_t fiber = fibers.begin; fiber < fibers.end; ++fiber) {
       const Value* row = rows_ + (fiber * width_);
       const Range entries = entries_of(pattern_, fiber, window);
       for (std::int64_t i = entries.begin; i < entries.end; ++i) {
-        if (i < prefetch_end_) __builtin_prefetch(sums + offset_of(i + (ahead / 4)));
+        for (std::int64_t k = 0; i < prefetch_end_ && k < prefetched; k += per_line) {
+          __builtin_prefetch(sums + offset_of(i + (ahead / 4)) + k);
+        }
         Sum* __restrict to = sums + offset_of(i);
         const Sum value = values_[i];
 #pragma GCC unroll 4
@@ -182,7 +187,8 @@ void scatter_loop(const RowOperands& operands, Range fibers, std::optional<Range
                     : cpu::vectorized([=] { loops.scatter_cells(fibers, std::nullopt, to); });
     }
     if constexpr (std::floating_point<Sum>) {
-      if (operands.width * sizeof(Sum) > 256) {
+      // A row that takes more than two strips of four registers is better done whole.
+      if (operands.width * sizeof(Sum) > 8U * cpu::widest_register_bytes()) {
         return cpu::with_widest_registers(
             [=](auto) { loops.scatter_whole_rows(fibers, window, to); });
       }

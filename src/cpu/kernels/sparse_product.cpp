@@ -9,12 +9,13 @@ namespace fibril::fibers {
 namespace {
 
 Index32 longest_fiber(const Fibers& fibers) {
-  const NarrowPattern pattern = fibers.narrow_pattern();
-  Index32 longest = 0;
-  for (std::int64_t fiber = 0; fiber < fibers.count(); ++fiber) {
-    longest = std::max(longest, pattern.length(fiber));
-  }
-  return longest;
+  return cpu::vectorized([pattern = fibers.narrow_pattern(), count = fibers.count()] {
+    Index32 longest = 0;
+    for (std::int64_t fiber = 0; fiber < count; ++fiber) {
+      longest = std::max(longest, pattern.length(fiber));
+    }
+    return longest;
+  });
 }
 
 /// A lower bound on the product's entries: each of its fibers is at least as long as any right

@@ -22,6 +22,13 @@ void with_widest_registers(Loop loop) {
   with_any_processor([loop] { loop(RegisterBytes<16>{}); });
 }
 
+inline int widest_register_bytes() {
+#ifdef __x86_64__
+  if (has_avx2()) return has_avx512() ? 64 : 32;
+#endif
+  return 16;
+}
+
 // The next two functions keep `lanes[k]` out of a shift's operands, where GCC 12 miscompiles it
 // under -fsanitize=undefined.
 
