@@ -180,14 +180,16 @@ Tensor clip(const Tensor& tensor, const std::optional<Operand>& min,
     if (!high) return maximum(tensor, *low);
     if (!low) return minimum(tensor, *high);
     // Apply one limit at a time, so that a column and a row of limits are not evaluated in every
-    // pair.
-    if (shape_of_operand(*low) != shape_of_operand(*high))
+    // pair. A GPU has no loop for both limits.
+    if (shape_of_operand(*low) != shape_of_operand(*high) || is_on_gpu(tensor))
       return minimum(maximum(astype(tensor, dtype), *low), *high);
-    const auto limited = [&](const std::vector<Array>& values) {
-      const auto cast = [&](int k) { return backend::as_dtype(values[k], dtype); };
-      return compute(Binary::minimum, compute(Binary::maximum, cast(0), cast(1)), cast(2));
+    const backend::BinaryKernel raise(Binary::maximum, dtype, dtype);
+    const backend::BinaryKernel lower(Binary::minimum, dtype, dtype);
+    const auto limit = [&](const void* const* values, void* results, std::int64_t count) {
+      raise.loop(values[0], values[1], results, count);
+      lower.loop(results, values[2], results, count);
     };
-    return apply_function(limited, with_a_tensor({tensor, *low, *high}));
+    return detail::elemwise("clip", limit, {tensor, *low, *high}, {dtype, dtype, dtype}, dtype, {});
   });
 }
 

@@ -16,10 +16,14 @@ namespace {
 Array repeat_over_fibers(const Array& starts, const Array& coordinates, Dtype dtype) {
   const Buffer repeated(dtype, Indices(starts)[starts.size() - 1]);
   MutableIndices(repeated).visit([&]<class Index>(Index* to) {
-    const Array own = coordinates ? cpu::as_dtype(coordinates, dtype) : Array();
-    for_pieces(starts, [to, from = elements<Index>(own)](auto fiber, Range entries, auto limit) {
-      fill_run(from != nullptr ? from[fiber] : static_cast<Index>(fiber), to, entries, limit);
-    });
+    const auto repeat = [&](auto coordinate_of) {
+      for_pieces(starts, [=](std::int64_t fiber, Range entries, std::int64_t limit) {
+        fill_run(static_cast<Index>(coordinate_of(fiber)), to, entries, limit);
+      });
+    };
+    if (!coordinates) return repeat(std::identity{});
+    const Array own = cpu::as_dtype(coordinates, dtype);
+    repeat([from = elements<Index>(own)](std::int64_t fiber) { return from[fiber]; });
   });
   return repeated.array();
 }

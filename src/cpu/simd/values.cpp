@@ -17,6 +17,10 @@ constexpr bool is_plain_cast =
     sizeof(To) >= 4 && (std::floating_point<To> ? std::is_arithmetic_v<From>
                                                 : std::integral<From> && std::integral<To>);
 
+/// The type to read a T as. GCC does not vectorise a loop that reads `bool`.
+template <class T>
+using Readable = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
 /// Both parts of a complex number are compared without a branch.
 template <class T>
 bool is_unequal(T a, T b) {
@@ -30,8 +34,9 @@ bool is_unequal(T a, T b) {
 /// Calls `visit.operator()<T>(differs)`, where `differs(value)` is false for the fill alone.
 template <class Visit>
 void visit_difference(const Scalar& fill, Visit visit) {
-  visit_dtype(fill.dtype(), [&]<class T>() {
-    const T empty = fill.as<T>();
+  visit_dtype(fill.dtype(), [&]<class Value>() {
+    using T = Readable<Value>;
+    const T empty = fill.as<Value>();
     if constexpr (!std::integral<T>) {
       if (is_nan(empty)) {
         return visit.template operator()<T>([=](T value) { return !is_same_value(value, empty); });
@@ -51,9 +56,7 @@ void cast_elements(ArrayView from, Range range, Dtype dtype, void* to) {
       auto* out = static_cast<To*>(to);
       const std::int64_t stride = from.stride();
       if constexpr (is_plain_cast<From, To>) {
-        // GCC does not vectorise a loop that reads `bool`.
-        using Read = std::conditional_t<std::same_as<From, bool>, std::uint8_t, From>;
-        const auto* first = reinterpret_cast<const Read*>(in);
+        const auto* first = reinterpret_cast<const Readable<From>*>(in);
         if (stride == 1) return vectorized([=] { std::copy_n(first, range.size(), out); });
       }
       for (std::int64_t i = 0; i < range.size(); ++i) out[i] = cast<To>(in[i * stride]);
@@ -85,13 +88,12 @@ std::int64_t count_non_fills(const void* values, const Scalar& fill, std::int64_
   std::int64_t total = 0;
   visit_difference(fill, [&]<class T>(auto differs) {
     total = vectorized([=, in = static_cast<const T*>(values)] {
-      // Counters as wide as the values, in several registers so that none waits for another.
-      using Counter = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+      // Narrow counters where they suffice, in several registers so that none waits for another.
+      using Counter = std::conditional_t<sizeof(T) <= 4, std::uint32_t, std::uint64_t>;
       constexpr int lanes = 128 / sizeof(Counter);
       std::int64_t done = 0;
       std::int64_t sum = 0;
-      if (std::is_arithmetic_v<T> && sizeof(T) >= 4 && count >= 4 * lanes &&
-          count / lanes <= UINT32_MAX) {
+      if (std::is_arithmetic_v<T> && count >= 4 * lanes && count / lanes <= UINT32_MAX) {
         std::array<Counter, lanes> counts{};
         for (; done + lanes <= count; done += lanes) {
           for (int k = 0; k < lanes; ++k) counts[k] += differs(in[done + k]) ? 1 : 0;
