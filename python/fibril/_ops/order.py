@@ -115,10 +115,12 @@ def searchsorted(
         np.int64(3)
     """
     line, end = as_tensor(a), choose(_core.Side.__members__, side, "searchsorted: side")
-    if sorter is not None and np.shape(sorter) != line.shape:
-        raise ValueError(f"searchsorted: sorter has shape {np.shape(sorter)}, and not {line.shape}")
-    ordered = line if sorter is None else take(line, sorter)
-    return tensor_or_scalar(_core.searchsorted(ordered, as_tensor(v), end))
+    if sorter is not None:
+        order = dense_argument(sorter)
+        if order.shape != line.shape:
+            raise ValueError(f"searchsorted: sorter has shape {order.shape}, and not {line.shape}")
+        line = take(line, order)
+    return tensor_or_scalar(_core.searchsorted(line, as_tensor(v), end))
 
 
 def _all_or(axis: Axes, tensor: Tensor) -> list[int]:
