@@ -4,6 +4,7 @@
 #include <fibril/create.h>
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #pragma GCC visibility push(default)
@@ -33,8 +34,9 @@ Tensor diagonal(const Tensor& tensor, const DiagonalOptions& options = {});
 Tensor tril(const Tensor& tensor, std::int64_t offset = 0);
 Tensor triu(const Tensor& tensor, std::int64_t offset = 0);
 
-/// The sum along a diagonal.
-Tensor trace(const Tensor& tensor, const DiagonalOptions& options = {});
+/// The sum along a diagonal. `dtype` means what it does for `sum`.
+Tensor trace(const Tensor& tensor, const DiagonalOptions& options = {},
+             std::optional<Dtype> dtype = {});
 
 /// Given a matrix, returns its diagonal at `offset`. Given a vector, returns a square matrix with
 /// the vector on that diagonal and zeros elsewhere.

@@ -82,6 +82,7 @@ void bind_cell_functions(nb::module_& module) {
   module.def("real", &real, Unlocked());
   module.def("imag", &imag, Unlocked());
   module.def("conj", &conj, Unlocked());
+  module.def("angle", &angle, Unlocked());
   module.def("clip", &clip, Unlocked());
   module.def("round", &round, Unlocked());
   module.def(

@@ -49,6 +49,7 @@ void bind_joins(nb::module_& module) {
     return majority_fill(parts, common_dtype(parts));
   });
   module.def("nonzero", &nonzero, Unlocked());
+  module.def("flatnonzero", &flatnonzero, Unlocked());
   module.def("stack", &stack, Unlocked());
   module.def("split", &split, Unlocked());
   module.def("flip", &flip, "tensor"_a, "axes"_a.none(), Unlocked());
@@ -94,6 +95,12 @@ void bind_joins(nb::module_& module) {
       "diagonal",
       [](const Tensor& tensor, std::int64_t offset, int axis1, int axis2) {
         return diagonal(tensor, {offset, axis1, axis2});
+      },
+      Unlocked());
+  module.def(
+      "trace",
+      [](const Tensor& tensor, std::int64_t offset, int axis1, int axis2, MaybeDtype dtype) {
+        return trace(tensor, {offset, axis1, axis2}, dtype);
       },
       Unlocked());
   module.def("tril", &tril, Unlocked());

@@ -54,8 +54,9 @@ Tensor triu(const Tensor& tensor, std::int64_t offset) {
   return as_operation("triu", [&] { return triangle(tensor, offset, far_off); });
 }
 
-Tensor trace(const Tensor& tensor, const DiagonalOptions& options) {
-  return as_operation("trace", [&] { return sum(diagonal(tensor, options), -1); });
+Tensor trace(const Tensor& tensor, const DiagonalOptions& options, std::optional<Dtype> dtype) {
+  return as_operation(
+      "trace", [&] { return sum(diagonal(tensor, options), {.axes = Axes{-1}, .dtype = dtype}); });
 }
 
 Tensor diag(const Tensor& tensor, std::int64_t offset) {

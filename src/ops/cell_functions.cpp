@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 #include "core/errors.h"
@@ -162,8 +163,14 @@ Tensor conj(const Tensor& tensor) {
 
 Tensor angle(const Tensor& tensor) {
   return as_operation("angle", [&] {
-    return astype(cellwise<ComplexDouble>([](ComplexDouble z) { return std::arg(z); }, {tensor}),
-                  real_dtype(average_dtype(tensor.dtype())));
+    const Dtype given = tensor.dtype();
+    if (is_complex(given)) return if_complex(tensor, [](auto z) { return std::arg(z); }, unchanged);
+    const auto of_real = [](double x) {
+      return is_nan(x) ? x : std::numbers::pi * std::signbit(x);
+    };
+    // As in NumPy, an integer gives the narrowest float that holds it, and a boolean gives float64.
+    return astype(cellwise<double>(of_real, {tensor}),
+                  given == Dtype::bool_ ? Dtype::float64 : input_dtype(Unary::sqrt, given));
   });
 }
 

@@ -111,6 +111,7 @@ def test_functions_of_three_operands(data, shape, function):
 def test_angles_and_closeness(data, a):
     b = data.draw(tensors(shapes_within(a.shape), special=True))
     assert_like_numpy(np.angle, a, close=True)
+    assert_like_numpy(lambda x: np.angle(x, deg=True), a, close=True)
     assert_like_numpy(lambda x: x.conj(), a)
     for function in (np.isclose, np.allclose, np.array_equal):
         assert_like_numpy(function, a, b)

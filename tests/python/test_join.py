@@ -78,6 +78,11 @@ def test_pad(data, tensor, mode):
         assert result.fill_value == tensor.fill_value or mode == "constant"
 
 
+def test_pad_says_what_its_widths_must_be():
+    with pytest.raises(ValueError, match="a pair for each of 2 axes"):
+        fb.pad(fb.eye(3), (1, 2, 3))
+
+
 @given(st.data(), tensors(dtype=st.sampled_from("lfd")))
 def test_pad_with_statistics_and_ramps(data, tensor):
     mode = data.draw(st.sampled_from(["minimum", "maximum", "mean", "linear_ramp"]))

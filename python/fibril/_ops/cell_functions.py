@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from functools import partial
+import math
 from typing import Any
-
-import numpy as np
 
 from fibril import _core
 from fibril._adapt.arguments import integer, refuse_out
 from fibril._adapt.arrays import Number, core_scalar, view
 from fibril._adapt.operands import as_tensor, core_operand, dense_argument
-from fibril._ops.elementwise import apply
 from fibril._typing import Tensor, TensorLike
 
 __all__ = ["angle", "clip", "imag", "interp", "isclose", "nan_to_num", "real", "round"]
@@ -106,7 +103,8 @@ def angle(z: TensorLike, deg: bool = False) -> Tensor:
         >>> fb.angle(fb.asarray([0, 1j]), deg=True).todense()
         array([ 0., 90.])
     """
-    return apply("angle", partial(np.angle, deg=deg), z)
+    radians = _core.angle(as_tensor(z))
+    return (radians * (180 / math.pi)).astype(radians.dtype) if deg else radians
 
 
 def nan_to_num(

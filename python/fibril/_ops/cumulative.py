@@ -88,10 +88,10 @@ def nancumprod(
     return _running("nancumprod", a, axis, dtype, out)
 
 
-def _cumulative(name: str, x: Any, axis: Axis, dtype: MaybeDtype, include_initial: bool) -> Tensor:
+def _cumulative(fold: str, x: Any, axis: Axis, dtype: MaybeDtype, include_initial: bool) -> Tensor:
     if axis is None and np.ndim(x) > 1:
-        raise ValueError(f"{name}: a tensor of shape {np.shape(x)} needs an axis")
-    return _running(name, x, axis, dtype, None, bool(include_initial))
+        raise ValueError(f"cumulative_{fold}: a tensor of shape {np.shape(x)} needs an axis")
+    return _running(f"cum{fold}", x, axis, dtype, None, bool(include_initial))
 
 
 def cumulative_sum(
@@ -113,7 +113,7 @@ def cumulative_sum(
         >>> fb.cumulative_sum(fb.asarray([1, 0, 2]), include_initial=True).todense()
         array([0, 1, 1, 3])
     """
-    return _cumulative("cumsum", x, axis, dtype, include_initial)
+    return _cumulative("sum", x, axis, dtype, include_initial)
 
 
 def cumulative_prod(
@@ -127,4 +127,4 @@ def cumulative_prod(
         >>> fb.cumulative_prod(fb.asarray([2, 3, 0]), include_initial=True).todense()
         array([1, 2, 6, 0])
     """
-    return _cumulative("cumprod", x, axis, dtype, include_initial)
+    return _cumulative("prod", x, axis, dtype, include_initial)

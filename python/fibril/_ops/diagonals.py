@@ -141,8 +141,8 @@ def trace(
         np.float64(3.0)
     """
     refuse_out("trace", out)
-    line = diagonal(a, offset, axis1, axis2)
-    return tensor_or_scalar(_core.sum(line, [-1], False, None, maybe_dtype(dtype), False, None))
+    line = integer(offset, "the offset"), as_axis(axis1), as_axis(axis2)
+    return tensor_or_scalar(_core.trace(as_tensor(a), *line, maybe_dtype(dtype)))
 
 
 def tril(m: TensorLike, k: SupportsIndex = 0) -> Tensor:

@@ -100,7 +100,13 @@ def pad(
         widths = {normalize_axis_index(axis, tensor.ndim): x for axis, x in pad_width.items()}
         pad_width = [np.broadcast_to(widths.get(axis, 0), 2) for axis in range(tensor.ndim)]
     options = pad_width, end_values if mode == "linear_ramp" else constant_values, stat_length
-    by_margin = (np.broadcast_to(np.array(x, object), (tensor.ndim, 2)).flat for x in options)
+    try:
+        by_margin = [np.broadcast_to(np.array(x, object), (tensor.ndim, 2)).flat for x in options]
+    except ValueError:
+        raise ValueError(
+            "pad: the widths, the values and the lengths must each be a number, a pair, "
+            f"or a pair for each of {tensor.ndim} axes"
+        ) from None
     margins = [
         _core.Margin(
             integers(width, "pad_width")[0],

@@ -61,7 +61,7 @@ def flatnonzero(a: TensorLike) -> Array:
         >>> fb.flatnonzero(t)
         array([1, 3, 5])
     """
-    return nonzero(as_tensor(a).reshape(-1))[0]
+    return handed_over(_core.flatnonzero(as_tensor(a)))
 
 
 # fmt: off
