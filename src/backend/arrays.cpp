@@ -3,8 +3,6 @@
 #include <fibril/device.h>
 
 #include <algorithm>
-#include <cstring>
-#include <limits>
 
 #include "core/listing.h"
 #include "cpu/kernels/totals.h"
@@ -63,36 +61,13 @@ bool is_uniform(const Array& values) {
   return is_on_gpu(values) ? cuda::is_uniform(values) : cpu::is_uniform(values);
 }
 
-Scalar commonest(const Array& values) {
-  const Scalar first = first_of(values);
-  if (2 * count_equal(values, first) > values.size()) return first;
-  if (is_inexact(values.dtype())) {  // NaNs are one value, whatever their bits.
-    const Scalar nan = cast_scalar(std::numeric_limits<double>::quiet_NaN(), values.dtype());
-    if (2 * count_equal(values, nan) > values.size()) return nan;
-  }
-  constexpr std::int64_t most_samples = 4096;
-  // Stepping by a large prime keeps the samples from lining up with the rows of an array.
-  constexpr std::uint64_t prime = 2'654'435'761;
-  const Buffer places(Dtype::int64, std::min(values.size(), most_samples));
-  for (std::int64_t i = 0; i < places.size(); ++i) {
-    places.data<std::uint64_t>()[i] = i * prime % values.size();
-  }
-  const Array picked =
-      is_on_gpu(values) ? cuda::download(cuda::pick(
-                              values, cuda::upload(places.array(), cuda::gpu_at(values.address()))))
-                        : cpu::pick(values, places.array());
-  using Bits = std::array<std::uint64_t, 2>;
-  std::vector<Bits> samples(picked.size());
-  for (std::int64_t i = 0; Bits & sample : samples) {
-    std::memcpy(sample.data(), address_of(picked, i++), itemsize(values.dtype()));
-  }
-  std::ranges::sort(samples);
-  std::span<Bits> longest;
-  for (auto begin = samples.begin(), end = begin; begin != samples.end(); begin = end) {
-    end = std::find_if(begin, samples.end(), [&](const Bits& bits) { return bits != *begin; });
-    if (end - begin > std::ssize(longest)) longest = {begin, end};
-  }
-  return {values.dtype(), longest.data()};
+Scalar guess_majority(const Array& values) {
+  constexpr std::int64_t samples = 255;
+  if (values.size() <= samples) return majority_candidate(on_cpu(values), 1, {});
+  const Array places = random_integers(0, values.size(), samples);
+  const Array index =
+      is_on_gpu(values) ? cuda::upload(places, cuda::gpu_at(values.address())) : places;
+  return majority_candidate(on_cpu(backend::pick(values, index)), 1, {});
 }
 
 Array where_true(const Array& flags) {

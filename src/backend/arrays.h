@@ -25,7 +25,7 @@ using cpu::cast_elements, cpu::copies_of, cpu::evaluate_loop, cpu::vectorized;
 using cpu::derive_seed, cpu::random_distinct, cpu::random_integers, cpu::random_values;
 using cpu::FillWatch, cpu::is_zero, cpu::same_value;
 using cpu::keys_of_values, cpu::tally_bins;
-using cpu::majority_candidate, cpu::total_of, cpu::total_where_equal;
+using cpu::majority_candidate, cpu::most_copies, cpu::total_of, cpu::total_where_equal;
 using cpu::pack_coordinates, cpu::unpack_coordinates;
 
 // These functions put their result on the device of `other`. They copy from the CPU to a GPU where
@@ -53,8 +53,8 @@ Scalar first_of(const Array& values);
 std::int64_t count_equal(const Array& values, const Scalar& value);
 bool holds_fill(const Array& values, const Scalar& fill);
 bool is_uniform(const Array& values);
-/// The most common value, estimated from a sample of a few thousand. `values` must not be empty.
-Scalar commonest(const Array& values);
+/// A guess, from a small sample, at the value that most elements hold. `values` must not be empty.
+Scalar guess_majority(const Array& values);
 
 Array where_true(const Array& flags);
 Array pick(const Array& from, const Array& index);

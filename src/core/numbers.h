@@ -43,8 +43,8 @@ template <class T>
 constexpr bool is_same_value(T a, T b) {
   if constexpr (Complex<T>) {
     return is_same_value(a.real(), b.real()) && is_same_value(a.imag(), b.imag());
-  } else {
-    return a == b || (is_nan(a) && is_nan(b));
+  } else {  // This form has no branch, so loops over it vectorise.
+    return (int{a == b} | (int{is_nan(a)} & int{is_nan(b)})) != 0;
   }
 }
 

@@ -3,6 +3,8 @@
 #include <fibril/join.h>
 #include <fibril/layout.h>
 
+#include <cmath>
+
 #include "backend/backend.h"
 #include "core/errors.h"
 #include "core/shape.h"
@@ -22,7 +24,9 @@ Tensor first_tensor(std::span<const Operand> arguments) {
 Array are_nan(const Array& values) { return compute(Binary::not_equal, values, values); }
 
 bool holds_nan(const Array& values) {
-  return is_inexact(values.dtype()) && backend::holds_fill(are_nan(values), true);
+  const Dtype dtype = values.dtype();
+  if (is_complex(dtype)) return backend::holds_fill(are_nan(values), true);
+  return is_inexact(dtype) && backend::holds_fill(values, Scalar(std::nan("")).to(dtype));
 }
 
 /// The number of true cells in `flags` once it is broadcast to `shape`.
@@ -100,6 +104,10 @@ bool Application::has_role(Role role) const {
 
 bool Application::stores_all() const {
   return cell_count(target_.shape()) == (stored_ ? stored_->nnz() : 0);
+}
+
+Natural Application::unstored_cells() const {
+  return Natural::product(target_.shape()) - (stored_ ? stored_->nnz() : 0);
 }
 
 Tensor Application::empty(const Scalar& fill) const {
@@ -212,13 +220,16 @@ Background Application::background(const std::vector<int>& members,
   return {function_, std::move(sources), dense_shape(members), std::move(listed)};
 }
 
+/// Whether the background is a built-in function of one array and of constants.
+bool Application::is_built_in_on_one_array() const {
+  return kernel_ != nullptr && !has_role(Role::broadcast) &&
+         std::ranges::count(inputs_, Role::dense, &Input::role) == 1;
+}
+
 /// The value of a built-in function at every unstored cell, if that is one value, as when a tensor
 /// is scaled by a finite array. Finding out takes one pass over the array, and writes nothing.
 std::optional<Scalar> Application::uniform_background() const {
-  if (kernel_ == nullptr || has_role(Role::broadcast) ||
-      std::ranges::count(inputs_, Role::dense, &Input::role) != 1) {
-    return std::nullopt;
-  }
+  if (!is_built_in_on_one_array()) return std::nullopt;
   const auto values_of = [](const Input& input) {
     return input.role == Role::dense ? input.cells->storage().values() : input.fill;
   };
@@ -246,9 +257,9 @@ Tensor Application::run_over_background(const std::optional<Scalar>& usual) {
     return cells_ ? evaluate_and_prune(everywhere) : empty(*everywhere);
   }
   const Background plain = background({}, std::nullopt);
-  Scalar fill = backend::commonest(plain.sample());
+  Scalar fill = backend::guess_majority(plain.sample());
   if (backend::is_zero(fill) && !stays_zero) fill = zero_of(fill.dtype());
-  if (plain.share_differing_from(fill) > 0.25) return run_on_every_cell(fill.dtype(), stays_zero);
+  if (plain.share_differing_from(fill) > 0.25) return run_on_every_cell(plain, stays_zero);
   std::vector<Tensor> exceptions;
   if (auto some = plain.differing_from(fill)) exceptions.push_back(*std::move(some));
   find_exceptions(fill, {}, std::nullopt, exceptions);
@@ -256,8 +267,7 @@ Tensor Application::run_over_background(const std::optional<Scalar>& usual) {
   Natural differing;
   for (const Tensor& some : exceptions)
     differing += repeats_in(target_.shape(), some.shape()) * some.nnz();
-  const Natural unstored = Natural::product(target_.shape()) - (stored_ ? stored_->nnz() : 0);
-  if (differing * 2 >= unstored) return run_on_every_cell(fill.dtype(), stays_zero);
+  if (differing * 2 >= unstored_cells()) return run_on_every_cell(plain, stays_zero);
   require_memory(differing * (itemsize(fill.dtype()) + (8 * target_.rank())),
                  cat("a result that differs from its fill in ", differing, " cells"),
                  advice_for_dense_results);
@@ -287,28 +297,39 @@ void Application::find_exceptions(const Scalar& fill, const std::vector<int>& me
   }
 }
 
-Tensor Application::run_on_every_cell(Dtype dtype, bool stays_zero) {
-  const Shape& shape = target_.shape();
-  require_memory(Natural::product(shape) * itemsize(dtype),
-                 cat("a result that is dense, of shape ", shape, ","), advice_for_dense_results);
+/// The background at every cell of the dense and broadcast inputs, in an array that may be written.
+Array Application::every_background_cell(const Background& plain) {
+  if (is_built_in_on_one_array()) return plain.every_cell_at_once();
   for (Input& input : inputs_) {
     if (input.role != Role::dense && input.role != Role::broadcast) continue;
     input.role = Role::dense;
     make_array(input, false);
   }
-  const Shape own = dense_shape({});
-  const Array values = backend::beside(first_, background({}, std::nullopt).every_cell());
-  may_hold_nan_ = is_inexact(dtype);
+  return backend::beside(first_, background({}, std::nullopt).every_cell());
+}
 
+Tensor Application::run_on_every_cell(const Background& plain, bool stays_zero) {
+  const Shape& shape = target_.shape();
+  require_memory(Natural::product(shape) * itemsize(plain.sample().dtype()),
+                 cat("a result that is dense, of shape ", shape, ","), advice_for_dense_results);
+  const Array values = every_background_cell(plain);
+  const Shape own = dense_shape({});
+  may_hold_nan_ = holds_nan(values);
+
+  // Most arrays repeat too little for any value to have half of the votes, which one pass shows.
+  const Natural repeats = repeats_in(shape, own);
+  const Array ballots = backend::on_cpu(values);
+  const bool needs_count = repeats * backend::most_copies(ballots) * 2 >= unstored_cells();
   Votes votes;
-  votes.add(values, repeats_in(shape, own), stored_ ? entries_under(own, *stored_) : Array());
+  if (needs_count) votes.add(ballots, repeats, stored_ ? entries_under(own, *stored_) : Array());
   const std::optional<Scalar> majority = votes.majority();
   const Scalar fill = majority && !stays_zero ? *majority : zero_of(values.dtype());
+  const bool is_dense = !needs_count || (!majority && !votes.has_half(fill));
 
   Array cells = backend::values_in(dense_tensor(values, own, fill), shape, {0, *cell_count(shape)});
   if (cells_) cells = backend::write_over(cells, evaluate(fill));
-  if (!majority && !votes.has_half(fill)) return dense_tensor(cells, shape, fill);
-  return from_dense(cells, shape, {.format = target_.format(), .fill_value = fill});
+  return is_dense ? dense_tensor(cells, shape, fill)
+                  : from_dense(cells, shape, {.format = target_.format(), .fill_value = fill});
 }
 
 // The entries

@@ -61,6 +61,7 @@ class Application {
   bool is_whole(const Tensor& tensor) const;
   bool has_role(Role role) const;
   bool stores_all() const;
+  Natural unstored_cells() const;
   Tensor empty(const Scalar& fill) const;
 
   std::vector<Array> fills() const;
@@ -73,11 +74,13 @@ class Application {
   Shape dense_shape(const std::vector<int>& members) const;
   Background background(const std::vector<int>& members, std::optional<Tensor> listed) const;
 
+  bool is_built_in_on_one_array() const;
   std::optional<Scalar> uniform_background() const;
   Tensor run_over_background(const std::optional<Scalar>& usual);
   void find_exceptions(const Scalar& fill, const std::vector<int>& members,
                        const std::optional<Tensor>& join, std::vector<Tensor>& found) const;
-  Tensor run_on_every_cell(Dtype dtype, bool stays_zero);
+  Array every_background_cell(const Background& plain);
+  Tensor run_on_every_cell(const Background& plain, bool stays_zero);
   void include(const Tensor& more);
   std::vector<Array> values_at_entries() const;
   Tensor evaluate(const std::optional<Scalar>& fill) const;

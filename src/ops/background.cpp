@@ -43,11 +43,11 @@ Background::Background(const ArrayFunction& function, std::vector<Source> source
                       advice_for_dense_results);
   }
   size_ = as_extent(size);
+  const std::int64_t samples = std::min(size_ / 256, tuning.background_tile / 16) + 1;
   sample_ = size_ <= tuning.background_tile
                 ? evaluate(Range{0, size_})
-                : evaluate_at(backend::beside(
-                      first_looked_up(),
-                      backend::random_integers(0, size_, tuning.background_tile / 16 + 1)));
+                : evaluate_at(backend::beside(first_looked_up(),
+                                              backend::random_integers(0, size_, samples)));
 }
 
 double Background::share_differing_from(const Scalar& fill) const {
@@ -57,8 +57,12 @@ double Background::share_differing_from(const Scalar& fill) const {
   return static_cast<double>(std::max<std::int64_t>(sure, 0)) / static_cast<double>(sample_.size());
 }
 
+Array Background::every_cell_at_once() const {
+  return is_sampled_whole() ? sample_ : evaluate(Range{0, size_});
+}
+
 Array Background::every_cell() const {
-  if (is_on_gpu(sample_)) return is_sampled_whole() ? sample_ : evaluate(Range{0, size_});
+  if (is_on_gpu(sample_)) return every_cell_at_once();
   const Buffer cells(sample_.dtype(), size_);
   for (std::int64_t begin = 0; begin < size_; begin += tuning.background_tile) {
     const Range tile{begin, std::min(begin + tuning.background_tile, size_)};

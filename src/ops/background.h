@@ -37,6 +37,10 @@ class Background {
   /// The function at every cell, in a new array.
   Array every_cell() const;
 
+  /// The array that one call of the function returns for all cells. This spares a copy, but every
+  /// source is expanded to the whole grid.
+  Array every_cell_at_once() const;
+
   /// The cells where the function differs from `fill`, in a shape that broadcasts to the result's.
   /// Returns nullopt if there are no such cells.
   std::optional<Tensor> differing_from(const Scalar& fill) const;

@@ -68,6 +68,34 @@ def test_the_fill_is_the_value_that_most_unstored_cells_get():
     assert (tied.fill_value, tied.format) == (0, "csr")
 
 
+@pytest.mark.parametrize("common", [0.0, 7.0, np.nan])
+@pytest.mark.parametrize("columns", [6, 602, 200_002])
+@pytest.mark.parametrize("margin", [-1, 0, 1])
+def test_one_cell_decides_a_majority(common, columns, margin):
+    """The tensor stores its first row, so only the array's second row votes."""
+    tensor = fb.asarray(np.outer([1.0, 0], np.ones(columns)), format="csr")
+    array = np.arange(10.0, 10 + 2 * columns).reshape(2, columns)
+    array[1, np.random.default_rng(0).permutation(columns)[: columns // 2 + margin]] = common
+    result = tensor + array
+    np.testing.assert_equal(result.todense(), tensor.todense() + array)
+    np.testing.assert_equal(result.fill_value, common if margin > 0 else 0)
+    is_sparse = margin > 0 or (margin == 0 and common == 0)
+    assert result.format == ("csr" if is_sparse else "dense")
+
+
+@pytest.mark.parametrize("function", [np.add, np.subtract, np.multiply, np.power, np.maximum])
+@pytest.mark.parametrize("fill", [0, 1])
+@pytest.mark.parametrize("side", [4, 600])
+def test_a_dense_result_shares_nothing_with_its_array(function, fill, side):
+    tensor = (3 * fb.eye(side, format="csr")).with_fill(fill)
+    array = np.linspace(1, 2, side * side).reshape(side, side)
+    kept = array.copy()
+    result = function(array, tensor)
+    np.testing.assert_equal(array, kept)
+    array[:] = 0
+    np.testing.assert_allclose(result.todense(), function(kept, tensor.todense()), rtol=1e-14)
+
+
 def test_a_vast_result_takes_the_value_that_a_dense_operand_gives_most_cells(vast):
     limits = np.ones((N, 1))
     limits[3] = -1

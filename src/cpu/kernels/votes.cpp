@@ -7,6 +7,7 @@
 
 #include "cpu/simd/columns.h"
 #include "cpu/simd/values.h"
+#include "cpu/simd/vectorized.h"
 
 namespace fibril::cpu {
 namespace {
@@ -35,6 +36,28 @@ struct Leader {
 };
 
 }  // namespace
+
+std::int64_t most_copies(const Array& values) {
+  // Each trio takes a value from each third of the array. A value occurs in a trio at most once,
+  // plus once for each member that repeats an earlier one.
+  const std::int64_t trios = values.size() / 3;
+  std::atomic<std::int64_t> repeats = 0;
+  visit_dtype(values.dtype(), [&]<class T>() {
+    for_each_part(trios, [&](Range part) {
+      repeats += vectorized([=, first = elements<T>(values)] {
+        std::int64_t count = 0;
+        for (std::int64_t i = part.begin; i < part.end; ++i) {
+          const T a = first[i];
+          const T b = first[trios + i];
+          const T c = first[(2 * trios) + i];
+          count += int{is_same_value(a, b)} + (int{is_same_value(a, c)} | int{is_same_value(b, c)});
+        }
+        return count;
+      });
+    });
+  });
+  return trios + repeats + (values.size() % 3);
+}
 
 Scalar majority_candidate(const Array& values, std::int64_t repeats, const Array& stored) {
   return visit_dtype(values.dtype(), [&]<class T>() {

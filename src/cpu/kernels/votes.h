@@ -8,7 +8,11 @@
 
 namespace fibril::cpu {
 
-// In these functions, `stored` holds a count for each value. An absent array stands for zeros.
+/// An upper bound on how often any one value occurs, counting NaN as equal to NaN. It is about a
+/// third of the values if they seldom repeat. One pass, O(values).
+std::int64_t most_copies(const Array& values);
+
+// In the functions below, `stored` holds a count for each value. An absent array stands for zeros.
 
 /// The only value that can have a majority, if values[i] has `repeats - stored[i]` votes. This is
 /// Boyer and Moore's algorithm, with weights. O(values).
