@@ -7,6 +7,7 @@
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/filter.h"
 #include "cpu/kernels/gather.h"
+#include "cpu/kernels/locality.h"
 #include "cpu/kernels/row_loops.h"
 #include "cpu/kernels/transpose.h"
 #include "cpu/kernels/view.h"

@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "cpu/kernels/executor.h"
 #include "cpu/kernels/functions.h"
+#include "cpu/kernels/locality.h"
 
 namespace fibril::test {
 namespace {
@@ -135,6 +136,18 @@ TEST(Kernels, ConvertAndDensifyAlike) {
         kernels_agree([&] { return dense_tensor(to_dense(a), a.shape(), a.fill_value()); }));
   });
   expect_both_ways_ran({"transpose"}, {"pipeline"});
+}
+
+TEST(Kernels, CallAStencilLocalHoweverFarItReaches) {
+  constexpr std::int64_t plane = 1'000'000;
+  const Buffer stencil(Dtype::int64, 3000);
+  const Buffer strewn(Dtype::int64, 3000);
+  for (std::int64_t i = 0; i < 3000; ++i) {
+    stencil.data<std::int64_t>()[i] = (i / 3) + (i % 3 * plane);
+    strewn.data<std::int64_t>()[i] = i * 7919 % plane;
+  }
+  EXPECT_TRUE(fibers::is_local(stencil.array()));
+  EXPECT_FALSE(fibers::is_local(strewn.array()));
 }
 
 TEST(Kernels, SelectAlike) {

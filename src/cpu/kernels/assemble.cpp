@@ -1,9 +1,8 @@
 #include "cpu/kernels/assemble.h"
 
-#include <bitset>
-
 #include "core/listing.h"
 #include "cpu/kernels/executor.h"
+#include "cpu/kernels/locality.h"
 #include "cpu/kernels/sort.h"
 #include "cpu/layout/sort/runs.h"
 #include "plan/kernels.h"
@@ -206,9 +205,6 @@ bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
   // Fibers are not split among threads, so very long fibers would leave threads idle.
   if (entries.size() / target.level_sizes()[0] > tuning.tile) return false;
   constexpr std::int64_t stretches = 8;
-  // Writes stay in cache as long as they go to only a few groups of neighbouring fibers.
-  constexpr Index32 neighbourhood = 512;
-  constexpr std::size_t cached_neighbourhoods = 16;
   const bool fits_cache = entries.size() <= tuning.cached_entries / 4;
   const std::int64_t length =
       std::min({entries.size() / stretches, tuning.tile, std::int64_t{fits_cache ? 64 : 1024}});
@@ -222,13 +218,11 @@ bool is_worth_dealing(const cpu::Entries& entries, const Layout& target) {
     const auto* outer = tile[target.levels()[0].axis].as<Index32>();
     const auto* inner = tile[target.levels()[1].axis].as<Index32>();
     std::int64_t rises = 0;
-    std::bitset<1024> visited;
     for (std::int64_t i = 1; i < length; ++i) {
       rises += std::pair(outer[i - 1], inner[i - 1]) < std::pair(outer[i], inner[i]) ? 1 : 0;
-      visited[outer[i] / neighbourhood % visited.size()] = true;
     }
     canonical += rises == length - 1 ? 1 : 0;
-    scattered += visited.count() > cached_neighbourhoods ? 1 : 0;
+    scattered += is_scattered(outer, length) ? 1 : 0;
   }
   // The layout pipeline is faster for canonical entries, which it only copies, and for widely
   // scattered entries, which its partitioning keeps in cache.

@@ -1,27 +1,13 @@
 #include "cpu/kernels/transpose.h"
 
 #include "cpu/kernels/executor.h"
+#include "cpu/kernels/locality.h"
 #include "plan/kernels.h"
 
 namespace fibril::fibers {
 
-bool is_local(const Array& inner) {
-  // A few stretches of entries show how many columns are in use at once.
-  constexpr std::int64_t stretches = 8;
-  constexpr std::int64_t columns_in_cache = 1 << 13;
-  const std::int64_t length = std::min<std::int64_t>(inner.size() / stretches, 256);
-  int scattered = 0;
-  for (std::int64_t k = 0; k < stretches && length > 0; ++k) {
-    (Indices(inner) + (inner.size() / stretches * k)).visit([&](const auto* first) {
-      const auto [least, most] = std::minmax_element(first, first + length);
-      scattered += *most - *least > columns_in_cache ? 1 : 0;
-    });
-  }
-  return 2 * scattered < stretches;
-}
-
 bool transposes_in_cache(const Array& inner) {
-  return inner.size() <= tuning.cached_entries / 4 || is_local(inner);
+  return inner.size() <= tuning.cached_entries || is_local(inner);
 }
 
 Fibers transpose(const Fibers& source) {
@@ -54,6 +40,8 @@ Fibers transpose(const Fibers& source) {
   }
   starts.data<Index32>()[columns] = total;
 
+  // Each column is a stream of writes, and the processor fetches ahead for only a few streams.
+  const bool prefetches = source.entries() > tuning.cached_entries;
   return build_fibers(
       starts.array(), source.values.dtype(), source.count(),
       [&]<class Value>(Output<Value> output) {
@@ -66,6 +54,10 @@ Fibers transpose(const Fibers& source) {
           for (std::int64_t row = rows.begin; row < rows.end; ++row) {
             for (const std::int64_t end = from.starts[row + 1]; i < end; ++i) {
               const Index32 place = next[from.inner[i]]++;
+              if (prefetches) {
+                __builtin_prefetch(to.inner + place + 16, 1);
+                __builtin_prefetch(to.values + place + 8, 1);
+              }
               to.inner[place] = static_cast<Index32>(row);
               to.values[place] = from_values[i];
             }

@@ -5,9 +5,6 @@
 
 namespace fibril::fibers {
 
-/// Whether neighbouring entries mostly have nearby coordinates, as in a banded matrix.
-bool is_local(const Array& inner);
-
 /// Whether `transpose` would write to few enough places at a time to stay in cache. If not, the
 /// layout pipeline's partitioning sort is faster.
 bool transposes_in_cache(const Array& inner);
