@@ -47,7 +47,7 @@ void check_round_trips(Parity& parity) {
   expect(2, "sum", [&] { sum(a, {Axes{0}}); });
   expect(2, "from_coords", [&] { from_coords({rows, rows}, values, {50, 50}, {"csr"}); });
   const Tensor totals = sum(a, {Axes{1}, true});
-  expect(5, "a / its rows' sums", [&] { a / totals; });
+  expect(4, "a / its rows' sums", [&] { a / totals; });
 }
 
 }  // namespace fibril::parity
