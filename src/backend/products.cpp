@@ -32,7 +32,7 @@ Fibers cast_fibers(Fibers source, Dtype dtype) {
   return source;
 }
 
-bool is_banded(const Tensor& matrix) {
+bool has_local_entries(const Tensor& matrix) {
   return fibers::is_local(fibers::at_least_32_bits(levels_of(matrix).back().coordinates));
 }
 
@@ -97,9 +97,9 @@ std::optional<int> axis_for_tables(const Tensor& a, const Tensor& b, const Layou
   const bool wants_columns =
       fiber_count(target) && target.levels()[0].axis == 1 && both_have_fibers_by(1);
   const int axis = wants_columns || (!is_by_rows(a) && (!is_by_rows(b) || can_turn_b)) ? 1 : 0;
-  const auto are_banded = [&] { return is_banded(a) && is_banded(b); };
+  const auto are_local = [&] { return has_local_entries(a) && has_local_entries(b); };
   const bool fits = (axis == 1 || both_have_fibers_by(0)) &&
-                    affords_dense_row(target.shape()[1 - axis], a.nnz(), b.nnz(), are_banded);
+                    affords_dense_row(target.shape()[1 - axis], a.nnz(), b.nnz(), are_local);
   return fits ? std::optional(axis) : std::nullopt;
 }
 

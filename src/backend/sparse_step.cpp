@@ -81,8 +81,8 @@ std::optional<fibers::Fibers> multiply_by_table(const PairOperands& pair, Dtype 
   }
   const Array picks = fibers::Keys(pair.keys, strides_of(sizes)).all(Dtype::int32);
   const Array numbers = fibers::at_least_32_bits(pair.columns.numbers);
-  const auto are_banded = [&] { return fibers::is_local(picks) && fibers::is_local(numbers); };
-  if (!affords_dense_row(pair.columns.count, pair.values.size(), right.nnz(), are_banded))
+  const auto are_local = [&] { return fibers::is_local(picks) && fibers::is_local(numbers); };
+  if (!affords_dense_row(pair.columns.count, pair.values.size(), right.nnz(), are_local))
     return std::nullopt;
   fibers::Fibers table = fibers::narrowed({fibers::table_of(right, split), numbers,
                                            cpu::as_dtype(right.data(), dtype), pair.columns.count});

@@ -97,13 +97,13 @@ bool affords_totals(const Shape& kept, std::int64_t entries) {
 }
 
 bool affords_dense_row(std::int64_t extent, std::int64_t left_entries, std::int64_t right_entries,
-                       FunctionRef<bool()> are_banded) {
+                       FunctionRef<bool()> are_local) {
   if (tuning.forced_kernel == Kernel::stream ||
       !is_worth_a_table(extent, left_entries + right_entries)) {
     return false;
   }
   return extent <= tuning.direct_columns / 64 ||
-         (is_worth_a_table(extent, std::min(left_entries, right_entries)) && are_banded());
+         (is_worth_a_table(extent, std::min(left_entries, right_entries)) && are_local());
 }
 
 bool fits_32_bits(const Layout& layout, std::int64_t entries) {

@@ -68,10 +68,10 @@ bool affords_table(const Layout& layout, int split, std::int64_t entries);
 bool affords_totals(const Shape& kept, std::int64_t entries);
 
 /// Whether a sparse product may give each thread a dense row of that extent. The part of the row in
-/// use should fit in cache. If both operands are banded, that holds for a row of any length, but
-/// the smaller operand must then have enough entries to repay setting it up.
+/// use should fit in cache. If both operands are local, as bands and meshes are, that holds for a
+/// row of any length, but the smaller operand must then have enough entries to repay setting it up.
 bool affords_dense_row(std::int64_t extent, std::int64_t left_entries, std::int64_t right_entries,
-                       FunctionRef<bool()> are_banded);
+                       FunctionRef<bool()> are_local);
 
 /// Whether the entries, the fibers and the last level can all be numbered in 32 bits.
 bool fits_32_bits(const Layout& layout, std::int64_t entries);

@@ -7,6 +7,7 @@ namespace fibril::fibers {
 
 bool is_scattered(Indices indices, std::int64_t count) {
   constexpr std::int64_t neighbourhood = 512;
+  // A band of 8,192 indices stays in cache. It spans 16 neighbourhoods, and can overlap two more.
   constexpr std::size_t cached_neighbourhoods = 18;
   std::bitset<1024> visited;
   for (std::int64_t i = 0; i < count; ++i) {
